@@ -1,0 +1,20 @@
+// Package agent holds the interfaces that each supported agent implements. All that reins knows of
+// an agent is in its package below this one; package all lists them.
+package agent
+
+import "reins/internal/event"
+
+// Agent is one kind of agent.
+type Agent struct {
+	Name event.Agent
+	// Title is the product's name, as people write it.
+	Title   string
+	Sources []Source
+	Format  event.Format
+}
+
+// Env is the environment in which agents are looked for.
+type Env struct {
+	Home   string
+	Getenv func(name string) string
+}
