@@ -1,0 +1,102 @@
+// Package decode holds the steps that the agents' decoders have in common.
+package decode
+
+import (
+	"bytes"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
+
+	"reins/internal/event"
+	"reins/internal/jsontext"
+)
+
+// Parts are the events that one record could yield, before any state is applied to them.
+type Parts []event.Event
+
+// Add appends an event and numbers it.
+func (p *Parts) Add(e event.Event) {
+	e.Part = len(*p)
+	*p = append(*p, e)
+}
+
+// AddText appends an event that is only text, unless the text is blank.
+func (p *Parts) AddText(kind event.Kind, tag event.Tag, text string) {
+	if strings.TrimSpace(text) != "" {
+		p.Add(event.Event{Kind: kind, Tag: tag, Error: kind == event.KindError, Body: event.Body{Text: text}})
+	}
+}
+
+// AddOther keeps a value that was not understood.
+func (p *Parts) AddOther(value gjson.Result) {
+	p.Add(event.Event{Kind: event.KindOther, Body: event.Body{Text: jsontext.Flatten(value)}})
+}
+
+// Bodies returns the body of each part, for [event.Format].
+func (p Parts) Bodies() []event.Body {
+	bodies := make([]event.Body, len(p))
+	for i := range p {
+		bodies[i] = p[i].Body
+	}
+	return bodies
+}
+
+// Shape names an unknown shape for [event.Changes], such as `type "x"`.
+func Shape(field, value string) string {
+	const longest = 60
+	return field + " " + strconv.Quote(value[:min(len(value), longest)])
+}
+
+// Digest makes a short key from what identifies a record that has no usable id.
+func Digest(fields ...string) string {
+	var hash xxhash.Digest
+	hash.Reset()
+	for _, field := range fields {
+		_, _ = hash.WriteString(field) // never fails
+		_, _ = hash.WriteString("\x00")
+	}
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
+// HeadRecords yields the JSON objects that start the lines of a file's head. The last may be cut.
+func HeadRecords(head []byte) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		for line := range bytes.Lines(head) {
+			line = bytes.TrimLeft(line, "\ufeff\x00 \t\r")
+			if bytes.HasPrefix(line, []byte("{")) && !yield(gjson.ParseBytes(line)) {
+				return
+			}
+		}
+	}
+}
+
+// FirstRecord returns the first of [HeadRecords], or a result that does not exist.
+func FirstRecord(head []byte) gjson.Result {
+	for record := range HeadRecords(head) {
+		return record
+	}
+	return gjson.Result{}
+}
+
+// AwaitsFirstLine reports whether the head ends inside the first line that is not blank, so that
+// more bytes may yet make a header of it.
+func AwaitsFirstLine(head []byte, limit int) bool {
+	head = bytes.TrimLeft(head, "\ufeff\x00 \t\r\n")
+	return len(head) < limit/2 && !bytes.Contains(head, []byte("\n")) && !gjson.ValidBytes(head)
+}
+
+// IsRateLimit reports whether an API's error message, never a tool's output, is about a rate or
+// usage limit.
+func IsRateLimit(message string) bool {
+	message = strings.ToLower(message)
+	for _, sign := range []string{"rate_limit", "rate limit", "usage_limit", "usage limit", "resource_exhausted",
+		"too many requests", `"code":429`, "status: 429"} {
+		if strings.Contains(message, sign) {
+			return true
+		}
+	}
+	return strings.HasPrefix(message, "429")
+}

@@ -1,0 +1,216 @@
+package pi
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+	"reins/internal/jsontext"
+)
+
+// entry is what one record says by itself. A call's Key and a result's Call hold the model's own
+// call id, which need not be unique.
+type entry struct {
+	kind, id, parentID string
+	timestamp          gjson.Result
+	record             gjson.Result
+	message            message
+	usage              gjson.Result
+	parts              decode.Parts
+	facts              event.Facts
+	unknown            []string
+}
+
+type message struct {
+	role, model, stopReason, errorMessage string
+	callID, tool, timestamp               string
+	isError                               bool
+	whole, content, usage                 gjson.Result
+}
+
+func parse(record string) entry {
+	e := entry{record: gjson.Parse(record)}
+	e.record.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "type":
+			e.kind = value.Str
+		case "id":
+			e.id = value.Str
+		case "parentId":
+			e.parentID = value.Str
+		case "timestamp":
+			e.timestamp = value
+		case "message":
+			e.message = parseMessage(value)
+			e.usage = e.message.usage
+		case "usage":
+			e.usage = value
+		}
+		return true
+	})
+	e.addParts()
+	return e
+}
+
+func parseMessage(whole gjson.Result) message {
+	m := message{whole: whole}
+	whole.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "role":
+			m.role = value.Str
+		case "content":
+			m.content = value
+		case "model":
+			m.model = value.Str
+		case "usage":
+			m.usage = value
+		case "stopReason":
+			m.stopReason = value.Str
+		case "errorMessage":
+			m.errorMessage = value.Str
+		case "toolCallId":
+			m.callID = value.Str
+		case "toolName":
+			m.tool = value.Str
+		case "isError":
+			m.isError = value.Bool()
+		case "timestamp":
+			m.timestamp = value.Raw
+		}
+		return true
+	})
+	return m
+}
+
+func (e *entry) addParts() {
+	switch e.kind {
+	case "message":
+		e.addMessage()
+	case "session":
+		e.facts.Cwd, e.facts.Model = e.text("cwd"), e.text("modelId")
+	case "model_change":
+		e.facts.Model = e.text("modelId")
+	case "session_info":
+		e.facts.Title, e.facts.TitleRank = e.text("name"), event.TitleChosen
+	case "compaction":
+		sizes := event.Compaction{TokensBefore: e.record.Get("tokensBefore").Int(), TokensAfter: e.record.Get("tokensAfter").Int()}
+		e.parts.Add(event.Event{Kind: event.KindCompaction, Compaction: sizes, Body: event.Body{Text: "Context compacted"}})
+		e.parts.AddText(event.KindSystem, event.TagSummary, e.text("summary"))
+		e.facts.ContextTokens = sizes.TokensAfter
+	case "reset":
+		e.parts.AddText(event.KindCompaction, "", "Context reset ("+cmp.Or(e.text("reason"), "reset")+")")
+		e.facts.Turn = event.TurnClosed
+	case "branch_summary":
+		e.parts.AddText(event.KindSystem, event.TagSummary, e.text("summary"))
+	case "custom_message":
+		e.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(e.record.Get("content")))
+	case "thinking_level_change", "label", "custom", "usage", "context_edit", "leaf":
+	default:
+		e.addUnknown("type", e.kind, e.record)
+	}
+}
+
+func (e *entry) text(field string) string { return strings.Clone(e.record.Get(field).Str) }
+
+func (e *entry) addUnknown(field, name string, value gjson.Result) {
+	e.unknown = append(e.unknown, decode.Shape(field, name))
+	e.parts.AddOther(value)
+}
+
+func (e *entry) addMessage() {
+	m := &e.message
+	switch m.role {
+	case "user":
+		e.parts.AddText(event.KindPrompt, "", jsontext.Content(m.content))
+		e.facts.Turn = event.TurnOpen
+	case "assistant":
+		e.addBlocks()
+		e.addEnding()
+	case "toolResult":
+		text := jsontext.Content(m.content)
+		stopped := strings.HasSuffix(text, "Command aborted") || text == "Operation aborted"
+		e.parts.Add(event.Event{Kind: event.KindToolResult, Call: m.callID, Tool: m.tool, Class: decode.Class(m.tool),
+			Error: m.isError && !stopped, Body: event.Body{Text: text}})
+		e.facts.Turn = event.TurnOpen
+	case "bashExecution":
+		e.parts.AddText(event.KindSystem, event.TagCommand, "!"+m.whole.Get("command").Str+"\n"+m.whole.Get("output").Str)
+	case "custom", "hookMessage":
+		e.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(m.content))
+	case "branchSummary", "compactionSummary":
+		e.parts.AddText(event.KindSystem, event.TagSummary, m.whole.Get("summary").Str)
+	case "system":
+	default:
+		e.addUnknown("message role", m.role, m.whole)
+	}
+}
+
+func (e *entry) addBlocks() {
+	if !e.message.content.IsArray() {
+		e.parts.AddText(event.KindReply, "", jsontext.Content(e.message.content))
+		return
+	}
+	e.message.content.ForEach(func(_, block gjson.Result) bool {
+		switch kind := block.Get("type").Str; kind {
+		case "text", "image":
+			e.parts.AddText(event.KindReply, "", jsontext.Content(block))
+		case "thinking":
+			e.parts.AddText(event.KindThinking, "", block.Get("thinking").Str)
+		case "toolCall":
+			call := decode.Call(block.Get("name").Str, block.Get("arguments"))
+			call.Key = block.Get("id").Str
+			e.parts.Add(call)
+			if call.Todos != nil {
+				e.facts.Todos = call.Todos
+			}
+		default:
+			e.addUnknown("content type", kind, block)
+		}
+		return true
+	})
+}
+
+func (e *entry) addEnding() {
+	m := &e.message
+	e.facts.Model, e.facts.Turn = strings.Clone(m.model), event.TurnClosed
+	switch {
+	case m.stopReason == "toolUse":
+		e.facts.Turn = event.TurnOpen
+	case m.stopReason == "aborted":
+		e.parts.AddText(event.KindInterrupt, "", cmp.Or(m.errorMessage, "Operation aborted"))
+	case m.stopReason == "error" && decode.IsRateLimit(m.errorMessage):
+		e.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: m.errorMessage}})
+		e.facts.Turn = event.TurnLimited
+	case m.stopReason == "error":
+		e.parts.AddText(event.KindError, "", cmp.Or(m.errorMessage, "The model call failed"))
+	}
+}
+
+// modelCall reads the entry's usage, which is all zero for a call that was cut short.
+func (e *entry) modelCall() event.ModelCall {
+	var call event.ModelCall
+	e.usage.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "input":
+			call.Tokens.Input = value.Int()
+		case "output":
+			call.Tokens.Output = value.Int()
+		case "cacheRead":
+			call.Tokens.CacheRead = value.Int()
+		case "cacheWrite":
+			call.Tokens.CacheWrite = value.Int()
+		case "cacheWrite1h":
+			call.Tokens.CacheWriteHour = value.Int()
+		case "cost":
+			call.LoggedUSD = value.Get("total").Float()
+		}
+		return true
+	})
+	if e.kind == "compaction" && strings.Contains(e.record.Get("summary").Str, "**Turn Context (split turn):**") &&
+		!strings.HasPrefix(e.record.Get("summary").Str, "No prior history.") {
+		call.Count = 2 // the history and the split turn are summarised apart
+	}
+	return call
+}
