@@ -11,6 +11,8 @@ type Agent struct {
 	Title   string
 	Sources []Source
 	Format  event.Format
+	// Controller is zero for an agent that can only be read.
+	Controller Controller
 }
 
 // Env is the environment in which agents are looked for.

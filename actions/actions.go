@@ -1,0 +1,136 @@
+// Package actions observes live agents and acts on them.
+//
+// To look, call [Service.Observe] once or [Service.Watch] for every change, and ask the [Snapshot]
+// for a session's [Status]. To learn whether an action is possible and which channel would carry
+// it, call [Service.Check] or [Service.Abilities].
+//
+// To act, call [Service.Submit], which journals a [Request] and returns at once. The action then
+// moves one short step at a time, under a lock for its session, in whichever process comes to it:
+// one in [Service.Wait] for that action, or one in [Service.Work] for all. Each step is journalled
+// before it is taken, so any process may be killed and the next carries on. [Service.Cancel]
+// withdraws an action, [Service.Take] hands it to a harness that pulls, [Service.Notice] journals
+// a line with no delivery, [Service.Entries] reads a session's journal, and [Service.Brief] gives
+// the first prompt with the operator's corrections.
+package actions
+
+import (
+	"errors"
+	"time"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/proc"
+)
+
+// MaxText is the most bytes that a steer or a prompt may have.
+const MaxText = 100_000
+
+// Timing is when a steer should land.
+type Timing string
+
+// The timings of a steer.
+const (
+	NextStep  Timing = ""           // as soon as it can without disturbing the agent
+	Now       Timing = "now"        // interrupt, wait for idle, then speak
+	AfterTurn Timing = "after_turn" // wait for idle
+)
+
+// HandoffSource is where a reset gets its handoff when it is given no file.
+type HandoffSource string
+
+// The sources of a handoff.
+const (
+	// FromAgent asks the agent. If it writes none, the reset fails with Entry.OfferLog set.
+	FromAgent      HandoffSource = ""
+	FromAgentOrLog HandoffSource = "agent_or_log"
+	FromLog        HandoffSource = "log"
+)
+
+// Request asks for an action.
+type Request struct {
+	Session event.SessionKey `json:"-"`
+	Verb    event.Verb       `json:"-"`
+	// Origin is the operator unless set.
+	Origin   event.Origin `json:"-"`
+	Evidence string       `json:"-"`
+	// Text is a steer, or the prompt for a restart or resume. A restart without one uses Brief.Prompt.
+	Text   string `json:"-"`
+	Timing Timing `json:"timing,omitempty"`
+	// Ask is the ID of the request that the operator saw, for approve and deny. If it is empty,
+	// the one that is open at Submit is meant.
+	Ask string `json:"ask,omitempty"`
+	// Handoff is an existing file for a reset to start from.
+	Handoff string        `json:"handoff,omitempty"`
+	Source  HandoffSource `json:"source,omitempty"`
+	// InPlace refuses a reset, restart or resume that would move the agent out of its terminal.
+	InPlace bool `json:"in_place,omitempty"`
+	// Pane is the tmux target that the operator says the agent is in, such as "%3" or "work:1.0".
+	// It is remembered for the life of the process.
+	Pane string `json:"-"`
+	// Expiry is how long the action may stay queued; zero means DefaultExpiry.
+	Expiry time.Duration `json:"-"`
+}
+
+// DefaultExpiry is how long an action may stay queued.
+const DefaultExpiry = 6 * time.Hour
+
+// Plan is how an action would be carried out now.
+type Plan struct {
+	// Channel is empty while the action would wait for one.
+	Channel event.Channel
+	// AsUser says that the model will take a steer as its user's words.
+	AsUser bool
+	// Waits says that the action would stay queued for now.
+	Waits bool
+	// Moves says that the successor cannot start where its predecessor is.
+	Moves bool
+	// NeedsTerminal says that there is no tmux, so the successor runs in the caller's terminal.
+	NeedsTerminal bool
+	// Why is a sentence for the operator.
+	Why string
+}
+
+// Ability says whether one action is possible: with this plan, or not, for this reason.
+type Ability struct {
+	Verb event.Verb
+	Plan Plan
+	Err  error
+}
+
+// Impossible is the error for an action that cannot be done.
+type Impossible struct {
+	Why string
+	// Remedy is what would make it possible.
+	Remedy string
+}
+
+func (e *Impossible) Error() string {
+	if e.Remedy == "" {
+		return e.Why
+	}
+	return e.Why + "; " + e.Remedy
+}
+
+// ErrInvalid is wrapped by the error for a request that is wrong whatever the agent's state.
+var ErrInvalid = errors.New("invalid request")
+
+// Status is a session's live state.
+type Status struct {
+	State event.State
+	// Since is when the state began, as far as is known.
+	Since time.Time
+	// Why is the evidence for the state.
+	Why string
+	// Ask is set while the state is blocked.
+	Ask agent.Ask
+	// Process is zero if there is none.
+	Process proc.ID
+}
+
+// Brief is what the operator has told a session and its predecessors.
+type Brief struct {
+	// Goal is the first prompt.
+	Goal string
+	// Corrections are the operator's later prompts and delivered steers, oldest first.
+	Corrections []string
+}

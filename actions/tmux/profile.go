@@ -1,0 +1,89 @@
+package tmux
+
+import (
+	"regexp"
+	"sync"
+	"time"
+)
+
+// View is what a rule says that a screen shows.
+type View string
+
+// The views. Text is typed only into ViewReady, and a request is answered only in ViewPermission.
+const (
+	ViewUnknown    View = ""
+	ViewReady      View = "an empty input box"
+	ViewDraft      View = "an input box that holds a draft"
+	ViewWorking    View = "work in progress"
+	ViewPermission View = "a permission dialog"
+	ViewDialog     View = "a dialog"
+)
+
+// Rule recognises a screen. Its patterns are regular expressions; an empty one matches anything.
+type Rule struct {
+	// Name is what `reins doctor SESSION` prints when the rule fires.
+	Name string
+	View View
+	// Title is matched against the pane's title, Text against Screen.Text and Bright against
+	// Screen.Bright.
+	Title, Text, Bright string
+}
+
+// Key is a key press, by tmux's name for it, such as "Escape" or "C-s".
+type Key struct {
+	Name string
+	// If, when set, is a pattern that Screen.Text must match for the key to be pressed.
+	If string
+}
+
+// Profile is all that reins knows of one agent's terminal interface, as data.
+type Profile struct {
+	// Rules are tried in order, so dialogs come first. A screen that none matches gets no text.
+	Rules []Rule
+	// TellsState says that the screen knows the state better than the agent's Finder does.
+	TellsState bool
+	// Interrupt, Approve and Deny are the keys for each. Without keys, it cannot be done by tmux.
+	Interrupt, Approve, Deny []Key
+	// Stash puts a draft aside so that it returns after the next prompt. Without it, or if none of
+	// its keys applies, nothing is typed while there is a draft.
+	Stash []Key
+	// BeforeText is pressed in an empty input box before a paste, such as to leave vim's normal mode.
+	BeforeText []Key
+	// EnterDelay is the least time between a paste and Enter.
+	EnterDelay time.Duration
+	// Clear is the command that starts a new session in the same process, such as "/clear". Set it
+	// only if the Finder then reports the new session at once; otherwise a reset starts a new process.
+	Clear string
+}
+
+// Recognise returns the first rule that matches the screen, or the zero rule.
+func (p *Profile) Recognise(screen Screen) Rule {
+	for _, rule := range p.Rules {
+		if matches(rule.Title, screen.Title) && matches(rule.Text, screen.Text) && matches(rule.Bright, screen.Bright) {
+			return rule
+		}
+	}
+	return Rule{}
+}
+
+// Applicable returns the names of the keys that apply on this screen.
+func Applicable(keys []Key, screen Screen) []string {
+	var names []string
+	for _, key := range keys {
+		if matches(key.If, screen.Text) {
+			names = append(names, key.Name)
+		}
+	}
+	return names
+}
+
+// patterns holds each pattern from its first use on, so that no command pays for all of them.
+var patterns sync.Map
+
+func matches(pattern, text string) bool {
+	compiled, ok := patterns.Load(pattern)
+	if !ok {
+		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return compiled.(*regexp.Regexp).MatchString(text)
+}

@@ -1,0 +1,172 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"reins/actions/tmux"
+	"reins/internal/event"
+	"reins/internal/proc"
+)
+
+// Controller reports an agent's live state and delivers actions to it. Every part is optional: an
+// agent with none can only be read. A controller only finds and sends. The journal, the choice of
+// channel, the checks before a key or a signal, and the proof from the log are package actions'.
+type Controller struct {
+	Finder Finder
+	// Routers offer the channels other than tmux, best first. Configured commands, hooks and a run
+	// add theirs to the list.
+	Routers []Router
+	// Terminal lets reins read and type into the agent's tmux pane.
+	Terminal *tmux.Profile
+	// Launcher makes reset, restart, resume and runs possible.
+	Launcher Launcher
+}
+
+// Finder finds an agent's running sessions.
+type Finder interface {
+	// Find is called about twice a second, so it must be cheap, and safe for concurrent use. A
+	// finder that cannot tell which process has which session reports every pair that might be:
+	// reins types into none of them until the operator names the pane.
+	Find(ctx context.Context, logs Logs) ([]Instance, error)
+}
+
+// Logs is what the archive knows, for finders that must match processes to sessions.
+type Logs interface {
+	// Sessions returns this agent's top-level sessions that were updated since then, newest first.
+	Sessions(ctx context.Context, since time.Time) ([]event.Session, error)
+}
+
+// Instance is a session as a process or a service runs it.
+type Instance struct {
+	// Session is the agent's own id. It need not have a log yet. It is empty for a process whose
+	// session is not known.
+	Session string
+	// Process gets the keys and the signals, so it is never a daemon that serves other sessions.
+	// It is zero for a session that is remote, or that only such a daemon holds.
+	Process proc.ID
+	// Shared lists daemons that serve other sessions too. They and their children are never
+	// signalled, even if Process started them. When there is one, ending Process does not end the
+	// turn, so reins interrupts it first.
+	Shared []proc.ID
+	// Doubt, if set, says why Process may not be this session's. It then gets no key and no signal.
+	Doubt string
+	// Headless says that Process has no terminal interface to type into.
+	Headless bool
+	Cwd      string
+	// State is a live state, StateUnknown, or StateCrashed for the trace of a process that died.
+	// StateIdle becomes StateLimited by itself when the log ends on a limit.
+	State event.State
+	// Since is when the state began. If it is zero, reins uses when it first saw the state.
+	Since time.Time
+	// Why is the evidence for State, for `reins doctor SESSION`.
+	Why string
+	// Ask is what a blocked agent asks for.
+	Ask Ask
+	// Address is for the agent's own Router: a socket, a port or the like.
+	Address string
+}
+
+// AskKind is what sort of answer a blocked agent needs.
+type AskKind string
+
+// The kinds of request. Only a permission can be approved or denied.
+const (
+	AskPermission AskKind = "permission"
+	AskQuestion   AskKind = "question"
+	AskDialog     AskKind = "dialog"
+)
+
+// Ask is what a blocked agent waits for.
+type Ask struct {
+	// ID differs from one request to the next, so that an answer never lands on a later one.
+	ID   string  `json:"id"`
+	Kind AskKind `json:"kind"`
+	// Tool and Text say what is asked. If Text is empty, both come from the log's open tool call.
+	Tool string `json:"tool,omitempty"`
+	Text string `json:"text,omitempty"`
+}
+
+// Target is the session that an action is for.
+type Target struct {
+	// Session holds little more than its key if there is no log yet.
+	Session event.Session
+	// Instance is zero if no finder reported the session.
+	Instance Instance
+}
+
+// Router offers channels to a session.
+type Router interface {
+	// Routes returns the channels that reach the target now, best first. It sends nothing. It is
+	// also asked about sessions that no finder reported.
+	Routes(ctx context.Context, target Target) []Route
+}
+
+// Route is one channel to one session. A nil function is something that it cannot do. A function
+// returns once the agent has accepted the action, and an error only if it has not, or may not have.
+type Route struct {
+	Channel event.Channel
+	// AsUser says that the model takes a steer as its user's words. Otherwise this is a side channel.
+	AsUser bool
+	// States lists the states in which Steer is safe and loses nothing. Nil means all.
+	States []event.State
+	// Receipt says that a function's success proves delivery, where the log never could.
+	Receipt bool
+	// Pull lists actions that reins does not carry out: they stay queued until the session's harness
+	// or run fetches them with actions.Service.Take. It goes before every other route.
+	Pull []event.Verb
+
+	// Steer sends text, which ends in the mark that reins then looks for in the log. The mark is
+	// unique, so it also serves as an idempotency key.
+	Steer     func(ctx context.Context, text, mark string) error
+	Interrupt func(ctx context.Context) error
+	// Answer approves or denies Target.Instance.Ask. It fails if that is no longer open.
+	Answer func(ctx context.Context, approve bool) error
+	// Restart replaces reins's own way of stopping and starting the agent.
+	Restart func(ctx context.Context, prompt string) error
+}
+
+// Launcher knows an agent's command line.
+type Launcher interface {
+	// Replayable splits a live process's command line into the program (with its interpreter, if
+	// any) and the flags worth keeping: not the prompt, and none that picks a session or makes it
+	// headless.
+	Replayable(args []string) Invocation
+	// Command builds a command line. It adds no flag that loosens the agent's permissions.
+	Command(launch Launch) (Command, error)
+	// IsTool reports whether a process is a tool that a crashed agent left running for this session.
+	IsTool(session string, process proc.Info) bool
+}
+
+// Invocation is how an agent was started, without what belongs to one session.
+type Invocation struct {
+	// Program is empty for the agent's usual command.
+	Program []string `json:"program,omitempty"`
+	Flags   []string `json:"flags,omitempty"`
+}
+
+// Launch asks for a new process.
+type Launch struct {
+	Invocation
+	// Resume is the session to carry on. Without it, a fresh one starts.
+	Resume string
+	// NewID is a random UUID for a fresh session, for agents that let their caller choose the id.
+	NewID string
+	// Prompt may be empty unless Headless is set. It must not be read as a flag.
+	Prompt string
+	// Headless asks for a process that needs no terminal and exits after one turn.
+	Headless bool
+}
+
+// Command is a process to start, without a shell.
+type Command struct {
+	Args []string
+	// Stdin is the input of a headless process.
+	Stdin string
+	// Unset names inherited variables that would make the agent misbehave.
+	Unset []string
+	// Session is the id that the session will have, or "" if only the agent will know.
+	Session string
+	// Probe, if set, is a quick and harmless command that succeeds only if Args can start.
+	Probe []string
+}

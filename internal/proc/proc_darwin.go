@@ -1,0 +1,83 @@
+package proc
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
+)
+
+const zombie = 5 // SZOMB in sys/proc.h
+
+// Find describes the process that has this pid now, or returns ErrGone.
+func Find(pid int) (Info, error) {
+	kinfo, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || pid <= 0 || kinfo.Proc.P_stat == zombie {
+		return Info{}, ErrGone
+	}
+	return describe(kinfo), nil
+}
+
+// All lists the running processes.
+func All() ([]Info, error) {
+	kinfos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	var all []Info
+	for i := range kinfos {
+		if kinfos[i].Proc.P_stat != zombie {
+			all = append(all, describe(&kinfos[i]))
+		}
+	}
+	return all, nil
+}
+
+func describe(k *unix.KinfoProc) Info {
+	info := Info{
+		ID:     ID{PID: int(k.Proc.P_pid), Start: k.Proc.P_starttime.Nano() / int64(time.Microsecond)},
+		Name:   unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Parent: int(k.Eproc.Ppid), Group: int(k.Eproc.Pgid), ForegroundGroup: int(k.Eproc.Tpgid),
+	}
+	if k.Eproc.Tdev != -1 {
+		info.Terminal = int64(k.Eproc.Tdev)
+	}
+	return info
+}
+
+// StartedAt is when the process started.
+func (id ID) StartedAt() time.Time { return time.UnixMicro(id.Start) }
+
+// startup reads the argument count, the executable, padding, the arguments and the environment.
+func startup(pid int) (path string, args []string, env Environ, err error) {
+	data, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(data) < 4 {
+		return "", nil, nil, fmt.Errorf("the arguments of process %d cannot be read", pid)
+	}
+	name, rest, _ := bytes.Cut(data[4:], []byte{0})
+	words := splitNUL(bytes.TrimLeft(rest, "\x00"))
+	count := min(int(binary.NativeEndian.Uint32(data)), len(words))
+	env = words[count:]
+	if end := slices.Index(env, ""); end >= 0 {
+		env = env[:end]
+	}
+	return string(name), words[:count], env, nil
+}
+
+func args(pid int) ([]string, error) {
+	_, args, _, err := startup(pid)
+	return args, err
+}
+
+func environ(pid int) (Environ, error) {
+	_, _, env, err := startup(pid)
+	return env, err
+}
+
+func executable(pid int) (string, error) { return (&process.Process{Pid: int32(pid)}).Exe() }
+
+func cwd(pid int) (string, error) { return (&process.Process{Pid: int32(pid)}).Cwd() }
