@@ -1,0 +1,96 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+	"reins/internal/jsontext"
+)
+
+const (
+	scriptTool = "exec"
+	patchStart = "*** Begin Patch"
+)
+
+func toolCall(kind string, payload decode.Object) event.Event {
+	name := cmp.Or(payload.Keep("name"), strings.TrimSuffix(strings.Clone(kind), "_call"))
+	var input gjson.Result
+	for _, field := range []string{"arguments", "input", "action"} {
+		if input = payload.Get(field); input.Exists() {
+			break
+		}
+	}
+	call := decode.Call(name, input)
+	switch namespace := payload.Str("namespace"); {
+	case strings.HasPrefix(namespace, "mcp__"):
+		call.Tool, call.Class = strings.TrimSuffix(namespace, "__")+"__"+strings.TrimPrefix(name, "_"), ""
+	case name == scriptTool:
+		describeScript(&call)
+	case call.Class == event.ToolShell && strings.HasPrefix(call.Subject, "apply_patch"):
+		asEdit(&call, call.Subject)
+	}
+	call.Key = cmp.Or(payload.Str("call_id"), payload.Str("id"))
+	return call
+}
+
+func asEdit(call *event.Event, patch string) {
+	if edits := decode.Patch(patch); len(edits) > 0 {
+		call.Class, call.Edits, call.Subject = event.ToolEdit, edits, decode.EditedPaths(edits)
+	}
+}
+
+func toolResult(payload decode.Object) event.Event {
+	result := event.Event{Kind: event.KindToolResult, Call: payload.Str("call_id")}
+	output := payload.Get("output")
+	switch {
+	case strings.HasPrefix(output.Str, `{"output":`) && gjson.Get(output.Str, "metadata.exit_code").Exists():
+		result.Text = gjson.Get(output.Str, "output").Str
+		result.Error = gjson.Get(output.Str, "metadata.exit_code").Int() != 0
+	case output.Exists():
+		result.Text = jsontext.Content(output)
+		result.Error, result.Tag = judge(result.Text)
+	default:
+		result.Text = jsontext.Flatten(payload.Get("tools").Get("#.name"))
+	}
+	return result
+}
+
+// judge reads the lines that Codex puts before a tool's own output, since a result has no error flag.
+func judge(text string) (failed bool, tag event.Tag) {
+	start := text[:min(len(text), 300)]
+	header, rest, hasHeader := strings.Cut(start, "Output:\n")
+	first, _, _ := strings.Cut(start, "\n")
+	if first == "Script failed" {
+		first, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(rest), "Script error:\n"), "\n")
+		if !isRefusal(first) {
+			return true, ""
+		}
+	}
+	if isRefusal(first) {
+		return false, event.TagDenied
+	}
+	if hasHeader {
+		for line := range strings.Lines(header) {
+			for _, label := range []string{"Process exited with code ", "Exit code: "} {
+				if code, found := strings.CutPrefix(line, label); found {
+					return strings.TrimSpace(code) != "0", ""
+				}
+			}
+		}
+	}
+	for _, prefix := range []string{"exec_command failed", "write_stdin failed", "apply_patch verification failed",
+		"failed to parse function arguments", "failed in sandbox", "execution error", "unsupported call", "tool call error"} {
+		if strings.HasPrefix(first, prefix) {
+			return true, ""
+		}
+	}
+	return false, ""
+}
+
+func isRefusal(line string) bool {
+	return strings.Contains(line, "blocked by PreToolUse hook") || strings.Contains(line, "rejected by user")
+}

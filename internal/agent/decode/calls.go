@@ -1,0 +1,32 @@
+package decode
+
+import (
+	"slices"
+	"strings"
+)
+
+// Calls pairs results with their calls where a model may use one call id again. It is part of a
+// decoder's state.
+type Calls []openCall
+
+type openCall struct {
+	ID  string `json:"id"`
+	Key string `json:"key"`
+}
+
+// Open remembers a call's key. The oldest calls that never got a result are forgotten.
+func (c *Calls) Open(id, key string) {
+	const most = 128
+	*c = append((*c)[max(0, len(*c)+1-most):], openCall{strings.Clone(id), key})
+}
+
+// Close returns the key of the latest open call with this id, or "".
+func (c *Calls) Close(id string) string {
+	for i, call := range slices.Backward(*c) {
+		if call.ID == id {
+			*c = slices.Delete(*c, i, i+1)
+			return call.Key
+		}
+	}
+	return ""
+}

@@ -1,0 +1,212 @@
+package gemini
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+)
+
+// historyLength is how many messages back an edit can be followed.
+const historyLength = 400
+
+// decoder replays the journal's edits.
+type decoder struct {
+	// History is the end of what the model sees. Forgot says that it has lost its start.
+	History []kept `json:"history,omitempty"`
+	Forgot  bool   `json:"forgot,omitempty"`
+	// Resuming says that a header was the last record: the history that follows it is a stub.
+	Resuming bool `json:"resuming,omitempty"`
+	// HookReason is the digest of the text that a hook is about to send as the user.
+	HookReason string `json:"hook_reason,omitempty"`
+	Context    int64  `json:"context,omitempty"`
+	// Compaction is a snapshot that has yet to replace the messages that it summarises.
+	Compaction *snapshot `json:"compaction,omitempty"`
+}
+
+type kept struct {
+	Key string `json:"k"`
+	// First is the slot of the message's first event, if it has one.
+	First string `json:"f,omitempty"`
+	Calls int    `json:"c,omitempty"`
+}
+
+type snapshot struct {
+	Key  string    `json:"key"`
+	Time time.Time `json:"time"`
+}
+
+func (d *decoder) Decode(line string, out *event.Changes) {
+	r := parse(line)
+	out.NotUnderstood = append(out.NotUnderstood, r.unknown...)
+	switch {
+	case r.fields.Get("$patch").Exists():
+		d.patch(&r, out)
+	case r.fields.Get("$rewindTo").Exists():
+		d.rewind(decode.Digest(r.fields.Str("$rewindTo")), out)
+	case r.fields.Get("$set").Exists() && r.set.Get("messages").Exists():
+		d.replace(&r, out)
+	default:
+		for _, m := range r.messages {
+			d.add(&r, m, out)
+		}
+	}
+	d.Resuming = r.fields.Get("sessionId").Exists()
+	out.Facts.Merge(event.Facts{Title: r.set.Keep("summary"), TitleRank: event.TitleGenerated})
+}
+
+func (d *decoder) indexOf(key string) int {
+	return slices.IndexFunc(d.History, func(k kept) bool { return k.Key == key })
+}
+
+// add inserts a message, or replaces it with its later state.
+func (d *decoder) add(r *record, m message, out *event.Changes) {
+	entry := kept{Key: m.key, Calls: m.calls}
+	for _, e := range r.parts[m.from:m.to] {
+		d.refine(&e, m)
+		out.Events = append(out.Events, e)
+		if entry.First == "" {
+			entry.First = strings.TrimPrefix(e.Key, m.key)
+		}
+	}
+	if m.usage.Tokens.Total() > 0 {
+		out.Calls = append(out.Calls, m.usage)
+		d.Context, d.Compaction = m.facts.ContextTokens, nil
+	}
+	switch i := d.indexOf(m.key); {
+	case m.notice:
+	case i < 0:
+		if d.History = append(d.History, entry); len(d.History) > historyLength {
+			d.History, d.Forgot = d.History[1:], true
+		}
+	default:
+		if d.History[i] = entry; i < len(d.History)-1 {
+			return // an edit to an older message says nothing about the present
+		}
+	}
+	out.Facts.Merge(m.facts)
+}
+
+func (d *decoder) refine(e *event.Event, m message) {
+	switch e.Kind {
+	case event.KindCompaction:
+		e.Compaction.TokensBefore = d.Context
+		d.Compaction = &snapshot{Key: m.key, Time: e.Time}
+	case event.KindSystem:
+		if reason, found := strings.CutPrefix(e.Text, "Agent execution blocked: "); found && m.notice {
+			d.HookReason = decode.Digest(reason)
+		}
+	case event.KindPrompt:
+		if d.HookReason != "" && d.HookReason == decode.Digest(e.Text) {
+			e.Kind, e.Tag = event.KindSystem, event.TagHook
+		}
+		d.HookReason, d.Compaction = "", nil
+	}
+}
+
+// patch applies removals. Its updates only restate messages in the form that the model is sent.
+func (d *decoder) patch(r *record, out *event.Changes) {
+	removed := map[string]bool{}
+	r.fields.Get("$patch").Get("removeIds").ForEach(func(_, id gjson.Result) bool {
+		removed[decode.Digest(id.Str)] = true
+		return true
+	})
+	if len(removed) == 0 {
+		return
+	}
+	isRemoved := func(k kept) bool { return removed[k.Key] }
+	if d.Compaction == nil {
+		d.retract(isRemoved, out)
+		return
+	}
+	e := r.parts[0]
+	e.Key, e.Time, e.Compaction.TokensBefore = d.Compaction.Key+slotText, d.Compaction.Time, d.Context
+	e.Compaction.KeepFrom = d.compact(isRemoved)
+	out.Events = append(out.Events, e)
+}
+
+// compact drops what the snapshot replaced, and returns the key of the first event that it spared.
+func (d *decoder) compact(isRemoved func(kept) bool) (keepFrom string) {
+	for _, k := range slices.Backward(d.History[:max(0, d.indexOf(d.Compaction.Key))]) {
+		if isRemoved(k) {
+			break
+		}
+		if k.First != "" {
+			keepFrom = k.Key + k.First
+		}
+	}
+	d.History, d.Compaction = slices.DeleteFunc(d.History, isRemoved), nil
+	return keepFrom
+}
+
+// replace applies a whole new history. Known messages come back in it with new times and without
+// their results, so only new ones are read.
+func (d *decoder) replace(r *record, out *event.Changes) {
+	listed := map[string]bool{}
+	for _, m := range r.messages {
+		listed[m.key] = true
+	}
+	isRemoved := func(k kept) bool { return !listed[k.Key] }
+	if i := slices.IndexFunc(r.messages, func(m message) bool { return m.snapshot && d.indexOf(m.key) < 0 }); i >= 0 &&
+		len(d.History) > 0 && (!d.Forgot || len(r.messages) < historyLength) {
+		d.replaceCompacted(r, i, isRemoved, out)
+		return
+	}
+	if !d.Resuming {
+		d.retract(isRemoved, out)
+	}
+	remembered := !d.Forgot
+	for _, m := range r.messages {
+		if d.indexOf(m.key) >= 0 {
+			remembered = true
+		} else if remembered && m.to > m.from {
+			d.add(r, m, out)
+		}
+	}
+}
+
+// replaceCompacted reads only the snapshot: the messages beside it were said before.
+func (d *decoder) replaceCompacted(r *record, at int, isRemoved func(kept) bool, out *event.Changes) {
+	first := len(out.Events)
+	d.add(r, r.messages[at], out)
+	out.Events[first].Compaction.KeepFrom = d.compact(isRemoved)
+	for _, m := range r.messages {
+		if d.indexOf(m.key) < 0 && len(d.History) < historyLength {
+			d.History = append(d.History, kept{Key: m.key})
+		}
+	}
+}
+
+func (d *decoder) retract(isRemoved func(kept) bool, out *event.Changes) {
+	for _, k := range d.History {
+		if !isRemoved(k) || k.First == "" {
+			continue
+		}
+		slots := []string{slotThought, slotText, slotExtra}
+		for i := range k.Calls {
+			slots = append(slots, slotCall+strconv.Itoa(i), slotResult+strconv.Itoa(i))
+		}
+		for _, slot := range slots {
+			out.Retractions = append(out.Retractions, event.Retraction{Identity: event.Identity{Key: k.Key + slot}})
+		}
+	}
+	d.History = slices.DeleteFunc(d.History, isRemoved)
+}
+
+// rewind drops a message and all later ones. One from before History is taken to be a prompt.
+func (d *decoder) rewind(key string, out *event.Changes) {
+	from := key + slotText
+	if i := d.indexOf(key); i >= 0 {
+		if j := slices.IndexFunc(d.History[i:], func(k kept) bool { return k.First != "" }); j >= 0 {
+			from = d.History[i+j].Key + d.History[i+j].First
+		}
+		d.History = d.History[:i]
+	}
+	out.Retractions = append(out.Retractions, event.Retraction{Identity: event.Identity{Key: from}, Onward: true})
+	out.Facts.Turn = event.TurnClosed
+}

@@ -1,0 +1,255 @@
+package gemini
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+	"reins/internal/jsontext"
+)
+
+// record is what one line of a journal, or one whole document, says by itself.
+type record struct {
+	fields decode.Object
+	// set holds the session's own fields: those of a header, a document or a "$set".
+	set      decode.Object
+	messages []message
+	parts    decode.Parts
+	unknown  []string
+}
+
+// message is a chat message. Its events are parts[from:to], already keyed.
+type message struct {
+	key      string
+	from, to int
+	calls    int
+	// notice marks a message for the screen, which the model never saw.
+	notice   bool
+	snapshot bool
+	usage    event.ModelCall
+	facts    event.Facts
+}
+
+// A message's events have its key and one of these. Calls and results add their number.
+const (
+	slotThought = ".t"
+	slotText    = ".x"
+	slotExtra   = ".e"
+	slotCall    = ".c"
+	slotResult  = ".r"
+)
+
+const compactedText = "Context compacted"
+
+func parse(line string) record {
+	whole := gjson.Parse(line)
+	r := record{fields: decode.Split(whole)}
+	switch {
+	case r.fields.Get("sessionId").Exists():
+		if gjson.Valid(line) { // a document may be caught half written
+			r.set = r.fields
+		}
+	case r.fields.Get("$set").Exists():
+		r.set = decode.Split(r.fields.Get("$set"))
+	case r.fields.Get("$patch").Exists():
+		r.parts.AddText(event.KindCompaction, "", compactedText) // if it turns out to finish one
+	case r.fields.Get("$rewindTo").Exists():
+	default:
+		r.addMessage(whole, r.fields)
+	}
+	if messages := r.set.Get("messages"); messages.IsArray() {
+		messages.ForEach(func(_, value gjson.Result) bool {
+			r.addMessage(value, decode.Split(value))
+			return true
+		})
+	}
+	return r
+}
+
+func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
+	m := message{key: decode.Digest(cmp.Or(fields.Str("id"), whole.Raw)), from: len(r.parts)}
+	at := jsontext.Time(fields.Get("timestamp"))
+	text, thought := texts(fields.Get("content"))
+	switch kind := fields.Str("type"); kind {
+	case "user":
+		r.addUser(&m, text, fields.Get("displayContent"))
+	case "gemini":
+		r.addModel(&m, text, thought, fields)
+	case "info", "warning", "error":
+		r.addNotice(&m, kind, text)
+	default:
+		r.unknown = append(r.unknown, decode.Shape("type", kind))
+		r.add(slotText, event.KindOther, "", jsontext.Flatten(whole))
+	}
+	m.to, m.usage.Time = len(r.parts), at
+	for i := m.from; i < m.to; i++ {
+		part := &r.parts[i]
+		part.Key, part.Time = m.key+part.Key, cmp.Or(part.Time, at)
+		if part.Call != "" {
+			part.Call = m.key + part.Call
+		}
+	}
+	r.messages = append(r.messages, m)
+}
+
+func (r *record) add(slot string, kind event.Kind, tag event.Tag, text string) {
+	if strings.TrimSpace(text) != "" {
+		r.parts.Add(event.Event{Identity: event.Identity{Key: slot}, Kind: kind, Tag: tag,
+			Error: kind == event.KindError || kind == event.KindLimit, Body: event.Body{Text: text}})
+	}
+}
+
+// texts reads content without its calls and responses, which repeat what toolCalls holds.
+func texts(content gjson.Result) (text, thought string) {
+	var said, thoughts []string
+	responds := false
+	for _, part := range content.Array() {
+		fields := decode.Split(part)
+		switch {
+		case fields.Get("functionResponse").Exists(), fields.Get("functionCall").Exists():
+			responds = true
+		case fields.Get("thought").Bool():
+			thoughts = append(thoughts, fields.Str("text"))
+		case !responds || fields.Get("text").Exists(): // media after a response belong to it
+			said = append(said, jsontext.Content(part))
+		}
+	}
+	return strings.Join(said, "\n"), strings.Join(thoughts, "\n")
+}
+
+func (r *record) addUser(m *message, text string, display gjson.Result) {
+	steer, isSteer := strings.CutPrefix(text, "User steering update:\n<user_input>\n")
+	switch {
+	case strings.HasPrefix(text, "<session_context>"), text == "System: Please continue.",
+		strings.HasPrefix(text, "You have ") && strings.Contains(text, "You have one final chance"):
+		r.add(slotText, event.KindSystem, event.TagContext, text)
+		return
+	case strings.HasPrefix(text, "<state_snapshot>"),
+		strings.HasPrefix(text, "<scratchpad>") && strings.Contains(text, "<state_snapshot>"):
+		m.snapshot = true
+		r.add(slotText, event.KindCompaction, "", compactedText)
+		r.add(slotExtra, event.KindSystem, event.TagSummary, text)
+		return
+	case strings.HasPrefix(text, "I ran the following shell command:\n"):
+		r.add(slotText, event.KindSystem, event.TagCommand, text)
+		return
+	case isSteer:
+		steer, _, _ = strings.Cut(steer, "\n</user_input>")
+		r.add(slotText, event.KindPrompt, "", steer)
+	default:
+		// Where the operator named files, content holds them and displayContent what was typed.
+		typed, _ := texts(display)
+		typed = cmp.Or(typed, text)
+		r.add(slotText, event.KindPrompt, "", typed)
+		r.add(slotExtra, event.KindSystem, event.TagContext, strings.TrimSpace(strings.TrimPrefix(text, typed)))
+	}
+	m.facts.Turn = event.TurnOpen
+}
+
+func (r *record) addModel(m *message, text, thought string, fields decode.Object) {
+	counts := decode.Split(fields.Get("tokens"))
+	if counts == nil && (text == "Got it. Thanks for the additional context!" ||
+		text == "[The previous response was interrupted before it completed.]") {
+		return // written by the CLI to keep the roles alternating
+	}
+	var thoughts []string
+	for _, item := range fields.Get("thoughts").Array() {
+		thoughts = append(thoughts, strings.TrimSpace(item.Get("subject").Str+"\n"+item.Get("description").Str))
+	}
+	r.add(slotThought, event.KindThinking, "", cmp.Or(strings.Join(thoughts, "\n\n"), thought))
+	r.add(slotText, event.KindReply, "", text)
+	m.facts = event.Facts{Turn: event.TurnOpen, Model: fields.Keep("model"), ContextTokens: counts.Int("total")}
+	calls := fields.Get("toolCalls").Array()
+	if len(calls) == 0 && text != "" {
+		m.facts.Turn = event.TurnClosed
+	}
+	for _, call := range calls {
+		r.addTool(m, decode.Split(call))
+	}
+	m.usage = event.ModelCall{Identity: event.Identity{Key: m.key}, Model: m.facts.Model, Tokens: event.Tokens{
+		Input:     max(0, counts.Int("input")-counts.Int("cached")) + counts.Int("tool"),
+		Output:    counts.Int("output") + counts.Int("thoughts"),
+		CacheRead: counts.Int("cached"),
+	}}
+}
+
+func (r *record) addTool(m *message, fields decode.Object) {
+	number := strconv.Itoa(m.calls)
+	m.calls++
+	call := decode.Call(fields.Keep("name"), fields.Get("args"))
+	call.Key, call.Child = slotCall+number, fields.Keep("agentId")
+	r.parts.Add(call)
+	status := fields.Str("status")
+	if status == "awaiting_approval" {
+		m.facts.Turn = event.TurnWaiting
+	}
+	if status != "success" && status != "error" && status != "cancelled" {
+		return
+	}
+	if call.Todos != nil && status == "success" {
+		m.facts.Todos = call.Todos
+	}
+	result := event.Event{Kind: event.KindToolResult, Call: call.Key, Child: call.Child, Time: jsontext.Time(fields.Get("timestamp"))}
+	result.Key, result.Text = slotResult+number, cmp.Or(resultText(fields.Get("result")), fields.Str("resultDisplay"))
+	result.Error = status == "error" || status == "success" && call.Class == event.ToolShell && exitedBadly(result.Text)
+	if status == "cancelled" && strings.Contains(result.Text, "User d") { // "denied" or "did not allow"
+		result.Tag = event.TagDenied
+	}
+	r.parts.Add(result)
+}
+
+func resultText(result gjson.Result) string {
+	var lines []string
+	for _, part := range result.Array() {
+		response := part.Get("functionResponse.response")
+		if !response.Exists() {
+			lines = append(lines, jsontext.Content(part))
+			continue
+		}
+		fields := decode.Split(response)
+		text := strings.TrimSpace(fields.Str("output") + "\n" + fields.Str("error"))
+		if inner, wrapped := strings.CutPrefix(text, "<untrusted_context>\n"); wrapped {
+			text = strings.Replace(inner, "\n</untrusted_context>", "", 1)
+		}
+		if text == "" {
+			text = jsontext.Flatten(response)
+		}
+		lines = append(lines, text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// exitedBadly finds the exit code among the lines that follow a command's own output.
+func exitedBadly(text string) bool {
+	const label = "\nExit Code: "
+	i := strings.LastIndex(text, label)
+	if i < 0 {
+		return false
+	}
+	code, rest, _ := strings.Cut(text[i+len(label):], "\n")
+	number, err := strconv.Atoi(code)
+	return err == nil && number != 0 && (rest == "" || strings.HasPrefix(rest, "Signal:") ||
+		strings.HasPrefix(rest, "Background PIDs:") || strings.HasPrefix(rest, "Process Group PGID:"))
+}
+
+func (r *record) addNotice(m *message, kind, text string) {
+	m.notice = true
+	isAPIError := strings.HasPrefix(text, "[API Error")
+	switch {
+	case text == "Request cancelled.":
+		r.add(slotText, event.KindInterrupt, "", text)
+		m.facts.Turn = event.TurnClosed
+	case isAPIError && decode.IsRateLimit(text):
+		r.add(slotText, event.KindLimit, "", text)
+		m.facts.Turn = event.TurnLimited
+	case kind == "error":
+		r.add(slotText, event.KindError, "", text)
+		m.facts.Turn = event.TurnClosed
+	default:
+		r.add(slotText, event.KindSystem, "", text)
+	}
+}

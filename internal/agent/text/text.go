@@ -1,0 +1,70 @@
+// Package text reads any other log, a line an event.
+package text
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"reins/internal/agent"
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+)
+
+// Name is the agent's name.
+const Name event.Agent = "text"
+
+// New returns the agent of last resort, which must be last in any list of agents.
+func New(agent.Env) agent.Agent {
+	return agent.Agent{Name: Name, Title: "Plain text", Sources: []agent.Source{source{}}, Format: format{}}
+}
+
+type source struct{}
+
+func (source) Roots() []string { return nil }
+
+func (source) Matches(string) bool { return false }
+
+// Recognises takes anything but binary data. A terminal's own controls are text, and so is the run
+// of NULs that a crash or a rotation leaves at the start of a line.
+func (source) Recognises(_ string, head []byte) bool {
+	const textPerControl = 50
+	size, controls := 0, 0
+	for line := range bytes.Lines(head) {
+		line = bytes.TrimLeft(line, "\x00")
+		size += len(line)
+		for _, b := range line {
+			if b < ' ' && (b < '\a' || b > '\x0f') && b != '\x1b' {
+				controls++
+			}
+		}
+	}
+	return controls*textPerControl <= size && (size > 0 || len(head) == 0)
+}
+
+// Describe waits for the first line of what may turn out to be an agent's own log.
+func (source) Describe(path string, head []byte) (event.Stream, error) {
+	start := bytes.TrimLeft(head, "\ufeff \t\r\n")
+	if len(start) == 0 || start[0] == '{' && decode.AwaitsFirstLine(head, agent.HeadSize) {
+		return event.Stream{}, agent.ErrNotYet
+	}
+	path = strings.TrimSuffix(path, ".zst")
+	name := filepath.Base(path)
+	return event.Stream{
+		Session: event.SessionKey{Agent: Name, ID: name + "-" + decode.Digest(path)},
+		Framing: event.FramingLines,
+		Known:   event.Facts{Title: name, TitleRank: event.TitleGenerated},
+	}, nil
+}
+
+type format struct{}
+
+func (format) Version() int { return 1 }
+
+func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
+
+func (format) Bodies(_ event.Layout, line string) []event.Body { return []event.Body{parse(line).Body} }
+
+type decoder struct{}
+
+func (*decoder) Decode(line string, out *event.Changes) { out.Events = append(out.Events, parse(line)) }
