@@ -31,6 +31,7 @@ type Tag string
 
 // The tags, each with the kind that it refines.
 const (
+	TagTask         Tag = "task"         // prompt: from a parent to its subagent, so not counted as the operator's
 	TagCommand      Tag = "command"      // system: a slash or shell command of the operator, or its output
 	TagPeer         Tag = "peer"         // system: text that reached the model by a side channel
 	TagHook         Tag = "hook"         // system: text from a hook

@@ -77,6 +77,8 @@ const (
 type Facts struct {
 	Title     string    `json:"title,omitempty"`
 	TitleRank TitleRank `json:"title_rank,omitempty"`
+	// Began is when this session's own log began, which copied history can predate. The first stays.
+	Began time.Time `json:"began,omitzero"`
 	// Cwd is where the session started: the first one stays.
 	Cwd      string   `json:"cwd,omitempty"`
 	Model    string   `json:"model,omitempty"`
@@ -97,6 +99,9 @@ type Facts struct {
 func (f *Facts) Merge(later Facts) {
 	if later.Title != "" && later.TitleRank >= f.TitleRank {
 		f.Title, f.TitleRank = later.Title, later.TitleRank
+	}
+	if f.Began.IsZero() {
+		f.Began = later.Began
 	}
 	if f.Cwd == "" {
 		f.Cwd = later.Cwd

@@ -1,0 +1,201 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
+
+	"reins/internal/event"
+)
+
+// ErrConflict says that another process moved a stream on first. Nothing is lost: look again.
+var ErrConflict = errors.New("another process read this log first")
+
+// Commit archives batches, with their cursors and all that derives from them, in one transaction.
+// A batch whose stream is no longer where it began is left out and marked Conflict.
+func (s *Store) Commit(ctx context.Context, batches ...*Batch) error {
+	var disordered []event.SessionKey
+	err := s.derive(ctx, killSafe, func(d *derivation) error {
+		for _, batch := range batches {
+			if err := d.commit(batch); err != nil {
+				return err
+			}
+		}
+		for _, session := range d.disordered {
+			disordered = append(disordered, session.key)
+			if err := d.clear(session); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for _, session := range disordered {
+		if err == nil {
+			err = s.deriveSession(ctx, session)
+		}
+	}
+	return err
+}
+
+// derivation is a transaction that changes derived data. It puts off what is cheaper done once.
+type derivation struct {
+	*tx
+	store    *Store
+	sessions map[int64]*sessionRow
+	// documents are indexed last, in order of id: FTS5 starts a new segment whenever ids fall.
+	documents map[int64]string
+	unindexed []int64
+	// contested keys are held by several sessions, and need their owner chosen.
+	contestedEvents, contestedCalls []int64
+	// disordered sessions got events from a stream that sorts before one already decoded.
+	disordered map[int64]*sessionRow
+}
+
+func (s *Store) derive(ctx context.Context, level durability, change func(*derivation) error) error {
+	return s.writeWith(ctx, level, func(t *tx) error {
+		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]string{},
+			disordered: map[int64]*sessionRow{}}
+		if err := change(d); err != nil {
+			return err
+		}
+		return d.finish()
+	})
+}
+
+func (d *derivation) finish() error {
+	if err := d.settleOwners(); err != nil {
+		return err
+	}
+	for _, id := range slices.Sorted(maps.Keys(d.sessions)) {
+		if session := d.sessions[id]; session.changed {
+			if err := session.save(d.tx); err != nil {
+				return err
+			}
+		}
+	}
+	if len(d.unindexed) > 0 {
+		if err := d.exec(`DELETE FROM words WHERE rowid IN (SELECT value FROM json_each(?))`, idList(d.unindexed)); err != nil {
+			return err
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(d.documents)) {
+		if err := d.exec(`INSERT INTO words (rowid, text) VALUES (?, ?)`, id, d.documents[id]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *derivation) unindex(id int64) {
+	if _, pending := d.documents[id]; pending {
+		delete(d.documents, id)
+	} else {
+		d.unindexed = append(d.unindexed, id)
+	}
+}
+
+func (d *derivation) session(id int64) (*sessionRow, error) {
+	if session, ok := d.sessions[id]; ok {
+		return session, nil
+	}
+	session, err := scanSessionRow(d.queryRow(selectSessionRow+`WHERE id = ?`, id))
+	if err == nil {
+		d.sessions[id] = session
+	}
+	return session, err
+}
+
+func sessionID(ctx context.Context, db querier, key event.SessionKey) (int64, error) {
+	id, err := scanValue[int64](db.QueryRowContext(ctx, `SELECT id FROM sessions WHERE name = ? AND agent = ?`, key.ID, key.Agent))
+	return id, notFound(err, key)
+}
+
+func (d *derivation) sessionFor(batch *Batch) (*sessionRow, error) {
+	key := batch.after.Session
+	id, err := sessionID(d.ctx, d, key)
+	if errors.Is(err, ErrNotFound) {
+		id, err = scanValue[int64](d.queryRow(`INSERT INTO sessions (agent, name, format_version) VALUES (?, ?, ?) RETURNING id`,
+			key.Agent, key.ID, batch.version))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.session(id)
+}
+
+func (d *derivation) commit(batch *Batch) error {
+	session, err := d.sessionFor(batch)
+	if err != nil {
+		return err
+	}
+	stream, err := d.advance(session, batch)
+	if batch.Conflict = errors.Is(err, ErrConflict); batch.Conflict {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := d.archive(stream, batch); err != nil {
+		return err
+	}
+	if batch.after.Attachment != "" {
+		return d.indexAttachment(batch)
+	}
+	session.changed = true
+	session.version = min(session.version, batch.version)
+	if batch.before.decoded == 0 {
+		session.Facts.Merge(batch.after.Known)
+	}
+	session.Facts.Merge(batch.facts)
+	if err := d.applySteps(session, stream, batch); err != nil {
+		return err
+	}
+	if err := d.applyCalls(session, batch.calls); err != nil {
+		return err
+	}
+	return d.recordProblems(stream, batch.problems)
+}
+
+// advance compares and swaps the stream's cursor, and returns the stream's id.
+func (d *derivation) advance(session *sessionRow, batch *Batch) (int64, error) {
+	before, after := batch.before, batch.after
+	if before.id == 0 && before.Size == 0 {
+		description, err := toJSON(after.Stream)
+		if err != nil {
+			return 0, err
+		}
+		if err := d.exec(`INSERT OR IGNORE INTO streams (session, path, generation, description, sort_key, attachment, first_seen)
+			VALUES (?, ?, ?, ?, ?, ?, ?)`, session.id, after.Path, after.Generation, description, after.Order,
+			nullIfEmpty(attachmentName(session.key.Agent, after.Attachment)), after.firstSeen); err != nil {
+			return 0, err
+		}
+	}
+	state, err := toJSON(after.progress)
+	if err != nil {
+		return 0, err
+	}
+	id, err := scanValue[int64](d.queryRow(`UPDATE streams SET size = ?, cursor = ?, decoded = ?, progress = ?
+		WHERE path = ? AND session = ? AND generation = ? AND size = ? AND cursor = ? AND decoded = ? RETURNING id`,
+		after.Size, after.Cursor, after.decoded, state,
+		after.Path, session.id, after.Generation, before.Size, before.Cursor, before.decoded))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrConflict
+	}
+	return id, err
+}
+
+func (d *derivation) archive(stream int64, batch *Batch) error {
+	if err := d.store.insertChunks(d.tx, stream, batch.chunks); err != nil {
+		return err
+	}
+	if batch.usedSeen && len(batch.chunks) > 0 {
+		if err := d.exec(`INSERT INTO arrivals VALUES (?, ?, ?)`, stream, batch.after.Size, batch.seen); err != nil {
+			return err
+		}
+	}
+	if batch.Stamp == "" {
+		return nil
+	}
+	return setStamp(d.tx, batch.after.Path, batch.Stamp)
+}

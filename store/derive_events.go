@@ -1,0 +1,257 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"math/rand/v2"
+	"strconv"
+
+	"reins/internal/event"
+	"reins/store/query"
+)
+
+// eventEdits applies one batch's steps to one session's events.
+type eventEdits struct {
+	*derivation
+	session *sessionRow
+	byKey   map[int64]*editedEvent
+	touched []*editedEvent
+}
+
+type editedEvent struct {
+	*eventRow
+	stored, touched bool
+	// words is set when the event has to be indexed.
+	words *string
+}
+
+func (d *derivation) applySteps(session *sessionRow, stream int64, batch *Batch) error {
+	if key := batch.before.progress.Provisional; key != 0 {
+		if err := d.removeProvisional(session, key); err != nil {
+			return err
+		}
+	}
+	if len(batch.steps) == 0 {
+		return nil
+	}
+	edits := &eventEdits{derivation: d, session: session, byKey: make(map[int64]*editedEvent, len(batch.steps))}
+	steps, err := edits.load(stream, batch.steps)
+	if err != nil {
+		return err
+	}
+	lastSeq := session.lastSeq
+	for _, next := range steps {
+		if next.row != nil {
+			edits.upsert(next)
+		} else if err := edits.retract(next); err != nil {
+			return err
+		}
+	}
+	if session.lastSeq > lastSeq {
+		if batch.after.Order < session.LastSortKey {
+			d.disordered[session.id] = session
+		}
+		session.LastSortKey = max(session.LastSortKey, batch.after.Order)
+	}
+	return edits.save()
+}
+
+// load gives every step its final key, and reads the stored events that the steps name.
+func (e *eventEdits) load(stream int64, prepared []step) ([]step, error) {
+	steps := make([]step, len(prepared))
+	keys := make([]int64, 0, len(steps))
+	inBatch := make(map[int64]bool, len(steps))
+	for i, next := range prepared {
+		if next.row != nil {
+			row := *next.row // the batch stays as it is, in case this transaction fails
+			row.session, row.record.stream, next.row = e.session.id, stream, &row
+			if next.keyless {
+				if err := e.countRepeat(&row); err != nil {
+					return nil, err
+				}
+			}
+			keys, inBatch[row.key] = append(keys, row.key), true
+		}
+		if next.target != 0 && !inBatch[next.target] {
+			keys = append(keys, next.target)
+		}
+		steps[i] = next
+	}
+	stored, err := e.eventsWithKeys(keys)
+	if err != nil {
+		return nil, err
+	}
+	rivals := map[int64]bool{}
+	for _, row := range stored {
+		if row.session == e.session.id {
+			e.byKey[row.key] = &editedEvent{eventRow: row, stored: true}
+		} else if inBatch[row.key] {
+			rivals[row.session] = true
+			e.contestedEvents = append(e.contestedEvents, row.key)
+		}
+	}
+	return steps, e.noteOverlaps(e.session, rivals)
+}
+
+func (d *derivation) eventsWithKeys(keys []int64) ([]*eventRow, error) {
+	return collect(d.ctx, d, scanOnlyEventRow,
+		`SELECT `+eventColumns+` FROM json_each(?) k CROSS JOIN events e ON e.key = k.value`, idList(distinct(keys)))
+}
+
+// countRepeat turns a record's digest into a key, so that equal lines are separate events while a
+// second generation of the same file doubles none.
+func (e *eventEdits) countRepeat(row *eventRow) error {
+	count, err := scanValue[int64](e.queryRow(
+		`INSERT INTO repeats VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count`, row.record.stream, row.key))
+	row.key = keyOf(e.session.key, event.Identity{Key: strconv.FormatInt(row.key, 36) + "#" + strconv.FormatInt(count, 36)})
+	return err
+}
+
+func (e *eventEdits) touch(edited *editedEvent) {
+	if !edited.touched {
+		edited.touched = true
+		e.touched = append(e.touched, edited)
+	}
+}
+
+func (e *eventEdits) upsert(next step) {
+	row := next.row
+	edited, known := e.byKey[row.key]
+	if known {
+		old := edited.eventRow
+		e.session.count(old, -1)
+		row.id, row.seq, row.pair = old.id, old.seq, old.pair
+		row.flags = row.flags.with(flagCopy, old.flags.has(flagCopy)).with(flagApproxTime, old.flags.has(flagApproxTime))
+	} else {
+		e.session.lastSeq++
+		row.seq = e.session.lastSeq
+		e.session.note(row)
+		edited = &editedEvent{}
+		e.byKey[row.key] = edited
+	}
+	if call, ok := e.byKey[next.target]; ok && call != edited {
+		call.pair, row.pair = row.seq, call.seq
+		if row.tool == "" {
+			row.tool, row.class = call.tool, call.class
+		}
+		e.touch(call)
+	}
+	if !known || edited.digest != row.digest || edited.attachment != row.attachment || edited.filterWords() != row.filterWords() {
+		edited.words = &next.words
+	}
+	edited.eventRow = row
+	e.session.count(row, +1)
+	e.touch(edited)
+}
+
+func (e *eventEdits) retract(next step) error {
+	first, ok := e.byKey[next.target]
+	if !ok {
+		return nil
+	}
+	first.flags |= flagRetracted
+	e.touch(first)
+	if !next.onward {
+		return nil
+	}
+	for _, edited := range e.byKey {
+		if edited.seq > first.seq {
+			edited.flags |= flagRetracted
+		}
+	}
+	return e.exec(`UPDATE events SET flags = flags | ? WHERE session = ? AND seq > ?`, int64(flagRetracted), e.session.id, first.seq)
+}
+
+func (e *eventEdits) save() error {
+	for _, edited := range e.touched {
+		var err error
+		if edited.stored {
+			_, err = edited.put(e.tx, `INSERT OR REPLACE`+eventValues)
+		} else {
+			err = e.insert(edited.eventRow)
+		}
+		if err != nil {
+			return err
+		}
+		if edited.words == nil {
+			continue
+		}
+		if edited.stored {
+			e.unindex(edited.id)
+		}
+		if err := e.index(edited.eventRow, *edited.words); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// insert finds the row an id. Within a millisecond, one session's ids follow its seq.
+func (d *derivation) insert(row *eventRow) error {
+	const tieMask, sessionSpread = 1<<tieBits - 1, 0x9E377
+	const triesPerMillisecond = 16
+	tie := row.seq + row.session*sessionSpread
+	for tries := 1; ; tries++ {
+		row.id = row.id&^tieMask | tie&tieMask
+		if inserted, err := row.put(d.tx, `INSERT OR IGNORE`+eventValues); inserted || err != nil {
+			return err
+		}
+		if tie = rand.Int64(); tries%triesPerMillisecond == 0 {
+			row.id = (row.id + 1<<tieBits) & (1<<63 - 1)
+		}
+	}
+}
+
+func (d *derivation) index(row *eventRow, words string) error {
+	if row.attachment != "" {
+		text, found, err := d.store.attachment(d.ctx, d, row.attachment)
+		if err != nil {
+			return err
+		}
+		if found {
+			words = string(query.AppendWords(nil, text))
+		}
+	}
+	d.documents[row.id] = words + row.filterWords()
+	return nil
+}
+
+// indexAttachment gives a side file's words to the events that were waiting for it.
+func (d *derivation) indexAttachment(batch *Batch) error {
+	if !batch.atEnd {
+		return nil
+	}
+	rows, err := collect(d.ctx, d, scanOnlyEventRow, `SELECT `+eventColumns+` FROM events e WHERE attachment = ?`,
+		attachmentName(batch.after.Session.Agent, batch.after.Attachment))
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		d.unindex(row.id)
+		if err := d.index(row, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *derivation) removeProvisional(session *sessionRow, key int64) error {
+	row, err := scanEventRow(d.queryRow(`SELECT `+eventColumns+` FROM events e WHERE key = ?`, key))
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	session.count(row, -1)
+	if row.seq == session.lastSeq {
+		session.lastSeq--
+	}
+	if session.Facts.Title == row.summary {
+		session.Facts.Title = ""
+	}
+	if session.lastSeq == 0 {
+		session.FirstTime, session.LastTime, session.Timed = 0, 0, false
+	}
+	d.unindex(row.id)
+	return d.exec(`DELETE FROM events WHERE id = ?`, row.id)
+}

@@ -1,0 +1,143 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+	"reins/store/query"
+)
+
+// rankWindow is how many of the newest matches are ranked. Ranking every match of a common word
+// takes a thousand times as long as listing the newest.
+const rankWindow = 2000
+
+// SearchOptions say where to search and what to return.
+type SearchOptions struct {
+	// Within limits the search to these sessions, their copied history included. Nil is all.
+	Within []event.SessionKey
+	// WithinCwd limits the search to sessions that started in this folder or below it.
+	WithinCwd string
+	// Best puts the best of the newest matches first, instead of the newest.
+	Best  bool
+	Limit int
+	// After carries on from a hit of a newest-first search.
+	After Position
+	// Progress is told, during a scan, how many candidates of how many have been read.
+	Progress func(done, total int)
+}
+
+// Position is a place in the newest-first order of all events.
+type Position int64
+
+// Hit is an event that matched.
+type Hit struct {
+	Event
+	// Text is the event's whole text, as logged.
+	Text     string
+	Snippet  string
+	Position Position
+}
+
+// Search returns the hits that EachHit visits.
+func (s *Store) Search(ctx context.Context, q query.Query, options SearchOptions) ([]Hit, error) {
+	var hits []Hit
+	err := s.EachHit(ctx, q, options, func(hit Hit) error {
+		hits = append(hits, hit)
+		return nil
+	})
+	return hits, err
+}
+
+// EachHit visits the events that match. History that a fork copied is found once.
+func (s *Store) EachHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+	plan, err := s.planSearch(ctx, q, options)
+	if err != nil || plan.hopeless {
+		return err
+	}
+	scan, done, total, found := q.NeedsScan(), 0, 0, 0
+	if scan && options.Progress != nil {
+		if total, err = s.countCandidates(ctx, plan); err != nil {
+			return err
+		}
+	}
+	return s.eachCandidate(ctx, plan, options, func(e Event) (more bool, _ error) {
+		body, err := s.Body(ctx, e)
+		if err != nil {
+			return false, err
+		}
+		if done++; total > 0 && done%100 == 0 {
+			options.Progress(done, max(done, total))
+		}
+		if scan && !q.Matches(body.Text) {
+			return true, ctx.Err()
+		}
+		found++
+		return found != options.Limit, visit(Hit{Event: e, Text: body.Text, Snippet: q.Snippet(body.Text), Position: Position(e.row.id)})
+	})
+}
+
+// HitTimes returns the time of every match, newest first.
+func (s *Store) HitTimes(ctx context.Context, q query.Query, options SearchOptions) ([]time.Time, error) {
+	var times []time.Time
+	options.Best, options.Limit = false, 0
+	if q.NeedsScan() {
+		err := s.EachHit(ctx, q, options, func(hit Hit) error {
+			times = append(times, hit.Time)
+			return nil
+		})
+		return times, err
+	}
+	plan, err := s.planSearch(ctx, q, options)
+	if err != nil || plan.hopeless {
+		return nil, err
+	}
+	ids, err := collect(ctx, s.db, scanValue[int64], `SELECT e.id`+matchingEvents+plan.where.String()+` ORDER BY w.rowid DESC`, plan.where.args...)
+	for _, id := range ids {
+		times = append(times, timeOfID(id))
+	}
+	return times, err
+}
+
+const matchingEvents = ` FROM words w CROSS JOIN events e ON e.id = w.rowid`
+
+func (s *Store) countCandidates(ctx context.Context, plan searchPlan) (int, error) {
+	return scanValue[int](s.db.QueryRowContext(ctx, `SELECT count(*)`+matchingEvents+plan.where.String(), plan.where.args...))
+}
+
+// eachCandidate reads in pages, so that a long scan holds no transaction open.
+func (s *Store) eachCandidate(ctx context.Context, plan searchPlan, options SearchOptions, visit func(Event) (bool, error)) error {
+	const largestPage = 2000
+	pageSize := largestPage
+	if options.Limit > 0 {
+		pageSize = min(options.Limit, largestPage)
+	}
+	before, best := int64(options.After), options.Best && len(plan.query.Groups) > 0
+	for {
+		where := conditions{slices.Clone(plan.where.clauses), slices.Clone(plan.where.args)}
+		where.addIf(before != 0, `w.rowid < ?`, before)
+		statement := `SELECT ` + listColumns + matchingEvents + listJoins + where.String() + ` ORDER BY w.rowid DESC LIMIT ?`
+		if best {
+			pageSize = rankWindow
+			statement = `SELECT ` + listColumns + ` FROM (SELECT e.id, w.rank` + matchingEvents + where.String() +
+				` ORDER BY w.rowid DESC LIMIT ?) m CROSS JOIN events e ON e.id = m.id` + listJoins + ` ORDER BY m.rank, m.id DESC`
+		}
+		page, err := collect(ctx, s.db, scanEvent, statement, append(where.args, pageSize)...)
+		if err != nil {
+			return err
+		}
+		for _, e := range page {
+			if more, err := visit(e); err != nil || !more {
+				return err
+			}
+			if before == 0 || e.row.id < before {
+				before = e.row.id
+			}
+		}
+		if len(page) < pageSize || before == 0 {
+			return nil
+		}
+		pageSize = largestPage
+	}
+}

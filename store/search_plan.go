@@ -1,0 +1,131 @@
+package store
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reins/internal/event"
+	"reins/store/query"
+)
+
+// mostSessionWords is the most sessions that are worth naming in a match. With more, most matches
+// pass anyway, and each is tested instead.
+const mostSessionWords = 64
+
+type searchPlan struct {
+	query query.Query
+	where conditions
+	// hopeless says that no session passes the filters.
+	hopeless bool
+}
+
+func (s *Store) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
+	plan := searchPlan{query: q}
+	sessions, narrowed, err := s.sessionsFor(ctx, q, options)
+	if plan.hopeless = narrowed && len(sessions) == 0; err != nil || plan.hopeless {
+		return plan, err
+	}
+	var named []int64
+	if len(sessions) <= mostSessionWords {
+		named = sessions
+	}
+	where := &plan.where
+	where.addIf(true, `words MATCH ?`, matchExpression(q, named))
+	where.addIf(narrowed && named == nil, `+e.session IN (SELECT value FROM json_each(?))`, idList(sessions))
+	where.addIf(!q.Since.IsZero(), `w.rowid >= ?`, firstID(q.Since))
+	where.addIf(!q.Until.IsZero(), `w.rowid < ?`, firstID(q.Until))
+	// A copy stands in for an original that is outside the search, and then only one copy does.
+	where.addIf(!narrowed, `e.flags & 1 = 0`)
+	where.addIf(narrowed, `e.flags & 1 = 0 OR NOT EXISTS (SELECT 1 FROM events o WHERE o.key = e.key
+		AND (o.flags & 1 = 0 OR o.id < e.id) AND +o.session IN (SELECT value FROM json_each(?)))`, idList(sessions))
+	return plan, nil
+}
+
+func (s *Store) sessionsFor(ctx context.Context, q query.Query, options SearchOptions) (ids []int64, narrowed bool, _ error) {
+	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && options.Within == nil && options.WithinCwd == "" {
+		return nil, false, nil
+	}
+	within := map[event.SessionKey]bool{}
+	for _, key := range options.Within {
+		within[key] = true
+	}
+	err := eachRow(ctx, s.db, func(row scanner) error {
+		var id int64
+		var agent, name, cwd string
+		err := row.Scan(&id, &agent, &name, &cwd)
+		if (options.Within == nil || within[event.SessionKey{Agent: event.Agent(agent), ID: name}]) &&
+			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) &&
+			q.Agents.Passes(func(want event.Agent) bool { return event.Agent(agent) == want }) &&
+			q.Sessions.Passes(func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
+			q.Projects.Passes(func(project string) bool { return inProject(cwd, project) }) {
+			ids = append(ids, id)
+		}
+		return err
+	}, `SELECT id, agent, name, cwd FROM sessions WHERE last_seq > 0`)
+	return ids, true, err
+}
+
+// InFolder reports whether cwd is folder or lies below it.
+func InFolder(cwd, folder string) bool {
+	return cwd != "" && strings.HasPrefix(cwd+"/", strings.TrimSuffix(folder, "/")+"/")
+}
+
+// inProject takes an absolute path as a folder, and anything else as part of one's name.
+func inProject(cwd, project string) bool {
+	if filepath.IsAbs(project) {
+		return InFolder(cwd, project)
+	}
+	return strings.Contains(strings.ToLower(cwd), strings.ToLower(strings.TrimSuffix(project, "/")))
+}
+
+// matchExpression writes a query for FTS5. Only folded words reach it, and those hold no quote.
+func matchExpression(q query.Query, sessions []int64) string {
+	var required []string
+	require := func(alternatives []string) {
+		if len(alternatives) > 0 {
+			required = append(required, "("+strings.Join(alternatives, " OR ")+")")
+		}
+	}
+	isError := func(bool) string { return errorWord }
+	for _, group := range q.Groups {
+		if !slices.ContainsFunc(group, func(t query.Term) bool { return !t.Indexed() }) {
+			require(phrases(group))
+		}
+	}
+	require(filterPhrases(q.Kinds.Only, kindWord))
+	require(filterPhrases(q.Tools.Only, toolWord))
+	require(filterPhrases(q.Errors.Only, isError))
+	require(filterPhrases(sessions, sessionWord))
+	if len(required) == 0 {
+		require(filterPhrases(event.Kinds(), kindWord))
+	}
+	expression := "(" + strings.Join(required, " AND ") + ")"
+	excluded := slices.Concat(phrases(q.Excluded), filterPhrases(q.Kinds.Except, kindWord),
+		filterPhrases(q.Tools.Except, toolWord), filterPhrases(q.Errors.Except, isError))
+	if len(excluded) > 0 {
+		expression += " NOT (" + strings.Join(excluded, " OR ") + ")"
+	}
+	return expression
+}
+
+func phrases(terms []query.Term) []string {
+	var all []string
+	for _, term := range terms {
+		if phrase := `"` + strings.Join(term.Words, " ") + `"`; term.Prefix {
+			all = append(all, phrase+"*")
+		} else if term.Indexed() {
+			all = append(all, phrase)
+		}
+	}
+	return all
+}
+
+func filterPhrases[T any](values []T, word func(T) string) []string {
+	all := make([]string, len(values))
+	for i, value := range values {
+		all[i] = `"` + word(value) + `"`
+	}
+	return all
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"reins/internal/event"
+)
+
+const selectSessions = `SELECT agent, name, summary, revision, last_seq, parent, relation FROM sessions `
+
+func scanSession(row scanner) (event.Session, error) {
+	var s event.Session
+	var text []byte
+	var parent, relation string
+	var sum summary
+	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &parent, &relation); err != nil {
+		return s, err
+	}
+	err := json.Unmarshal(text, &sum)
+	s.Facts, s.Usage = sum.Facts, sum.Usage
+	s.Parent, s.Relation = parent, event.Relation(relation)
+	s.Events, s.Prompts, s.ToolCalls, s.ToolErrors, s.Compactions = sum.Events, sum.Prompts, sum.ToolCalls, sum.ToolErrors, sum.Compactions
+	s.StartedAt, s.UpdatedAt = fromMillis(sum.startedAt()), fromMillis(max(sum.LastTime, sum.startedAt()))
+	s.ApproxTimes = !sum.Timed && s.LastSeq > 0
+	return s, err
+}
+
+func scanSessionKey(row scanner) (event.SessionKey, error) {
+	var key event.SessionKey
+	err := row.Scan(&key.Agent, &key.ID)
+	return key, err
+}
+
+func notFound(err error, key event.SessionKey) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return fmt.Errorf("session %s: %w", key.ID, ErrNotFound)
+	}
+	return err
+}
+
+// Session returns one session, or ErrNotFound.
+func (s *Store) Session(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	session, err := scanSession(s.db.QueryRowContext(ctx, selectSessions+`WHERE name = ? AND agent = ?`, key.ID, key.Agent))
+	return session, notFound(err, key)
+}
+
+// SessionFilter narrows a list of sessions. Zero fields do not.
+type SessionFilter struct {
+	Agent    event.Agent
+	IDPrefix string
+	Cwd      string
+	// AfterRevision keeps the sessions that changed since the highest Revision that the caller has seen.
+	AfterRevision int64
+	// WithEmpty includes the sessions that have no event.
+	WithEmpty bool
+	Limit     int
+}
+
+// Sessions lists sessions, subagents included, the most recently active first.
+func (s *Store) Sessions(ctx context.Context, filter SessionFilter) ([]event.Session, error) {
+	var where conditions
+	where.addIf(!filter.WithEmpty, `last_seq > 0`)
+	where.addIf(filter.Agent != "", `+agent = ?`, filter.Agent)
+	where.addIf(filter.IDPrefix != "", `name >= ? AND name < ?`, filter.IDPrefix, filter.IDPrefix+"\xff")
+	where.addIf(filter.Cwd != "", `cwd = ?`, filter.Cwd)
+	where.addIf(filter.AfterRevision > 0, `revision > ?`, filter.AfterRevision)
+	return collect(ctx, s.db, scanSession, selectSessions+where.String()+` ORDER BY updated_at DESC, name, agent LIMIT ?`,
+		append(where.args, sqlLimit(filter.Limit))...)
+}
+
+// Children returns the sessions whose parent is key, oldest first.
+func (s *Store) Children(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+	return collect(ctx, s.db, scanSession, selectSessions+`WHERE parent = ? AND parent != '' AND +agent = ? ORDER BY updated_at, name`,
+		key.ID, key.Agent)
+}
+
+// Link records lineage that no log tells. The child need not have a log yet.
+func (s *Store) Link(ctx context.Context, child event.SessionKey, parentID string, relation event.Relation) error {
+	return s.write(ctx, func(t *tx) error { return link(t, child, parentID, relation) })
+}
+
+func link(t *tx, child event.SessionKey, parentID string, relation event.Relation) error {
+	// A reset also looks like a plain continuation to whoever watches the process.
+	linked, err := t.affect(`INSERT INTO links VALUES (?1, ?2, ?3, ?4)
+		ON CONFLICT DO UPDATE SET parent = ?3, relation = ?4 WHERE ?4 != ?5`,
+		child.Agent, child.ID, parentID, relation, event.RelationContinuation)
+	if err != nil || !linked {
+		return err
+	}
+	revision, err := nextRevision(t)
+	if err != nil {
+		return err
+	}
+	return t.exec(`UPDATE sessions SET parent = ?, relation = ?, revision = ? WHERE name = ? AND agent = ?`,
+		parentID, relation, revision, child.ID, child.Agent)
+}

@@ -1,0 +1,110 @@
+// Package store is the SQLite archive: the raw bytes of every log, what is derived from them, and
+// the journal. Any number of processes may share one archive, and any may be killed at any moment.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver
+
+	"reins/internal/event"
+)
+
+// ErrCorrupt says that the archive's own bytes are damaged.
+var ErrCorrupt = errors.New("the archive is corrupt")
+
+// ErrNotFound says that the archive has no such session or event.
+var ErrNotFound = errors.New("not in the archive")
+
+// Formats are the decoders that the store is handed, by agent.
+type Formats map[event.Agent]event.Format
+
+// Store is an open archive. It is safe for concurrent use.
+type Store struct {
+	path    string
+	formats Formats
+	db      *sql.DB
+	writer  *writer
+	bell    *bell
+	chunks  *chunkCache
+	bodies  *bodyCache
+}
+
+// Open opens the archive at path, making or migrating it as needed.
+func Open(ctx context.Context, path string, formats Formats) (*Store, error) {
+	s, err := open(ctx, path, formats)
+	if err != nil {
+		return nil, fmt.Errorf("archive %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func open(ctx context.Context, path string, formats Formats) (*Store, error) {
+	path, err := createPrivately(path)
+	if err != nil {
+		return nil, err
+	}
+	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "temp_store(memory)"}}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{path: path, formats: formats, db: db, bell: newBell(path + ".changed"),
+		chunks: &chunkCache{}, bodies: &bodyCache{}}
+	s.writer = newWriter(db, s.Lock("write"))
+	if err := s.migrate(ctx, migrations()); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// createPrivately makes the file if it is missing, since SQLite would let others read it, and
+// returns its one true name, which the lock files are named after.
+func createPrivately(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	// Closing a descriptor of an existing archive would drop the locks that this process has on it.
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+		if err != nil {
+			return "", err
+		}
+		if err := file.Close(); err != nil {
+			return "", err
+		}
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// Close closes the archive.
+func (s *Store) Close() error {
+	return errors.Join(s.writer.close(), s.db.Close())
+}
+
+// Path returns the archive's file.
+func (s *Store) Path() string { return s.path }
+
+// Lock returns a new handle on the named lock that all users of this archive share. The system
+// releases it when its holder dies.
+func (s *Store) Lock(name string) *flock.Flock {
+	return flock.New(s.path+"."+url.PathEscape(name)+".lock", flock.SetPermissions(0o600))
+}
+
+// Size returns the bytes that the archive takes once its write-ahead log is folded in.
+func (s *Store) Size(ctx context.Context) (int64, error) {
+	var size int64
+	err := s.db.QueryRowContext(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&size)
+	return size, err
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"reins/internal/event"
+)
+
+// summary is everything derived about one session. It is kept up by differences, so that an
+// append costs the same in a long session as in a short one.
+type summary struct {
+	Facts       event.Facts `json:"facts,omitzero"`
+	Events      int         `json:"events,omitempty"`
+	Prompts     int         `json:"prompts,omitempty"`
+	ToolCalls   int         `json:"tool_calls,omitempty"`
+	ToolErrors  int         `json:"tool_errors,omitempty"`
+	Compactions int         `json:"compactions,omitempty"`
+	Usage       event.Usage `json:"usage,omitempty"`
+	FirstTime   int64       `json:"first,omitempty"`
+	LastTime    int64       `json:"last,omitempty"`
+	// Timed says that FirstTime and LastTime come from the log.
+	Timed bool `json:"timed,omitempty"`
+	// CopiedUntil is the time of the last event that is marked as a copy.
+	CopiedUntil int64 `json:"copied_until,omitempty"`
+	// ForkOf owns the last event that this session copied. It stands in for a parent that the log
+	// does not name.
+	ForkOf string `json:"fork_of,omitempty"`
+	// LastSortKey belongs to the last stream, in their order, that has added an event.
+	LastSortKey string `json:"last_sort_key,omitempty"`
+}
+
+// sessionRow is a session while a transaction changes it.
+type sessionRow struct {
+	id      int64
+	key     event.SessionKey
+	version int
+	lastSeq int64
+	changed bool
+	summary
+}
+
+const selectSessionRow = `SELECT id, agent, name, format_version, last_seq, summary FROM sessions `
+
+func scanSessionRow(row scanner) (*sessionRow, error) {
+	var s sessionRow
+	var text []byte
+	if err := row.Scan(&s.id, &s.key.Agent, &s.key.ID, &s.version, &s.lastSeq, &text); err != nil {
+		return nil, err
+	}
+	return &s, json.Unmarshal(text, &s.summary)
+}
+
+func (s *sessionRow) save(t *tx) error {
+	text, err := toJSON(s.summary)
+	if err != nil {
+		return err
+	}
+	revision, err := nextRevision(t)
+	if err != nil {
+		return err
+	}
+	parent, relation := s.Facts.Parent, s.Facts.Relation
+	if parent == "" && s.ForkOf != "" {
+		parent, relation = s.ForkOf, event.RelationFork
+	}
+	return t.exec(`UPDATE sessions SET summary = ?3, format_version = ?4, revision = ?5, last_seq = ?6, updated_at = ?7, cwd = ?8,
+		parent = coalesce((SELECT parent FROM links WHERE agent = ?1 AND session = ?2), ?9),
+		relation = coalesce((SELECT relation FROM links WHERE agent = ?1 AND session = ?2), ?10)
+		WHERE agent = ?1 AND name = ?2`,
+		s.key.Agent, s.key.ID, text, s.version, revision, s.lastSeq, s.LastTime, s.Facts.Cwd, parent, relation)
+}
+
+func nextRevision(t *tx) (int64, error) {
+	return scanValue[int64](t.queryRow(`UPDATE revision SET last = last + 1 RETURNING last`))
+}
+
+// count adds an event to the totals, or with a sign of -1 takes it out.
+func (s *sessionRow) count(e *eventRow, sign int) {
+	s.changed = true
+	if e.flags.has(flagCopy) {
+		return
+	}
+	s.Events += sign
+	switch {
+	case e.kind == event.KindPrompt && e.tag != event.TagTask:
+		s.Prompts += sign
+	case e.kind == event.KindToolCall:
+		s.ToolCalls += sign
+	case e.kind == event.KindToolResult && e.flags.has(flagError):
+		s.ToolErrors += sign
+	case e.kind == event.KindCompaction:
+		s.Compactions += sign
+	}
+}
+
+// charge adds a model call to the totals, or with a sign of -1 takes it out.
+func (s *sessionRow) charge(c *callRow, sign int) {
+	s.changed = true
+	if c.flags.has(flagCopy) {
+		return
+	}
+	spend := c.spend
+	if sign < 0 {
+		spend = event.Spend{}.Minus(spend)
+	}
+	s.Usage.AddModel(c.model, spend)
+	if s.Usage[c.model] == (event.Spend{}) {
+		delete(s.Usage, c.model)
+	}
+}
+
+// note takes a new event's time and, from the first prompt, a title.
+func (s *sessionRow) note(e *eventRow) {
+	millis, timed := e.id>>tieBits, !e.flags.has(flagApproxTime)
+	if timed && !s.Timed {
+		s.FirstTime, s.LastTime, s.Timed = 0, 0, true
+	}
+	if timed == s.Timed {
+		s.FirstTime, s.LastTime = cmp.Or(s.FirstTime, millis), max(s.LastTime, millis)
+	}
+	if e.flags.has(flagMarked) {
+		s.CopiedUntil = max(s.CopiedUntil, millis)
+	}
+	if s.Facts.Title == "" && e.kind == event.KindPrompt {
+		s.Facts.Title = e.summary
+	}
+}
+
+func (s *summary) startedAt() int64 { return cmp.Or(toMillis(s.Facts.Began), s.FirstTime) }
+
+// precedes reports whether s has the better claim to history that both sessions hold: it copied
+// less, began earlier or, failing that, ended earlier. None of that depends on the order of reading.
+func (s *sessionRow) precedes(other *sessionRow) bool {
+	return cmp.Or(
+		cmp.Compare(s.CopiedUntil, other.CopiedUntil),
+		cmp.Compare(s.startedAt(), other.startedAt()),
+		cmp.Compare(s.LastTime, other.LastTime),
+		cmp.Compare(s.key.ID, other.key.ID),
+	) < 0
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"reins/internal/event"
+)
+
+// UsageFilter narrows usage. Zero fields do not.
+type UsageFilter struct {
+	Agent   event.Agent
+	Session event.SessionKey
+	// Since is inclusive and Until exclusive.
+	Since, Until time.Time
+}
+
+// UsageSlice is what one session spent on one model in one quarter of an hour. Every time zone's
+// days and hours are made of whole quarters.
+type UsageSlice struct {
+	Session event.SessionKey
+	Cwd     string
+	Start   time.Time
+	Model   string
+	Spend   event.Spend
+}
+
+// Usage returns spend, with each model call counted once, in the session that owns it.
+func (s *Store) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, error) {
+	where := filter.conditions()
+	return collect(ctx, s.db, func(row scanner) (UsageSlice, error) {
+		var u UsageSlice
+		var start int64
+		tokens := &u.Spend.Tokens
+		err := row.Scan(&u.Session.Agent, &u.Session.ID, &u.Cwd, &start, &u.Model, &u.Spend.Calls, &tokens.Input, &tokens.Output,
+			&tokens.CacheRead, &tokens.CacheWrite, &tokens.CacheWriteHour, &u.Spend.LoggedNanoUSD)
+		u.Start = time.UnixMilli(start).UTC()
+		return u, err
+	}, `SELECT s.agent, s.name, s.cwd, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
+			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.logged_nano_usd)
+		FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`+where.String()+` GROUP BY s.id, start, c.model`, where.args...)
+}
+
+func (f UsageFilter) conditions() conditions {
+	var where conditions
+	where.addIf(true, `c.flags & 1 = 0`)
+	where.addIf(f.Agent != "", `+s.agent = ?`, f.Agent)
+	where.addIf(!f.Session.IsZero(), `s.name = ? AND s.agent = ?`, f.Session.ID, f.Session.Agent)
+	// A call can be logged a little after its session's last event.
+	where.addIf(!f.Since.IsZero(), `s.updated_at >= ? AND c.time >= ?`, toMillis(f.Since.Add(-24*time.Hour)), toMillis(f.Since))
+	where.addIf(!f.Until.IsZero(), `c.time < ?`, toMillis(f.Until))
+	return where
+}
+
+// ModelCall is one model call of a session.
+type ModelCall struct {
+	Time  time.Time
+	Model string
+	Spend event.Spend
+}
+
+// ModelCalls returns the calls that the filter passes, oldest first.
+func (s *Store) ModelCalls(ctx context.Context, filter UsageFilter) ([]ModelCall, error) {
+	where := filter.conditions()
+	return collect(ctx, s.db, func(row scanner) (ModelCall, error) {
+		call, err := scanCallRow(row)
+		return ModelCall{Time: fromMillis(call.time), Model: call.model, Spend: call.spend}, err
+	}, `SELECT `+callColumns+` FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`+where.String()+` ORDER BY c.time, c.key`,
+		where.args...)
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// writePatience is far above any transaction of ours: only a suspended process waits it out.
+const writePatience = 2 * time.Minute
+
+var errWriterStuck = fmt.Errorf("another process has been writing to the archive for %s: is a reins suspended?", writePatience)
+
+// durability is what a commit survives.
+type durability string
+
+const (
+	durable  durability = "FULL"   // a power cut
+	killSafe durability = "NORMAL" // the death of the process; enough for what can be read again
+)
+
+// writer is the process's one writing connection.
+type writer struct {
+	db *sql.DB
+	// turn is a mutex that serves its waiters in order and lets them give up.
+	turn chan struct{}
+	// turnstile is held while waiting for SQLite's lock. SQLite's waiters only poll, so without it
+	// a process that is indexing would starve the rest.
+	turnstile  *flock.Flock
+	version    int
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+	durability durability
+}
+
+func newWriter(db *sql.DB, turnstile *flock.Flock) *writer {
+	return &writer{db: db, turn: make(chan struct{}, 1), turnstile: turnstile, statements: map[string]*sql.Stmt{}}
+}
+
+// write runs change in one transaction that is on disk when it returns, then signals Changes.
+func (s *Store) write(ctx context.Context, change func(*tx) error) error {
+	return s.writeWith(ctx, durable, change)
+}
+
+func (s *Store) writeWith(ctx context.Context, level durability, change func(*tx) error) error {
+	err := s.writer.transact(ctx, level, func(t *tx) error {
+		var version int
+		if err := t.queryRow(`PRAGMA user_version`).Scan(&version); err != nil {
+			return err
+		}
+		if err := refuseNewer(version, s.writer.version); err != nil {
+			return err
+		}
+		return change(t)
+	})
+	if err == nil {
+		s.bell.ring()
+	}
+	return err
+}
+
+func (w *writer) transact(ctx context.Context, level durability, change func(*tx) error) error {
+	return w.exclusively(ctx, func(t *tx) error {
+		if level != w.durability {
+			if err := t.script("PRAGMA synchronous = " + string(level)); err != nil {
+				return err
+			}
+			w.durability = level
+		}
+		if err := w.whenFree(ctx, t, "BEGIN IMMEDIATE"); err != nil {
+			return err
+		}
+		err := change(t)
+		if err == nil {
+			err = t.exec("COMMIT")
+		}
+		if err != nil {
+			_ = t.exec("ROLLBACK") // fails only when SQLite has rolled back already, as on a full disk
+		}
+		return err
+	})
+}
+
+// exclusively lends out the connection, outside any transaction.
+func (w *writer) exclusively(ctx context.Context, use func(*tx) error) error {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	// The driver starts a goroutine for each statement that can be cancelled.
+	t := &tx{ctx: context.WithoutCancel(ctx), writer: w}
+	if w.conn == nil {
+		conn, err := w.db.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		const settings = `PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 8388608; PRAGMA busy_timeout = 5`
+		if _, err := conn.ExecContext(ctx, settings); err != nil {
+			return errors.Join(err, conn.Close())
+		}
+		w.conn = conn
+	}
+	return use(t)
+}
+
+// whenFree runs a statement that needs the write lock, as soon as it is this process's turn.
+func (w *writer) whenFree(ctx context.Context, t *tx, statement string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, writePatience, errWriterStuck)
+	defer cancel()
+	if _, err := w.turnstile.TryLockContext(ctx, time.Millisecond); err != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return err
+	}
+	defer func() { _ = w.turnstile.Unlock() }()
+	for ctx.Err() == nil {
+		if err := t.script(statement); resultCode(err) != sqlite3.SQLITE_BUSY {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return context.Cause(ctx)
+}
+
+func (w *writer) chooseFileFormat(ctx context.Context) error {
+	return w.exclusively(ctx, func(t *tx) error {
+		return w.whenFree(ctx, t, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
+	})
+}
+
+func (w *writer) close() error {
+	w.turn <- struct{}{}
+	defer func() { <-w.turn }()
+	if w.conn == nil {
+		return nil
+	}
+	var errs []error
+	for _, statement := range w.statements {
+		errs = append(errs, statement.Close())
+	}
+	errs = append(errs, w.conn.Close())
+	clear(w.statements)
+	w.conn = nil
+	return errors.Join(errs...)
+}
+
+// resultCode returns SQLite's primary result code, or zero for any other error.
+func resultCode(err error) int {
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		return cause.Code() & 0xff
+	}
+	return 0
+}
