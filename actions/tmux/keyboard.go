@@ -1,0 +1,152 @@
+package tmux
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"reins/internal/proc"
+	"reins/internal/safetext"
+)
+
+const (
+	// keyGap keeps Escape and the key after it from being read as one sequence.
+	keyGap = 150 * time.Millisecond
+	// redrawTimeout is how long an agent on a busy machine may take to show a key's effect.
+	redrawTimeout = 10 * time.Second
+	redrawPoll    = 30 * time.Millisecond
+)
+
+// Keyboard types into one process, and looks before each key.
+type Keyboard struct {
+	Pane    Pane
+	Process proc.ID
+	Profile *Profile
+}
+
+// Look reads the screen, and fails unless keys would reach the process.
+func (k Keyboard) Look(ctx context.Context) (Screen, Rule, error) {
+	screen, err := k.Pane.Read(ctx)
+	if err != nil {
+		return Screen{}, Rule{}, err
+	}
+	return screen, k.Profile.Recognise(screen), screen.Reaches(k.Process)
+}
+
+// CanType returns an error that says why text cannot be typed now, or nil.
+func (k Keyboard) CanType(ctx context.Context) error {
+	screen, rule, err := k.Look(ctx)
+	if err != nil {
+		return err
+	}
+	return k.canType(screen, rule)
+}
+
+func (k Keyboard) canType(screen Screen, rule Rule) error {
+	if rule.View == ViewReady || rule.View == ViewDraft && len(Applicable(k.Profile.Stash, screen)) > 0 {
+		return nil
+	}
+	return shows(rule)
+}
+
+func shows(rule Rule) error {
+	if rule.View == ViewUnknown {
+		return errors.New("its screen is not one that reins recognises")
+	}
+	return fmt.Errorf("its screen shows %s (rule %q)", rule.View, rule.Name)
+}
+
+// Type submits text, whole and alone, as a prompt. A draft is put aside first. Enter is pressed only
+// while the screen shows the text in the input box, because in a dialog Enter means yes.
+func (k Keyboard) Type(ctx context.Context, text string) error {
+	screen, rule, err := k.Look(ctx)
+	if err != nil {
+		return err
+	}
+	if err := k.canType(screen, rule); err != nil {
+		return err
+	}
+	if rule.View == ViewDraft {
+		if err := k.Pane.press(ctx, Applicable(k.Profile.Stash, screen)...); err != nil {
+			return err
+		}
+		if screen, err = k.await(ctx, ViewReady); err != nil {
+			return fmt.Errorf("its draft could not be put aside: %w", err)
+		}
+	}
+	if err := k.Pane.press(ctx, Applicable(k.Profile.BeforeText, screen)...); err != nil {
+		return err
+	}
+	// A control character could end the bracketed paste, and the rest would count as keys.
+	if err := k.Pane.paste(ctx, safetext.Block(text)); err != nil {
+		return err
+	}
+	if err := pause(ctx, k.Profile.EnterDelay); err != nil {
+		return err
+	}
+	if _, err := k.await(ctx, ViewDraft); err != nil {
+		return fmt.Errorf("the text was pasted but not submitted: %w", err)
+	}
+	return k.Pane.press(ctx, "Enter")
+}
+
+// Press presses the keys that apply, provided that the screen shows one of the views, if any are given.
+func (k Keyboard) Press(ctx context.Context, keys []Key, views ...View) error {
+	screen, err := k.await(ctx, views...)
+	if err != nil {
+		return err
+	}
+	return k.Pane.press(ctx, Applicable(keys, screen)...)
+}
+
+func (k Keyboard) await(ctx context.Context, views ...View) (Screen, error) {
+	for deadline := time.Now().Add(redrawTimeout); ; {
+		screen, rule, err := k.Look(ctx)
+		switch {
+		case err != nil || len(views) == 0 || slices.Contains(views, rule.View):
+			return screen, err
+		case rule.View == ViewPermission || rule.View == ViewDialog || time.Now().After(deadline):
+			return screen, shows(rule)
+		}
+		if err := pause(ctx, redrawPoll); err != nil {
+			return screen, err
+		}
+	}
+}
+
+// leaveModes ends copy mode, which would swallow keys and split a paste into separate prompts.
+func (p Pane) leaveModes() []string { return []string{"copy-mode", "-q", "-t", p.ID} }
+
+func (p Pane) press(ctx context.Context, keys ...string) error {
+	for i, key := range keys {
+		if i > 0 {
+			if err := pause(ctx, keyGap); err != nil {
+				return err
+			}
+		}
+		if _, err := p.Server.run(ctx, "", p.leaveModes(), []string{"send-keys", "-t", p.ID, key}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// paste passes the text on stdin, so that it is on no command line and tmux parses none of it.
+func (p Pane) paste(ctx context.Context, text string) error {
+	buffer := "reins-" + rand.Text()
+	_, err := p.Server.run(ctx, text, []string{"load-buffer", "-b", buffer, "-"}, p.leaveModes(),
+		[]string{"paste-buffer", "-p", "-d", "-b", buffer, "-t", p.ID})
+	return err
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,99 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrBusy says that a pane runs something other than a shell at its prompt.
+var ErrBusy = errors.New("the pane runs another program")
+
+// RemainOnExit returns the pane's own setting of that option, or "" if it has none.
+func (p Pane) RemainOnExit(ctx context.Context) (string, error) {
+	return p.Server.Run(ctx, "show-options", "-p", "-v", "-t", p.ID, "remain-on-exit")
+}
+
+// SetRemainOnExit says whether the pane outlives its root process. "" removes the pane's own setting.
+func (p Pane) SetRemainOnExit(ctx context.Context, value string) error {
+	args := []string{"set-option", "-p", "-t", p.ID, "remain-on-exit", value}
+	if value == "" {
+		args = []string{"set-option", "-p", "-u", "-t", p.ID, "remain-on-exit"}
+	}
+	_, err := p.Server.Run(ctx, args...)
+	return err
+}
+
+// Free returns nil if Start could use the pane now: its root has ended, or a shell waits in it.
+func (p Pane) Free(ctx context.Context) error {
+	screen, err := p.Read(ctx)
+	if err == nil && !screen.Dead && !screen.atShell() {
+		return ErrBusy
+	}
+	return err
+}
+
+// Start runs a command of two or more words in the pane, waiting a moment for it to be free.
+func (p Pane) Start(ctx context.Context, dir string, args []string) error {
+	for deadline := time.Now().Add(redrawTimeout); time.Now().Before(deadline); {
+		screen, err := p.Read(ctx)
+		switch {
+		case err != nil:
+			return err
+		case screen.Dead:
+			_, err := p.Server.Run(ctx, append([]string{"respawn-pane", "-t", p.ID, "-c", literal(dir), "--"}, args...)...)
+			return err
+		case screen.atShell():
+			// C-u drops what was typed ahead. The space keeps the line out of most shells' history.
+			_, err := p.Server.run(ctx, "", p.leaveModes(), []string{"send-keys", "-t", p.ID, "C-e", "C-u"},
+				[]string{"send-keys", "-l", "-t", p.ID, " " + Quote(args)}, []string{"send-keys", "-t", p.ID, "Enter"})
+			return err
+		}
+		if err := pause(ctx, redrawPoll); err != nil {
+			return err
+		}
+	}
+	return ErrBusy
+}
+
+// atShell reports whether an interactive shell, not a script, gets the pane's keys.
+func (s Screen) atShell() bool {
+	front, err := s.Foreground()
+	if err != nil || s.Deaf || !slices.Contains([]string{"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "mksh", "tcsh", "csh"}, front.Name) {
+		return false
+	}
+	args, err := front.Args()
+	for i := 1; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--rcfile" || arg == "--init-file":
+			i++
+		case !strings.HasPrefix(arg, "-"):
+			return false // a script, or the command after -c
+		}
+	}
+	return err == nil
+}
+
+// NewSession runs a command of two or more words in a new detached session, and starts the server if need be.
+func (s Server) NewSession(ctx context.Context, name, dir string, args []string) (Pane, error) {
+	out, err := s.Run(ctx, append([]string{"new-session", "-d", "-P", "-F", paneFormat, "-s", name,
+		"-x", "120", "-y", "40", "-c", literal(dir), "--"}, args...)...)
+	return parsePane(out), err
+}
+
+// literal keeps tmux from expanding a value as a format, which can run commands.
+func literal(value string) string { return strings.ReplaceAll(value, "#", "##") }
+
+// Quote writes a command so that a shell reads back the same words.
+func Quote(args []string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:%@+,"
+	words := slices.Clone(args)
+	for i, word := range words {
+		if word == "" || strings.Trim(word, plain) != "" {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
