@@ -1,0 +1,108 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+  timeout: 10m
+  allow-parallel-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - intrange
+    - makezero
+    - nilnesserr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: _test\.go
+        linters: [gocognit]
+  settings:
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: error-naming
+        - name: error-return
+        - name: exported
+          arguments: [disableStutteringCheck, disableChecksOnMethods]
+        - name: file-length-limit
+          arguments: [{max: 500}]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: unreachable-code
+        - name: var-naming
+    # Data flows one way: log → tail → store → tui, cli, mcp, guard → actions → agent → log.
+    depguard:
+      rules:
+        event:
+          files: ["**/internal/event/**", "!$test"]
+          allow: [$gostd]
+        store:
+          files: ["**/store/**", "!$test"]
+          deny:
+            - {pkg: reins/internal/agent, desc: the store is handed the decoders that it needs}
+            - {pkg: reins/internal/config, desc: the store is handed its settings}
+            - {pkg: reins/tail, desc: tail writes to the store}
+            - {pkg: reins/actions, desc: actions use the store}
+        tail:
+          files: ["**/tail/**", "!$test"]
+          deny:
+            - {pkg: reins/actions, desc: watching changes nothing}
+        actions:
+          files: ["**/actions/*.go", "!$test"]
+          deny:
+            - {pkg: reins/actions/guard, desc: guards use actions}
+            - {pkg: reins/actions/loop, desc: runs use actions}
+        tmux:
+          files: ["**/actions/tmux/**", "!$test"]
+          allow: [$gostd, reins/internal/proc, reins/internal/safetext]
+        agents:
+          files: ["**/internal/agent/**", "!**/internal/agent/conformance/**", "!$test"]
+          deny:
+            - {pkg: reins/store$, desc: an agent's package knows nothing of the archive}
+            - {pkg: reins/tail, desc: tail uses the agents' sources}
+            - {pkg: reins/actions$, desc: actions use the agents' controllers}
+        no-agent-by-name:
+          files: ["**/store/**", "**/tail/**", "**/actions/**", "**/tui/**", "**/internal/mcp/**", "!$test"]
+          deny:
+            - {pkg: reins/internal/agent/, desc: only the interfaces of package agent are used here}
+        no-front-end:
+          files: ["**/store/**", "**/tail/**", "**/actions/**", "**/internal/agent/**", "!$test"]
+          deny:
+            - {pkg: reins/tui, desc: front ends use the core}
+            - {pkg: reins/internal/cli, desc: front ends use the core}
+            - {pkg: reins/internal/mcp, desc: front ends use the core}
+            - {pkg: reins/internal/app, desc: package app wires the core together}
+        sql:
+          files: ["$all", "!**/store/**", "!**/internal/agent/**", "!$test"]
+          deny:
+            - {pkg: database/sql, desc: all SQL on the archive is in package store}

@@ -1,0 +1,41 @@
+package rig
+
+import "slices"
+
+// Action is the output of an action's command.
+type Action struct {
+	ID                                                  int
+	Action, Session, Channel, Status, Successor, Reason string
+	Origin, Text, Handoff, Attach                       string
+}
+
+// Act runs an action, which must be delivered.
+func (l *Lab) Act(args ...string) Action {
+	l.T.Helper()
+	actions := Lines[Action](l, l.Reins(append(args, "--json", "--timeout", patience.String())...))
+	if len(actions) != 1 || actions[0].Status != "delivered" {
+		l.T.Fatalf("reins %q: want one delivered action, got %+v", args, actions)
+	}
+	return actions[0]
+}
+
+// Session is a line of `reins sessions`.
+type Session struct {
+	ID, Agent, State, Parent, Relation string
+}
+
+// Session returns what reins says of a session, or the zero value if it does not list it.
+func (l *Lab) Session(id string) Session {
+	l.T.Helper()
+	sessions := Lines[Session](l, l.Try("sessions", "--json", "--limit", "0").Stdout)
+	if i := slices.IndexFunc(sessions, func(s Session) bool { return s.ID == id }); i >= 0 {
+		return sessions[i]
+	}
+	return Session{}
+}
+
+// AwaitState waits until reins shows the session in the state.
+func (l *Lab) AwaitState(id, state string) {
+	l.T.Helper()
+	l.Until("reins shows "+id+" as "+state, func() bool { return l.Session(id).State == state })
+}
