@@ -3,6 +3,8 @@ package decode
 import (
 	"slices"
 	"strings"
+
+	"reins/internal/event"
 )
 
 // Calls pairs results with their calls where a model may use one call id again. It is part of a
@@ -29,4 +31,16 @@ func (c *Calls) Close(id string) string {
 		}
 	}
 	return ""
+}
+
+// Pair gives an event its identity, and a result its call. Until then a call's Key and a result's
+// Call hold the model's own call id.
+func (c *Calls) Pair(e *event.Event, identity event.Identity) {
+	switch e.Kind {
+	case event.KindToolCall:
+		c.Open(e.Key, identity.Key)
+	case event.KindToolResult:
+		e.Call = c.Close(e.Call)
+	}
+	e.Identity = identity
 }

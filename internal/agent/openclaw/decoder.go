@@ -1,0 +1,75 @@
+package openclaw
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/pi"
+	"reins/internal/event"
+)
+
+// windowType is the type of the line that holds what the session tables say. It has no event.
+const windowType = "reins.window"
+
+func isWindow(record string) bool { return strings.HasPrefix(record, `{"type":"`+windowType+`"`) }
+
+type format struct{ pi pi.Format }
+
+// Version also rises with pi's.
+func (f format) Version() int { return f.pi.Version() }
+
+func (f format) NewDecoder(event.Stream) event.Decoder {
+	return &decoder{Entries: pi.Decoder{KeyByID: f.pi.KeyByID}}
+}
+
+func (f format) Bodies(layout event.Layout, record string) []event.Body {
+	if isWindow(record) {
+		return nil
+	}
+	return f.pi.Bodies(layout, record)
+}
+
+type decoder struct {
+	Entries pi.Decoder `json:"entries"`
+	// Parent and Relation come from the tables, which know better than a transcript's header.
+	Parent   string         `json:"parent,omitempty"`
+	Relation event.Relation `json:"relation,omitempty"`
+	Status   string         `json:"status,omitempty"`
+}
+
+func (d *decoder) Decode(record string, out *event.Changes) {
+	if isWindow(record) {
+		d.readWindow(gjson.Parse(record), out)
+	} else {
+		d.Entries.Decode(record, out)
+	}
+	out.Facts.Merge(event.Facts{Parent: d.Parent, Relation: d.Relation})
+}
+
+func (d *decoder) readWindow(window gjson.Result, out *event.Changes) {
+	text := func(name string) string { return strings.Clone(window.Get(name).Str) }
+	facts := event.Facts{Address: text("session_key"), ContextWindow: window.Get("context_window").Int(),
+		Title: cmp.Or(text("label"), text("display_name")), TitleRank: event.TitleChosen}
+	if d.Entries.Model == "" {
+		facts.Model = text("model")
+	}
+	if status := text("status"); status != d.Status {
+		if d.Status = status; status == "killed" || status == "timeout" {
+			facts.Turn = event.TurnClosed // such a run leaves no last entry
+		}
+	}
+	out.Facts.Merge(facts)
+	previous, reason := text("previous_session_id"), text("reason")
+	switch source, spawner := text("fork_source"), text("spawner"); {
+	case spawner != "" && (source == "" || text("spawned_by") != ""):
+		d.Parent, d.Relation = spawner, event.RelationSubagent
+	case reason == "fork", source != "" && previous == "":
+		d.Parent, d.Relation = cmp.Or(source, previous), event.RelationFork
+	case reason == "reset", reason == "rollover", reason == "":
+		d.Parent, d.Relation = previous, event.RelationReset
+	default:
+		d.Parent, d.Relation = previous, event.RelationContinuation
+	}
+}

@@ -1,0 +1,54 @@
+package openclaw
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent"
+	"reins/internal/agent/sqlrows"
+	"reins/internal/event"
+)
+
+// index is the file that gave older transcripts their session keys, labels and parents.
+type index struct{ folders }
+
+func (index) Matches(path string) bool {
+	return filepath.Base(path) == "sessions.json" && inSessionsFolder(path)
+}
+
+func (i index) Recognises(path string, _ []byte) bool { return i.Matches(path) }
+
+func (index) Read(ctx context.Context, path string, feed agent.Feed) error {
+	text, err := os.ReadFile(path)
+	if err != nil || len(text) == 0 {
+		return err
+	}
+	if !gjson.ValidBytes(text) {
+		return errors.New("it is not valid JSON")
+	}
+	whole := gjson.ParseBytes(text)
+	entries, seen := whole.Map(), map[string]bool{"": true}
+	for key, entry := range whole.ForEach {
+		id := entry.Get("sessionId").Str
+		if seen[id] {
+			continue // a second key for one session
+		}
+		seen[id] = true
+		out, err := sqlrows.Resume[string](ctx, feed, event.SessionKey{Agent: Name, ID: id})
+		if err != nil {
+			return err
+		}
+		out.AddIfChanged(sqlrows.Row{}.With("type", windowType).With("session_key", key.Str).
+			With("label", entry.Get("label").Str).With("display_name", entry.Get("displayName").Str).
+			With("context_window", entry.Get("contextTokens").Int()).
+			With("spawner", entries[entry.Get("spawnedBy").Str].Get("sessionId").Str), &out.At)
+		if err := out.Flush(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package opencode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"reins/internal/event"
+)
+
+type format struct{}
+
+func (format) Version() int { return 1 }
+
+func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
+
+func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
+
+// decoder follows the turn. Message ids sort by time, and old messages are often written again.
+type decoder struct {
+	Model   string `json:"model,omitempty"`
+	Context int64  `json:"context,omitempty"`
+	// Asked and Answered are the newest messages of the user and of the model.
+	Asked    string `json:"asked,omitempty"`
+	Answered string `json:"answered,omitempty"`
+	// Refused is the last message in which a person refused a call, which ends the turn.
+	Refused string `json:"refused,omitempty"`
+	// Running lists calls that are shown already: every burst of output writes them again.
+	Running []string `json:"running,omitempty"`
+	// Compaction is the key of the newest one, and Compacted the size of the context before it.
+	Compaction string `json:"compaction,omitempty"`
+	Compacted  int64  `json:"compacted,omitempty"`
+}
+
+// identity is shared because ids are unique in the database, and a copy takes its original's.
+func identity(key string, copied bool) event.Identity {
+	return event.Identity{Key: key, Shared: key != "", Copied: copied}
+}
+
+func (d *decoder) Decode(record string, out *event.Changes) {
+	e := parse(record)
+	out.Facts.Merge(e.facts)
+	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
+	d.Model = cmp.Or(e.facts.Model, d.Model)
+	switch e.kind {
+	case messageUpdated:
+		d.followMessage(&e, out)
+	case messageRemoved, partRemoved:
+		for _, id := range e.line.Get("removed").Array() {
+			retract(strings.Clone(id.Str), out)
+			retract(id.Str+resultSuffix, out)
+		}
+	case "session.next.step.ended":
+		d.addUsage(&e, out)
+	}
+	for _, part := range e.parts {
+		part.Identity = identity(e.id, e.copied)
+		if part.Time.IsZero() {
+			part.Time = e.at
+		}
+		if d.follow(&e, &part, out) {
+			out.Events = append(out.Events, part)
+		}
+	}
+}
+
+func retract(key string, out *event.Changes) {
+	out.Retractions = append(out.Retractions, event.Retraction{Identity: identity(key, false)})
+}
+
+// follow completes an event from the state, and reports whether it is news.
+func (d *decoder) follow(e *entry, part *event.Event, out *event.Changes) bool {
+	switch part.Kind {
+	case event.KindToolCall:
+		return d.followCall(e, part, out)
+	case event.KindToolResult:
+		part.Key, part.Call = e.id+resultSuffix, e.id
+		if part.Tag == event.TagDenied && strings.HasSuffix(part.Text, "this specific tool call.") {
+			d.Refused = e.text("messageID") // with feedback, or by a rule, the model carries on
+		}
+	case event.KindCompaction:
+		if d.Compaction != e.id {
+			d.Compaction, d.Compacted = e.id, d.Context
+		}
+		part.Compaction.TokensBefore = d.Compacted
+	}
+	return true
+}
+
+func (d *decoder) followCall(e *entry, call *event.Event, out *event.Changes) bool {
+	const remembered = 32
+	ended := len(e.parts) > 1
+	if e.kind != partUpdated || e.object.Get("messageID").Str >= d.Answered {
+		if call.Todos != nil && (e.kind != partUpdated || ended && e.object.Get("state.status").Str == "completed") {
+			out.Facts.Todos = call.Todos
+		}
+		if call.Class == event.ToolQuestion {
+			out.Facts.Turn = event.TurnWaiting
+			if ended {
+				out.Facts.Turn = event.TurnOpen
+			}
+		}
+	}
+	if ended {
+		return true
+	}
+	sighting := e.id + call.Child
+	if slices.Contains(d.Running, sighting) {
+		return false
+	}
+	d.Running = append(d.Running[max(0, len(d.Running)+1-remembered):], sighting)
+	return true
+}
+
+func (d *decoder) followMessage(e *entry, out *event.Changes) {
+	if parent := e.line.Get("copied_from").Str; parent != "" {
+		out.Facts.Parent, out.Facts.Relation = strings.Clone(parent), event.RelationFork
+	}
+	id := e.text("id")
+	if e.object.Get("role").Str == "user" {
+		if id > d.Asked {
+			d.Asked, out.Facts.Turn = id, event.TurnOpen
+		}
+		return
+	}
+	d.Model = cmp.Or(e.text("modelID"), d.Model)
+	d.addUsage(e, out)
+	if id < d.Answered {
+		out.Facts.ContextTokens = 0
+		return
+	}
+	d.Answered = id
+	out.Facts.Model, out.Facts.Turn = d.Model, d.turn(e)
+	if e.object.Get("summary").Bool() && e.object.Get("error").IsObject() {
+		retract(d.Compaction, out) // the model never wrote its summary
+	}
+}
+
+func (d *decoder) turn(message *entry) event.Turn {
+	switch {
+	case len(message.parts) > 0 && message.parts[0].Kind == event.KindLimit:
+		return event.TurnLimited
+	case len(message.parts) > 0, d.Refused == d.Answered && message.object.Get("time.completed").Exists():
+		return event.TurnClosed
+	case !message.object.Get("time.completed").Exists(), message.object.Get("parentID").Str < d.Asked:
+		return event.TurnOpen
+	}
+	return turnAfter(message.object.Get("finish").Str)
+}
+
+// addUsage counts a call that reported tokens. OpenCode leaves reasoning out of its output.
+func (d *decoder) addUsage(e *entry, out *event.Changes) {
+	counts := e.object.Get("tokens")
+	tokens := event.Tokens{Input: counts.Get("input").Int(), Output: counts.Get("output").Int() + counts.Get("reasoning").Int(),
+		CacheRead: counts.Get("cache.read").Int(), CacheWrite: counts.Get("cache.write").Int()}
+	if tokens.Total() == 0 {
+		return
+	}
+	d.Context = tokens.Total()
+	if e.object.Get("summary").Bool() {
+		d.Context = counts.Get("output").Int() // the summary is what is left
+	}
+	out.Facts.ContextTokens = d.Context
+	if !e.copied {
+		out.Calls = append(out.Calls, event.ModelCall{Identity: identity(e.id, false), Time: e.at, Model: d.Model,
+			Tokens: tokens, LoggedUSD: e.object.Get("cost").Float()})
+	}
+}

@@ -1,0 +1,152 @@
+package opencode
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/sqlrows"
+)
+
+// The journal's types, without their version.
+const (
+	sessionCreated = "session.created"
+	sessionUpdated = "session.updated"
+	messageUpdated = "message.updated"
+	messageRemoved = "message.removed"
+	partUpdated    = "message.part.updated"
+	partRemoved    = "message.part.removed"
+)
+
+// unversioned turns "message.updated.1" into "message.updated".
+func unversioned(entryType string) string {
+	return strings.TrimSuffix(strings.TrimRight(entryType, "0123456789"), ".")
+}
+
+type cursor struct {
+	// Seq and Entry are the place and the id of the last entry of the journal.
+	Seq   int64  `json:"seq,omitempty"`
+	Entry string `json:"entry,omitempty"`
+	// Updated and Tables are the newest time and a digest of the rows of a session with no journal.
+	Updated int64  `json:"updated,omitempty"`
+	Tables  string `json:"tables,omitempty"`
+}
+
+// reader brings one session up to date.
+type reader struct {
+	db     *sqlrows.DB
+	schema sqlrows.Schema
+	id     string
+	out    *sqlrows.Writer[cursor]
+	// session is its row, or nil once it is deleted.
+	session  sqlrows.Row
+	messages map[string]*message
+	recalled bool
+}
+
+const journalQuery = "SELECT seq, id, type, data FROM event WHERE seq > ?1 AND aggregate_id = ?2 ORDER BY seq"
+
+func (r *reader) read(ctx context.Context) (err error) {
+	columns := r.schema["session"].Select("s", "parent_id", "directory", "title", "time_created", "time_updated")
+	if r.session, err = r.db.One(ctx, "SELECT "+columns+" FROM session s WHERE id = ?", r.id); err != nil || r.session == nil {
+		return err
+	}
+	if !hasJournal(r.schema) {
+		return r.readTables(ctx)
+	}
+	after, err := r.seek(ctx)
+	if err != nil {
+		return err
+	}
+	return r.db.Pages(ctx, after, func(page []sqlrows.Row) error {
+		for _, row := range page {
+			if err := r.add(ctx, row); err != nil {
+				return err
+			}
+			r.out.At = cursor{Seq: row.Position(), Entry: row.Text("id")}
+		}
+		return r.out.Flush(ctx)
+	}, journalQuery, r.id)
+}
+
+// seek returns the place to read the journal from. It first reads the tables if the session is
+// older than its journal.
+func (r *reader) seek(ctx context.Context) (int64, error) {
+	last, err := r.db.One(ctx, "SELECT id FROM event WHERE aggregate_id = ? AND seq = ? AND id = ?", r.id, r.out.At.Seq, r.out.At.Entry)
+	if err != nil || last != nil {
+		return r.out.At.Seq, err
+	}
+	first, err := r.db.One(ctx, "SELECT type FROM event WHERE aggregate_id = ? ORDER BY seq", r.id)
+	if err == nil && unversioned(first.Text("type")) != sessionCreated {
+		err = r.readTables(ctx)
+	}
+	return sqlrows.Start, err
+}
+
+// readTables writes the rows that have changed in the shape of journal entries.
+func (r *reader) readTables(ctx context.Context) error {
+	state, err := r.db.One(ctx, `SELECT max(time_updated) AS newest, count(*) AS n, total(time_updated) AS sum FROM (
+		SELECT time_updated FROM message WHERE session_id = ?1 UNION ALL SELECT time_updated FROM part WHERE session_id = ?1)`, r.id)
+	digest := state.With("session", r.session.JSON()).Digest()
+	if err != nil || digest == r.out.At.Tables {
+		return err
+	}
+	since := r.out.At.Updated
+	if state.Int("newest") < since {
+		since = 0 // another file has taken this one's place
+	}
+	info := sqlrows.Row{}.With("parentID", r.session.Text("parent_id")).With("directory", r.session.Text("directory")).
+		With("title", r.session.Text("title")).With("time", sqlrows.Row{}.With("created", r.session.Int("time_created")).JSON())
+	r.out.Add(tableEntry(sessionUpdated, "info", info.JSON()))
+	changed, err := r.db.All(ctx, `SELECT id FROM message WHERE session_id = ?1 AND (time_updated >= ?2 OR
+		id IN (SELECT message_id FROM part WHERE session_id = ?1 AND time_updated >= ?2)) ORDER BY time_created, id`, r.id, since)
+	if err != nil {
+		return err
+	}
+	for _, row := range changed {
+		if err := r.readMessage(ctx, row.Text("id"), since); err != nil {
+			return err
+		}
+	}
+	r.out.At = cursor{Updated: state.Int("newest"), Tables: digest}
+	return r.out.Flush(ctx)
+}
+
+// readMessage writes a message after its parts, because it says how they ended.
+func (r *reader) readMessage(ctx context.Context, id string, since int64) error {
+	row, err := r.db.One(ctx, "SELECT data FROM message WHERE id = ?", id)
+	if err != nil || row == nil {
+		return err
+	}
+	parts, err := r.db.All(ctx, "SELECT id, time_updated, data FROM part WHERE message_id = ? ORDER BY id", id)
+	if err != nil {
+		return err
+	}
+	m := r.noteMessage(id, gjson.Parse(row.Text("data")))
+	for _, part := range parts {
+		m.notePart(part.Text("id"))
+		if part.Int("time_updated") < since {
+			continue
+		}
+		ids := sqlrows.Row{}.With("id", part.Text("id")).With("messageID", id)
+		if err := r.add(ctx, tableEntry(partUpdated, "part", joinObjects(ids, part.Text("data")))); err != nil {
+			return err
+		}
+	}
+	err = r.add(ctx, tableEntry(messageUpdated, "info", joinObjects(sqlrows.Row{}.With("id", id), row.Text("data"))))
+	if err == nil && r.out.Full() {
+		err = r.out.Flush(ctx)
+	}
+	return err
+}
+
+func tableEntry(entryType, field string, object sqlrows.JSON) sqlrows.Row {
+	return sqlrows.Row{}.With("type", entryType).With("data", sqlrows.Row{}.With(field, object).JSON())
+}
+
+// joinObjects puts the ids, which the tables keep in columns, back into a row's data.
+func joinObjects(ids sqlrows.Row, data string) sqlrows.JSON {
+	members, _ := strings.CutPrefix(strings.TrimSpace(data), "{")
+	return sqlrows.JSON(strings.TrimSuffix(string(ids.JSON()), "}") + "," + members)
+}
