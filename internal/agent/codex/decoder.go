@@ -23,6 +23,8 @@ type decoder struct {
 	Started time.Time `json:"started,omitzero"`
 	// Forked says that the file may begin with a copy of its parent's.
 	Forked bool `json:"forked,omitempty"`
+	// Subagent says that its prompts come from its parent.
+	Subagent bool `json:"subagent,omitempty"`
 	// OwnFrom is the first ordinal after the extract of its parent that a subagent is given.
 	OwnFrom int64 `json:"own_from,omitempty"`
 
@@ -95,13 +97,14 @@ func (d *decoder) readHeader(r *record, facts *event.Facts) {
 	}
 	d.Started, d.OwnFrom = r.time, header.Int("subagent_history_start_ordinal")
 	d.Meter.PerCall = d.Meter.PerCall || logsEachCall(header.Str("cli_version"))
-	facts.Cwd = header.Keep("cwd")
+	facts.Cwd, facts.Began = header.Keep("cwd"), r.time
 	if parent := header.Keep("forked_from_id"); parent != "" {
 		facts.Parent, facts.Relation, d.Forked = parent, event.RelationFork, true
 	}
 	spawn := header.Get("source").Get("subagent.thread_spawn")
 	if parent := cmp.Or(header.Str("parent_thread_id"), spawn.Get("parent_thread_id").Str); parent != "" {
 		facts.Parent, facts.Relation = strings.Clone(parent), event.RelationSubagent
+		d.Subagent = true
 		facts.Title, facts.TitleRank = header.Keep("agent_path"), event.TitleGenerated
 	}
 	if base := header.Get("history_base"); base.IsObject() {
@@ -193,6 +196,9 @@ func (d *decoder) addPrompt(r *record, e *event.Event) {
 		e.Identity = d.identity(r, d.next(e.Kind), e.Text) // a fork and its parent count on alike
 	} else {
 		e.Identity = d.identity(r, d.next(e.Kind))
+	}
+	if d.Subagent && !e.Copied {
+		e.Tag = event.TagTask
 	}
 	e.Branch = cmp.Or(d.Base, d.Branch)
 	d.Base, d.Branch, d.Meter.Limited = "", "", false

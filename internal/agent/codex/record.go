@@ -84,7 +84,7 @@ func (r *record) addModelItem(whole gjson.Result) {
 		summary, raw := jsontext.Content(r.payload.Get("summary")), jsontext.Content(r.payload.Get("content"))
 		r.parts.AddText(event.KindThinking, "", strings.TrimSpace(summary+"\n"+raw))
 	case "agent_message":
-		r.parts.AddText(event.KindSystem, event.TagNotification, jsontext.Content(r.payload.Get("content")))
+		r.addPeerMessage(jsontext.Content(r.payload.Get("content")))
 	case "function_call", "custom_tool_call", "local_shell_call", "tool_search_call":
 		r.parts.Add(toolCall(r.kind, r.payload))
 	case "web_search_call", "image_generation_call":
@@ -94,6 +94,14 @@ func (r *record) addModelItem(whole gjson.Result) {
 	case "additional_tools", "ghost_snapshot", "compaction", "compaction_summary", "context_compaction":
 	default:
 		r.addUnknown("response_item", r.kind, whole)
+	}
+}
+
+func (r *record) addPeerMessage(text string) {
+	if strings.HasPrefix(text, "Message Type: NEW_TASK") {
+		r.parts.AddText(event.KindPrompt, event.TagTask, text)
+	} else {
+		r.parts.AddText(event.KindSystem, event.TagNotification, text)
 	}
 }
 

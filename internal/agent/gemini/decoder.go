@@ -17,6 +17,7 @@ const historyLength = 400
 
 // decoder replays the journal's edits.
 type decoder struct {
+	Subagent bool `json:"subagent,omitempty"`
 	// History is the end of what the model sees. Forgot says that it has lost its start.
 	History []kept `json:"history,omitempty"`
 	Forgot  bool   `json:"forgot,omitempty"`
@@ -102,6 +103,9 @@ func (d *decoder) refine(e *event.Event, m message) {
 			d.HookReason = decode.Digest(reason)
 		}
 	case event.KindPrompt:
+		if d.Subagent {
+			e.Tag = event.TagTask
+		}
 		if d.HookReason != "" && d.HookReason == decode.Digest(e.Text) {
 			e.Kind, e.Tag = event.KindSystem, event.TagHook
 		}

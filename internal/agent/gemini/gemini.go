@@ -106,6 +106,8 @@ type format struct{}
 
 func (format) Version() int { return 1 }
 
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
+func (format) NewDecoder(stream event.Stream) event.Decoder {
+	return &decoder{Subagent: stream.Known.Relation == event.RelationSubagent}
+}
 
 func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }

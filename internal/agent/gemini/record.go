@@ -50,9 +50,7 @@ func parse(line string) record {
 	r := record{fields: decode.Split(whole)}
 	switch {
 	case r.fields.Get("sessionId").Exists():
-		if gjson.Valid(line) { // a document may be caught half written
-			r.set = r.fields
-		}
+		r.set = r.fields
 	case r.fields.Get("$set").Exists():
 		r.set = decode.Split(r.fields.Get("$set"))
 	case r.fields.Get("$patch").Exists():

@@ -9,9 +9,10 @@ import (
 )
 
 type decoder struct {
-	Session string `json:"session"`
-	Model   string `json:"model,omitempty"`
-	Context int64  `json:"context,omitempty"`
+	Session  string `json:"session"`
+	Subagent bool   `json:"subagent,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Context  int64  `json:"context,omitempty"`
 	// Intents says that prompts are logged as intents, which also hold steers. A run's start then
 	// only repeats one. Started is the digest of the last prompt that was taken from a start.
 	Intents bool   `json:"intents,omitempty"`
@@ -52,6 +53,9 @@ func (d *decoder) refine(r *record, e *event.Event, key string) bool {
 	e.Key, e.Time = key, r.time
 	switch e.Kind {
 	case event.KindPrompt:
+		if d.Subagent {
+			e.Tag = event.TagTask
+		}
 		return d.isNewPrompt(r.kind, e.Text)
 	case event.KindToolCall:
 		d.Calls.Open(callID, key)

@@ -128,7 +128,9 @@ type format struct{}
 func (format) Version() int { return 1 }
 
 func (format) NewDecoder(stream event.Stream) event.Decoder {
-	return &decoder{Session: stream.Session.ID}
+
+	return &decoder{Session: stream.Session.ID, Subagent: stream.Known.Relation == event.RelationSubagent}
+
 }
 
 func (format) Bodies(_ event.Layout, line string) []event.Body {

@@ -78,6 +78,7 @@ func (d *Decoder) Decode(record string, out *event.Changes) {
 
 func (d *Decoder) start(header *entry, at time.Time, out *event.Changes) {
 	*d = Decoder{KeyByID: d.KeyByID, Model: d.Model, Started: at, Entries: 1}
+	out.Facts.Began = at
 	if parent := cmp.Or(header.text("parentSession"), header.text("branchedFrom")); parent != "" {
 		d.Parent = sessionID(parent)
 		out.Facts.Parent, out.Facts.Relation = d.Parent, event.RelationFork
