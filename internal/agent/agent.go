@@ -19,4 +19,6 @@ type Agent struct {
 type Env struct {
 	Home   string
 	Getenv func(name string) string
+	// Remote names the agents that the config lets reins reach over the network.
+	Remote []event.Agent
 }
