@@ -67,6 +67,9 @@ func (d *decoder) addMessage(e *entry, out *event.Changes) {
 		id.Copied = d.Relation != "" && at.Before(d.Started) && !e.summary
 		d.Calls.Pair(&part, id)
 		part.Time = at
+		if part.Kind == event.KindPrompt && d.Relation == event.RelationSubagent {
+			part.Tag = event.TagTask
+		}
 		if kept := e.line.Get("keep_from").Str; kept != "" && part.Kind == event.KindCompaction {
 			part.Compaction.KeepFrom = identity(kept, 0).Key
 		}

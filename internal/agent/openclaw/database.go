@@ -83,11 +83,15 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context) error {
-	if err := r.readTranscript(ctx); err != nil {
-		return err
-	}
 	window, err := r.window(ctx)
 	if err != nil {
+		return err
+	}
+	if window != nil && r.out.At.Window == "" {
+		// The entries need to know the lineage, but the status must follow them.
+		r.out.AddIfChanged(window.With("status", nil), &r.out.At.Window)
+	}
+	if err := r.readTranscript(ctx); err != nil {
 		return err
 	}
 	r.out.AddIfChanged(window, &r.out.At.Window)

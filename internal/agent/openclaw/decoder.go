@@ -34,9 +34,10 @@ func (f format) Bodies(layout event.Layout, record string) []event.Body {
 type decoder struct {
 	Entries pi.Decoder `json:"entries"`
 	// Parent and Relation come from the tables, which know better than a transcript's header.
-	Parent   string         `json:"parent,omitempty"`
-	Relation event.Relation `json:"relation,omitempty"`
-	Status   string         `json:"status,omitempty"`
+	Parent      string         `json:"parent,omitempty"`
+	Relation    event.Relation `json:"relation,omitempty"`
+	FirstPrompt string         `json:"first_prompt,omitempty"`
+	Status      string         `json:"status,omitempty"`
 }
 
 func (d *decoder) Decode(record string, out *event.Changes) {
@@ -46,6 +47,15 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		d.Entries.Decode(record, out)
 	}
 	out.Facts.Merge(event.Facts{Parent: d.Parent, Relation: d.Relation})
+	for i, e := range out.Events {
+		if e.Kind != event.KindPrompt {
+			continue
+		}
+		// Only the first is sure to be the parent's: the operator can speak to a subagent too.
+		if d.FirstPrompt = cmp.Or(d.FirstPrompt, e.Key); e.Key == d.FirstPrompt && d.Relation == event.RelationSubagent {
+			out.Events[i].Tag = event.TagTask
+		}
+	}
 }
 
 func (d *decoder) readWindow(window gjson.Result, out *event.Changes) {

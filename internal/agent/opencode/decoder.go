@@ -20,6 +20,8 @@ func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(
 type decoder struct {
 	Model   string `json:"model,omitempty"`
 	Context int64  `json:"context,omitempty"`
+	// Subagent says that the session's prompts are tasks from its parent.
+	Subagent bool `json:"subagent,omitempty"`
 	// Asked and Answered are the newest messages of the user and of the model.
 	Asked    string `json:"asked,omitempty"`
 	Answered string `json:"answered,omitempty"`
@@ -42,6 +44,7 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	out.Facts.Merge(e.facts)
 	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
 	d.Model = cmp.Or(e.facts.Model, d.Model)
+	d.Subagent = d.Subagent || e.facts.Parent != ""
 	switch e.kind {
 	case messageUpdated:
 		d.followMessage(&e, out)
@@ -71,6 +74,10 @@ func retract(key string, out *event.Changes) {
 // follow completes an event from the state, and reports whether it is news.
 func (d *decoder) follow(e *entry, part *event.Event, out *event.Changes) bool {
 	switch part.Kind {
+	case event.KindPrompt:
+		if d.Subagent {
+			part.Tag = event.TagTask
+		}
 	case event.KindToolCall:
 		return d.followCall(e, part, out)
 	case event.KindToolResult:
