@@ -109,15 +109,14 @@ func (f *Facts) Merge(later Facts) {
 	if later.Parent != "" {
 		f.Parent, f.Relation = later.Parent, later.Relation
 	}
-	if later.Turn != "" {
-		f.Turn = later.Turn
-	}
-	if !later.LimitResets.IsZero() {
+	// A limit with no known end does not inherit the end of the one before.
+	if !later.LimitResets.IsZero() || later.Turn == TurnLimited {
 		f.LimitResets = later.LimitResets
 	}
 	if later.Todos != nil {
 		f.Todos = later.Todos
 	}
+	replaceIfSet(&f.Turn, later.Turn)
 	replaceIfSet(&f.Model, later.Model)
 	replaceIfSet(&f.Address, later.Address)
 	replaceIfSet(&f.ContextTokens, later.ContextTokens)

@@ -47,3 +47,6 @@ func (o Object) Keep(name string) string { return strings.Clone(o.Str(name)) }
 
 // Int returns a member that is a number.
 func (o Object) Int(name string) int64 { return o.Get(name).Int() }
+
+// Add appends a member, for a caller that makes its own pass over the object.
+func (o *Object) Add(name string, value gjson.Result) { *o = append(*o, member{name, value}) }

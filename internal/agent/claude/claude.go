@@ -1,0 +1,131 @@
+// Package claude reads the logs of Claude Code, from version 1.0 on.
+package claude
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"reins/internal/agent"
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+)
+
+// Name is the agent's name.
+const Name event.Agent = "claude"
+
+// The files of a session besides its main log, whose layout is the zero one.
+const (
+	layoutSubagent     event.Layout = "subagent"
+	layoutSubagentMeta event.Layout = "meta"
+	layoutTitle        event.Layout = "title"
+	layoutToolResult   event.Layout = "tool-result"
+)
+
+const (
+	subagentPrefix   = "agent-"
+	subagentsFolder  = "subagents"
+	toolResultFolder = "tool-results"
+	metaSuffix       = ".meta.json"
+	titleFile        = "custom-title.json"
+)
+
+// New returns the Claude Code agent.
+func New(env agent.Env) agent.Agent {
+	return agent.Agent{Name: Name, Title: "Claude Code", Sources: []agent.Source{source{env}}, Format: format{}}
+}
+
+type source struct{ env agent.Env }
+
+func (s source) Roots() []string {
+	return []string{filepath.Join(cmp.Or(s.env.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.env.Home, ".claude")), "projects")}
+}
+
+func (source) Matches(path string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(path, ".zst"), ".jsonl") || sideLayout(path) != ""
+}
+
+func sideLayout(path string) event.Layout {
+	folder, name := filepath.Split(path)
+	switch {
+	case name == titleFile:
+		return layoutTitle
+	case strings.HasPrefix(name, subagentPrefix) && strings.HasSuffix(name, metaSuffix):
+		return layoutSubagentMeta
+	case filepath.Base(folder) == toolResultFolder && (strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".json")):
+		return layoutToolResult
+	}
+	return ""
+}
+
+func (source) Recognises(path string, head []byte) bool {
+	if sideLayout(path) != "" {
+		return true
+	}
+	for record := range decode.HeadRecords(head) {
+		fields := decode.Split(record)
+		kind := fields.Str("type")
+		if fields.Get("parentUuid").Exists() || fields.Str("sessionId") != "" && (isBookkeeping(kind) || kind == "user" || kind == "assistant") ||
+			kind == "file-history-snapshot" || kind == "summary" && fields.Get("leafUuid").Exists() {
+			return true
+		}
+	}
+	return false
+}
+
+func (source) Describe(path string, head []byte) (event.Stream, error) {
+	folder, name := filepath.Split(strings.TrimSuffix(path, ".zst"))
+	folder = filepath.Clean(folder)
+	stream := event.Stream{Layout: sideLayout(path), Framing: event.FramingDocument, Side: true, Session: event.SessionKey{Agent: Name}}
+	switch stream.Layout {
+	case layoutTitle:
+		stream.Session.ID = filepath.Base(folder)
+	case layoutSubagentMeta:
+		stream.Session.ID = strings.TrimSuffix(strings.TrimPrefix(name, subagentPrefix), metaSuffix)
+	case layoutToolResult:
+		stream.Session.ID = filepath.Base(filepath.Dir(folder))
+		stream.Attachment = attachmentName(path)
+	default:
+		stream.Framing, stream.Side = event.FramingJSONLines, false
+		return describeLog(stream, folder, strings.TrimSuffix(name, filepath.Ext(name)), head)
+	}
+	return stream, nil
+}
+
+// describeLog trusts the file's name where Claude Code chose it: a fork's records can name its parent.
+func describeLog(stream event.Stream, folder, stem string, head []byte) (event.Stream, error) {
+	if agentID, ok := strings.CutPrefix(stem, subagentPrefix); ok {
+		stream.Session.ID, stream.Layout = agentID, layoutSubagent
+		if above, _, nested := strings.Cut(folder+"/", "/"+subagentsFolder+"/"); nested {
+			stream.Known = event.Facts{Parent: filepath.Base(above), Relation: event.RelationSubagent}
+		}
+		return stream, nil
+	}
+	stream.Session.ID = stem
+	if isUUID(stem) {
+		return stream, nil
+	}
+	for record := range decode.HeadRecords(head) {
+		if id := record.Get("sessionId").Str; isUUID(id) {
+			stream.Session.ID = id
+			return stream, nil
+		}
+	}
+	if decode.AwaitsFirstLine(head, agent.HeadSize) {
+		return stream, agent.ErrNotYet
+	}
+	return stream, nil
+}
+
+func isUUID(text string) bool {
+	return len(text) == 36 && strings.Count(text, "-") == 4 && strings.Trim(text, "0123456789abcdef-") == ""
+}
+
+// attachmentName names an oversized result by its session's folder and its file, on any system.
+func attachmentName(path string) string {
+	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
+	if len(parts) < 3 || parts[len(parts)-2] != toolResultFolder {
+		return ""
+	}
+	return parts[len(parts)-3] + "/" + parts[len(parts)-1]
+}

@@ -1,0 +1,86 @@
+package claude
+
+import (
+	"cmp"
+	"strings"
+
+	"reins/internal/event"
+)
+
+// decoder adds to a record what only its place in the log tells.
+type decoder struct {
+	session               string
+	subagent, parentKnown bool
+
+	// Placed says that the first directory has been reported; later records follow the shell's cd.
+	Placed bool `json:"placed,omitempty"`
+	// Forked says that the log holds history that it marks as another session's.
+	Forked bool `json:"forked,omitempty"`
+	// Limited holds from a limit error until the next turn: the end of its own turn does not lift it.
+	Limited bool   `json:"limited,omitempty"`
+	Tasks   []task `json:"tasks,omitempty"`
+}
+
+func (d *decoder) Decode(line string, out *event.Changes) {
+	r := parse(line)
+	r.identify(line)
+	copied := d.applyLineage(r)
+	if inline := r.sidechain && !d.subagent; inline {
+		r.facts = event.Facts{}
+	} else {
+		d.applyState(r)
+	}
+	for _, part := range r.parts {
+		part.Time, part.Copied, part.Sidechain = r.time, copied, r.sidechain && !d.subagent
+		out.Events = append(out.Events, part)
+	}
+	for _, call := range r.calls {
+		call.Time, call.Copied = cmp.Or(call.Time, r.time), call.Copied || copied
+		out.Calls = append(out.Calls, call)
+	}
+	out.Facts, out.NotUnderstood = r.facts, r.unknown
+}
+
+// applyLineage reports whether the record is marked as a copy of another session's.
+func (d *decoder) applyLineage(r *record) (copied bool) {
+	other := func(id string) string {
+		if id == d.session {
+			return ""
+		}
+		return strings.Clone(id)
+	}
+	if d.subagent {
+		if !d.parentKnown && r.sessionID != "" {
+			r.facts.Parent, r.facts.Relation = other(r.sessionID), event.RelationSubagent
+		}
+		return false
+	}
+	origin := cmp.Or(other(r.rest.Get("forkedFrom").Get("sessionId").Str), other(r.requestSessionID))
+	if origin == "" && r.uuid != "" {
+		origin = other(r.sessionID)
+	}
+	switch {
+	case origin != "":
+		d.Forked = true
+		r.facts.Parent, r.facts.Relation = origin, event.RelationFork
+	case !d.Forked && other(r.earlierSessionID) != "":
+		r.facts.Parent, r.facts.Relation = other(r.earlierSessionID), event.RelationContinuation
+	}
+	return origin != ""
+}
+
+func (d *decoder) applyState(r *record) {
+	r.facts.Began = r.time
+	if !d.Placed && r.cwd != "" {
+		d.Placed, r.facts.Cwd = true, strings.Clone(r.cwd)
+	}
+	switch turn := r.facts.Turn; {
+	case turn == event.TurnClosed && d.Limited:
+		r.facts.Turn = ""
+	case turn != "":
+		d.Limited = turn == event.TurnLimited
+	}
+	if d.applyTasks(r) {
+		r.facts.Todos = d.todos()
+	}
+}

@@ -1,0 +1,161 @@
+package claude
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent/decode"
+	"reins/internal/event"
+	"reins/internal/jsontext"
+)
+
+func (r *record) parseUser() {
+	content := r.message.Get("content")
+	if !content.IsArray() {
+		r.addUserText(jsontext.Content(content))
+		return
+	}
+	var said []string
+	content.ForEach(func(_, block gjson.Result) bool {
+		fields := decode.Split(block)
+		switch kind := fields.Str("type"); {
+		case kind == "tool_result":
+			r.addResult(fields)
+		case kind == "document":
+			said = append(said, "[document]")
+		case kind == "text" && isEditorContext(fields.Str("text")):
+			r.parts.AddText(event.KindSystem, event.TagContext, fields.Str("text"))
+		default:
+			said = append(said, jsontext.Content(block))
+		}
+		return true
+	})
+	r.addUserText(strings.Join(said, "\n"))
+}
+
+// isEditorContext knows the blocks that are put beside a prompt, not typed in it.
+func isEditorContext(text string) bool {
+	return hasAnyPrefix(text, "<ide_opened_file>", "<ide_selection>") ||
+		strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(strings.TrimSpace(text), "</system-reminder>")
+}
+
+func (r *record) addResult(block decode.Object) {
+	call := block.Str("tool_use_id")
+	result := event.Event{Kind: event.KindToolResult, Call: call, Error: block.Get("is_error").Bool(),
+		Body: event.Body{Text: jsontext.Content(block.Get("content"))}}
+	if call != "" {
+		result.Key = call + "/result"
+	}
+	switch {
+	case r.denial != "" || result.Error && strings.HasPrefix(result.Text, "The user doesn't want to proceed"):
+		result.Tag = event.TagDenied
+	case strings.HasPrefix(r.rest.Get("permissionDecision").Get("source").Str, "user"):
+		result.Tag = event.TagApproved
+	}
+	if strings.HasPrefix(result.Text, "<persisted-output>") {
+		_, path, _ := strings.Cut(result.Text, "saved to: ")
+		path, _, _ = strings.Cut(path, "\n")
+		result.Attachment = attachmentName(strings.TrimSpace(path))
+	}
+	if strings.Contains(r.toolUseResult.Raw, `"agentId"`) {
+		result.Child = r.toolUseResult.Get("agentId").Str
+	}
+	r.facts.Turn = event.TurnOpen
+	r.parts.Add(result)
+}
+
+func (r *record) addUserText(text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	kind, tag := r.classifyUserText(text, r.rest.Get("origin").Get("kind").Str)
+	said := event.Event{Kind: kind, Tag: tag, Body: event.Body{Text: text}}
+	switch {
+	case kind == event.KindInterrupt:
+		r.facts.Turn = event.TurnClosed
+	case kind == event.KindPrompt:
+		r.facts.Turn = event.TurnOpen
+		if r.parentUUID.Exists() && !r.sidechain {
+			said.Branch = cmp.Or(r.parentUUID.Str, "start")
+		}
+	case tag == event.TagPeer || tag == event.TagNotification:
+		r.facts.Turn = event.TurnOpen
+		said.Subject = noticeSubject(text)
+	case tag == event.TagCommand:
+		said.Text = commandText(text)
+	}
+	if said.Text != "" {
+		r.parts.Add(said)
+	}
+}
+
+func (r *record) classifyUserText(text, origin string) (event.Kind, event.Tag) {
+	switch {
+	case r.summary:
+		return event.KindSystem, event.TagSummary
+	case origin == "peer":
+		return event.KindSystem, event.TagPeer
+	case r.promptSource == "typed" || r.promptSource == "queued":
+		return event.KindPrompt, ""
+	case strings.HasPrefix(text, "[Request interrupted by user"):
+		return event.KindInterrupt, ""
+	case hasAnyPrefix(text, "<command-", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
+		"Caveat: The messages below were generated"):
+		return event.KindSystem, event.TagCommand
+	case r.promptSource == "system" || hasAnyPrefix(text, "<task-notification>", "<ci-monitor-event>"):
+		return event.KindSystem, event.TagNotification
+	case r.meta && strings.HasPrefix(text, "Stop hook feedback:"):
+		return event.KindSystem, event.TagHook
+	case r.meta || isEditorContext(text):
+		return event.KindSystem, event.TagContext
+	case strings.HasPrefix(text, "This session is being continued from a previous conversation"):
+		return event.KindSystem, event.TagSummary
+	case r.sidechain:
+		return event.KindPrompt, event.TagTask
+	}
+	return event.KindPrompt, ""
+}
+
+// commandText gives a command as it was typed, or its output, without the markup around them.
+func commandText(text string) string {
+	switch {
+	case hasAnyPrefix(text, "<local-command-caveat>", "Caveat:"):
+		return ""
+	case strings.HasPrefix(text, "<command-"):
+		name := cmp.Or(element(text, "command-name"), element(text, "command-message"))
+		return strings.TrimSpace("/" + strings.TrimPrefix(name, "/") + " " + element(text, "command-args"))
+	case strings.HasPrefix(text, "<bash-input>"):
+		return "! " + element(text, "bash-input")
+	case hasAnyPrefix(text, "<local-command-std", "<bash-std"):
+		return strings.TrimSpace(element(text, "local-command-stdout") + element(text, "bash-stdout") + "\n" +
+			element(text, "local-command-stderr") + element(text, "bash-stderr"))
+	}
+	return text
+}
+
+func noticeSubject(text string) string {
+	if message, ok := strings.CutPrefix(text, "Another Claude session sent a message:"); ok {
+		message, _, _ = strings.Cut(message, "\n\nThis came from another Claude session")
+		return message
+	}
+	return element(text, "summary")
+}
+
+func element(text, name string) string {
+	_, rest, _ := strings.Cut(text, "<"+name+">")
+	if end := strings.LastIndex(rest, "</"+name+">"); end >= 0 {
+		rest = rest[:end]
+	}
+	return strings.TrimSpace(rest)
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}

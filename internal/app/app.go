@@ -1,0 +1,77 @@
+// Package app wires the parts of reins together.
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"reins/internal/agent"
+	"reins/internal/agent/all"
+	"reins/internal/config"
+	"reins/internal/price"
+	"reins/store"
+	"reins/tail"
+)
+
+// Options are what the operator and the environment decide.
+type Options struct {
+	Env agent.Env
+	// Cwd is the directory that the session "." refers to.
+	Cwd string
+	// Archive overrides the archive's usual place.
+	Archive string
+	// ReadOnly turns all actions off. Logs are still archived.
+	ReadOnly bool
+}
+
+// App is an open archive with everything that works on it.
+type App struct {
+	Options
+	Config config.Config
+	Agents []agent.Agent
+	Prices *price.Table
+	Store  *store.Store
+	Tailer *tail.Tailer
+}
+
+// Open reads the config and opens the archive. It reads no log yet.
+func Open(ctx context.Context, options Options) (*App, error) {
+	settings, err := config.Load(config.Path(options.Env))
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Options: options, Config: settings, Agents: all.Agents(options.Env), Prices: price.New(settings.Models)}
+	formats := store.Formats{}
+	for _, known := range a.Agents {
+		formats[known.Name] = known.Format
+	}
+	if a.Store, err = store.Open(ctx, cmp.Or(options.Archive, config.ArchivePath(options.Env)), formats); err != nil {
+		return nil, err
+	}
+	a.Tailer = tail.New(a.Store, a.Agents)
+	return a, nil
+}
+
+// Close closes the archive.
+func (a *App) Close() error { return a.Store.Close() }
+
+// Roots lists the folders and files in which an agent's logs are looked for.
+func Roots(known agent.Agent) []string {
+	var roots []string
+	for _, source := range known.Sources {
+		roots = append(roots, source.Roots()...)
+		if remote, ok := source.(agent.RemoteSource); ok && remote.Origin() != "" {
+			roots = append(roots, remote.Origin())
+		}
+	}
+	return slices.Compact(roots)
+}
+
+// Run does the background work of a long-lived reins until ctx ends.
+func (a *App) Run(ctx context.Context, onStatus func(tail.Status)) {
+	var running sync.WaitGroup
+	running.Go(func() { a.Tailer.Watch(ctx, onStatus) })
+	running.Wait()
+}

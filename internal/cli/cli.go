@@ -1,0 +1,142 @@
+// Package cli is the command line: one file a command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/agent"
+	"reins/internal/app"
+	"reins/internal/safetext"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1 // also: no match
+	exitUsage   = 2
+)
+
+// The groups of `reins help`.
+const (
+	groupRead  = "read"
+	groupAct   = "act"
+	groupKeep  = "keep"
+	groupSetUp = "setup"
+)
+
+// cli is one run of the program: its streams and its global flags.
+type cli struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	options        app.Options
+	json, cached   bool
+}
+
+// exitError ends the program with a code, and says why unless err is nil.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.err) }
+func (e exitError) Unwrap() error { return e.err }
+
+// wrongCall is an error in how the command was called.
+func wrongCall(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// Run runs the command that args name, and returns the exit code.
+func Run(ctx context.Context, args []string) int {
+	home, _ := os.UserHomeDir() // an archive can still be named without one: see open
+	cwd, _ := os.Getwd()
+	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
+		options: app.Options{Env: agent.Env{Home: home, Getenv: os.Getenv}, Cwd: cwd}}
+	root := c.rootCommand()
+	root.SetArgs(args)
+	started := false
+	markStart(root, &started)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if !started {
+		err = wrongCall("%w\nSee `%s --help`.", err, command.CommandPath())
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitFailure, err}
+	}
+	if _, ambiguous := errors.AsType[*app.Ambiguous](err); ambiguous {
+		exit.code = exitUsage
+	}
+	if exit.err != nil && !errors.Is(err, context.Canceled) {
+		c.warn("%s", err)
+	}
+	return exit.code
+}
+
+// markStart tells a command's own errors from those of parsing its call, which come before it starts.
+func markStart(command *cobra.Command, started *bool) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	}
+	for _, child := range command.Commands() {
+		markStart(child, started)
+	}
+}
+
+// warn writes a line to stderr. Its values may come from a log.
+func (c *cli) warn(format string, args ...any) {
+	_, _ = fmt.Fprintln(c.stderr, "reins:", safetext.Block(fmt.Sprintf(format, args...)))
+}
+
+// appRun is the body of a command that needs the archive.
+type appRun func(ctx context.Context, a *app.App, args []string) error
+
+// withApp opens the archive and, unless --cached says not to, first catches up with the logs.
+func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
+	return c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
+		if !c.cached {
+			report, err := c.catchUp(ctx, a)
+			if err != nil {
+				return err
+			}
+			if failures := len(report.Failures); failures > 0 {
+				c.warn("%d of the logs could not be read; `reins doctor` says which", failures)
+			}
+		}
+		return run(ctx, a, args)
+	})
+}
+
+// withArchive only opens the archive.
+func (c *cli) withArchive(run appRun) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a, err := c.open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		err = run(cmd.Context(), a, args)
+		if closing := a.Close(); err == nil {
+			err = closing
+		}
+		return err
+	}
+}
+
+func (c *cli) open(ctx context.Context) (*app.App, error) {
+	env := c.options.Env
+	if env.Home == "" && c.options.Archive+env.Getenv("REINS_DB")+env.Getenv("XDG_DATA_HOME") == "" {
+		return nil, errors.New("HOME is not set, so there is no place for the archive: name one with --db")
+	}
+	return app.Open(ctx, c.options)
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/internal/config"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/wire"
+	"reins/store"
+	"reins/tail"
+)
+
+// checkup is what `reins doctor` found. Its JSON is one line.
+type checkup struct {
+	Archive  string         `json:"archive"`
+	Bytes    int64          `json:"archive_bytes"`
+	Schema   int            `json:"schema"`
+	Config   string         `json:"config"`
+	Agents   []agentCheckup `json:"agents"`
+	Paths    []place        `json:"paths"`
+	Problems []problem      `json:"problems"`
+}
+
+type agentCheckup struct {
+	Agent    event.Agent `json:"agent"`
+	Looked   []place     `json:"looked_in"`
+	Sessions int         `json:"sessions"`
+	Files    int         `json:"files"`
+	Bytes    int64       `json:"bytes"`
+}
+
+type place struct {
+	Path   string `json:"path"`
+	Exists bool   `json:"exists"`
+}
+
+// problemUnreadable is the one kind of problem whose bytes are not in the archive.
+const problemUnreadable store.ProblemKind = "unreadable"
+
+type problem struct {
+	Kind    store.ProblemKind `json:"kind"`
+	Path    string            `json:"path"`
+	Line    int64             `json:"line,omitempty"`
+	Offset  int64             `json:"offset,omitempty"`
+	Count   int               `json:"count"`
+	Detail  string            `json:"detail"`
+	Session string            `json:"session,omitempty"`
+}
+
+func (c *cli) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		GroupID: groupSetUp,
+		Short:   "Say where reins looked, what it found, and what it could not read",
+		Args:    cobra.NoArgs,
+		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
+			var report tail.Report
+			var err error
+			if !c.cached {
+				if report, err = c.catchUp(ctx, a); err != nil {
+					return err
+				}
+			}
+			found, err := examine(ctx, a, report.Failures)
+			if err != nil {
+				return err
+			}
+			if c.json {
+				return wire.WriteLine(c.stdout, found)
+			}
+			return c.printf("%s", found.text(a.Env.Home))
+		}),
+	}
+}
+
+func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup, error) {
+	found := checkup{Archive: a.Store.Path(), Schema: store.SchemaVersion(), Config: config.Path(a.Env), Problems: []problem{}}
+	var err error
+	if found.Bytes, err = a.Store.Size(ctx); err != nil {
+		return found, err
+	}
+	holdings, err := a.Store.Holdings(ctx)
+	if err != nil {
+		return found, err
+	}
+	for _, known := range a.Agents {
+		held := holdings[known.Name]
+		found.Agents = append(found.Agents, agentCheckup{Agent: known.Name, Looked: places(app.Roots(known)),
+			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes})
+	}
+	named, err := a.Store.Paths(ctx)
+	if err != nil {
+		return found, err
+	}
+	found.Paths = places(named)
+	for _, failure := range failures {
+		found.Problems = append(found.Problems, problem{Kind: problemUnreadable, Path: failure.Path, Count: 1,
+			Detail: strings.TrimPrefix(failure.Error(), failure.Path+": ")})
+	}
+	problems, err := a.Store.Problems(ctx)
+	for _, p := range problems {
+		found.Problems = append(found.Problems, problem{p.Kind, p.Path, p.Line, p.Offset, p.Count, p.Detail, p.Session.ID})
+	}
+	return found, err
+}
+
+func places(paths []string) []place {
+	all := make([]place, len(paths))
+	for i, path := range paths {
+		_, err := os.Stat(path)
+		all[i] = place{Path: path, Exists: err == nil || strings.Contains(path, "://")}
+	}
+	return all
+}
+
+func (p place) text(home string) string {
+	if p.Exists {
+		return human.Path(p.Path, home)
+	}
+	return human.Path(p.Path, home) + " (not there)"
+}
+
+func (found checkup) text(home string) string {
+	var text strings.Builder
+	line := func(label, value string) { fmt.Fprintf(&text, "%-16s %s\n", label, value) }
+	line("archive", fmt.Sprintf("%s, %s, schema %d", human.Path(found.Archive, home), human.Bytes(found.Bytes), found.Schema))
+	line("config", places([]string{found.Config})[0].text(home))
+	for _, path := range found.Paths {
+		line("given path", path.text(home))
+	}
+	text.WriteString("\n")
+	for _, agent := range found.Agents {
+		held := "nothing found"
+		if agent.Files > 0 {
+			held = fmt.Sprintf("%s from %s, %s", human.Plural(agent.Sessions, "session"), human.Plural(agent.Files, "file"), human.Bytes(agent.Bytes))
+		}
+		line(string(agent.Agent), held)
+		for _, looked := range agent.Looked {
+			line("", "looks in "+looked.text(home))
+		}
+	}
+	if len(found.Problems) == 0 {
+		return text.String() + "\nNothing is damaged, unreadable or not understood.\n"
+	}
+	fmt.Fprintf(&text, "\n%s. The bytes of every log that could be read are in the archive.\n", human.Plural(len(found.Problems), "problem"))
+	for _, p := range found.Problems {
+		text.WriteString(human.Path(p.Path, home))
+		if p.Line > 0 {
+			fmt.Fprintf(&text, ":%d", p.Line)
+		}
+		fmt.Fprintf(&text, ": %s: %s", strings.ReplaceAll(string(p.Kind), "_", " "), p.Detail)
+		if p.Count > 1 {
+			fmt.Fprintf(&text, " (and %d more like it)", p.Count-1)
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/safetext"
+	"reins/internal/wire"
+	"reins/store"
+)
+
+// aroundEach is how many events --around shows on each side.
+const aroundEach = 10
+
+type eventsFlags struct {
+	from, to, around, last, limit count
+	kinds                         []string
+	follow, full                  bool
+}
+
+func (c *cli) eventsCommand() *cobra.Command {
+	var f eventsFlags
+	command := &cobra.Command{
+		Use:     "events SESSION",
+		GroupID: groupRead,
+		Short:   "Print a session's events in order",
+		Example: "  reins events . --last 20 --follow\n  reins events 3f2a --around 412 --full",
+		Args:    cobra.ExactArgs(1),
+		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			filter, err := f.filter()
+			if err != nil {
+				return err
+			}
+			session, err := a.Resolve(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if f.follow {
+				return c.followEvents(ctx, a, session.Key, filter, f.full)
+			}
+			_, err = c.printEvents(ctx, a, session.Key, filter, f.full)
+			return err
+		}),
+	}
+	flags := command.Flags()
+	flags.Var(&f.from, "from", "start at this event")
+	flags.Var(&f.to, "to", "end at this event")
+	flags.Var(&f.around, "around", fmt.Sprintf("this event and %d on each side", aroundEach))
+	flags.Var(&f.last, "last", "only the last so many")
+	flags.Var(&f.limit, "limit", "only the first so many; 0 is all")
+	flags.StringSliceVar(&f.kinds, "kind", nil, "only these `KINDS`: "+join(event.Kinds(), ", "))
+	flags.BoolVarP(&f.follow, "follow", "f", false, "go on printing events as they are logged")
+	flags.BoolVar(&f.full, "full", false, "print each event's whole text, as --json always does")
+	for _, pair := range [][]string{{"around", "from"}, {"around", "to"}, {"around", "follow"}, {"limit", "follow"}} {
+		command.MarkFlagsMutuallyExclusive(pair...)
+	}
+	return command
+}
+
+func (f eventsFlags) filter() (store.EventFilter, error) {
+	filter := store.EventFilter{From: int(f.from), To: int(f.to), Limit: int(cmp.Or(f.last, f.limit)), Last: f.last > 0}
+	if f.around > 0 {
+		filter.From, filter.To = int(f.around)-aroundEach, int(f.around)+aroundEach
+	}
+	for _, kind := range f.kinds {
+		if !slices.Contains(event.Kinds(), event.Kind(kind)) {
+			return filter, wrongCall("there is no kind %q; the kinds are %s", kind, join(event.Kinds(), ", "))
+		}
+		filter.Kinds = append(filter.Kinds, event.Kind(kind))
+	}
+	if f.to > 0 && f.from > f.to {
+		return filter, wrongCall("--from %d is after --to %d", f.from, f.to)
+	}
+	return filter, nil
+}
+
+// printEvents returns the seq of the last event that it printed, or zero.
+func (c *cli) printEvents(ctx context.Context, a *app.App, key event.SessionKey, filter store.EventFilter, full bool) (last int, _ error) {
+	out := bufio.NewWriter(c.stdout)
+	err := a.Store.EachEvent(ctx, key, filter, func(e store.Event) error {
+		last = e.Seq
+		if !c.json && !full {
+			return writeEvent(out, e, e.Summary)
+		}
+		body, err := a.Store.Body(ctx, e)
+		if err != nil {
+			return err
+		}
+		if c.json {
+			return wire.WriteLine(out, wire.NewEvent(e, body.Text))
+		}
+		return writeEvent(out, e, strings.ReplaceAll("\n"+strings.TrimRight(safetext.Block(body.Text), "\n"), "\n", "\n    "))
+	})
+	return last, cmp.Or(err, out.Flush())
+}
+
+func writeEvent(out io.Writer, e store.Event, text string) error {
+	_, err := fmt.Fprintf(out, "%5d  %s  %-16s  %s\n", e.Seq, e.Time.Local().Format(time.DateTime), eventLabel(e), text)
+	return err
+}
+
+func eventLabel(e store.Event) string {
+	switch tool := safetext.Line(e.Tool); {
+	case e.Kind == event.KindToolCall && tool != "":
+		return tool
+	case e.Kind == event.KindToolResult && e.Error:
+		return strings.TrimSpace(tool + " failed")
+	case e.Kind == event.KindToolResult:
+		return strings.TrimSpace(tool + " result")
+	}
+	return string(e.Kind)
+}
+
+func (c *cli) followEvents(ctx context.Context, a *app.App, key event.SessionKey, filter store.EventFilter, full bool) error {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	changes := a.Store.Changes(ctx)
+	watching.Go(func() { a.Tailer.Watch(ctx, nil) })
+	for {
+		session, err := a.Store.Session(ctx, key)
+		last := 0
+		if err == nil {
+			last, err = c.printEvents(ctx, a, key, filter, full)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil || filter.To > 0 && session.LastSeq >= filter.To:
+			return err
+		}
+		filter.From, filter.Limit, filter.Last = max(filter.From, last+1, session.LastSeq+1), 0, false
+		select {
+		case <-changes:
+		case <-ctx.Done():
+		}
+	}
+}

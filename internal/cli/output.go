@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+
+	"reins/internal/safetext"
+)
+
+// printf writes to stdout. Its values may come from a log.
+func (c *cli) printf(format string, args ...any) error {
+	_, err := io.WriteString(c.stdout, safetext.Block(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// terminalWidth returns the width of the terminal that w is, or zero if it is none.
+func terminalWidth(w io.Writer) int {
+	if file, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(file.Fd()); err == nil {
+			return width
+		}
+	}
+	return 0
+}
+
+// table lines up cells by their width on screen. A heading that starts with ">" aligns right.
+type table struct{ rows [][]string }
+
+func newTable(headings ...string) *table { return &table{rows: [][]string{headings}} }
+
+func (t *table) add(cells ...string) {
+	for i := range cells {
+		cells[i] = safetext.Line(cells[i])
+	}
+	t.rows = append(t.rows, cells)
+}
+
+// write cuts the lines to a terminal's width.
+func (t *table) write(w io.Writer) error {
+	headings := t.rows[0]
+	widths, right := make([]int, len(headings)), make([]bool, len(headings))
+	for i := range headings {
+		headings[i], right[i] = strings.CutPrefix(headings[i], ">")
+	}
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	out, limit := bufio.NewWriter(w), terminalWidth(w)
+	for _, row := range t.rows {
+		for i, cell := range row {
+			if padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)); right[i] {
+				row[i] = padding + cell
+			} else {
+				row[i] = cell + padding
+			}
+		}
+		line := strings.TrimRight(strings.Join(row, "  "), " ")
+		if limit > 0 {
+			line = ansi.Truncate(line, limit, "…")
+		}
+		_, _ = out.WriteString(line + "\n") // Flush reports it
+	}
+	return out.Flush()
+}
+
+// progressLine shows slow work on stderr, if that is a terminal.
+type progressLine struct {
+	out   io.Writer
+	next  time.Time
+	shown bool
+}
+
+func (c *cli) progressLine() *progressLine {
+	const patience = 300 * time.Millisecond
+	if terminalWidth(c.stderr) == 0 {
+		return &progressLine{out: io.Discard}
+	}
+	return &progressLine{out: c.stderr, next: time.Now().Add(patience)}
+}
+
+func (p *progressLine) show(what string, done, total int64) {
+	const every = 100 * time.Millisecond
+	if now := time.Now(); now.After(p.next) && total > 0 {
+		p.next, p.shown = now.Add(every), true
+		_, _ = fmt.Fprintf(p.out, "\r%s %d%%%s", what, 100*done/total, ansi.EraseLineRight)
+	}
+}
+
+func (p *progressLine) clear() {
+	if p.shown {
+		p.shown = false
+		_, _ = fmt.Fprint(p.out, "\r"+ansi.EraseLineRight)
+	}
+}
+
+func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reins [PATH...]",
+		Short: "Watch, search and steer long-running AI agents",
+		Long: `reins archives the logs of AI agents, and lets you browse them live, search all history,
+and steer, reset or restart an agent. With no command it opens the terminal UI on every
+agent's usual folders and on the paths given.
+
+SESSION is an agent's own session id, the start of one, or "." for the newest in this directory.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.options.Archive, "db", "", "the archive `FILE` (default $REINS_DB, or reins/reins.db in $XDG_DATA_HOME)")
+	flags.BoolVar(&c.options.ReadOnly, "read-only", false, "turn all actions off; logs are still archived")
+	flags.BoolVar(&c.json, "json", false, "print JSON Lines")
+	flags.BoolVar(&c.cached, "cached", false, "do not catch up with the logs first")
+	root.AddGroup(
+		&cobra.Group{ID: groupRead, Title: "Read:"},
+		&cobra.Group{ID: groupAct, Title: "Act:"},
+		&cobra.Group{ID: groupKeep, Title: "Keep:"},
+		&cobra.Group{ID: groupSetUp, Title: "Set up:"},
+	)
+	root.SetHelpCommandGroupID(groupSetUp)
+	root.SetCompletionCommandGroupID(groupSetUp)
+	root.AddCommand(
+		c.sessionsCommand(),
+		c.eventsCommand(),
+		c.searchCommand(),
+		c.usageCommand(),
+
+		c.indexCommand(),
+		c.watchCommand(),
+
+		c.doctorCommand(),
+		c.versionCommand(),
+	)
+	return root
+}

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/internal/human"
+	"reins/internal/safetext"
+	"reins/internal/wire"
+	"reins/store"
+	"reins/store/query"
+)
+
+const defaultHits = 50
+
+func (c *cli) searchCommand() *cobra.Command {
+	var regex bool
+	limit := count(defaultHits)
+	order, countBy := oneOf("newest", "best"), oneOf(store.Periods()...)
+	command := &cobra.Command{
+		Use:     "search QUERY...",
+		GroupID: groupRead,
+		Short:   "Search all history",
+		Long: `Finds the events that have all of the words, newest first. It exits with 1 if there are none.
+
+  word  "a phrase"  prefix*  this OR that  -without
+  kind:reply  tool:Bash  agent:claude  project:shop  session:3f2a  is:error
+  since:2026-03-14  until:7d
+
+Anything else is text. Put a query that has a -word in quotes, or after "--".`,
+		Example: "  reins search '\"connection refused\" tool:Bash since:2d'\n  reins search --regex 'E[0-9]{4}'\n  reins search flaky --count-by day",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			q, err := parseQuery(ctx, a, strings.Join(args, " "), regex)
+			if err != nil {
+				return err
+			}
+			line := c.progressLine()
+			defer line.clear()
+			options := store.SearchOptions{Limit: int(limit), Best: order.value == "best",
+				Progress: func(done, total int) { line.show("scanning", int64(done), int64(total)) }}
+			var found int
+			if countBy.value != "" {
+				found, err = c.printHitCounts(ctx, a, q, options, countBy.value, line)
+			} else {
+				found, err = c.printHits(ctx, a, q, options, line)
+			}
+			switch {
+			case err != nil || found > 0:
+				return err
+			case regex:
+				return errors.New("no match")
+			}
+			return errors.New("no match; --regex also finds parts of words and punctuation")
+		}),
+	}
+	flags := command.Flags()
+	flags.Var(&limit, "limit", "the most hits to print; 0 is all")
+	flags.Var(order, "sort", "newest first, or the best of the newest 2,000 first (default newest)")
+	flags.BoolVar(&regex, "regex", false, "scan the text for a regular expression; filters may stand before or after it")
+	flags.Var(countBy, "count-by", "count the matches in each period instead of listing them")
+	return command
+}
+
+func parseQuery(ctx context.Context, a *app.App, text string, regex bool) (query.Query, error) {
+	q, err := a.ParseQuery(ctx, text, regex)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return q, err
+	case err != nil:
+		return q, wrongCall("%w", err)
+	case strings.TrimSpace(text) == "":
+		return q, wrongCall("the query is empty")
+	}
+	return q, nil
+}
+
+func (c *cli) printHits(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions, line *progressLine) (found int, _ error) {
+	out := bufio.NewWriter(c.stdout)
+	width := terminalWidth(c.stdout)
+	err := a.Store.EachHit(ctx, q, options, func(hit store.Hit) error {
+		found++
+		if c.json {
+			return wire.WriteLine(out, wire.NewHit(hit))
+		}
+		place := fmt.Sprintf("%s #%d  %s  %s", safetext.Line(human.ShortID(hit.Session.ID)), hit.Seq, localTime(hit.Time), eventLabel(hit.Event))
+		if width == 0 {
+			_, err := fmt.Fprintf(out, "%s  %s\n", place, hit.Snippet)
+			return err
+		}
+		line.clear()
+		snippet := ansi.Truncate("    "+hit.Snippet, width, "…")
+		if a.Env.Getenv("NO_COLOR") == "" {
+			snippet = embolden(snippet, q.Find(snippet))
+		}
+		_, _ = io.WriteString(out, place+"\n"+snippet+"\n")
+		return out.Flush()
+	})
+	return found, cmp.Or(err, out.Flush())
+}
+
+func embolden(text string, spans []query.Span) string {
+	for _, span := range slices.Backward(spans) {
+		text = text[:span.Start] + ansi.Style{}.Bold().ForegroundColor(ansi.Yellow).Styled(text[span.Start:span.End]) + text[span.End:]
+	}
+	return text
+}
+
+type hitCount struct {
+	Key   string `json:"key"`
+	Count int    `json:"count"`
+}
+
+func (c *cli) printHitCounts(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions, by store.Period, line *progressLine) (int, error) {
+	const barWidth = 50
+	times, err := a.Store.HitTimes(ctx, q, options)
+	if line.clear(); err != nil || len(times) == 0 {
+		return 0, err
+	}
+	var counts []hitCount
+	most := 0
+	for _, t := range slices.Backward(times) {
+		if key := by.Key(t.In(time.Local)); len(counts) == 0 || counts[len(counts)-1].Key != key {
+			counts = append(counts, hitCount{Key: key})
+		}
+		counts[len(counts)-1].Count++
+		most = max(most, counts[len(counts)-1].Count)
+	}
+	chart := newTable(strings.ToUpper(string(by)), ">MATCHES", "")
+	for _, n := range counts {
+		if !c.json {
+			chart.add(n.Key, fmt.Sprint(n.Count), strings.Repeat("█", (n.Count*barWidth+most-1)/most))
+		} else if err := wire.WriteLine(c.stdout, n); err != nil {
+			return 0, err
+		}
+	}
+	if c.json {
+		return len(times), nil
+	}
+	return len(times), chart.write(c.stdout)
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/wire"
+	"reins/store"
+)
+
+func (c *cli) sessionsCommand() *cobra.Command {
+	var live bool
+	var agentName string
+	var limit count
+	command := &cobra.Command{
+		Use:     "sessions",
+		GroupID: groupRead,
+		Short:   "List sessions, the most recently active first",
+		Long:    "Lists sessions, subagents included. A session's numbers are its own, without its children or copied history.",
+		Args:    cobra.NoArgs,
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			agent, err := agentNamed(a, agentName)
+			if err != nil {
+				return err
+			}
+			sessions, err := a.Store.Sessions(ctx, store.SessionFilter{Agent: agent})
+			if err != nil {
+				return err
+			}
+			stateOf := func(event.Session) event.State { return event.StateUnknown }
+			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return live && !stateOf(s).Live() })
+			if limit > 0 {
+				sessions = sessions[:min(len(sessions), int(limit))]
+			}
+			return c.printSessions(a, sessions, stateOf)
+		}),
+	}
+	command.Flags().BoolVar(&live, "live", false, "only the sessions whose process is running")
+	command.Flags().StringVar(&agentName, "agent", "", "only the sessions of this `AGENT`")
+	command.Flags().Var(&limit, "limit", "the most sessions to list; 0 is all")
+	return command
+}
+
+func (c *cli) printSessions(a *app.App, sessions []event.Session, stateOf func(event.Session) event.State) error {
+	if c.json {
+		out := bufio.NewWriter(c.stdout)
+		for _, s := range sessions {
+			if err := wire.WriteLine(out, wire.NewSession(s, stateOf(s), a.Prices)); err != nil {
+				return err
+			}
+		}
+		return out.Flush()
+	}
+	if len(sessions) == 0 {
+		c.warn("no sessions; `reins doctor` says where it looked")
+		return nil
+	}
+	const projectWidth = 20
+	list := newTable("SESSION", "AGENT", "STATE", ">AGE", ">CONTEXT", ">COST", "PROJECT", "TITLE")
+	for _, s := range sessions {
+		title, project, age := s.Title, "", ""
+		if s.Relation != "" {
+			title = fmt.Sprintf("[%s] %s", s.Relation, title)
+		}
+		if s.Cwd != "" {
+			project = ansi.Truncate(filepath.Base(s.Cwd), projectWidth, "…")
+		}
+		if !s.UpdatedAt.IsZero() {
+			age = human.Age(time.Since(s.UpdatedAt))
+		}
+		list.add(human.ShortID(s.Key.ID), string(s.Key.Agent), string(stateOf(s)), age,
+			a.Prices.Window(s.Facts).Percent(s.ContextTokens), a.Prices.Cost(s.Usage).String(), project, title)
+	}
+	return list.write(c.stdout)
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/wire"
+	"reins/store"
+)
+
+// grouping is what usage can be summed by.
+type grouping string
+
+const (
+	byDay     grouping = "day"
+	byMonth   grouping = "month"
+	bySession grouping = "session"
+	byModel   grouping = "model"
+	byProject grouping = "project"
+	byAgent   grouping = "agent"
+)
+
+func (g grouping) key(slice store.UsageSlice) string {
+	switch g {
+	case byDay, byMonth:
+		return store.Period(g).Key(slice.Start.Local())
+	case bySession:
+		return slice.Session.ID
+	case byModel:
+		return slice.Model
+	case byProject:
+		return slice.Cwd
+	case byAgent:
+		return string(slice.Session.Agent)
+	}
+	return ""
+}
+
+type usageGroup struct {
+	Key string `json:"key"`
+	wire.Usage
+}
+
+func (c *cli) usageCommand() *cobra.Command {
+	var agentName string
+	var since, until moment
+	by := oneOf(byDay, byMonth, bySession, byModel, byProject, byAgent)
+	command := &cobra.Command{
+		Use:     "usage",
+		GroupID: groupRead,
+		Short:   "Sum tokens and cost",
+		Long:    "Sums every model call once, however many logs hold it. Days are those of the local time zone.",
+		Args:    cobra.NoArgs,
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			agent, err := agentNamed(a, agentName)
+			if err != nil {
+				return err
+			}
+			spent, err := a.Store.Usage(ctx, store.UsageFilter{Agent: agent, Since: since.start, Until: until.end})
+			if err != nil {
+				return err
+			}
+			var total event.Usage
+			groups := map[string]event.Usage{}
+			for _, slice := range spent {
+				key := by.value.key(slice)
+				group := groups[key]
+				group.AddModel(slice.Model, slice.Spend)
+				total.AddModel(slice.Model, slice.Spend)
+				groups[key] = group
+			}
+			return c.printUsage(a, by.value, groups, total)
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&agentName, "agent", "", "only this `AGENT`")
+	flags.Var(by, "by", "one line for each")
+	flags.Var(&since, "since", "only from this date, or age such as 7d")
+	flags.Var(&until, "until", "only up to this date or age")
+	return command
+}
+
+func (c *cli) printUsage(a *app.App, by grouping, groups map[string]event.Usage, total event.Usage) error {
+	var keys []string
+	if by != "" {
+		keys = slices.Sorted(maps.Keys(groups))
+	}
+	switch {
+	case c.json && by == "":
+		return wire.WriteLine(c.stdout, wire.NewUsage(total, a.Prices))
+	case c.json:
+		for _, key := range keys {
+			if err := wire.WriteLine(c.stdout, usageGroup{key, wire.NewUsage(groups[key], a.Prices)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	list := newTable(strings.ToUpper(string(by)), ">CALLS", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">COST")
+	add := func(name string, usage event.Usage) {
+		spend := usage.Total()
+		list.add(name, fmt.Sprint(spend.Calls), human.Count(spend.Tokens.Input), human.Count(spend.Tokens.Output),
+			human.Count(spend.Tokens.CacheRead), human.Count(spend.Tokens.CacheWrite), a.Prices.Cost(usage).String())
+	}
+	for _, key := range keys {
+		add(cmp.Or(human.Path(key, a.Env.Home), "(none)"), groups[key])
+	}
+	add("total", total)
+	if unpriced := a.Prices.Cost(total).Unpriced; len(unpriced) > 0 {
+		defer c.warn("no price is known for %q; set one under [models] in the config", unpriced)
+	}
+	return list.write(c.stdout)
+}

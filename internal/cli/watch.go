@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/tail"
+)
+
+func (c *cli) watchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "watch [PATH...]",
+		GroupID: groupKeep,
+		Short:   "Keep the archive up to date, without a screen",
+		Long:    "Follows the logs until it is stopped, and says on stderr when anything goes wrong or comes right.",
+		RunE: c.withArchive(func(ctx context.Context, a *app.App, paths []string) error {
+			if _, err := a.Tailer.Remember(ctx, paths...); err != nil {
+				return err
+			}
+			var last tail.Status
+			a.Run(ctx, func(status tail.Status) {
+				c.reportWatching(last, status)
+				last = status
+			})
+			return nil
+		}),
+	}
+}
+
+func (c *cli) reportWatching(last, now tail.Status) {
+	switch {
+	case now.CaughtUp && now.Watching && (!last.CaughtUp || !last.Watching):
+		c.warn("watching")
+	case now.CaughtUp && !last.CaughtUp:
+		c.warn("another reins is watching; standing by to take over")
+	}
+	if now.Polling && !last.Polling {
+		c.warn("the system has no file watches left, so logs are polled")
+	}
+	switch {
+	case now.Err != nil && (last.Err == nil || last.Err.Error() != now.Err.Error()):
+		c.warn("%s; trying again", now.Err)
+	case now.Err == nil && last.Err != nil:
+		c.warn("the archive can be written again")
+	}
+	for _, failure := range now.Failures {
+		if !slices.ContainsFunc(last.Failures, func(f tail.Failure) bool { return f.Path == failure.Path }) {
+			c.warn("%s", failure)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+// Package config reads the optional configuration file, and says where reins keeps its own files.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"reins/internal/agent"
+	"reins/internal/price"
+)
+
+// Config is the whole file. docs/config.md describes each key.
+type Config struct {
+	Models map[string]price.Model `toml:"models"`
+}
+
+// Path returns the configuration file, which need not exist.
+func Path(env agent.Env) string {
+	return filepath.Join(cmp.Or(env.Getenv("XDG_CONFIG_HOME"), filepath.Join(env.Home, ".config")), "reins", "config.toml")
+}
+
+// ArchivePath returns the archive to use when no flag names one.
+func ArchivePath(env agent.Env) string {
+	data := cmp.Or(env.Getenv("XDG_DATA_HOME"), filepath.Join(env.Home, ".local", "share"))
+	return cmp.Or(env.Getenv("REINS_DB"), filepath.Join(data, "reins", "reins.db"))
+}
+
+// Load reads the file at path. A missing file is an empty one; an unknown key is an error, since
+// a misspelt limit would otherwise be no limit.
+func Load(path string) (Config, error) {
+	var config Config
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return config, nil
+	} else if err != nil {
+		return config, err
+	}
+	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&config)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return config, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := malformed.Position()
+		return config, fmt.Errorf("%s:%d: %w", path, line, err)
+	}
+	if err == nil {
+		err = config.validate()
+	}
+	if err != nil {
+		return config, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+func (c Config) validate() error {
+	for name, model := range c.Models {
+		if err := model.Validate(); err != nil {
+			return fmt.Errorf("models.%q: %w", name, err)
+		}
+	}
+	return nil
+}

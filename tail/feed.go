@@ -1,0 +1,71 @@
+package tail
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// feed is the agent.Feed of one database or API.
+type feed struct {
+	store *store.Store
+	path  string
+	mu    sync.Mutex
+	// told holds the cursor that the source was last given for each session.
+	told map[string]string
+}
+
+func (t *Tailer) feed(path string) *feed {
+	return &feed{store: t.store, path: path, told: map[string]string{}}
+}
+
+func (f *feed) Cursor(ctx context.Context, sessionID string) (string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	stream, _, err := f.store.LastStream(ctx, f.path, sessionID)
+	f.told[sessionID] = stream.Cursor
+	return stream.Cursor, err
+}
+
+func (f *feed) Append(ctx context.Context, description event.Stream, lines []byte, cursor string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	id := description.Session.ID
+	stream, known, err := f.store.LastStream(ctx, f.path, id)
+	if err != nil {
+		return err
+	}
+	if told, asked := f.told[id]; asked && told != stream.Cursor {
+		return store.ErrConflict
+	}
+	if !known {
+		stream = store.Stream{Stream: description, Path: f.path}
+	}
+	appender, err := f.store.Append(ctx, stream)
+	if err != nil {
+		return err
+	}
+	batch, err := appender.Prepare(store.Input{Data: lines, Cursor: cursor, Seen: time.Now(), AtEnd: true})
+	if err != nil {
+		return err
+	}
+	if err := f.store.Commit(ctx, batch); err != nil {
+		return err
+	}
+	if batch.Conflict {
+		return store.ErrConflict
+	}
+	f.told[id] = cursor
+	return nil
+}
+
+func (f *feed) Checkpoint(ctx context.Context) (string, error) {
+	return f.store.Checkpoint(ctx, f.path)
+}
+
+func (f *feed) SetCheckpoint(ctx context.Context, checkpoint string) error {
+	return f.store.SetCheckpoint(ctx, f.path, checkpoint)
+}

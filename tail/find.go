@@ -1,0 +1,214 @@
+package tail
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"reins/internal/agent"
+)
+
+// walSuffix names the file that a SQLite database in WAL mode is written through.
+const walSuffix = "-wal"
+
+var errNotRegular = errors.New("not a regular file")
+
+// root is a folder or file to look in. One that the operator named has no source.
+type root struct {
+	path   string
+	source *source
+}
+
+// roots puts the agents' own first, so that theirs is the last word on a file that is also named.
+func (t *Tailer) roots(ctx context.Context) ([]root, error) {
+	var roots []root
+	for i := range t.sources {
+		for _, path := range t.sources[i].Roots() {
+			if path, err := filepath.Abs(path); err == nil {
+				roots = append(roots, root{path, &t.sources[i]})
+			}
+		}
+	}
+	named, err := t.store.Paths(ctx)
+	for _, path := range named {
+		roots = append(roots, root{path: path})
+	}
+	return roots, err
+}
+
+func (r root) holds(path string) bool {
+	return path == r.path || strings.HasPrefix(path, strings.TrimSuffix(r.path, "/")+"/")
+}
+
+// wants reports, by name alone, whether a file in the root may be a log.
+func (t *Tailer) wants(r root, path string) bool {
+	switch {
+	case r.source != nil:
+		return path == r.path || r.source.Matches(path)
+	case path == r.path:
+		return true
+	case t.isOurs(path):
+		return false
+	}
+	return looksLikeLog(path) || slices.ContainsFunc(t.sources, func(s source) bool { return s.Matches(path) })
+}
+
+func looksLikeLog(path string) bool {
+	return slices.Contains([]string{".jsonl", ".ndjson", ".log", ".db", ".sqlite", ".sqlite3"},
+		filepath.Ext(strings.TrimSuffix(path, packedSuffix)))
+}
+
+func (t *Tailer) isOurs(path string) bool {
+	if filepath.Base(path) != filepath.Base(t.store.Path()) {
+		return false
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && resolved == t.store.Path()
+}
+
+// logFile is a file that may be a log, as it was when it was looked at.
+type logFile struct {
+	path string
+	// source is nil until the content has been recognised.
+	source *source
+	// inNamedFolder files may turn out to be no log at all, which is no failure.
+	inNamedFolder bool
+	look, wal     look
+	// settled says that any later write will change the stamp.
+	settled bool
+}
+
+// look is what the file system says of a file.
+type look struct {
+	size     int64
+	modified time.Time
+	inode    uint64
+}
+
+func lookOf(info fs.FileInfo) look {
+	l := look{size: info.Size(), modified: info.ModTime()}
+	if sys, ok := info.Sys().(*syscall.Stat_t); ok {
+		l.inode = sys.Ino
+	}
+	return l
+}
+
+func (l look) appendTo(stamp []byte) []byte {
+	stamp = append(strconv.AppendInt(stamp, l.size, 36), ' ')
+	stamp = append(strconv.AppendInt(stamp, l.modified.UnixNano(), 36), ' ')
+	return strconv.AppendUint(stamp, l.inode, 36)
+}
+
+func (l logFile) stamp() string {
+	stamp := l.look.appendTo(make([]byte, 0, 64))
+	if l.wal.size > 0 {
+		stamp = l.wal.appendTo(append(stamp, '+'))
+	}
+	return string(stamp)
+}
+
+func (l logFile) modified() time.Time {
+	if l.wal.size > 0 && l.wal.modified.After(l.look.modified) {
+		return l.wal.modified
+	}
+	return l.look.modified
+}
+
+// A stamp is not trusted this soon after a write. File times are coarse, and a database's commit
+// becomes visible only after its last write.
+const (
+	fileSettles     = 20 * time.Millisecond
+	databaseSettles = time.Second
+)
+
+func newLogFile(r root, path string, info fs.FileInfo) logFile {
+	l := logFile{path: path, source: r.source, inNamedFolder: r.source == nil && path != r.path, look: lookOf(info)}
+	settles := fileSettles
+	if r.source == nil || !isFileSource(r.source) {
+		if wal, err := os.Stat(path + walSuffix); err == nil {
+			l.wal, settles = lookOf(wal), databaseSettles
+		}
+	}
+	l.settled = time.Since(l.modified()).Abs() > settles
+	return l
+}
+
+func isFileSource(s *source) bool {
+	_, ok := s.Source.(agent.FileSource)
+	return ok
+}
+
+// survey is one look at some roots.
+type survey struct {
+	tailer   *Tailer
+	logs     []logFile
+	failures []Failure
+	// onFolder is called before a folder is listed, so that a watch on it misses nothing.
+	onFolder func(path string)
+	listed   map[string]bool
+}
+
+func (t *Tailer) survey(roots []root, onFolder func(string)) *survey {
+	s := t.newSurvey(onFolder)
+	for _, r := range roots {
+		s.visit(r, r.path, nil)
+	}
+	return s
+}
+
+func (t *Tailer) newSurvey(onFolder func(string)) *survey {
+	if onFolder == nil {
+		onFolder = func(string) {}
+	}
+	return &survey{tailer: t, onFolder: onFolder, listed: map[string]bool{}}
+}
+
+// visit follows symbolic links, but not into one of the folders above.
+func (s *survey) visit(r root, path string, above []fs.FileInfo) {
+	if s.listed[path] {
+		return
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+	case err == nil && info.IsDir():
+		if !slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }) {
+			s.visitFolder(r, path, append(above, info))
+		}
+	case !s.tailer.wants(r, path):
+	case err != nil:
+		s.failures = append(s.failures, Failure{path, err})
+	case !info.Mode().IsRegular():
+		s.failures = append(s.failures, Failure{path, errNotRegular})
+	default:
+		if path == r.path {
+			s.onFolder(filepath.Dir(path))
+		}
+		s.listed[path] = true
+		s.logs = append(s.logs, newLogFile(r, path, info))
+	}
+}
+
+func (s *survey) visitFolder(r root, path string, above []fs.FileInfo) {
+	if name := filepath.Base(path); path != r.path && (name == ".git" || name == "node_modules") {
+		return
+	}
+	s.onFolder(path)
+	entries, err := os.ReadDir(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.failures = append(s.failures, Failure{path, err})
+	}
+	for _, entry := range entries {
+		child := strings.TrimSuffix(path, "/") + "/" + entry.Name()
+		if !entry.Type().IsRegular() || s.tailer.wants(r, child) {
+			s.visit(r, child, above)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package tail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"reins/internal/agent"
+	"reins/store"
+)
+
+const (
+	// readSize is how much of a file makes one batch.
+	readSize = 512 << 10
+	// A large transaction indexes faster; a small one keeps live events from waiting behind it.
+	bulkCommitSize = 16 << 20
+	liveCommitSize = readSize
+	mostReaders    = 4
+)
+
+// pass says how to read a set of files.
+type pass struct {
+	commitSize int64
+	progress   func(Progress)
+	// onBusy, if set, is given the files that another goroutine is reading, in place of reading them.
+	onBusy func(path string)
+}
+
+// passState gathers what the readers and the committer of a pass find.
+type passState struct {
+	pass
+	mu       sync.Mutex
+	report   Report
+	count    Progress
+	overtook map[string]bool
+}
+
+// readAll decodes on several goroutines and commits on one.
+func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, error) {
+	slices.SortFunc(logs, func(a, b logFile) int { return cmp.Or(b.modified().Compare(a.modified()), cmp.Compare(a.path, b.path)) })
+	state := &passState{pass: p, overtook: map[string]bool{}, report: Report{Changed: len(logs)}}
+	for _, l := range logs {
+		state.count.Total += l.look.size
+	}
+	for len(logs) > 0 {
+		if err := t.readOnce(ctx, state, logs); err != nil {
+			return state.report, err
+		}
+		// Another process was ahead on these, and may not live to finish them.
+		logs = slices.DeleteFunc(logs, func(l logFile) bool { return !state.overtook[l.path] })
+		clear(state.overtook)
+	}
+	return state.report, nil
+}
+
+func (t *Tailer) readOnce(ctx context.Context, state *passState, logs []logFile) error {
+	group, ctx := errgroup.WithContext(ctx)
+	batches := make(chan *store.Batch, state.commitSize/readSize)
+	group.Go(func() error {
+		defer close(batches)
+		var readers errgroup.Group
+		readers.SetLimit(min(runtime.GOMAXPROCS(0), mostReaders))
+		for _, l := range logs {
+			readers.Go(func() error { return t.readLog(ctx, state, l, batches) })
+		}
+		return readers.Wait()
+	})
+	group.Go(func() error { return t.commitAll(ctx, state, batches) })
+	return group.Wait()
+}
+
+func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batches chan<- *store.Batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if _, busy := t.reading.LoadOrStore(l.path, true); !busy {
+		defer t.reading.Delete(l.path)
+	} else if state.onBusy != nil {
+		state.onBusy(l.path)
+		return nil
+	}
+	unread := l.look.size
+	err := t.read(ctx, l, func(batch *store.Batch) error {
+		if state.isOvertaken(l.path) {
+			return store.ErrConflict
+		}
+		select {
+		case batches <- batch:
+			unread -= batch.Size()
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	state.advance(max(unread, 0), 0)
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	switch {
+	case errors.Is(err, store.ErrConflict):
+		state.overtook[l.path] = true
+	case err == nil, errors.Is(err, agent.ErrNotYet), errors.Is(err, fs.ErrNotExist):
+	case ctx.Err() == nil:
+		state.report.Failures = append(state.report.Failures, Failure{l.path, err})
+	}
+	return ctx.Err()
+}
+
+// commitAll commits whatever is ready, so that transactions grow only while it is the slower side.
+func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan *store.Batch) error {
+	for first := range batches {
+		ready, size := []*store.Batch{first}, first.Size()
+		for size < state.commitSize && len(batches) > 0 {
+			next := <-batches
+			ready, size = append(ready, next), size+next.Size()
+		}
+		if err := t.store.Commit(ctx, ready...); err != nil {
+			return err
+		}
+		archived := size
+		state.mu.Lock()
+		for _, batch := range ready {
+			if batch.Conflict {
+				state.overtook[batch.Path()] = true
+				archived -= batch.Size()
+			}
+		}
+		state.mu.Unlock()
+		state.advance(size, archived)
+	}
+	return nil
+}
+
+func (s *passState) isOvertaken(path string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.overtook[path]
+}
+
+func (s *passState) advance(done, archived int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.report.Bytes += archived
+	s.count.Done = min(s.count.Done+done, s.count.Total)
+	if s.progress != nil && done > 0 {
+		s.progress(s.count)
+	}
+}

@@ -1,0 +1,157 @@
+// Package tail finds the agents' logs, follows them, and hands their bytes to the store.
+package tail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"reins/internal/agent"
+	"reins/store"
+)
+
+// Tailer reads logs into one archive. It is safe for concurrent use, also with other processes.
+type Tailer struct {
+	store   *store.Store
+	sources []source
+	// reading holds the paths that a goroutine of this process is at.
+	reading sync.Map
+}
+
+// source is one agent's source with its agent.
+type source struct {
+	agent.Source
+	agent agent.Agent
+}
+
+// New returns a tailer for the agents, which are asked in order whose a named file is.
+func New(archive *store.Store, agents []agent.Agent) *Tailer {
+	t := &Tailer{store: archive}
+	for _, a := range agents {
+		for _, s := range a.Sources {
+			t.sources = append(t.sources, source{s, a})
+		}
+	}
+	return t
+}
+
+// Failure is a file, folder or API that could not be read.
+type Failure struct {
+	Path string
+	Err  error
+}
+
+func (f Failure) Error() string {
+	cause := f.Err
+	if pathError, ok := errors.AsType[*fs.PathError](cause); ok && pathError.Path == f.Path {
+		cause = pathError.Err
+	}
+	return fmt.Sprintf("%s: %v", f.Path, cause)
+}
+
+func (f Failure) Unwrap() error { return f.Err }
+
+// Report says what one pass over the logs found.
+type Report struct {
+	// Files were found, Changed of them had to be read, and Bytes of those were new.
+	Files, Changed int
+	Bytes          int64
+	Failures       []Failure
+}
+
+// Progress counts the bytes of the files that a pass has to read.
+type Progress struct{ Done, Total int64 }
+
+// Remember makes paths part of every later pass, in any process, and returns their true names.
+// A file must be one that can be read.
+func (t *Tailer) Remember(ctx context.Context, paths ...string) ([]string, error) {
+	resolved := make([]string, len(paths))
+	for i, path := range paths {
+		var err error
+		if resolved[i], err = t.admit(path); err != nil {
+			return nil, Failure{path, err}
+		}
+	}
+	for _, path := range resolved {
+		if err := t.store.RememberPath(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	return resolved, nil
+}
+
+func (t *Tailer) admit(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	switch {
+	case info.IsDir():
+		return path, nil
+	case !info.Mode().IsRegular():
+		return "", errNotRegular
+	case t.isOurs(path):
+		return "", errors.New("this is the archive itself")
+	}
+	if _, err := t.recognise(path); err != nil && !errors.Is(err, agent.ErrNotYet) {
+		return "", err
+	}
+	return path, nil
+}
+
+// CatchUp reads everything that is new, the newest logs first. A log that cannot be read is in the
+// report; an error means that the archive could not be written. Progress may be nil.
+func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, error) {
+	roots, err := t.roots(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, progress: progress}, func() *survey { return t.survey(roots, nil) })
+	if err != nil {
+		return report, err
+	}
+	for _, remote := range t.remotes() {
+		if err := remote.Read(ctx, remote.Origin(), t.feed(remote.Origin())); err != nil {
+			report.Failures = append(report.Failures, Failure{remote.Origin(), err})
+		}
+	}
+	return report, ctx.Err()
+}
+
+// sweep reads the files of a survey whose stamps have changed.
+func (t *Tailer) sweep(ctx context.Context, p pass, look func() *survey) (Report, error) {
+	surveyed := make(chan *survey, 1)
+	go func() { surveyed <- look() }()
+	err := t.store.Derive(ctx)
+	var stamps map[string]string
+	if err == nil {
+		stamps, err = t.store.Stamps(ctx)
+	}
+	found := <-surveyed
+	if err != nil {
+		return Report{}, err
+	}
+	files := len(found.logs)
+	changed := slices.DeleteFunc(found.logs, func(l logFile) bool { return stamps[l.path] == l.stamp() })
+	report, err := t.readAll(ctx, p, changed)
+	report.Files, report.Failures = files, append(found.failures, report.Failures...)
+	return report, err
+}
+
+func (t *Tailer) remotes() []agent.RemoteSource {
+	var remotes []agent.RemoteSource
+	for _, s := range t.sources {
+		if remote, ok := s.Source.(agent.RemoteSource); ok && remote.Origin() != "" {
+			remotes = append(remotes, remote)
+		}
+	}
+	return remotes
+}

@@ -1,0 +1,218 @@
+package tail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// sweepEvery is how late a change is found if its event was missed.
+	sweepEvery = time.Minute
+	// Without watches, logs that were written lately are polled and the rest swept for.
+	pollEvery       = 250 * time.Millisecond
+	pollSweepEvery  = 3 * time.Second
+	lately          = time.Hour
+	electionEvery   = 500 * time.Millisecond
+	rootsCheckEvery = time.Second
+)
+
+// Status is how watching stands.
+type Status struct {
+	// Progress is that of a sweep with much to read, and zero otherwise.
+	Progress
+	// CaughtUp says that the first sweep is over.
+	CaughtUp bool
+	// Watching says that this process is the one that follows the files.
+	Watching bool
+	// Polling says that the system had no watches left.
+	Polling bool
+	// Failures are the logs that cannot be read now, by path.
+	Failures []Failure
+	// Err is why the archive cannot be written now, as on a full disk. It is tried again.
+	Err error
+}
+
+// watcher is the state of one call to Watch.
+type watcher struct {
+	*Tailer
+	notify   *fsnotify.Watcher
+	sweepNow chan struct{}
+	readNow  chan struct{}
+
+	mu       sync.Mutex
+	status   Status
+	onStatus func(Status)
+	known    []root
+	// swept holds the inode of each root that existed at the last sweep.
+	swept map[string]uint64
+	// dirty holds the paths to read: true for at once, false for the next revisit.
+	dirty map[string]bool
+	// recent holds the logs to poll when there are no watches, as they last looked.
+	recent  map[string]logFile
+	failing map[string]*backOff
+}
+
+// Watch keeps the archive up to date until ctx ends. Of the processes that look in the same
+// places, one follows the files while the others stand by. Nothing stops it: whatever goes wrong
+// is told to onStatus, which must not block, and tried again.
+func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
+	if onStatus == nil {
+		onStatus = func(Status) {}
+	}
+	w := &watcher{Tailer: t, onStatus: onStatus, sweepNow: make(chan struct{}, 1), readNow: make(chan struct{}, 1),
+		dirty: map[string]bool{}, recent: map[string]logFile{}, failing: map[string]*backOff{}}
+	lock := t.store.Lock(t.electionName())
+	defer func() { _ = lock.Unlock() }()
+	if !w.standBy(ctx, lock.TryLock) {
+		return
+	}
+	var err error
+	var running sync.WaitGroup
+	if w.notify, err = fsnotify.NewWatcher(); err == nil {
+		defer func() { _ = w.notify.Close() }()
+		running.Go(func() { w.collectEvents(ctx) })
+	}
+	w.update(func(s *Status) { s.Watching, s.Polling = true, err != nil })
+	running.Go(func() { w.sweepRepeatedly(ctx) })
+	running.Go(func() { w.checkRepeatedly(ctx) })
+	for _, remote := range t.remotes() {
+		running.Go(func() { w.followRemote(ctx, remote) })
+	}
+	w.readDirty(ctx)
+	running.Wait()
+}
+
+// electionName differs between processes whose environments point at different logs.
+func (t *Tailer) electionName() string {
+	var places []string
+	for _, s := range t.sources {
+		places = append(places, s.Roots()...)
+	}
+	for _, remote := range t.remotes() {
+		places = append(places, remote.Origin())
+	}
+	return fmt.Sprintf("watch-%08x", crc32.ChecksumIEEE([]byte(strings.Join(places, "\n"))))
+}
+
+// standBy waits to be elected. It still sweeps, in case the elected process is suspended.
+func (w *watcher) standBy(ctx context.Context, tryLock func() (bool, error)) bool {
+	var swept time.Time
+	for {
+		if elected, err := tryLock(); elected || err != nil {
+			return true // without a working lock, two watchers do no harm and none would
+		}
+		if time.Since(swept) > sweepEvery {
+			w.sweepOnce(ctx)
+			swept = time.Now()
+		}
+		if !pause(ctx, electionEvery, nil) {
+			return false
+		}
+	}
+}
+
+// pause waits for the time or the signal, and reports whether ctx lives.
+func pause(ctx context.Context, longest time.Duration, signal <-chan struct{}) bool {
+	timer := time.NewTimer(longest)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-signal:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+func (w *watcher) update(change func(*Status)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	before := w.status
+	change(&w.status)
+	w.status.Failures = nil
+	for _, path := range slices.Sorted(maps.Keys(w.failing)) {
+		w.status.Failures = append(w.status.Failures, w.failing[path].Failure)
+	}
+	if fmt.Sprint(before) != fmt.Sprint(w.status) {
+		w.onStatus(w.status)
+	}
+}
+
+func (w *watcher) sweepRepeatedly(ctx context.Context) {
+	for wait := time.Duration(0); pause(ctx, wait, w.sweepNow); {
+		w.sweepOnce(ctx)
+		w.mu.Lock()
+		if wait = sweepEvery; w.status.Polling || w.status.Err != nil {
+			wait = pollSweepEvery
+		}
+		w.mu.Unlock()
+	}
+}
+
+func (w *watcher) sweepOnce(ctx context.Context) {
+	const worthShowing = 4 << 20
+	roots, err := w.roots(ctx)
+	var report Report
+	if err == nil {
+		w.mu.Lock()
+		w.known, w.swept = roots, inodesOf(roots)
+		w.mu.Unlock()
+		report, err = w.sweep(ctx, pass{commitSize: liveCommitSize, onBusy: w.markLater, progress: func(p Progress) {
+			if p.Total > worthShowing {
+				w.update(func(s *Status) { s.Progress = p })
+			}
+		}}, func() *survey { return w.noteLogs(w.survey(roots, w.watchFolder)) })
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	w.update(func(s *Status) {
+		s.Progress, s.Err, s.CaughtUp = Progress{}, err, s.CaughtUp || err == nil
+		w.noteFailures(report.Failures, func(path string) bool { return !strings.Contains(path, "://") })
+	})
+}
+
+func (w *watcher) watchFolder(path string) {
+	if w.notify == nil {
+		return
+	}
+	if err := w.notify.Add(path); outOfWatches(err) {
+		w.update(func(s *Status) { s.Polling = true })
+	}
+}
+
+func (w *watcher) collectEvents(ctx context.Context) {
+	for {
+		select {
+		case change := <-w.notify.Events:
+			if change.Has(fsnotify.Remove | fsnotify.Rename) {
+				// A root that is made anew may get its old inode again.
+				w.mu.Lock()
+				delete(w.swept, change.Name)
+				w.mu.Unlock()
+			}
+			w.mark(strings.TrimSuffix(change.Name, walSuffix))
+		case err := <-w.notify.Errors:
+			if errors.Is(err, fsnotify.ErrEventOverflow) {
+				signal(w.sweepNow)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
