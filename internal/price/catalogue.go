@@ -31,6 +31,10 @@ func loadCatalogue() map[string]Model {
 			}
 		}
 	}
+	// OpenAI does not list this variant. The catalogue's one seller of it charges the base model's prices.
+	spark := models["gpt-5.3-codex"]
+	spark.ContextWindow = 0
+	models["gpt-5.3-codex-spark"] = spark
 	return models
 }
 
