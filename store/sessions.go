@@ -10,19 +10,19 @@ import (
 	"reins/internal/event"
 )
 
-const selectSessions = `SELECT agent, name, summary, revision, last_seq, parent, relation FROM sessions `
+const selectSessions = `SELECT agent, name, summary, revision, last_seq, cwd, parent, relation FROM sessions `
 
 func scanSession(row scanner) (event.Session, error) {
 	var s event.Session
 	var text []byte
-	var parent, relation string
+	var cwd, parent, relation string
 	var sum summary
-	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &parent, &relation); err != nil {
+	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &cwd, &parent, &relation); err != nil {
 		return s, err
 	}
 	err := json.Unmarshal(text, &sum)
 	s.Facts, s.Usage = sum.Facts, sum.Usage
-	s.Parent, s.Relation = parent, event.Relation(relation)
+	s.Cwd, s.Parent, s.Relation = cwd, parent, event.Relation(relation)
 	s.Events, s.Prompts, s.ToolCalls, s.ToolErrors, s.Compactions = sum.Events, sum.Prompts, sum.ToolCalls, sum.ToolErrors, sum.Compactions
 	s.StartedAt, s.UpdatedAt = fromMillis(sum.startedAt()), fromMillis(max(sum.LastTime, sum.startedAt()))
 	s.ApproxTimes = !sum.Timed && s.LastSeq > 0

@@ -64,11 +64,28 @@ func (s *sessionRow) save(t *tx) error {
 	if parent == "" && s.ForkOf != "" {
 		parent, relation = s.ForkOf, event.RelationFork
 	}
-	return t.exec(`UPDATE sessions SET summary = ?3, format_version = ?4, revision = ?5, last_seq = ?6, updated_at = ?7, cwd = ?8,
+	if err := t.exec(`UPDATE sessions SET summary = ?3, format_version = ?4, revision = ?5, last_seq = ?6, updated_at = ?7, cwd = ?8,
 		parent = coalesce((SELECT parent FROM links WHERE agent = ?1 AND session = ?2), ?9),
 		relation = coalesce((SELECT relation FROM links WHERE agent = ?1 AND session = ?2), ?10)
 		WHERE agent = ?1 AND name = ?2`,
-		s.key.Agent, s.key.ID, text, s.version, revision, s.lastSeq, s.LastTime, s.Facts.Cwd, parent, relation)
+		s.key.Agent, s.key.ID, text, s.version, revision, s.lastSeq, s.LastTime, s.Facts.Cwd, parent, relation); err != nil {
+		return err
+	}
+	if s.Facts.Cwd == "" && relation == event.RelationSubagent {
+		return inheritCwd(t, event.SessionKey{Agent: s.key.Agent, ID: parent}, revision)
+	}
+	return inheritCwd(t, s.key, revision)
+}
+
+// inheritCwd gives a session's directory to the subagents below it whose logs name none, whichever
+// was read first.
+func inheritCwd(t *tx, from event.SessionKey, revision int64) error {
+	return t.exec(`WITH RECURSIVE heirs (name, cwd) AS (
+			SELECT name, cwd FROM sessions WHERE name = ?2 AND agent = ?1 AND cwd != ''
+			UNION SELECT s.name, h.cwd FROM heirs h CROSS JOIN sessions s
+			WHERE s.parent = h.name AND s.parent != '' AND +s.agent = ?1 AND s.relation = 'subagent' AND s.cwd = '')
+		UPDATE sessions SET cwd = (SELECT cwd FROM heirs LIMIT 1), revision = ?3
+		WHERE name IN (SELECT name FROM heirs) AND +agent = ?1 AND cwd = ''`, from.Agent, from.ID, revision)
 }
 
 func nextRevision(t *tx) (int64, error) {

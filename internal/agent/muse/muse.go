@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -70,12 +68,8 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 		return event.Stream{}, errors.New("it has no record of a Muse Code session")
 	}
 	stream := event.Stream{Session: event.SessionKey{Agent: Name, ID: id}, Framing: event.FramingJSONLines}
-	for filepath.Base(filepath.Dir(folder)) == subagentFolder {
-		folder = filepath.Dir(filepath.Dir(folder))
-		stream.Known.Parent, stream.Known.Relation = cmp.Or(stream.Known.Parent, filepath.Base(folder)), event.RelationSubagent
-	}
-	if stream.Known.Parent != "" {
-		stream.Known.Cwd = workspace(filepath.Join(folder, logName))
+	if above := filepath.Dir(folder); filepath.Base(above) == subagentFolder {
+		stream.Known = event.Facts{Parent: filepath.Base(filepath.Dir(above)), Relation: event.RelationSubagent}
 	}
 	return stream, nil
 }
@@ -100,24 +94,6 @@ func streamID(head []byte) string {
 		}
 		if seen++; seen == tried {
 			break
-		}
-	}
-	return ""
-}
-
-// workspace reads the directory from a top-level log, because a subagent's own log has none.
-func workspace(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, agent.HeadSize)) // what was read will do
-	for line := range decode.HeadRecords(head) {
-		for _, e := range envelopes(line) {
-			if root := e.Get("payload").Get("record.workspace_root").Str; root != "" {
-				return root
-			}
 		}
 	}
 	return ""
