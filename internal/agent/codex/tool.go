@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -53,6 +54,7 @@ func toolResult(payload decode.Object) event.Event {
 	case output.Exists():
 		result.Text = jsontext.Content(output)
 		result.Error, result.Tag = judge(result.Text)
+		result.Text = outputFirst(result.Text)
 	default:
 		result.Text = jsontext.Flatten(payload.Get("tools").Get("#.name"))
 	}
@@ -82,13 +84,31 @@ func judge(text string) (failed bool, tag event.Tag) {
 			}
 		}
 	}
-	for _, prefix := range []string{"exec_command failed", "write_stdin failed", "apply_patch verification failed",
-		"failed to parse function arguments", "failed in sandbox", "execution error", "unsupported call", "tool call error"} {
-		if strings.HasPrefix(first, prefix) {
-			return true, ""
+	return hasAnyPrefix(first, "exec_command failed", "write_stdin failed", "apply_patch verification failed",
+		"failed to parse function arguments", "failed in sandbox", "execution error", "unsupported call", "tool call error"), ""
+}
+
+// outputFirst moves a tool's status below its output, and leaves out the timings and chunk ids that
+// would make two equal results differ.
+func outputFirst(text string) string {
+	header, output, found := strings.Cut(text, "\nOutput:\n")
+	if !found {
+		return text
+	}
+	var status string
+	for line := range strings.SplitSeq(header, "\n") {
+		switch {
+		case hasAnyPrefix(line, "Process ", "Exit code: ", "Script "):
+			status += "\n" + line
+		case !hasAnyPrefix(line, "Chunk ID: ", "Wall time", "Original token count: ", "Total output lines: "):
+			return text
 		}
 	}
-	return false, ""
+	return strings.TrimPrefix(strings.Trim(output, "\n")+status, "\n")
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func isRefusal(line string) bool {

@@ -194,6 +194,9 @@ func (r *record) addTool(m *message, fields decode.Object) {
 	result := event.Event{Kind: event.KindToolResult, Call: call.Key, Child: call.Child, Time: jsontext.Time(fields.Get("timestamp"))}
 	result.Key, result.Text = slotResult+number, cmp.Or(resultText(fields.Get("result")), fields.Str("resultDisplay"))
 	result.Error = status == "error" || status == "success" && call.Class == event.ToolShell && exitedBadly(result.Text)
+	if call.Class == event.ToolShell {
+		result.Text = withoutProcessGroup(result.Text)
+	}
 	if status == "cancelled" && strings.Contains(result.Text, "User d") { // "denied" or "did not allow"
 		result.Tag = event.TagDenied
 	}
@@ -219,6 +222,16 @@ func resultText(result gjson.Result) string {
 		lines = append(lines, text)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// withoutProcessGroup leaves out the line that would make two equal results differ.
+func withoutProcessGroup(text string) string {
+	i := strings.LastIndex(text, "\nProcess Group PGID: ")
+	if i < 0 {
+		return text
+	}
+	_, rest, _ := strings.Cut(text[i+1:], "\n")
+	return strings.TrimSuffix(text[:i]+"\n"+rest, "\n")
 }
 
 // exitedBadly finds the exit code among the lines that follow a command's own output.
