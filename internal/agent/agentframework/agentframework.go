@@ -26,7 +26,8 @@ type source struct{}
 
 func (source) Roots() []string { return nil }
 
-func (source) Matches(string) bool { return false }
+// Matches lets a named folder report the files that cannot be read. Any JSON Lines in it are tried anyway.
+func (source) Matches(path string) bool { return filepath.Ext(path) == ".msgpack" }
 
 func (source) Recognises(_ string, head []byte) bool {
 	first := decode.FirstRecord(head)

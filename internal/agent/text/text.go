@@ -3,6 +3,9 @@ package text
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -42,10 +45,10 @@ func (source) Recognises(_ string, head []byte) bool {
 	return controls*textPerControl <= size && (size > 0 || len(head) == 0)
 }
 
-// Describe waits for the first line of what may turn out to be an agent's own log.
+// Describe waits for the first object of what may turn out to be an agent's own log.
 func (source) Describe(path string, head []byte) (event.Stream, error) {
 	start := bytes.TrimLeft(head, "\ufeff \t\r\n")
-	if len(start) == 0 || start[0] == '{' && decode.AwaitsFirstLine(head, agent.HeadSize) {
+	if len(start) == 0 || len(head) < agent.HeadSize && isUnfinishedObject(start) {
 		return event.Stream{}, agent.ErrNotYet
 	}
 	path = strings.TrimSuffix(path, ".zst")
@@ -55,6 +58,10 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 		Framing: event.FramingLines,
 		Known:   event.Facts{Title: name, TitleRank: event.TitleGenerated},
 	}, nil
+}
+
+func isUnfinishedObject(text []byte) bool {
+	return text[0] == '{' && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 type format struct{}

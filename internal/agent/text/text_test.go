@@ -28,7 +28,7 @@ func TestRecognisesTextAndNothingElse(t *testing.T) {
 }
 
 func TestDoesNotClaimHalfAHeader(t *testing.T) {
-	for _, head := range []string{"", "\n", `{"type":"session_meta","pay`} {
+	for _, head := range []string{"", "\n", `{"type":"session_meta","pay`, "{\n  \"sessionId\": \"a\",\n"} {
 		if _, err := (source{}).Describe("/log", []byte(head)); !errors.Is(err, agent.ErrNotYet) {
 			t.Errorf("Describe(%q) = %v, want it to wait", head, err)
 		}
