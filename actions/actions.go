@@ -10,7 +10,7 @@
 // before it is taken, so any process may be killed and the next carries on. [Service.Cancel]
 // withdraws an action, [Service.Take] hands it to a harness that pulls, [Service.Notice] journals
 // a line with no delivery, [Service.Entries] reads a session's journal, and [Service.Brief] gives
-// the first prompt with the operator's corrections.
+// the first prompt with the operator's corrections. [Service.Pin] names a session's pane.
 package actions
 
 import (
@@ -64,9 +64,9 @@ type Request struct {
 	Source  HandoffSource `json:"source,omitempty"`
 	// InPlace refuses a reset, restart or resume that would move the agent out of its terminal.
 	InPlace bool `json:"in_place,omitempty"`
-	// Pane is the tmux target that the operator says the agent is in, such as "%3" or "work:1.0".
-	// It is remembered for the life of the process.
-	Pane string `json:"-"`
+	// Terminal starts a command in the caller's own terminal and returns without waiting for it. A
+	// successor needs it when there is no tmux, or when the caller is in the agent's old pane.
+	Terminal func(args []string) error `json:"-"`
 	// Expiry is how long the action may stay queued; zero means DefaultExpiry.
 	Expiry time.Duration `json:"-"`
 }
@@ -84,7 +84,7 @@ type Plan struct {
 	Waits bool
 	// Moves says that the successor cannot start where its predecessor is.
 	Moves bool
-	// NeedsTerminal says that there is no tmux, so the successor runs in the caller's terminal.
+	// NeedsTerminal says that the successor runs in the caller's terminal, through Request.Terminal.
 	NeedsTerminal bool
 	// Why is a sentence for the operator.
 	Why string
@@ -125,12 +125,4 @@ type Status struct {
 	Ask agent.Ask
 	// Process is zero if there is none.
 	Process proc.ID
-}
-
-// Brief is what the operator has told a session and its predecessors.
-type Brief struct {
-	// Goal is the first prompt.
-	Goal string
-	// Corrections are the operator's later prompts and delivered steers, oldest first.
-	Corrections []string
 }

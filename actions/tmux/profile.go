@@ -32,8 +32,8 @@ type Rule struct {
 // Key is a key press, by tmux's name for it, such as "Escape" or "C-s".
 type Key struct {
 	Name string
-	// If, when set, is a pattern that Screen.Text must match for the key to be pressed.
-	If string
+	// If and Unless, when set, are patterns that Screen.Text must and must not match for the key to be pressed.
+	If, Unless string
 }
 
 // Profile is all that reins knows of one agent's terminal interface, as data.
@@ -70,7 +70,7 @@ func (p *Profile) Recognise(screen Screen) Rule {
 func Applicable(keys []Key, screen Screen) []string {
 	var names []string
 	for _, key := range keys {
-		if matches(key.If, screen.Text) {
+		if matches(key.If, screen.Text) && (key.Unless == "" || !matches(key.Unless, screen.Text)) {
 			names = append(names, key.Name)
 		}
 	}

@@ -106,6 +106,8 @@ type Router interface {
 // returns once the agent has accepted the action, and an error only if it has not, or may not have.
 type Route struct {
 	Channel event.Channel
+	// Closed, if set, says why the channel cannot be used, and what would open it.
+	Closed string
 	// AsUser says that the model takes a steer as its user's words. Otherwise this is a side channel.
 	AsUser bool
 	// States lists the states in which Steer is safe and loses nothing. Nil means all.

@@ -1,0 +1,131 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// A session of weeks has more prompts than a fresh context should be given. Steers are always kept whole.
+const (
+	maxLaterPrompts = 40
+	maxPromptRunes  = 1000
+)
+
+// Brief is what the operator has told a session, and the sessions that it was reset from.
+type Brief struct {
+	// Goal is the first prompt.
+	Goal string
+	// Corrections are the operator's steers and latest other prompts, oldest first.
+	Corrections []string
+}
+
+// Prompt is the first prompt, improved by the corrections.
+func (b Brief) Prompt() string {
+	if len(b.Corrections) == 0 {
+		return b.Goal
+	}
+	return b.Goal + "\n\nThe operator has since said, oldest first:\n" + bullets(b.Corrections)
+}
+
+// Brief reads a session's first prompt and the operator's corrections.
+func (s *Service) Brief(ctx context.Context, key event.SessionKey) (Brief, error) {
+	line, err := s.resetLine(ctx, key)
+	if err != nil {
+		return Brief{}, err
+	}
+	var brief Brief
+	var said []remark
+	for _, session := range line {
+		remarks, err := s.remarks(ctx, session, &brief.Goal)
+		if err != nil {
+			return Brief{}, err
+		}
+		said = append(said, remarks...)
+	}
+	prompts := 0
+	for _, r := range slices.Backward(said) {
+		if !r.steer {
+			prompts++
+		}
+		if (r.steer || prompts <= maxLaterPrompts) && r.text != "" && !slices.Contains(brief.Corrections, r.text) {
+			brief.Corrections = append(brief.Corrections, r.text)
+		}
+	}
+	slices.Reverse(brief.Corrections)
+	return brief, nil
+}
+
+// resetLine returns the sessions that led to this one by resets, oldest first, and then itself. A
+// restart or a /clear begins a new line, because it has a first prompt of its own.
+func (s *Service) resetLine(ctx context.Context, key event.SessionKey) ([]event.SessionKey, error) {
+	line := []event.SessionKey{key}
+	for {
+		session, err := s.session(ctx, line[0])
+		if err != nil || session.Relation != event.RelationReset || slices.Contains(line, session.ParentKey()) {
+			return line, err
+		}
+		line = slices.Insert(line, 0, session.ParentKey())
+	}
+}
+
+type remark struct {
+	seq   int
+	text  string
+	steer bool
+}
+
+// remarks returns what the operator said in one session. Its first prompt becomes the goal if there is none yet.
+func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *string) ([]remark, error) {
+	var remarks []remark
+	err := s.store.EachEvent(ctx, key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}}, func(e store.Event) error {
+		if e.Sidechain || e.Retracted {
+			return nil
+		}
+		body, err := s.store.Body(ctx, e)
+		text, ours := Unmarked(strings.TrimSpace(body.Text))
+		if *goal == "" {
+			*goal = text
+		} else if !ours { // the journal knows which of reins's own texts are the operator's
+			remarks = append(remarks, remark{seq: e.Seq, text: shorten(text, maxPromptRunes)})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	entries, err := s.Entries(ctx, key)
+	for _, e := range entries {
+		spoke := e.Verb == event.VerbSteer || e.Verb == event.VerbResume
+		text := strings.TrimSpace(e.Text)
+		if !spoke || e.Origin != event.OriginOperator || e.Status == event.StatusCancelled || e.Status == event.StatusFailed {
+			continue
+		}
+		if *goal == "" {
+			*goal = text
+		} else if text != *goal {
+			remarks = append(remarks, remark{seq: e.AfterSeq, text: text, steer: true})
+		}
+	}
+	slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Compare(a.seq, b.seq) })
+	return remarks, err
+}
+
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return text
+}
+
+func bullets(items []string) string {
+	var list strings.Builder
+	for _, item := range items {
+		list.WriteString("- " + strings.ReplaceAll(item, "\n", "\n  ") + "\n")
+	}
+	return list.String()
+}

@@ -1,0 +1,167 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"reins/actions/tmux"
+	"reins/internal/event"
+	"reins/internal/proc"
+)
+
+// step is what an action did last. It is journalled before it is done.
+type step string
+
+const (
+	stepNone        step = ""
+	stepInterrupted step = "interrupted" // text follows once the agent is idle
+	stepSent        step = "sent"
+	stepAsked       step = "asked"    // the agent was asked for a handoff
+	stepHandedOff   step = "handoff"  // the handoff is on disk
+	stepCleared     step = "cleared"  // the agent was told to start a new session
+	stepOpened      step = "opened"   // that session was given its first prompt
+	stepStopping    step = "stopping" // the old process is being replaced
+	stepStarted     step = "started"
+)
+
+// progress is all that another process needs to carry an action on.
+type progress struct {
+	Request Request `json:"request"`
+	// Process is the one that the action is bound to.
+	Process proc.ID   `json:"process,omitzero"`
+	Expires time.Time `json:"expires"`
+	// Token makes the action's text unique, so that the log can prove it.
+	Token string `json:"token"`
+	Step  step   `json:"step,omitempty"`
+	// StepAt and StepSeq are the time and the log's last event when the step began.
+	StepAt  time.Time `json:"step_at,omitzero"`
+	StepSeq int       `json:"step_seq,omitempty"`
+	// Heard says that the log shows the step's text.
+	Heard bool `json:"heard,omitempty"`
+	// Call is the event of the tool call that is answered.
+	Call int `json:"call,omitempty"`
+	// Launched is the successor's process, in Pane. Handed says that it was told what to run.
+	Launched proc.ID   `json:"launched,omitzero"`
+	Pane     tmux.Pane `json:"pane,omitzero"`
+	Handed   bool      `json:"handed,omitempty"`
+	// RemainOnExit is the pane's own setting, to be put back.
+	RemainOnExit string `json:"remain_on_exit,omitempty"`
+	// UpAt is when a resumed agent was first seen with its session.
+	UpAt time.Time `json:"up_at,omitzero"`
+}
+
+// job is an open action, during one step.
+type job struct {
+	*Service
+	progress
+	entry event.Entry
+	now   *view
+	// behindTyped says that the log does not yet show text that an earlier action typed.
+	behindTyped bool
+}
+
+func (s *Service) newJob(entry event.Entry, v *view) (*job, error) {
+	j := &job{Service: s, entry: entry, now: v}
+	if len(entry.Progress) == 0 {
+		return j, nil
+	}
+	if err := json.Unmarshal(entry.Progress, &j.progress); err != nil {
+		return nil, fmt.Errorf("action %d: %w", entry.ID, err)
+	}
+	return j, nil
+}
+
+// failure is an error that ends the action. Any other is the archive's, and the step is tried again.
+type failure struct{ error }
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func (j *job) step(ctx context.Context) error {
+	err := j.dispatch(ctx)
+	if cause, ok := errors.AsType[failure](err); ok {
+		return j.finish(ctx, event.StatusFailed, cause.Error())
+	}
+	return err
+}
+
+func (j *job) dispatch(ctx context.Context) error {
+	if j.entry.Status == event.StatusQueued {
+		if time.Now().After(j.Expires) {
+			return failed(errors.New("it expired before it could be sent"))
+		}
+		if _, pulled := j.now.pulls(j.entry.Verb); pulled {
+			return nil
+		}
+		if current := j.now.status.Process; current != j.Process && (!current.IsZero() || !replacesProcess(j.entry.Verb)) {
+			return failed(errors.New("the process that it was meant for no longer has the session"))
+		}
+	}
+	switch j.entry.Verb {
+	case event.VerbSteer:
+		return j.steer(ctx)
+	case event.VerbInterrupt:
+		return j.interrupt(ctx)
+	case event.VerbApprove, event.VerbDeny:
+		return j.answer(ctx)
+	case event.VerbReset:
+		return j.reset(ctx)
+	case event.VerbRestart, event.VerbResume:
+		return j.restart(ctx)
+	case event.VerbStop:
+		return j.stop(ctx)
+	}
+	return nil // a newer reins knows it
+}
+
+func (j *job) save(ctx context.Context) (err error) {
+	if j.entry.Progress, err = json.Marshal(j.progress); err != nil {
+		return err
+	}
+	return j.store.UpdateEntry(ctx, &j.entry)
+}
+
+// begin journals a step that is about to be taken.
+func (j *job) begin(ctx context.Context, next step, channel event.Channel, reason string) error {
+	j.Step, j.StepAt, j.StepSeq, j.Heard = next, time.Now(), j.now.session.LastSeq, false
+	j.entry.Status, j.entry.Channel, j.entry.Reason = event.StatusSent, channel, reason
+	return j.save(ctx)
+}
+
+// wait journals what the action waits for.
+func (j *job) wait(ctx context.Context, reason string) error {
+	if j.entry.Reason == reason {
+		return nil
+	}
+	j.entry.Reason = reason
+	return j.save(ctx)
+}
+
+func (j *job) finish(ctx context.Context, status event.Status, reason string) error {
+	j.entry.Status, j.entry.Reason = status, reason
+	return j.save(ctx)
+}
+
+// proved ends the action with the event of its own session that proves it.
+func (j *job) proved(ctx context.Context, seq int) error {
+	j.entry.ProofSeq = seq
+	return j.finish(ctx, event.StatusDelivered, fmt.Sprintf("event %d of the log shows it", seq))
+}
+
+// typing reports whether the agent may still look idle although it was just given text.
+func (j *job) typing() bool {
+	return j.entry.Status == event.StatusSent && j.entry.Channel == ChannelTmux && !j.Heard &&
+		(j.entry.Verb == event.VerbSteer || j.entry.Verb == event.VerbReset)
+}
+
+// settled reports whether the state has held for d, counting from the step at the earliest.
+func (j *job) settled(v *view, d time.Duration) bool {
+	return time.Since(j.StepAt) > d && time.Since(v.status.Since) > d
+}

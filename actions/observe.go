@@ -1,0 +1,234 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"reins/actions/tmux"
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/proc"
+	"reins/store"
+)
+
+const observeEvery = 500 * time.Millisecond
+
+// Observe looks at every agent's processes. It journals the flags and pane of one that it has not
+// seen before, and links a session to the one that its process had before.
+func (s *Service) Observe(ctx context.Context) (*Snapshot, error) { return s.observer.observe(ctx, 0) }
+
+// Watch sends a snapshot at once, and another whenever a state changes, until ctx ends. A slow
+// reader gets only the latest. What depends on the log, such as a limit, shows in Snapshot.Status
+// as soon as it is given the newer session.
+func (s *Service) Watch(ctx context.Context) <-chan *Snapshot {
+	snapshots := make(chan *Snapshot, 1)
+	go func() {
+		defer close(snapshots)
+		var last *Snapshot
+		for {
+			// An archive that fails here fails for the caller's own reads too, which report it.
+			if now, err := s.observer.observe(ctx, observeEvery/2); err == nil && (last == nil || !now.equal(last)) {
+				select {
+				case <-snapshots:
+				default:
+				}
+				snapshots <- now
+				last = now
+			}
+			if pause(ctx, observeEvery) != nil {
+				return
+			}
+		}
+	}()
+	return snapshots
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+type observer struct {
+	store  *store.Store
+	agents map[event.Agent]agent.Agent
+
+	mu     sync.Mutex
+	last   *Snapshot
+	lastAt time.Time
+	// records is replaced, never changed, because snapshots share it.
+	records    map[event.SessionKey]record
+	lastRecord int64
+	pinned     []event.SessionKey
+}
+
+func newObserver(archive *store.Store, agents []agent.Agent) *observer {
+	o := &observer{store: archive, agents: map[event.Agent]agent.Agent{}, last: &Snapshot{}}
+	for _, a := range agents {
+		o.agents[a.Name] = a
+	}
+	return o
+}
+
+// observe returns the last snapshot if it is younger than maxAge.
+func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.lastAt) < maxAge {
+		return o.last, nil
+	}
+	if err := o.loadRecords(ctx); err != nil {
+		return nil, err
+	}
+	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
+	for name, a := range o.agents {
+		var instances []agent.Instance
+		if finder := a.Controller.Finder; finder != nil {
+			instances, now.searched[name] = finder.Find(ctx, agentLogs{o.store, name})
+		}
+		for id, instance := range tie(instances, o.pins(name)) {
+			key := event.SessionKey{Agent: name, ID: id}
+			seen, err := o.examine(ctx, key, instance)
+			if err != nil {
+				return nil, err
+			}
+			now.seen[key] = seen
+		}
+	}
+	now.records = o.records
+	o.last, o.lastAt = now, time.Now()
+	return now, ctx.Err()
+}
+
+// tie gives each session one instance, with a doubt where processes and sessions are not one to one.
+func tie(instances []agent.Instance, pins map[proc.ID]string) map[string]agent.Instance {
+	tied := map[string]agent.Instance{}
+	sessionsOf := map[proc.ID]int{}
+	for _, i := range instances {
+		if _, pinned := pins[i.Process]; pinned || i.Session == "" {
+			continue
+		}
+		other, twice := tied[i.Session]
+		switch {
+		case twice && i.State == event.StateCrashed:
+			continue
+		case twice && other.State != event.StateCrashed:
+			i.Doubt = fmt.Sprintf("both process %d and process %d may have this session", other.Process.PID, i.Process.PID)
+		}
+		tied[i.Session] = i
+		sessionsOf[i.Process]++
+	}
+	for id, i := range tied {
+		if n := sessionsOf[i.Process]; n > 1 && !i.Process.IsZero() && i.Doubt == "" {
+			i.Doubt = fmt.Sprintf("process %d may have any of %d sessions", i.Process.PID, n)
+			tied[id] = i
+		}
+	}
+	for process, id := range pins {
+		i := pinnedInstance(instances, process, id)
+		tied[i.Session] = i
+	}
+	return tied
+}
+
+func pinnedInstance(instances []agent.Instance, process proc.ID, session string) agent.Instance {
+	own := slices.DeleteFunc(slices.Clone(instances), func(i agent.Instance) bool { return i.Process != process })
+	pinned := agent.Instance{State: event.StateUnknown, Why: "the operator named its pane"}
+	switch at := slices.IndexFunc(own, func(i agent.Instance) bool { return i.Session == session }); {
+	case at >= 0:
+		pinned = own[at]
+	case len(own) == 1 && own[0].Session != "" && own[0].Doubt == "":
+		return own[0] // the finder is sure that the process has gone on to another session
+	case len(own) > 0:
+		pinned.Shared, pinned.Cwd, pinned.Address = own[0].Shared, own[0].Cwd, own[0].Address
+	}
+	pinned.Session, pinned.Process, pinned.Doubt = session, process, ""
+	return pinned
+}
+
+// examine adds to an instance what the pane, the screen and the log tell.
+func (o *observer) examine(ctx context.Context, key event.SessionKey, instance agent.Instance) (sighting, error) {
+	seen, before := sighting{Instance: instance}, o.last.seen[key]
+	if !seen.running() {
+		return seen, nil
+	}
+	if seen.logged = before.logged; !seen.logged {
+		session, err := sessionOrBlank(ctx, o.store, key)
+		if err != nil {
+			return seen, err
+		}
+		seen.logged = session.LastSeq > 0
+	}
+	switch {
+	case seen.Process.IsZero() || seen.Headless:
+		seen.noPane = tmux.ErrNoPane
+	case before.Process == seen.Process && (before.noPane == nil || before.noPane == tmux.ErrNoPane): //nolint:errorlint // any other error may pass
+		seen.pane, seen.noPane = before.pane, before.noPane
+	default:
+		seen.pane, seen.noPane = tmux.PaneOf(ctx, seen.Process)
+	}
+	if profile := o.agents[key.Agent].Controller.Terminal; profile != nil && profile.TellsState && seen.noPane == nil && seen.Doubt == "" {
+		seen.readScreen(ctx, profile)
+	}
+	if seen.Since.IsZero() && before.running() {
+		if seen.Since = before.Since; seen.State != before.State {
+			seen.Since = time.Now()
+		}
+	}
+	if seen.State == event.StateBlocked {
+		if err := o.describeAsk(ctx, key, &seen.Ask); err != nil {
+			return seen, err
+		}
+	}
+	// A full disk must not blind the operator. The next look tries again, and so does an action.
+	_ = o.journal(ctx, key, seen)
+	return seen, nil
+}
+
+func (s *sighting) readScreen(ctx context.Context, profile *tmux.Profile) {
+	screen, err := s.pane.Read(ctx)
+	if err != nil {
+		return
+	}
+	rule := profile.Recognise(screen)
+	state, kind := event.StateBlocked, agent.AskKind("")
+	switch rule.View {
+	case tmux.ViewUnknown:
+		return
+	case tmux.ViewReady, tmux.ViewDraft:
+		state = event.StateIdle
+	case tmux.ViewWorking:
+		state = event.StateWorking
+	case tmux.ViewPermission:
+		kind = agent.AskPermission
+	case tmux.ViewDialog:
+		kind = agent.AskDialog
+	}
+	if state != s.State {
+		s.Since, s.Ask = time.Time{}, agent.Ask{}
+	}
+	s.State, s.Ask.Kind = state, kind
+	s.Why = fmt.Sprintf("pane %s shows %s (rule %s)", s.pane.ID, rule.View, strconv.Quote(rule.Name))
+}
+
+// agentLogs is the archive as one agent's finder sees it.
+type agentLogs struct {
+	store *store.Store
+	agent event.Agent
+}
+
+func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Session, error) {
+	for limit := 16; ; limit *= 8 {
+		sessions, err := l.store.Sessions(ctx, store.SessionFilter{Agent: l.agent, Limit: limit})
+		if err != nil || len(sessions) < limit || sessions[limit-1].UpdatedAt.Before(since) {
+			return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || s.UpdatedAt.Before(since) }), err
+		}
+	}
+}

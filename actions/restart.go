@@ -1,0 +1,211 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"reins/actions/handover"
+	"reins/actions/tmux"
+	"reins/internal/event"
+	"reins/internal/proc"
+)
+
+// restart replaces the process, for a restart, a resume, or a reset that has its handoff.
+func (j *job) restart(ctx context.Context) error {
+	switch j.Step {
+	case stepNone:
+		if route, ok := j.now.route(canRestart); ok && j.entry.Verb == event.VerbRestart {
+			return j.send(ctx, route, func(ctx context.Context) error { return route.Restart(ctx, j.firstPrompt()) })
+		}
+	case stepSent, stepStarted:
+		if j.Step == stepSent || j.Handed || j.Launched.Alive() {
+			return j.confirmSuccessor(ctx)
+		}
+	}
+	return j.relaunch(ctx)
+}
+
+func (j *job) firstPrompt() string {
+	if j.entry.Text == "" {
+		return ""
+	}
+	return j.wording(j.entry.Text, true)
+}
+
+// relaunch may be repeated after a kill at any point: a launcher that is not handed its program exits.
+func (j *job) relaunch(ctx context.Context) error {
+	if current := j.now.status.Process; !current.IsZero() && current != j.Process {
+		return failed(fmt.Errorf("process %d has taken the session up meanwhile", current.PID))
+	}
+	terminal, hasTerminal := j.terminals.Load(j.entry.ID)
+	where := findPlace(ctx, j.now, hasTerminal)
+	if where.pane.IsZero() && j.Process.Alive() && !j.now.seen.running() { // it has gone on to a blank session
+		if pane, err := tmux.PaneOf(ctx, j.Process); err == nil {
+			where = place{Plan{Channel: ChannelTmux}, pane}
+		}
+	}
+	if where.NeedsTerminal && !hasTerminal {
+		if j.Step == stepNone || j.Step == stepHandedOff && j.Process.Alive() {
+			return nil // the process that has the terminal carries on
+		}
+		return failed(&Impossible{"the terminal that it was to start in is gone", "run the command again"})
+	}
+	if j.Request.InPlace && where.Moves && j.Step != stepStopping {
+		return failed(errors.New("that would move the agent out of its terminal"))
+	}
+	next, err := j.prepareSuccessor(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	offer, err := handover.Listen()
+	if err != nil {
+		return failed(err)
+	}
+	defer offer.Close()
+	if err := j.begin(ctx, stepStopping, where.Channel, "the old process is being stopped"); err != nil {
+		return err
+	}
+	if err := j.stopProcess(ctx, where.pane); err != nil {
+		return failed(err)
+	}
+	if where.NeedsTerminal {
+		err = terminal.(func([]string) error)(offer.Args())
+	} else {
+		err = j.startInTmux(ctx, where.pane, next.program.Dir, offer.Args())
+	}
+	if err != nil {
+		return failed(err)
+	}
+	return j.handOver(ctx, offer, next)
+}
+
+func (j *job) prepareSuccessor(ctx context.Context) (launch, error) {
+	prompt := j.firstPrompt()
+	switch j.entry.Verb {
+	case event.VerbReset:
+		opening, err := j.openingPrompt(ctx)
+		if err != nil {
+			return launch{}, err
+		}
+		if len(opening) > MaxText {
+			return launch{}, &Impossible{"the corrections are too long for a prompt", "reset without --handoff"}
+		}
+		prompt = j.wording(opening, true)
+	case event.VerbResume:
+		err := j.requireLog(ctx, j.entry.Session)
+		if err != nil && j.options.Restore != nil {
+			err = j.options.Restore(ctx, j.entry.Session)
+		}
+		if err != nil {
+			return launch{}, err
+		}
+	}
+	return j.prepareLaunch(ctx, prompt)
+}
+
+func (j *job) startInTmux(ctx context.Context, pane tmux.Pane, dir string, args []string) (err error) {
+	if j.Pane = pane; !pane.IsZero() && pane.Start(ctx, dir, args) == nil {
+		j.now.record.Pane, j.RemainOnExit = pane, *j.now.record.RemainOnExit
+		if screen, err := pane.Read(ctx); err == nil {
+			j.now.record.PaneRoot = screen.RootPID
+		}
+		return j.observer.save(ctx, j.entry.Session, j.now.record)
+	}
+	name := fmt.Sprintf("%s-%s", j.entry.Session.Agent, j.Token)
+	server := j.now.record.Pane.Server
+	if _, err := server.Run(ctx, "list-sessions"); err != nil {
+		server = ""
+	}
+	if j.Pane, err = server.NewSession(ctx, name, dir, args); err != nil {
+		return err
+	}
+	j.entry.Attach = tmux.Quote(j.Pane.AttachCommand())
+	// If the agent cannot start, its last words stay on the screen.
+	return j.Pane.SetRemainOnExit(ctx, "on")
+}
+
+func (j *job) handOver(ctx context.Context, offer *handover.Offer, next launch) error {
+	err := offer.Hand(next.program, j.patience.reaction, func(process proc.ID) error {
+		j.Launched, j.Handed = process, false
+		if j.entry.Verb != event.VerbResume {
+			j.entry.Successor = next.session
+		}
+		return j.begin(ctx, stepStarted, j.entry.Channel, "the new process is starting")
+	})
+	if err != nil {
+		return failed(err)
+	}
+	j.Handed = true
+	return j.save(ctx)
+}
+
+func (j *job) stop(ctx context.Context) error {
+	if j.Step == stepNone {
+		if err := j.now.stoppable(); err != nil {
+			return failed(err)
+		}
+		if err := j.begin(ctx, stepStopping, ChannelSignal, "the process is being stopped"); err != nil {
+			return err
+		}
+	}
+	if err := j.stopProcess(ctx, j.now.seen.pane); err != nil {
+		return failed(err)
+	}
+	return j.finish(ctx, event.StatusDelivered, fmt.Sprintf("process %d has ended", j.Process.PID))
+}
+
+// stopProcess ends the action's process and the session's tools, and keeps the pane open.
+func (j *job) stopProcess(ctx context.Context, pane tmux.Pane) error {
+	r := &j.now.record
+	r.Stopped = r.Stopped || j.Process.Alive()
+	if !pane.IsZero() && r.RemainOnExit == nil {
+		own, err := pane.RemainOnExit(ctx)
+		if err != nil {
+			return err
+		}
+		r.RemainOnExit = &own
+	}
+	if err := j.observer.save(ctx, j.entry.Session, *r); err != nil {
+		return err
+	}
+	if !pane.IsZero() {
+		if err := pane.SetRemainOnExit(ctx, "on"); err != nil {
+			return err
+		}
+	}
+	if len(j.now.seen.Shared) > 0 && j.now.seen.busy() {
+		route, err := j.now.interruptRoute()
+		if err == nil {
+			err = route.Interrupt(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("its turn runs in a shared daemon, and could not be interrupted: %w", err)
+		}
+	}
+	if err := proc.Stop(ctx, j.patience.stop, []proc.ID{j.Process}, j.now.seen.Shared); err != nil {
+		return err
+	}
+	return j.stopOrphans(ctx)
+}
+
+// stopOrphans ends the tools that outlived a crash.
+func (j *job) stopOrphans(ctx context.Context) error {
+	launcher := j.now.agent.Controller.Launcher
+	if launcher == nil {
+		return nil
+	}
+	all, err := proc.All()
+	if err != nil {
+		return err
+	}
+	var tools []proc.ID
+	for _, info := range all {
+		if info.PID != os.Getpid() && !slices.Contains(j.now.seen.Shared, info.ID) && launcher.IsTool(j.entry.Session.ID, info) {
+			tools = append(tools, info.ID)
+		}
+	}
+	return proc.Stop(ctx, j.patience.stop, tools, j.now.seen.Shared)
+}

@@ -1,0 +1,111 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Options are the parts that a Service works with.
+type Options struct {
+	Store  *store.Store
+	Agents []agent.Agent
+	// ReadOnly turns every action off.
+	ReadOnly bool
+	// CatchUp reads what the logs have gained into the archive.
+	CatchUp func(ctx context.Context) error
+	// Restore, if set, puts a deleted log back where its agent expects it, before a resume.
+	Restore func(ctx context.Context, session event.SessionKey) error
+}
+
+// Service observes agents and acts on them. It is safe for concurrent use.
+type Service struct {
+	options  Options
+	store    *store.Store
+	observer *observer
+	patience patience
+	// terminals holds each Request.Terminal by its entry's id, since the journal cannot.
+	terminals sync.Map
+}
+
+// patience is how long things may take on a busy machine before reins concludes anything.
+type patience struct {
+	// logLag is how far the log may be behind the process.
+	logLag time.Duration
+	// reaction is how long an agent that is free to react may take to do so.
+	reaction time.Duration
+	startUp  time.Duration
+	// stop is the time between SIGTERM and SIGKILL.
+	stop time.Duration
+}
+
+// New returns a service. It starts nothing.
+func New(options Options) *Service {
+	return &Service{options: options, store: options.Store, observer: newObserver(options.Store, options.Agents),
+		patience: patience{logLag: 2 * time.Second, reaction: 30 * time.Second, startUp: 90 * time.Second, stop: 10 * time.Second}}
+}
+
+// ReadOnly reports whether actions are turned off.
+func (s *Service) ReadOnly() bool { return s.options.ReadOnly }
+
+var errReadOnly = &Impossible{Why: "reins is read-only", Remedy: "run it without --read-only"}
+
+// Entries returns a session's actions and notices, oldest first. Entry.AfterSeq places each in the
+// timeline, and store.Store.Changes signals when they change.
+func (s *Service) Entries(ctx context.Context, session event.SessionKey) ([]event.Entry, error) {
+	return s.store.Entries(ctx, store.EntryFilter{Session: session})
+}
+
+// Notice journals a line for a session's timeline. Nothing reaches the agent.
+func (s *Service) Notice(ctx context.Context, session event.SessionKey, origin event.Origin, text, evidence string) (event.Entry, error) {
+	logged, err := s.session(ctx, session)
+	if err != nil {
+		return event.Entry{}, err
+	}
+	entry := event.Entry{Session: session, Verb: event.VerbNotice, Origin: origin, Text: text, Evidence: evidence,
+		Status: event.StatusNoted, AfterSeq: logged.LastSeq}
+	err = s.store.AddEntry(ctx, &entry)
+	return entry, err
+}
+
+func (s *Service) session(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	return sessionOrBlank(ctx, s.store, key)
+}
+
+// sessionOrBlank returns a session with nothing but its key if it has no log yet.
+func sessionOrBlank(ctx context.Context, archive *store.Store, key event.SessionKey) (event.Session, error) {
+	session, err := archive.Session(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return event.Session{Key: key}, nil
+	}
+	return session, err
+}
+
+// lock is held while any of a session's actions takes a step. Sessions share a bounded number of files.
+func (s *Service) lock(key event.SessionKey) *flock.Flock {
+	return s.store.Lock(fmt.Sprintf("act-%02x", crc32.ChecksumIEEE([]byte(key.ID))%256))
+}
+
+func (s *Service) locked(ctx context.Context, key event.SessionKey, do func() error) error {
+	lock := s.lock(key)
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return err
+	}
+	return errors.Join(do(), lock.Unlock())
+}
+
+func (s *Service) catchUp(ctx context.Context) error {
+	if s.options.CatchUp == nil {
+		return nil
+	}
+	return s.options.CatchUp(ctx)
+}

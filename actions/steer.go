@@ -1,0 +1,143 @@
+package actions
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+const (
+	markOpening = "[reins "
+	tokenLength = 6
+)
+
+// mark ends every text that reins sends. It proves delivery, and keeps a final backslash or @name
+// from catching the Enter.
+func (j *job) mark() string { return markOpening + j.Token + "]" }
+
+// Unmarked returns a logged prompt without the mark that reins put at its end, and whether it had one.
+func Unmarked(text string) (string, bool) {
+	at := strings.LastIndex(text, markOpening)
+	end := at + len(markOpening) + tokenLength
+	if at < 0 || end >= len(text) || text[end] != ']' {
+		return text, false
+	}
+	return strings.TrimRight(text[:at], " ") + text[end+1:], true
+}
+
+// wording makes text safe to give an agent: it can begin no command, and says whose it is where
+// the channel does not.
+func (j *job) wording(text string, asUser bool) string {
+	text = strings.TrimSpace(text)
+	if !asUser || strings.IndexAny(text, `/!#&$@?>:\`) == 0 {
+		text = "Operator: " + text
+	}
+	return text + " " + j.mark()
+}
+
+func (j *job) steer(ctx context.Context) error {
+	if j.Step != stepSent {
+		return j.say(ctx, j.entry.Text, stepSent)
+	}
+	seq, lost, err := j.listen(ctx, j.now, j.StepSeq)
+	switch {
+	case err != nil:
+		return err
+	case seq > 0:
+		return j.proved(ctx, seq)
+	case lost != "":
+		return j.finish(ctx, event.StatusUnconfirmed, lost)
+	case j.now.status.State == event.StateBlocked:
+		return j.wait(ctx, "the agent will read it once its open request is answered")
+	case j.now.status.State == event.StateWorking && time.Since(j.StepAt) > j.patience.logLag:
+		return j.wait(ctx, "the agent will read it after its current step")
+	}
+	return nil
+}
+
+// say sends text when the request's timing and a channel allow, and then the action is at the next step.
+func (j *job) say(ctx context.Context, text string, next step) error {
+	if j.behindTyped {
+		return j.wait(ctx, "it waits for the text before it to arrive")
+	}
+	if j.Request.Timing == Now && j.Step == stepNone && j.now.seen.busy() {
+		return j.interruptFirst(ctx)
+	}
+	route, why, err := j.now.steerRoute(ctx, j.Request.Timing)
+	if err != nil {
+		return failed(err)
+	}
+	if route.Steer == nil {
+		return j.wait(ctx, why)
+	}
+	if err := j.begin(ctx, next, route.Channel, why); err != nil {
+		return err
+	}
+	if err := route.Steer(ctx, j.wording(text, route.AsUser), j.mark()); err != nil {
+		return failed(err)
+	}
+	if route.Receipt && j.entry.Verb == event.VerbSteer {
+		return j.finish(ctx, event.StatusDelivered, "the channel confirmed it")
+	}
+	return nil
+}
+
+func (j *job) interruptFirst(ctx context.Context) error {
+	route, err := j.now.interruptRoute()
+	if err != nil {
+		return failed(err)
+	}
+	j.Step = stepInterrupted // the text itself is still queued
+	if err := j.save(ctx); err != nil {
+		return err
+	}
+	return failed(route.Interrupt(ctx))
+}
+
+// listen looks in a session's log for the action's text. Without it, lost says why it will not come.
+func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost string, err error) {
+	if seq, err = j.findMark(ctx, v.session.Key, afterSeq); seq > 0 || err != nil {
+		return seq, "", err
+	}
+	switch {
+	case v.ended() && time.Since(j.StepAt) > j.patience.logLag:
+		lost = "the session ended before its log showed the text"
+	case v.resting() && j.settled(v, j.patience.reaction):
+		lost = "the agent is idle, and its log does not show the text"
+	case time.Since(j.StepAt) > DefaultExpiry, !v.status.State.Live() && time.Since(j.StepAt) > 20*j.patience.reaction:
+		lost = "the log does not show the text"
+	default:
+		return 0, "", nil
+	}
+	if err := j.catchUp(ctx); err != nil {
+		return 0, "", err
+	}
+	seq, err = j.findMark(ctx, v.session.Key, afterSeq)
+	return seq, lost, err
+}
+
+// findMark returns the event in which the action's text reached the model, or 0.
+func (j *job) findMark(ctx context.Context, key event.SessionKey, afterSeq int) (int, error) {
+	events, err := j.store.Events(ctx, key, store.EventFilter{From: afterSeq + 1,
+		Kinds: []event.Kind{event.KindPrompt, event.KindSystem}})
+	if err != nil {
+		return 0, err
+	}
+	for _, e := range events {
+		// A notice that a message was held or dropped may quote it too.
+		if e.Kind == event.KindSystem && e.Tag != event.TagPeer && e.Tag != event.TagHook {
+			continue
+		}
+		body, err := j.store.Body(ctx, e)
+		if err != nil {
+			return 0, err
+		}
+		if strings.Contains(body.Text, j.mark()) {
+			return e.Seq, nil
+		}
+	}
+	return 0, nil
+}

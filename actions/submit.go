@@ -1,0 +1,189 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Submit journals an action and returns without waiting for it: follow with Wait, or leave it to
+// Work. Approve and deny never queue, so they are sent before it returns. An action that is not
+// possible is not journalled, and gives an *Impossible.
+func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, error) {
+	if err := validate(&request); err != nil {
+		return event.Entry{}, err
+	}
+	v, err := s.view(ctx, request.Session)
+	if err != nil {
+		return event.Entry{}, err
+	}
+	plan, err := s.plan(ctx, v, request)
+	if err != nil {
+		return event.Entry{}, err
+	}
+	if plan.NeedsTerminal && request.Terminal == nil {
+		return event.Entry{}, &Impossible{"there is no tmux to start the agent in", fmt.Sprintf("install tmux, or run `reins %s` in a terminal", request.Verb)}
+	}
+	entry, err := s.newEntry(ctx, v, request, plan)
+	if err != nil {
+		return event.Entry{}, err
+	}
+	if err := s.add(ctx, &entry); err != nil {
+		return event.Entry{}, err
+	}
+	if request.Terminal != nil {
+		s.terminals.Store(entry.ID, request.Terminal)
+	}
+	if !isAnswer(request.Verb) {
+		return entry, nil
+	}
+	if err := s.locked(ctx, entry.Session, func() error { return s.stepAll(ctx, entry.Session) }); err != nil {
+		return entry, err
+	}
+	return s.store.Entry(ctx, entry.ID)
+}
+
+func isAnswer(verb event.Verb) bool { return verb == event.VerbApprove || verb == event.VerbDeny }
+
+func replacesProcess(verb event.Verb) bool {
+	return verb == event.VerbReset || verb == event.VerbRestart || verb == event.VerbResume
+}
+
+func validate(request *Request) (err error) {
+	switch {
+	case request.Verb == event.VerbSteer && strings.TrimSpace(request.Text) == "":
+		return fmt.Errorf("%w: the steer is empty", ErrInvalid)
+	case len(request.Text) > MaxText:
+		return fmt.Errorf("%w: the text is over the limit of %d bytes; put it in a file and name that", ErrInvalid, MaxText)
+	case !utf8.ValidString(request.Text) || strings.ContainsRune(request.Text, 0):
+		return fmt.Errorf("%w: the text is not UTF-8 text", ErrInvalid)
+	case !slices.Contains([]Timing{NextStep, Now, AfterTurn}, request.Timing):
+		return fmt.Errorf("%w: there is no timing %q", ErrInvalid, request.Timing)
+	case request.Handoff == "":
+		return nil
+	}
+	if request.Handoff, err = filepath.Abs(request.Handoff); err != nil {
+		return err
+	}
+	if info, err := os.Stat(request.Handoff); err != nil {
+		return fmt.Errorf("%w: handoff: %w", ErrInvalid, err)
+	} else if !info.Mode().IsRegular() || info.Size() == 0 {
+		return fmt.Errorf("%w: handoff %s is empty or not a file", ErrInvalid, request.Handoff)
+	}
+	return nil
+}
+
+func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan Plan) (event.Entry, error) {
+	expiry := cmp.Or(request.Expiry, DefaultExpiry)
+	_, pulled := v.pulls(request.Verb)
+	switch {
+	case isAnswer(request.Verb):
+		request.Ask, request.Text, expiry = v.status.Ask.ID, askText(v.status.Ask), s.patience.reaction
+	case request.Verb == event.VerbInterrupt && !pulled: // a late one would stop some other turn
+		expiry = s.patience.reaction
+	case request.Verb == event.VerbRestart && strings.TrimSpace(request.Text) == "":
+		brief, err := s.Brief(ctx, request.Session)
+		if err != nil {
+			return event.Entry{}, err
+		}
+		if _, configured := v.route(canRestart); brief.Goal == "" && !configured && !pulled {
+			return event.Entry{}, &Impossible{"the log holds no first prompt", "give one with --prompt"}
+		}
+		request.Text = brief.Prompt()
+		if err := validate(&request); err != nil {
+			return event.Entry{}, err
+		}
+	}
+	state, err := json.Marshal(progress{Request: request, Process: v.status.Process, Expires: time.Now().Add(expiry),
+		Token: strings.ToLower(rand.Text()[:tokenLength])})
+	return event.Entry{Session: request.Session, Verb: request.Verb, Origin: cmp.Or(request.Origin, event.OriginOperator),
+		Text: request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Reason: plan.Why,
+		AfterSeq: v.session.LastSeq, Progress: state}, err
+}
+
+// add journals an entry, unless it would start a second successor.
+func (s *Service) add(ctx context.Context, entry *event.Entry) error {
+	if !replacesProcess(entry.Verb) {
+		return s.store.AddEntry(ctx, entry)
+	}
+	return s.locked(ctx, entry.Session, func() error {
+		open, err := s.store.Entries(ctx, store.EntryFilter{Session: entry.Session, Open: true})
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(open, func(e event.Entry) bool { return replacesProcess(e.Verb) }); i >= 0 {
+			return &Impossible{fmt.Sprintf("a %s of this session is under way", open[i].Verb),
+				fmt.Sprintf("finish it with `reins actions --wait %d`, or withdraw it with `reins actions --cancel %[1]d`", open[i].ID)}
+		}
+		return s.store.AddEntry(ctx, entry)
+	})
+}
+
+// Cancel withdraws an action that is queued, or a reset that still waits for its handoff.
+func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
+	entry, err := s.store.Entry(ctx, id)
+	if err != nil {
+		return entry, err
+	}
+	if s.options.ReadOnly {
+		return entry, errReadOnly
+	}
+	err = s.locked(ctx, entry.Session, func() error {
+		if entry, err = s.store.Entry(ctx, id); err != nil {
+			return err
+		}
+		j, err := s.newJob(entry, nil)
+		if err != nil {
+			return err
+		}
+		if entry.Status != event.StatusQueued && (!entry.Status.Open() || j.Step != stepAsked) {
+			return &Impossible{Why: fmt.Sprintf("action %d is %s, so it cannot be withdrawn", id, entry.Status)}
+		}
+		err = j.finish(ctx, event.StatusCancelled, "withdrawn")
+		entry = j.entry
+		return err
+	})
+	return entry, err
+}
+
+// Take hands over, each once, the queued actions of these kinds that a session's harness or run
+// fetches for itself (agent.Route.Pull). Being taken is their delivery.
+func (s *Service) Take(ctx context.Context, session event.SessionKey, channel event.Channel, verbs ...event.Verb) ([]event.Entry, error) {
+	if s.options.ReadOnly {
+		return nil, errReadOnly
+	}
+	var taken []event.Entry
+	err := s.locked(ctx, session, func() error {
+		open, err := s.store.Entries(ctx, store.EntryFilter{Session: session, Open: true})
+		if err != nil {
+			return err
+		}
+		for _, entry := range open {
+			j, err := s.newJob(entry, nil)
+			if err != nil {
+				return err
+			}
+			if entry.Status != event.StatusQueued || !slices.Contains(verbs, entry.Verb) || time.Now().After(j.Expires) {
+				continue
+			}
+			j.entry.Channel = channel
+			if err := j.finish(ctx, event.StatusDelivered, "it was fetched"); err != nil {
+				return err
+			}
+			taken = append(taken, j.entry)
+		}
+		return nil
+	})
+	return taken, err
+}

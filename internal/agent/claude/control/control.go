@@ -1,0 +1,47 @@
+// Package control finds running Claude Code sessions, and knows their inbox, screen and command line.
+package control
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"reins/actions/tmux"
+	"reins/internal/agent"
+)
+
+// New returns the controller of Claude Code.
+func New(env agent.Env) agent.Controller {
+	dir := cmp.Or(env.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(env.Home, ".claude"))
+	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}}, Terminal: Terminal(), Launcher: launcher{}}
+}
+
+// The input box lies between two lines, of which the upper may hold the session's name. Only a
+// short footer follows it. In shell mode its sign is "!", which no rule takes for an input box.
+const (
+	boxTop    = `(?m)^─.*\n❯`
+	boxBottom = `\n─+(?:\n.*){0,12}\z`
+	// A list of choices with the cursor on one. It may be a prompt from earlier, so the box must not follow.
+	choices = `(?m)^ *❯ \d+\. .*(?:\n(?:[^─\n].*)?)*\z`
+)
+
+// Terminal describes Claude Code's screen.
+func Terminal() *tmux.Profile {
+	return &tmux.Profile{
+		Rules: []tmux.Rule{
+			// The question may wrap in a narrow pane.
+			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^ Do you want(?:.*\n){1,6} (?:❯| ) 1\. Yes$(?:\n(?:[^─\n].*)?)*\z`},
+			{Name: "choices", View: tmux.ViewDialog, Text: choices},
+			{Name: "dialog footer", View: tmux.ViewDialog, Text: `(?:Esc to cancel|Enter to (?:select|confirm)).*\z`},
+			{Name: "interrupt hint", View: tmux.ViewWorking, Text: `esc to interrupt.*\z`},
+			{Name: "empty box", View: tmux.ViewReady, Text: boxTop + `.*` + boxBottom, Bright: `(?m)^❯$(?:\n.*){0,13}\z`},
+			{Name: "draft", View: tmux.ViewDraft, Text: boxTop + `.*(?:\n(?:  .*)?)*` + boxBottom},
+		},
+		// In vim's insert mode, the first Escape only leaves that mode.
+		Interrupt: []tmux.Key{{Name: "Escape", If: `-- INSERT --.*\z`}, {Name: "Escape"}},
+		Approve:   []tmux.Key{{Name: "1"}},
+		Deny:      []tmux.Key{{Name: "Escape"}},
+		// There is room for one stash only.
+		Stash: []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},
+		Clear: "/clear",
+	}
+}

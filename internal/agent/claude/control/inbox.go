@@ -1,0 +1,84 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+)
+
+// Inbox is the socket on which a session takes messages. It cannot touch a dialog or a draft, and
+// the model is told that the text comes from another session.
+const Inbox event.Channel = "inbox"
+
+type inbox struct{ dir string }
+
+func (b inbox) Routes(_ context.Context, target agent.Target) []agent.Route {
+	i := target.Instance
+	switch {
+	case i.Process.IsZero() || i.Doubt != "":
+		return nil
+	case i.Address == "":
+		return []agent.Route{{Channel: Inbox, Closed: "it has no inbox socket, which needs Claude Code 2.1.224 or later without --bare"}}
+	}
+	steer := func(ctx context.Context, text, _ string) error { return post(ctx, i.Address, i.Session, text) }
+	return []agent.Route{{Channel: Inbox, Closed: b.refusal(i), Steer: steer}}
+}
+
+// refusal says why a message would be dropped, or held behind a dialog.
+func (b inbox) refusal(i agent.Instance) string {
+	const remedy = ` (set "crossSessionInbound": "accept" in its settings)`
+	var inbound, mode string
+	for _, path := range []string{filepath.Join(b.dir, "settings.json"),
+		filepath.Join(i.Cwd, ".claude", "settings.json"), filepath.Join(i.Cwd, ".claude", "settings.local.json")} {
+		settings, _ := os.ReadFile(path)
+		if value := gjson.GetBytes(settings, "crossSessionInbound"); value.Exists() {
+			inbound = value.Str
+		}
+		if value := gjson.GetBytes(settings, "permissions.defaultMode"); value.Exists() {
+			mode = value.Str
+		}
+	}
+	args, _ := i.Process.Args()
+	bypasses := mode == "bypassPermissions" || slices.ContainsFunc(args, func(arg string) bool {
+		return arg == "--dangerously-skip-permissions" || arg == "bypassPermissions" || arg == "--permission-mode=bypassPermissions"
+	})
+	switch {
+	case inbound == "accept" || slices.ContainsFunc(args, func(arg string) bool { return gjson.Get(arg, "crossSessionInbound").Str == "accept" }):
+		return ""
+	case inbound != "":
+		return fmt.Sprintf("its inbox is set to %s messages", inbound) + remedy
+	case bypasses:
+		return "its inbox holds messages back while it bypasses permissions" + remedy
+	}
+	return ""
+}
+
+func post(ctx context.Context, socket, session, text string) error {
+	const patience = 10 * time.Second
+	type message struct {
+		Role    string `json:"role"`
+		Content string `json:"content"`
+	}
+	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return fmt.Errorf("its inbox: %w", err)
+	}
+	// With the session named, a message that crosses a /clear is dropped and not misdelivered.
+	return errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(struct {
+		Type    string  `json:"type"`
+		Message message `json:"message"`
+		Session string  `json:"session_id"`
+		From    string  `json:"from"`
+	}{"user", message{"user", text}, session, "reins"}), conn.Close())
+}

@@ -1,0 +1,132 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/proc"
+)
+
+// registry reads the file that each process keeps in sessions/. It stays behind after a crash.
+type registry struct{ dir string }
+
+type registration struct {
+	PID       int    `json:"pid"`
+	SessionID string `json:"sessionId"`
+	Cwd       string `json:"cwd"`
+	StartedAt int64  `json:"startedAt"`
+	// ProcStart is on Linux the start time that the kernel gives.
+	ProcStart  string `json:"procStart"`
+	PIDDomain  string `json:"pidDomain"`
+	Kind       string `json:"kind"`
+	Entrypoint string `json:"entrypoint"`
+	Socket     string `json:"messagingSocketPath"`
+	Status     string `json:"status"`
+	WaitingFor string `json:"waitingFor"`
+	StatusAt   int64  `json:"statusUpdatedAt"`
+}
+
+func (r registry) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
+	dir := filepath.Join(r.dir, "sessions")
+	files, err := os.ReadDir(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	var instances []agent.Instance
+	for _, file := range files {
+		if !file.Type().IsRegular() || filepath.Ext(file.Name()) != ".json" {
+			continue
+		}
+		if entry, ok := readRegistration(filepath.Join(dir, file.Name())); ok {
+			instances = append(instances, entry.instance())
+		}
+	}
+	return instances, err
+}
+
+// readRegistration tries again when it catches the file half written: a session that seemed gone
+// for a moment would fail its queued actions.
+func readRegistration(path string) (registration, bool) {
+	for range 5 {
+		var entry registration
+		data, err := os.ReadFile(path)
+		if err != nil {
+			break
+		}
+		if json.Unmarshal(data, &entry) == nil {
+			return entry, entry.SessionID != "" && entry.PID > 0
+		}
+		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) > time.Second {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return registration{}, false
+}
+
+var ownPIDSpace = sync.OnceValue(func() string {
+	name, _ := os.Readlink("/proc/self/ns/pid") // macOS has only one
+	return name
+})
+
+func (r registration) instance() agent.Instance {
+	i := agent.Instance{Session: r.SessionID, Cwd: r.Cwd}
+	if !strings.HasSuffix(r.PIDDomain, ownPIDSpace()) && r.PIDDomain != "" {
+		i.State, i.Why = event.StateUnknown, "it was registered in another container or machine, whose processes cannot be seen"
+		return i
+	}
+	process, alive := r.process()
+	if !alive {
+		i.State, i.Why = event.StateCrashed, fmt.Sprintf("process %d is gone, but left its registration behind", r.PID)
+		return i
+	}
+	i.Process, i.Address = process, r.Socket
+	i.Headless = r.Entrypoint != "cli" || r.Kind == "bg"
+	i.Why = fmt.Sprintf("process %d reports %q", r.PID, strings.TrimSuffix(r.Status+": "+r.WaitingFor, ": "))
+	i.Since = time.UnixMilli(max(r.StatusAt, r.StartedAt))
+	switch r.Status {
+	case "busy":
+		i.State = event.StateWorking
+	case "idle", "shell": // with "shell", only a background command still runs
+		i.State = event.StateIdle
+	case "waiting":
+		i.State, i.Ask = event.StateBlocked, r.ask()
+	default:
+		i.State = event.StateUnknown
+	}
+	return i
+}
+
+func (r registration) process() (proc.ID, bool) {
+	info, err := proc.Find(r.PID)
+	if err != nil {
+		return proc.ID{}, false
+	}
+	if start, err := strconv.ParseInt(r.ProcStart, 10, 64); err == nil && ownPIDSpace() != "" {
+		return info.ID, start == info.Start
+	}
+	// A process that only has the same pid began after the registration was written.
+	return info.ID, info.StartedAt().Before(time.UnixMilli(r.StartedAt).Add(time.Second))
+}
+
+func (r registration) ask() agent.Ask {
+	// The time changes with each request, even when one follows another at once.
+	ask := agent.Ask{ID: fmt.Sprintf("%d-%d", r.PID, r.StatusAt), Kind: agent.AskDialog}
+	switch r.WaitingFor {
+	case "permission prompt":
+		ask.Kind = agent.AskPermission
+	case "input needed":
+		ask.Kind = agent.AskQuestion
+	}
+	return ask
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+)
+
+// AddEntry journals a new action or notice, and sets its ID and times.
+func (s *Store) AddEntry(ctx context.Context, e *event.Entry) error {
+	after, err := s.anchorText(ctx, e.Session, e.AfterSeq)
+	if err != nil {
+		return err
+	}
+	e.CreatedAt = time.Now().Truncate(time.Millisecond)
+	e.UpdatedAt = e.CreatedAt
+	return s.write(ctx, func(t *tx) error {
+		return t.queryRow(`INSERT INTO journal (agent, session, verb, origin, text, evidence, created_at, updated_at,
+				after, status, channel, reason, progress) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9, ?10, ?11, ?12) RETURNING id`,
+			e.Session.Agent, e.Session.ID, e.Verb, e.Origin, e.Text, e.Evidence, e.CreatedAt.UnixMilli(),
+			after, e.Status, e.Channel, e.Reason, string(e.Progress)).Scan(&e.ID)
+	})
+}
+
+// UpdateEntry journals how far an action has come, and links its successor, if it has one, to its
+// session. The caller holds that session's lock.
+func (s *Store) UpdateEntry(ctx context.Context, e *event.Entry) error {
+	proof, err := s.anchorText(ctx, e.Session, e.ProofSeq)
+	if err != nil {
+		return err
+	}
+	e.UpdatedAt = time.Now().Truncate(time.Millisecond)
+	return s.write(ctx, func(t *tx) error {
+		err := t.exec(`UPDATE journal SET updated_at = ?, status = ?, channel = ?, reason = ?, proof = ?, successor = ?,
+				handoff = ?, attach = ?, offer_log = ?, progress = ? WHERE id = ?`,
+			e.UpdatedAt.UnixMilli(), e.Status, e.Channel, e.Reason, proof, e.Successor,
+			e.Handoff, e.Attach, e.OfferLog, string(e.Progress), e.ID)
+		if err != nil || e.Successor == "" {
+			return err
+		}
+		relation := event.RelationRestart
+		if e.Verb == event.VerbReset {
+			relation = event.RelationReset
+		}
+		return link(t, event.SessionKey{Agent: e.Session.Agent, ID: e.Successor}, e.Session.ID, relation)
+	})
+}
+
+// EntryFilter narrows the journal. Zero fields do not.
+type EntryFilter struct {
+	ID      int64
+	Session event.SessionKey
+	// Open keeps the actions that are queued or sent.
+	Open  bool
+	Since time.Time
+	// Last keeps only so many of the newest.
+	Last int
+}
+
+// Entries returns journal entries, oldest first.
+func (s *Store) Entries(ctx context.Context, filter EntryFilter) ([]event.Entry, error) {
+	var where conditions
+	where.addIf(filter.ID != 0, `id = ?`, filter.ID)
+	where.addIf(!filter.Session.IsZero(), `session = ? AND agent = ?`, filter.Session.ID, filter.Session.Agent)
+	where.addIf(filter.Open, `status IN ('queued', 'sent')`)
+	where.addIf(!filter.Since.IsZero(), `created_at >= ?`, filter.Since.UnixMilli())
+	rows, err := collect(ctx, s.db, scanEntry, `SELECT id, agent, session, verb, origin, text, evidence, created_at, updated_at,
+			status, channel, reason, successor, handoff, attach, offer_log, progress, after, proof
+		FROM journal`+where.String()+` ORDER BY id DESC LIMIT ?`, append(where.args, sqlLimit(filter.Last))...)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]event.Entry, 0, len(rows))
+	for _, row := range slices.Backward(rows) {
+		if row.AfterSeq, err = s.seqOfText(ctx, row.Session, row.after); err != nil {
+			return nil, err
+		}
+		if row.ProofSeq, err = s.seqOfText(ctx, row.Session, row.proof); err != nil {
+			return nil, err
+		}
+		entries = append(entries, row.Entry)
+	}
+	return entries, nil
+}
+
+// Entry returns one journal entry, or ErrNotFound.
+func (s *Store) Entry(ctx context.Context, id int64) (event.Entry, error) {
+	entries, err := s.Entries(ctx, EntryFilter{ID: id, Last: 1})
+	if err != nil {
+		return event.Entry{}, err
+	}
+	if len(entries) == 0 || entries[0].ID != id {
+		return event.Entry{}, fmt.Errorf("action %d: %w", id, ErrNotFound)
+	}
+	return entries[0], nil
+}
+
+type entryRow struct {
+	event.Entry
+	after, proof string
+}
+
+func scanEntry(row scanner) (entryRow, error) {
+	var e entryRow
+	var created, updated int64
+	err := row.Scan(&e.ID, &e.Session.Agent, &e.Session.ID, &e.Verb, &e.Origin, &e.Text, &e.Evidence, &created, &updated,
+		&e.Status, &e.Channel, &e.Reason, &e.Successor, &e.Handoff, &e.Attach, &e.OfferLog, &e.Progress, &e.after, &e.proof)
+	e.CreatedAt, e.UpdatedAt = fromMillis(created), fromMillis(updated)
+	return e, err
+}
+
+// anchorText names the last event up to seq in a way that survives a rebuild.
+func (s *Store) anchorText(ctx context.Context, key event.SessionKey, seq int) (string, error) {
+	if seq == 0 {
+		return "", nil
+	}
+	events, err := s.Events(ctx, key, EventFilter{To: seq, Limit: 1, Last: true})
+	if err != nil || len(events) == 0 {
+		return "", err
+	}
+	text, err := json.Marshal(events[0].Anchor)
+	return string(text), err
+}
+
+func (s *Store) seqOfText(ctx context.Context, key event.SessionKey, text string) (int, error) {
+	if text == "" {
+		return 0, nil
+	}
+	var anchor Anchor
+	if err := json.Unmarshal([]byte(text), &anchor); err != nil {
+		return 0, err
+	}
+	return s.SeqOf(ctx, key, anchor)
+}

@@ -1,0 +1,32 @@
+package store
+
+import (
+	"context"
+
+	"reins/internal/event"
+)
+
+// Process is what was journalled of the last process that a session was seen in.
+type Process struct {
+	// ID rises with every save.
+	ID      int64
+	Session event.SessionKey
+	// Facts is JSON that package actions defines.
+	Facts []byte
+}
+
+// SaveProcess replaces what is known of a session's process.
+func (s *Store) SaveProcess(ctx context.Context, key event.SessionKey, facts []byte) error {
+	return s.write(ctx, func(t *tx) error {
+		return t.exec(`INSERT OR REPLACE INTO processes (agent, session, facts) VALUES (?, ?, ?)`, key.Agent, key.ID, string(facts))
+	})
+}
+
+// Processes returns those that were saved after the one with this ID, oldest first.
+func (s *Store) Processes(ctx context.Context, afterID int64) ([]Process, error) {
+	return collect(ctx, s.db, func(row scanner) (Process, error) {
+		var p Process
+		err := row.Scan(&p.ID, &p.Session.Agent, &p.Session.ID, &p.Facts)
+		return p, err
+	}, `SELECT id, agent, session, facts FROM processes WHERE id > ? ORDER BY id`, afterID)
+}
