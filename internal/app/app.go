@@ -42,7 +42,11 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Env.Remote = settings.Remote
 	a := &App{Options: options, Config: settings, Agents: all.Agents(options.Env), Prices: price.New(settings.Models)}
+	if err := a.checkRemote(); err != nil {
+		return nil, err
+	}
 	formats := store.Formats{}
 	for _, known := range a.Agents {
 		formats[known.Name] = known.Format

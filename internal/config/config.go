@@ -14,11 +14,14 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"reins/internal/agent"
+	"reins/internal/event"
 	"reins/internal/price"
 )
 
 // Config is the whole file. docs/config.md describes each key.
 type Config struct {
+	// Remote names the agents that reins may reach over the network.
+	Remote []event.Agent          `toml:"remote"`
 	Models map[string]price.Model `toml:"models"`
 }
 
