@@ -10,6 +10,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/record"
+	"reins/store/query"
 )
 
 // progress is the state of decoding after a stream's last decoded byte.
@@ -87,6 +88,7 @@ type Appender struct {
 	splitter *record.Splitter
 	decoder  event.Decoder
 	format   event.Format
+	words    query.Distinct
 	scratch  []byte
 	changes  event.Changes
 }

@@ -13,7 +13,6 @@ import (
 	"reins/internal/event"
 	"reins/internal/record"
 	"reins/internal/safetext"
-	"reins/store/query"
 )
 
 // Batch is a piece of a stream, compressed and decoded, ready for Commit.
@@ -121,11 +120,14 @@ func (b *batchBuilder) provisionally(line record.Record) error {
 	return json.Unmarshal(saved.Decoder, a.decoder)
 }
 
+// lastMillis is the start of the year 9999, after which RFC 3339 cannot write a time.
+const lastMillis = 253370764800000
+
 // timeOf falls back on the time of the record before, then on when the record was first seen.
 func (b *batchBuilder) timeOf(r record.Record, logged time.Time) (millis int64, approximate bool) {
 	last := &b.appender.stream.progress.LastTime
 	if !logged.IsZero() {
-		*last = max(firstID(logged)>>tieBits, 1)
+		*last = min(max(logged.UnixMilli(), 1), lastMillis)
 	}
 	if *last != 0 {
 		return *last, false
@@ -138,7 +140,7 @@ func (b *batchBuilder) addEvent(r record.Record, e *event.Event) {
 	session := b.before.Session
 	millis, approximate := b.timeOf(r, e.Time)
 	row := &eventRow{
-		id: firstID(time.UnixMilli(millis)), key: keyOf(session, e.Identity), kind: e.Kind,
+		time: millis, key: keyOf(session, e.Identity), kind: e.Kind,
 		record: extent{start: r.Offset, size: int64(len(r.Text))}, part: e.Part,
 		digest: int64(int32(hash(e.Tool, e.Text))), tool: strings.Clone(e.Tool), class: e.Class, tag: e.Tag,
 		summary: summaryOf(e), extra: extraOf(session, e), attachment: attachmentName(session.Agent, e.Attachment),
@@ -146,7 +148,7 @@ func (b *batchBuilder) addEvent(r record.Record, e *event.Event) {
 			with(flagSidechain, e.Sidechain).with(flagApproxTime, approximate),
 	}
 	a := b.appender
-	a.scratch = query.AppendWords(a.scratch[:0], e.Text)
+	a.scratch = a.words.Append(a.scratch[:0], e.Text)
 	next := step{row: row, words: string(a.scratch), keyless: e.Key == ""}
 	if next.keyless {
 		row.key = hash(r.Text, strconv.Itoa(e.Part))

@@ -12,10 +12,10 @@ import (
 const (
 	// blockSize is the unit of compression: large enough to compress well, small enough to unpack
 	// for one event.
-	blockSize = 256 << 10
+	blockSize = 512 << 10
 	// maxPieces is how many appends a block may consist of before they are compressed as one.
 	maxPieces    = 16
-	cachedChunks = 24
+	cachedChunks = 16
 )
 
 var (
@@ -44,7 +44,7 @@ func compress(start int64, data []byte) []chunk {
 	var chunks []chunk
 	for len(data) > 0 {
 		size := min(int64(len(data)), blockSize-start%blockSize)
-		chunks = append(chunks, chunk{start, size, compressor().EncodeAll(data[:size], make([]byte, 0, size/4))})
+		chunks = append(chunks, chunk{start, size, compressor().EncodeAll(data[:size], make([]byte, 0, size/3))})
 		start, data = start+size, data[size:]
 	}
 	return chunks

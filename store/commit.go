@@ -47,6 +47,7 @@ type derivation struct {
 	// documents are indexed last, in order of id: FTS5 starts a new segment whenever ids fall.
 	documents map[int64]string
 	unindexed []int64
+	idDrift   int64
 	// contested keys are held by several sessions, and need their owner chosen.
 	contestedEvents, contestedCalls []int64
 	// disordered sessions got events from a stream that sorts before one already decoded.
@@ -73,6 +74,11 @@ func (d *derivation) finish() error {
 			if err := session.save(d.tx); err != nil {
 				return err
 			}
+		}
+	}
+	if d.idDrift > 0 {
+		if err := d.exec(`UPDATE counters SET id_drift = ?1 WHERE id_drift < ?1`, d.idDrift); err != nil {
+			return err
 		}
 	}
 	if len(d.unindexed) > 0 {

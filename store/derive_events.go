@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"errors"
-	"math/rand/v2"
 	"strconv"
 
 	"reins/internal/event"
@@ -120,7 +119,7 @@ func (e *eventEdits) upsert(next step) {
 	if known {
 		old := edited.eventRow
 		e.session.count(old, -1)
-		row.id, row.seq, row.pair = old.id, old.seq, old.pair
+		row.id, row.time, row.seq, row.pair = old.id, old.time, old.seq, old.pair
 		row.flags = row.flags.with(flagCopy, old.flags.has(flagCopy)).with(flagApproxTime, old.flags.has(flagApproxTime))
 	} else {
 		e.session.lastSeq++
@@ -186,18 +185,21 @@ func (e *eventEdits) save() error {
 	return nil
 }
 
-// insert finds the row an id. Within a millisecond, one session's ids follow its seq.
-func (d *derivation) insert(row *eventRow) error {
-	const tieMask, sessionSpread = 1<<tieBits - 1, 0x9E377
-	const triesPerMillisecond = 16
-	tie := row.seq + row.session*sessionSpread
-	for tries := 1; ; tries++ {
-		row.id = row.id&^tieMask | tie&tieMask
-		if inserted, err := row.put(d.tx, `INSERT OR IGNORE`+eventValues); inserted || err != nil {
+// insert gives the row the first free id from its time on.
+func (e *eventEdits) insert(row *eventRow) error {
+	first, run := row.time/millisPerID, &e.session.LastRun
+	if row.id = run[1] + 1; first < run[0] || first > run[1] {
+		row.id, run[0] = first, first
+	}
+	for {
+		inserted, err := row.put(e.tx, `INSERT OR IGNORE`+eventValues)
+		if inserted || err != nil {
+			run[1], e.idDrift = row.id, max(e.idDrift, row.id-first)
 			return err
 		}
-		if tie = rand.Int64(); tries%triesPerMillisecond == 0 {
-			row.id = (row.id + 1<<tieBits) & (1<<63 - 1)
+		if err := e.queryRow(`SELECT id + 1 FROM events e WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM events WHERE id = e.id + 1)
+			ORDER BY id LIMIT 1`, row.id).Scan(&row.id); err != nil {
+			return err
 		}
 	}
 }
@@ -209,7 +211,7 @@ func (d *derivation) index(row *eventRow, words string) error {
 			return err
 		}
 		if found {
-			words = string(query.AppendWords(nil, text))
+			words = string(new(query.Distinct).Append(nil, text))
 		}
 	}
 	d.documents[row.id] = words + row.filterWords()

@@ -63,26 +63,26 @@ type Anchor struct{ Key, Stream, Offset int64 }
 
 const (
 	listColumns = eventColumns + `, s.agent, s.name, coalesce(t.description ->> 'layout', ''),
-		r.id, r.flags, r.tag, r.summary, r.digest, r.extra ->> 'child'`
+		r.time, r.flags, r.tag, r.summary, r.digest, r.extra ->> 'child'`
 	listJoins = ` CROSS JOIN sessions s ON s.id = e.session CROSS JOIN streams t ON t.id = e.stream
 		LEFT JOIN events r ON e.kind = 3 AND e.pair > 0 AND r.session = e.session AND r.seq = e.pair `
 )
 
 func scanEvent(row scanner) (Event, error) {
 	var e Event
-	var resultID, resultFlags, resultDigest sql.NullInt64
+	var resultTime, resultFlags, resultDigest sql.NullInt64
 	var resultTag, resultSummary, resultChild sql.NullString
 	r, err := scanEventRow(row, &e.Session.Agent, &e.Session.ID, &e.layout,
-		&resultID, &resultFlags, &resultTag, &resultSummary, &resultDigest, &resultChild)
-	e.row, e.Seq, e.Pair, e.Time = r, int(r.seq), int(r.pair), timeOfID(r.id)
+		&resultTime, &resultFlags, &resultTag, &resultSummary, &resultDigest, &resultChild)
+	e.row, e.Seq, e.Pair, e.Time = r, int(r.seq), int(r.pair), time.UnixMilli(r.time).UTC()
 	e.Kind, e.Tag, e.Tool, e.Class, e.Summary, e.Digest = r.kind, r.tag, r.tool, r.class, r.summary, int32(r.digest)
 	e.Anchor = Anchor{r.key, r.record.stream, r.record.start}
 	e.ApproxTime, e.Error, e.Copy = r.flags.has(flagApproxTime), r.flags.has(flagError), r.flags.has(flagCopy)
 	e.Retracted, e.Sidechain = r.flags.has(flagRetracted), r.flags.has(flagSidechain)
 	e.Child, e.Added, e.Removed = r.extra.Child, r.extra.Added, r.extra.Removed
 	e.TokensBefore, e.TokensAfter = r.extra.TokensBefore, r.extra.TokensAfter
-	if resultID.Valid {
-		e.Outcome = &Outcome{Time: timeOfID(resultID.Int64), Error: flags(resultFlags.Int64).has(flagError),
+	if resultTime.Valid {
+		e.Outcome = &Outcome{Time: fromMillis(resultTime.Int64), Error: flags(resultFlags.Int64).has(flagError),
 			Tag: event.Tag(resultTag.String), Summary: resultSummary.String, Digest: int32(resultDigest.Int64)}
 	}
 	if e.Child == "" {
@@ -123,7 +123,7 @@ func (s *Store) Events(ctx context.Context, key event.SessionKey, filter EventFi
 	where.addIf(filter.Class != "", `e.class = ?`, filter.Class)
 	where.addIf(filter.Errors, `e.flags & 2`)
 	where.addIf(filter.Own, `e.flags & 1 = 0`)
-	where.addIf(!filter.Since.IsZero(), `e.id >= ?`, firstID(filter.Since))
+	where.addIf(!filter.Since.IsZero(), `e.time >= ?`, toMillis(filter.Since))
 	order := ` ORDER BY e.seq`
 	if filter.Last {
 		order += ` DESC`

@@ -11,7 +11,7 @@ import (
 // sets that back and catches up in short transactions, which any process can finish.
 
 // deriveStep is how many raw bytes one such transaction decodes.
-const deriveStep = 16 * blockSize
+const deriveStep = 8 * blockSize
 
 // Rebuild remakes everything that is derived from the raw chunks.
 func (s *Store) Rebuild(ctx context.Context) error {

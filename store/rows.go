@@ -34,15 +34,11 @@ func (f flags) with(flag flags, on bool) flags {
 	return f &^ flag
 }
 
-// An event's id is its time in milliseconds followed by these bits, which only keep ids apart.
-const tieBits = 20
+// Ids follow time, but only this finely: the index stores the gaps between them.
+const millisPerID = 16
 
-// firstID returns the lowest id of an event at t. Times outside 1970 to 2248 are clamped.
-func firstID(t time.Time) int64 {
-	return min(max(toMillis(t), 0), 1<<(63-tieBits)-1) << tieBits
-}
-
-func timeOfID(id int64) time.Time { return time.UnixMilli(id >> tieBits).UTC() }
+// firstID returns the lowest id that an event at or after t can have.
+func firstID(t time.Time) int64 { return max(toMillis(t), 0) / millisPerID }
 
 // keyOf hashes an identity. Equal keys in two sessions mean copied history.
 func keyOf(session event.SessionKey, identity event.Identity) int64 {
@@ -91,6 +87,7 @@ type eventExtra struct {
 // eventRow is one row of the events table.
 type eventRow struct {
 	id, session, seq, key int64
+	time                  int64
 	kind                  event.Kind
 	flags                 flags
 	record                extent
@@ -104,7 +101,7 @@ type eventRow struct {
 	attachment            string
 }
 
-const eventColumns = `e.id, e.session, e.seq, e.key, e.kind, e.flags, e.stream, e.start, e.size, e.part,
+const eventColumns = `e.id, e.time, e.session, e.seq, e.key, e.kind, e.flags, e.stream, e.start, e.size, e.part,
 	e.digest, e.pair, e.tool, e.class, e.tag, e.summary, e.extra, e.attachment`
 
 // scanEventRow scans eventColumns, then any further columns into more.
@@ -113,7 +110,7 @@ func scanEventRow(row scanner, more ...any) (*eventRow, error) {
 	var kind, flagBits int64
 	var class, tag string
 	var extra, attachment sql.NullString
-	err := row.Scan(append([]any{&e.id, &e.session, &e.seq, &e.key, &kind, &flagBits, &e.record.stream, &e.record.start,
+	err := row.Scan(append([]any{&e.id, &e.time, &e.session, &e.seq, &e.key, &kind, &flagBits, &e.record.stream, &e.record.start,
 		&e.record.size, &e.part, &e.digest, &e.pair, &e.tool, &class, &tag, &e.summary, &extra, &attachment}, more...)...)
 	if err == nil && extra.Valid {
 		err = json.Unmarshal([]byte(extra.String), &e.extra)
@@ -125,7 +122,7 @@ func scanEventRow(row scanner, more ...any) (*eventRow, error) {
 
 func scanOnlyEventRow(row scanner) (*eventRow, error) { return scanEventRow(row) }
 
-const eventValues = ` INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+const eventValues = ` INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
 // put runs a statement that ends in eventValues.
 func (e *eventRow) put(t *tx, statement string) (bool, error) {
@@ -139,7 +136,7 @@ func (e *eventRow) put(t *tx, statement string) (bool, error) {
 	if e.attachment != "" {
 		attachment = e.attachment
 	}
-	return t.affect(statement, e.id, e.session, e.seq, e.key, kindCode(e.kind), int64(e.flags), e.record.stream,
+	return t.affect(statement, e.id, e.time, e.session, e.seq, e.key, kindCode(e.kind), int64(e.flags), e.record.stream,
 		e.record.start, e.record.size, int64(e.part), e.digest, e.pair, e.tool, string(e.class), string(e.tag),
 		e.summary, extra, attachment)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -11,7 +12,7 @@ import (
 
 // rankWindow is how many of the newest matches are ranked. Ranking every match of a common word
 // takes a thousand times as long as listing the newest.
-const rankWindow = 2000
+const rankWindow = 500
 
 // SearchOptions say where to search and what to return.
 type SearchOptions struct {
@@ -52,35 +53,61 @@ func (s *Store) Search(ctx context.Context, q query.Query, options SearchOptions
 
 // EachHit visits the events that match. History that a fork copied is found once.
 func (s *Store) EachHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+	if options.Best {
+		return s.eachRanked(ctx, q, options, visit)
+	}
 	plan, err := s.planSearch(ctx, q, options)
 	if err != nil || plan.hopeless {
 		return err
 	}
 	scan, done, total, found := q.NeedsScan(), 0, 0, 0
-	if scan && options.Progress != nil {
-		if total, err = s.countCandidates(ctx, plan); err != nil {
-			return err
-		}
-	}
 	return s.eachCandidate(ctx, plan, options, func(e Event) (more bool, _ error) {
+		const progressEvery = 200
 		body, err := s.Body(ctx, e)
-		if err != nil {
-			return false, err
-		}
-		if done++; total > 0 && done%100 == 0 {
+		if done++; err == nil && scan && options.Progress != nil && done%progressEvery == 0 {
+			if total == 0 {
+				total, err = s.countCandidates(ctx, plan)
+			}
 			options.Progress(done, max(done, total))
 		}
-		if scan && !q.Matches(body.Text) {
-			return true, ctx.Err()
+		if err != nil || scan && !q.Matches(body.Text) {
+			return true, cmp.Or(err, ctx.Err())
 		}
 		found++
 		return found != options.Limit, visit(Hit{Event: e, Text: body.Text, Snippet: q.Snippet(body.Text), Position: Position(e.row.id)})
 	})
 }
 
+func (s *Store) eachRanked(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+	type ranked struct {
+		Hit
+		score float64
+	}
+	var hits []ranked
+	newest := options
+	if newest.Best = false; options.Limit > 0 {
+		newest.Limit = max(options.Limit, rankWindow)
+	}
+	err := s.EachHit(ctx, q, newest, func(hit Hit) error {
+		score := q.Score(hit.Text)
+		hit.Text = "" // read again for the few that are wanted
+		hits = append(hits, ranked{hit, score})
+		return nil
+	})
+	slices.SortStableFunc(hits, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
+	for i := 0; err == nil && i < len(hits) && (i < options.Limit || options.Limit == 0); i++ {
+		var body event.Body
+		if body, err = s.Body(ctx, hits[i].Event); err == nil {
+			hits[i].Text = body.Text
+			err = visit(hits[i].Hit)
+		}
+	}
+	return err
+}
+
 // HitTimes returns the time of every match, newest first.
-func (s *Store) HitTimes(ctx context.Context, q query.Query, options SearchOptions) ([]time.Time, error) {
-	var times []time.Time
+func (s *Store) HitTimes(ctx context.Context, q query.Query, options SearchOptions) (times []time.Time, _ error) {
+	defer func() { slices.SortFunc(times, func(a, b time.Time) int { return b.Compare(a) }) }()
 	options.Best, options.Limit = false, 0
 	if q.NeedsScan() {
 		err := s.EachHit(ctx, q, options, func(hit Hit) error {
@@ -93,9 +120,9 @@ func (s *Store) HitTimes(ctx context.Context, q query.Query, options SearchOptio
 	if err != nil || plan.hopeless {
 		return nil, err
 	}
-	ids, err := collect(ctx, s.db, scanValue[int64], `SELECT e.id`+matchingEvents+plan.where.String()+` ORDER BY w.rowid DESC`, plan.where.args...)
-	for _, id := range ids {
-		times = append(times, timeOfID(id))
+	all, err := collect(ctx, s.db, scanValue[int64], `SELECT e.time`+matchingEvents+plan.where.String(), plan.where.args...)
+	for _, millis := range all {
+		times = append(times, fromMillis(millis))
 	}
 	return times, err
 }
@@ -113,16 +140,11 @@ func (s *Store) eachCandidate(ctx context.Context, plan searchPlan, options Sear
 	if options.Limit > 0 {
 		pageSize = min(options.Limit, largestPage)
 	}
-	before, best := int64(options.After), options.Best && len(plan.query.Groups) > 0
+	before := int64(options.After)
 	for {
 		where := conditions{slices.Clone(plan.where.clauses), slices.Clone(plan.where.args)}
 		where.addIf(before != 0, `w.rowid < ?`, before)
 		statement := `SELECT ` + listColumns + matchingEvents + listJoins + where.String() + ` ORDER BY w.rowid DESC LIMIT ?`
-		if best {
-			pageSize = rankWindow
-			statement = `SELECT ` + listColumns + ` FROM (SELECT e.id, w.rank` + matchingEvents + where.String() +
-				` ORDER BY w.rowid DESC LIMIT ?) m CROSS JOIN events e ON e.id = m.id` + listJoins + ` ORDER BY m.rank, m.id DESC`
-		}
 		page, err := collect(ctx, s.db, scanEvent, statement, append(where.args, pageSize)...)
 		if err != nil {
 			return err
@@ -131,9 +153,7 @@ func (s *Store) eachCandidate(ctx context.Context, plan searchPlan, options Sear
 			if more, err := visit(e); err != nil || !more {
 				return err
 			}
-			if before == 0 || e.row.id < before {
-				before = e.row.id
-			}
+			before = e.row.id
 		}
 		if len(page) < pageSize || before == 0 {
 			return nil

@@ -15,14 +15,13 @@ import (
 const mostSessionWords = 64
 
 type searchPlan struct {
-	query query.Query
 	where conditions
 	// hopeless says that no session passes the filters.
 	hopeless bool
 }
 
 func (s *Store) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
-	plan := searchPlan{query: q}
+	plan := searchPlan{}
 	sessions, narrowed, err := s.sessionsFor(ctx, q, options)
 	if plan.hopeless = narrowed && len(sessions) == 0; err != nil || plan.hopeless {
 		return plan, err
@@ -34,8 +33,8 @@ func (s *Store) planSearch(ctx context.Context, q query.Query, options SearchOpt
 	where := &plan.where
 	where.addIf(true, `words MATCH ?`, matchExpression(q, named))
 	where.addIf(narrowed && named == nil, `+e.session IN (SELECT value FROM json_each(?))`, idList(sessions))
-	where.addIf(!q.Since.IsZero(), `w.rowid >= ?`, firstID(q.Since))
-	where.addIf(!q.Until.IsZero(), `w.rowid < ?`, firstID(q.Until))
+	where.addIf(!q.Since.IsZero(), `w.rowid >= ? AND e.time >= ?`, firstID(q.Since), toMillis(q.Since))
+	where.addIf(!q.Until.IsZero(), `w.rowid <= ? + (SELECT id_drift FROM counters) AND e.time < ?`, firstID(q.Until), toMillis(q.Until))
 	// A copy stands in for an original that is outside the search, and then only one copy does.
 	where.addIf(!narrowed, `e.flags & 1 = 0`)
 	where.addIf(narrowed, `e.flags & 1 = 0 OR NOT EXISTS (SELECT 1 FROM events o WHERE o.key = e.key
@@ -90,8 +89,8 @@ func matchExpression(q query.Query, sessions []int64) string {
 	}
 	isError := func(bool) string { return errorWord }
 	for _, group := range q.Groups {
-		if !slices.ContainsFunc(group, func(t query.Term) bool { return !t.Indexed() }) {
-			require(phrases(group))
+		if !slices.ContainsFunc(group, func(t query.Term) bool { return len(t.Words) == 0 }) {
+			require(conjunctions(group))
 		}
 	}
 	require(filterPhrases(q.Kinds.Only, kindWord))
@@ -102,7 +101,7 @@ func matchExpression(q query.Query, sessions []int64) string {
 		require(filterPhrases(event.Kinds(), kindWord))
 	}
 	expression := "(" + strings.Join(required, " AND ") + ")"
-	excluded := slices.Concat(phrases(q.Excluded), filterPhrases(q.Kinds.Except, kindWord),
+	excluded := slices.Concat(conjunctions(slices.DeleteFunc(slices.Clone(q.Excluded), query.Term.NeedsScan)), filterPhrases(q.Kinds.Except, kindWord),
 		filterPhrases(q.Tools.Except, toolWord), filterPhrases(q.Errors.Except, isError))
 	if len(excluded) > 0 {
 		expression += " NOT (" + strings.Join(excluded, " OR ") + ")"
@@ -110,14 +109,15 @@ func matchExpression(q query.Query, sessions []int64) string {
 	return expression
 }
 
-func phrases(terms []query.Term) []string {
-	var all []string
-	for _, term := range terms {
-		if phrase := `"` + strings.Join(term.Words, " ") + `"`; term.Prefix {
-			all = append(all, phrase+"*")
-		} else if term.Indexed() {
-			all = append(all, phrase)
+// conjunctions asks for each term's words, in any order.
+func conjunctions(terms []query.Term) []string {
+	all := make([]string, len(terms))
+	for i, term := range terms {
+		words := `"` + strings.Join(term.Words, `" AND "`) + `"`
+		if term.Prefix {
+			words += "*"
 		}
+		all[i] = "(" + words + ")"
 	}
 	return all
 }

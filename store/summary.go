@@ -26,6 +26,8 @@ type summary struct {
 	// ForkOf owns the last event that this session copied. It stands in for a parent that the log
 	// does not name.
 	ForkOf string `json:"fork_of,omitempty"`
+	// LastRun is a range of ids that are all taken, and ends with the session's last.
+	LastRun [2]int64 `json:"last_run,omitzero"`
 	// LastSortKey belongs to the last stream, in their order, that has added an event.
 	LastSortKey string `json:"last_sort_key,omitempty"`
 }
@@ -89,7 +91,7 @@ func inheritCwd(t *tx, from event.SessionKey, revision int64) error {
 }
 
 func nextRevision(t *tx) (int64, error) {
-	return scanValue[int64](t.queryRow(`UPDATE revision SET last = last + 1 RETURNING last`))
+	return scanValue[int64](t.queryRow(`UPDATE counters SET revision = revision + 1 RETURNING revision`))
 }
 
 // count adds an event to the totals, or with a sign of -1 takes it out.
@@ -129,7 +131,7 @@ func (s *sessionRow) charge(c *callRow, sign int) {
 
 // note takes a new event's time and, from the first prompt, a title.
 func (s *sessionRow) note(e *eventRow) {
-	millis, timed := e.id>>tieBits, !e.flags.has(flagApproxTime)
+	millis, timed := e.time, !e.flags.has(flagApproxTime)
 	if timed && !s.Timed {
 		s.FirstTime, s.LastTime, s.Timed = 0, 0, true
 	}

@@ -22,13 +22,24 @@ func (q Query) IsZero() bool {
 		q.Since.IsZero() && q.Until.IsZero()
 }
 
-// Indexed reports whether the index can find the term.
-func (t Term) Indexed() bool { return len(t.Words) > 0 }
+// NeedsScan reports whether the index, which knows only single words, cannot decide on the term.
+func (t Term) NeedsScan() bool { return len(t.Words) != 1 }
 
 // NeedsScan reports whether each candidate's text must be read to decide on it.
 func (q Query) NeedsScan() bool {
-	return q.Pattern != nil || slices.ContainsFunc(append(slices.Concat(q.Groups...), q.Excluded...),
-		func(t Term) bool { return !t.Indexed() })
+	return q.Pattern != nil || slices.ContainsFunc(append(slices.Concat(q.Groups...), q.Excluded...), Term.NeedsScan)
+}
+
+// Score is higher for a text in which the query's terms make up more, as in BM25.
+func (q Query) Score(text string) float64 {
+	const saturation, lengthWeight, usualLength = 1.2, 0.75, 500
+	damping := saturation * (1 - lengthWeight + lengthWeight*float64(len(text))/usualLength)
+	var score float64
+	for _, term := range slices.Concat(q.Groups...) {
+		count := float64(len(term.find(text, maxSpans)))
+		score += count / (count + damping)
+	}
+	return score
 }
 
 // Matches applies the terms and the pattern, but not the filters, to a text.
@@ -71,7 +82,7 @@ func (q Query) find(text string, limit int) []Span {
 }
 
 func (t Term) find(text string, limit int) []Span {
-	if !t.Indexed() {
+	if len(t.Words) == 0 {
 		return findLiteral(text, t.Text, limit)
 	}
 	var spans []Span

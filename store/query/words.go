@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -30,6 +31,34 @@ func AppendWords(out []byte, text string) []byte {
 		before := len(out)
 		if out, _, at = appendWord(out, text, at); len(out) > before {
 			out = append(out, ' ')
+		}
+	}
+	return out
+}
+
+// Distinct leaves out most repeats of a word in one text, which an index without positions has no
+// use for. The zero value is ready.
+type Distinct struct {
+	texts uint64
+	// seen holds a hash of a word and the number of its text. Words that share a slot may repeat.
+	seen *[4096]uint64
+}
+
+// Append is AppendWords without the repeats.
+func (d *Distinct) Append(out []byte, text string) []byte {
+	if d.texts++; d.seen == nil {
+		d.seen = new([4096]uint64)
+	}
+	for at := 0; at < len(text); {
+		before := len(out)
+		if out, _, at = appendWord(out, text, at); len(out) == before {
+			continue
+		}
+		hash := xxhash.Sum64(out[before:])
+		if slot := &d.seen[hash%uint64(len(d.seen))]; *slot == hash+d.texts {
+			out = out[:before]
+		} else {
+			*slot, out = hash+d.texts, append(out, ' ')
 		}
 	}
 	return out

@@ -40,7 +40,7 @@ CREATE INDEX streams_by_session ON streams (session, sort_key);
 CREATE INDEX streams_by_attachment ON streams (attachment) WHERE attachment IS NOT NULL;
 CREATE INDEX streams_behind ON streams (session) WHERE decoded < size;
 
--- The raw bytes, each piece one zstd frame. No piece crosses a multiple of 256 KiB.
+-- The raw bytes, each piece one zstd frame. No piece crosses a multiple of 512 KiB.
 CREATE TABLE chunks (
     stream INTEGER NOT NULL,
     start  INTEGER NOT NULL,
@@ -76,6 +76,8 @@ CREATE TABLE files (
 -- The paths that the operator named.
 CREATE TABLE paths (path TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
--- The last revision that was given to a session.
-CREATE TABLE revision (last INTEGER NOT NULL) STRICT;
-INSERT INTO revision VALUES (0);
+CREATE TABLE counters (
+    revision INTEGER NOT NULL, -- the last that was given to a session
+    id_drift INTEGER NOT NULL  -- the furthest that an event's id lies after the first for its time
+) STRICT;
+INSERT INTO counters VALUES (0, 0);

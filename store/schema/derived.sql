@@ -1,7 +1,8 @@
 -- Everything here is remade from the chunks by `reins index --rebuild`.
 
 CREATE TABLE events (
-    id         INTEGER PRIMARY KEY, -- the time, shifted left by 20 bits, so that words come out newest first
+    id         INTEGER PRIMARY KEY, -- the first free one from time / 16, so that matches come out newest first
+    time       INTEGER NOT NULL,
     session    INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
     key        INTEGER NOT NULL,
@@ -25,8 +26,9 @@ CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_attachment ON events (attachment) WHERE attachment IS NOT NULL;
 
 -- Package query has already divided and folded the words, so the cheapest tokenizer will do.
+-- Positions would more than double its size, so a phrase is found by its words and then checked.
 CREATE VIRTUAL TABLE words USING fts5 (
-    text, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'"
+    text, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '+#'"
 );
 INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 INSERT INTO words (words, rank) VALUES ('automerge', 16);
