@@ -48,6 +48,9 @@ func TestSamples(t *testing.T) {
 	for name, want := range map[string]event.Agent{
 		"microsoft-agent-framework/demo-1.jsonl":               "agent-framework",
 		"microsoft-agent-framework/~session-dGVhbS9hIGI.jsonl": "agent-framework",
+		"google-adk/session.db":                                "adk",
+		"google-adk/session-tools.db":                          "adk",
+		"openai-agents/sessions.db":                            "openai-agents",
 		"muse-code/approval_slice.json":                        "muse",
 		"muse-code/approval_slice.jsonl":                       "muse",
 		"muse-code/checkout_probe.json":                        "text", // a replay fixture, not a log

@@ -111,6 +111,24 @@ func TestRecordedSessions(t *testing.T) {
 	}
 }
 
+// OpenCode's databases are kept as scripts. The JSON folders of 1.1 are not read.
+func TestRecordedOpenCode(t *testing.T) {
+	folder := filepath.Join(folderFrom(t, "REINS_SHARED"), "logs", "opencode")
+	dir := t.TempDir()
+	for _, version := range []string{"1.19.5", "1.19.5-api-engine"} {
+		script, err := os.ReadFile(filepath.Join(folder, version, "opencode.db.sql"))
+		must(t, err)
+		execute(t, filepath.Join(dir, version+".db"), string(script))
+	}
+	archive := suite.Index(t, t.TempDir(), dir)
+	checkUnderstood(t, archive, "opencode")
+	for _, tr := range readJSON[struct{ Sessions []truth }](t, filepath.Join(folder, "expected.json")).Sessions {
+		if !strings.HasPrefix(tr.Files[0], "1.1.") {
+			checkTruth(t, archive, "opencode", tr)
+		}
+	}
+}
+
 // A migration or a compression leaves the same sessions in other files, which must add nothing.
 func TestRecordedCodexVersionsTogether(t *testing.T) {
 	folder := filepath.Join(folderFrom(t, "REINS_SHARED"), "logs", "codex")

@@ -82,7 +82,13 @@ func (e *entry) readConversation() (known bool) {
 func (e *entry) readTool() (known bool) {
 	switch e.kind {
 	case "agent.tool_use", "agent.mcp_tool_use", "agent.custom_tool_use":
-		e.parts.Add(e.call())
+		call := e.call()
+		if thread := e.text("session_thread_id"); thread != "" {
+			// The call itself is in the subagent's own log.
+			call = event.Event{Kind: event.KindSystem, Tag: event.TagNotification, Child: thread,
+				Body: event.Body{Text: "A subagent asks to use " + call.Tool + "\n" + call.Text}}
+		}
+		e.parts.Add(call)
 	case "agent.tool_result", "agent.mcp_tool_result", "user.tool_result", "user.custom_tool_result":
 		e.parts.Add(event.Event{Kind: event.KindToolResult, Call: e.answers(), Error: e.line.Get("is_error").Bool(),
 			Body: event.Body{Text: e.content()}})
@@ -181,18 +187,17 @@ type decoder struct {
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
 	d.Model, d.Thread = cmp.Or(e.facts.Model, d.Model), d.Thread || e.facts.Parent != ""
-	// A subagent's requests and changes of status are posted to the session's log too.
-	echo := !d.Thread && (strings.HasPrefix(e.kind, "session.thread_status_") ||
-		strings.HasSuffix(e.kind, "tool_use") && e.text("session_thread_id") != "")
+	// A subagent's changes of status are posted to the session's log too.
+	echo := !d.Thread && strings.HasPrefix(e.kind, "session.thread_status_")
 	if echo || d.Turn == event.TurnLimited && e.facts.Turn == event.TurnClosed {
 		e.facts.Turn = ""
 	}
 	d.Turn = cmp.Or(e.facts.Turn, d.Turn)
-	identity := event.Identity{Key: e.text("id"), Shared: true, Copied: echo}
+	identity := event.Identity{Key: e.text("id")}
 	at := jsontext.Time(e.line.Get("processed_at"))
 	d.noteVerdict(&e)
 	for _, part := range e.parts {
-		part.Identity, part.Time, part.Sidechain = identity, at, echo
+		part.Identity, part.Time = identity, at
 		if part.Kind == event.KindCompaction {
 			part.Compaction.TokensBefore = d.Context
 		}

@@ -1,10 +1,12 @@
 package openclaw
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -20,14 +22,21 @@ func (index) Matches(path string) bool {
 	return filepath.Base(path) == "sessions.json" && inSessionsFolder(path)
 }
 
-func (i index) Recognises(path string, _ []byte) bool { return i.Matches(path) }
+func (index) Recognises(_ string, head []byte) bool {
+	for key, entry := range gjson.ParseBytes(withoutMark(head)).ForEach {
+		return strings.HasPrefix(key.Str, "agent:") && entry.Get("sessionId").Str != ""
+	}
+	return false
+}
+
+func withoutMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
 
 func (index) Read(ctx context.Context, path string, feed agent.Feed) error {
 	text, err := os.ReadFile(path)
 	if err != nil || len(text) == 0 {
 		return err
 	}
-	if !gjson.ValidBytes(text) {
+	if text = withoutMark(text); !gjson.ValidBytes(text) {
 		return errors.New("it is not valid JSON")
 	}
 	whole := gjson.ParseBytes(text)

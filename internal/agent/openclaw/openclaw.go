@@ -67,11 +67,22 @@ func isArchive(path string) bool {
 	return strings.Contains(name, ".jsonl.reset.") || strings.Contains(name, ".jsonl.deleted.")
 }
 
-// Recognises goes by the path where the header is one that pi writes too.
+// Recognises goes by the path, or by OpenClaw's own entries, where the header could be pi's.
 func (files) Recognises(path string, head []byte) bool {
 	const firstOwnVersion = 4
 	header := decode.FirstRecord(head)
-	return pi.IsHeader(header) && (header.Get("version").Int() >= firstOwnVersion || inSessionsFolder(path) || isArchive(path))
+	if !pi.IsHeader(header) {
+		return false
+	}
+	if header.Get("version").Int() >= firstOwnVersion || inSessionsFolder(path) || isArchive(path) {
+		return true
+	}
+	for entry := range decode.HeadRecords(head) {
+		if custom := entry.Get("customType").Str; custom == "model-snapshot" || strings.HasPrefix(custom, "openclaw") {
+			return true
+		}
+	}
+	return false
 }
 
 func (f files) Describe(path string, head []byte) (event.Stream, error) {

@@ -25,6 +25,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"reins/internal/agent"
+	"reins/internal/event"
 	"reins/internal/jsontext"
 )
 
@@ -92,9 +94,10 @@ func (s *Server) refuses(r *http.Request) bool {
 	return s.asked[address]
 }
 
-// Env returns the variables that point reins at the server.
-func (s *Server) Env() map[string]string {
-	return map[string]string{"ANTHROPIC_BASE_URL": s.URL, "ANTHROPIC_API_KEY": key}
+// Env returns an environment that enables the agent and points it at the server.
+func (s *Server) Env() agent.Env {
+	variables := map[string]string{"ANTHROPIC_BASE_URL": s.URL, "ANTHROPIC_API_KEY": key}
+	return agent.Env{Home: s.folder, Getenv: func(name string) string { return variables[name] }, Remote: []event.Agent{"managed-agents"}}
 }
 
 // Sent returns the events that clients have sent.
