@@ -133,16 +133,8 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 	}
 	typed := false
 	for _, entry := range open {
-		v, err := s.view(ctx, key)
+		j, err := s.step(ctx, entry, typed)
 		if err != nil {
-			return err
-		}
-		j, err := s.newJob(entry, v)
-		if err != nil {
-			return err
-		}
-		j.behindTyped = typed
-		if err := j.step(ctx); err != nil {
 			return err
 		}
 		if !j.entry.Status.Open() {
@@ -151,4 +143,35 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 		typed = typed || j.typing()
 	}
 	return nil
+}
+
+// Confirm looks for the proof of every steer that is sent. It sends nothing, so a command that only
+// reads may call it.
+func (s *Service) Confirm(ctx context.Context) error {
+	open, err := s.store.Entries(ctx, store.EntryFilter{Open: true})
+	for _, entry := range open {
+		if entry.Verb == event.VerbSteer && entry.Status == event.StatusSent && !s.options.ReadOnly {
+			err = errors.Join(err, s.locked(ctx, entry.Session, func() error {
+				entry, err := s.store.Entry(ctx, entry.ID)
+				if err == nil && entry.Status == event.StatusSent {
+					_, err = s.step(ctx, entry, false)
+				}
+				return err
+			}))
+		}
+	}
+	return err
+}
+
+func (s *Service) step(ctx context.Context, entry event.Entry, behindTyped bool) (*job, error) {
+	v, err := s.view(ctx, entry.Session)
+	if err != nil {
+		return nil, err
+	}
+	j, err := s.newJob(entry, v)
+	if err != nil {
+		return nil, err
+	}
+	j.behindTyped = behindTyped
+	return j, j.step(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"reins/actions"
 	"reins/internal/agent"
 	"reins/internal/agent/all"
 	"reins/internal/config"
@@ -29,11 +30,12 @@ type Options struct {
 // App is an open archive with everything that works on it.
 type App struct {
 	Options
-	Config config.Config
-	Agents []agent.Agent
-	Prices *price.Table
-	Store  *store.Store
-	Tailer *tail.Tailer
+	Config  config.Config
+	Agents  []agent.Agent
+	Prices  *price.Table
+	Store   *store.Store
+	Tailer  *tail.Tailer
+	Actions *actions.Service
 }
 
 // Open reads the config and opens the archive. It reads no log yet.
@@ -55,6 +57,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		return nil, err
 	}
 	a.Tailer = tail.New(a.Store, a.Agents)
+	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp})
 	return a, nil
 }
 
@@ -73,9 +76,11 @@ func Roots(known agent.Agent) []string {
 	return slices.Compact(roots)
 }
 
-// Run does the background work of a long-lived reins until ctx ends.
-func (a *App) Run(ctx context.Context, onStatus func(tail.Status)) {
+// Run does the background work of a long-lived reins until ctx ends. What goes wrong outside the
+// tail goes to onError.
+func (a *App) Run(ctx context.Context, onStatus func(tail.Status), onError func(error)) {
 	var running sync.WaitGroup
 	running.Go(func() { a.Tailer.Watch(ctx, onStatus) })
+	running.Go(func() { a.Actions.Work(ctx, onError) })
 	running.Wait()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reins/actions"
 	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/safetext"
@@ -72,7 +73,7 @@ func Run(ctx context.Context, args []string) int {
 	if !ok {
 		exit = exitError{exitFailure, err}
 	}
-	if _, ambiguous := errors.AsType[*app.Ambiguous](err); ambiguous {
+	if _, ambiguous := errors.AsType[*app.Ambiguous](err); ambiguous || errors.Is(err, actions.ErrInvalid) {
 		exit.code = exitUsage
 	}
 	if exit.err != nil && !errors.Is(err, context.Canceled) {
@@ -112,6 +113,10 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 			}
 			if failures := len(report.Failures); failures > 0 {
 				c.warn("%d of the logs could not be read; `reins doctor` says which", failures)
+			}
+			// A process tells its flags only while it lives, so every command takes the chance.
+			if _, err := a.Actions.Observe(ctx); err != nil {
+				return err
 			}
 		}
 		return run(ctx, a, args)

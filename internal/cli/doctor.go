@@ -56,17 +56,21 @@ type problem struct {
 
 func (c *cli) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "doctor",
+		Use:     "doctor [SESSION]",
 		GroupID: groupSetUp,
 		Short:   "Say where reins looked, what it found, and what it could not read",
-		Args:    cobra.NoArgs,
-		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
+		Long:    "With a session, it says why reins shows that state, and which actions are possible through which channel.",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
 			var report tail.Report
 			var err error
 			if !c.cached {
 				if report, err = c.catchUp(ctx, a); err != nil {
 					return err
 				}
+			}
+			if len(args) == 1 {
+				return c.explainSession(ctx, a, args[0])
 			}
 			found, err := examine(ctx, a, report.Failures)
 			if err != nil {

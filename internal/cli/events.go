@@ -88,8 +88,18 @@ func (f eventsFlags) filter() (store.EventFilter, error) {
 // printEvents returns the seq of the last event that it printed, or zero.
 func (c *cli) printEvents(ctx context.Context, a *app.App, key event.SessionKey, filter store.EventFilter, full bool) (last int, _ error) {
 	out := bufio.NewWriter(c.stdout)
+	var entries []event.Entry
+	if !c.json && len(filter.Kinds) == 0 {
+		var err error
+		if entries, err = a.Actions.Entries(ctx, key); err != nil {
+			return 0, err
+		}
+	}
 	err := a.Store.EachEvent(ctx, key, filter, func(e store.Event) error {
-		last = e.Seq
+		if last = e.Seq; last == 1 {
+			writeEntries(out, entries, 0)
+		}
+		defer writeEntries(out, entries, e.Seq)
 		if !c.json && !full {
 			return writeEvent(out, e, e.Summary)
 		}

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+
+	"reins/internal/event"
 )
 
 func (c *cli) rootCommand() *cobra.Command {
@@ -35,6 +37,17 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.eventsCommand(),
 		c.searchCommand(),
 		c.usageCommand(),
+
+		c.steerCommand(),
+		c.interruptCommand(),
+		c.answerCommand(event.VerbApprove, "Allow what a blocked agent asks for, once"),
+		c.answerCommand(event.VerbDeny, "Refuse what a blocked agent asks for"),
+		c.resetCommand(),
+		c.restartCommand(),
+		c.resumeCommand(),
+		c.stopCommand(),
+		c.actionsCommand(),
+		launchCommand(),
 
 		c.indexCommand(),
 		c.watchCommand(),

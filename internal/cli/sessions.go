@@ -33,11 +33,16 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			now, err := a.Actions.Observe(ctx) // first, because it may link sessions
+			if err != nil {
+				return err
+			}
 			sessions, err := a.Store.Sessions(ctx, store.SessionFilter{Agent: agent})
 			if err != nil {
 				return err
 			}
-			stateOf := func(event.Session) event.State { return event.StateUnknown }
+			sessions = append(slices.DeleteFunc(now.Unlogged(), func(s event.Session) bool { return agent != "" && s.Key.Agent != agent }), sessions...)
+			stateOf := func(s event.Session) event.State { return now.Status(s).State }
 			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return live && !stateOf(s).Live() })
 			if limit > 0 {
 				sessions = sessions[:min(len(sessions), int(limit))]

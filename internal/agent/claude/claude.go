@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"reins/internal/agent"
+	"reins/internal/agent/claude/control"
 	"reins/internal/agent/decode"
 	"reins/internal/event"
 )
@@ -32,7 +33,8 @@ const (
 
 // New returns the Claude Code agent.
 func New(env agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "Claude Code", Sources: []agent.Source{source{env}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "Claude Code", Sources: []agent.Source{source{env}}, Format: format{},
+		Controller: control.New(env)}
 }
 
 type source struct{ env agent.Env }

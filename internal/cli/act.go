@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"reins/actions"
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/safetext"
+	"reins/internal/wire"
+)
+
+// actor is what the commands that act share: their flags, the wait for proof, and the report.
+type actor struct {
+	*cli
+	timeout time.Duration
+	pane    string
+	yes     bool
+	// successor is an agent that runs in this terminal.
+	successor *exec.Cmd
+	answers   *bufio.Reader
+}
+
+// actCommand completes a command whose first argument is the session, and whose request comes from build.
+func (c *cli) actCommand(command *cobra.Command, timeout time.Duration, build func(args []string) (actions.Request, error)) (*cobra.Command, *actor) {
+	x := &actor{cli: c}
+	command.GroupID = groupAct
+	if command.Args == nil {
+		command.Args = cobra.ExactArgs(1)
+	}
+	command.Flags().DurationVar(&x.timeout, "timeout", timeout, "how long to wait for proof of delivery; 0 does not wait")
+	command.Flags().StringVar(&x.pane, "pane", "", "the agent's tmux `PANE`, where reins cannot tell; remembered while its process lives")
+	command.RunE = func(cmd *cobra.Command, args []string) error {
+		if x.timeout < 0 {
+			return wrongCall("--timeout cannot be negative")
+		}
+		request, err := build(args[1:])
+		if err != nil {
+			return err
+		}
+		err = c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return x.act(ctx, a, args[0], request) })(cmd, args)
+		if x.successor != nil {
+			err = errors.Join(err, x.successor.Wait())
+		}
+		return err
+	}
+	return command, x
+}
+
+// asksFirst adds the flag that skips the question.
+func (x *actor) asksFirst(command *cobra.Command) {
+	command.Flags().BoolVarP(&x.yes, "yes", "y", false, "do not ask first")
+}
+
+func (x *actor) act(ctx context.Context, a *app.App, name string, request actions.Request) error {
+	session, err := a.ResolveLive(ctx, name)
+	if err != nil {
+		return err
+	}
+	request.Session = session.Key
+	if isTerminal(x.stdin) {
+		request.Terminal = x.startHere
+	}
+	entry, err := x.submit(ctx, a, session, request)
+	if _, impossible := errors.AsType[*actions.Impossible](err); impossible {
+		return fmt.Errorf("cannot %s %s: %w", request.Verb, human.ShortID(session.Key.ID), err)
+	}
+	if err != nil {
+		return err
+	}
+	if entry.OfferLog && x.confirm(ctx, "The agent wrote no handoff. Build one from the log, and reset?") == nil {
+		x.yes, request.Source = true, actions.FromLog
+		if entry, err = x.submit(ctx, a, session, request); err != nil {
+			return err
+		}
+	}
+	return x.report(a, entry)
+}
+
+func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, request actions.Request) (event.Entry, error) {
+	if x.pane != "" {
+		if err := a.Actions.Pin(ctx, session.Key, x.pane); err != nil {
+			return event.Entry{}, err
+		}
+	}
+	if (request.Verb == event.VerbReset || request.Verb == event.VerbRestart) && !x.yes {
+		plan, err := a.Actions.Check(ctx, request)
+		if err == nil {
+			err = x.confirm(ctx, fmt.Sprintf("Session %s (%.60s) will lose its context; %s. Go on with the %s?",
+				human.ShortID(session.Key.ID), session.Title, plan.Why, request.Verb))
+		}
+		if err != nil {
+			return event.Entry{}, err
+		}
+	}
+	entry, err := a.Actions.Submit(ctx, request)
+	if err != nil {
+		return entry, err
+	}
+	return x.wait(ctx, a, entry.ID)
+}
+
+func (x *actor) wait(ctx context.Context, a *app.App, id int64) (event.Entry, error) {
+	ctx, cancel := context.WithTimeout(ctx, x.timeout)
+	defer cancel()
+	return a.Actions.Wait(ctx, id, func(e event.Entry) {
+		if e.Status.Open() && x.successor == nil && terminalWidth(x.stderr) > 0 {
+			x.warn("%s: %s", e.Status, e.Reason)
+		}
+	})
+}
+
+func (x *actor) confirm(ctx context.Context, question string) error {
+	if x.yes {
+		return nil
+	}
+	if x.answers == nil {
+		x.answers = bufio.NewReader(x.stdin)
+	}
+	_, _ = fmt.Fprint(x.stderr, safetext.Line(question)+" [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := x.answers.ReadString('\n')
+		answers <- line
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case line := <-answers:
+		if line == "" {
+			_, _ = fmt.Fprintln(x.stderr)
+			return wrongCall("there was no answer, so nothing was done; --yes skips the question")
+		}
+		if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+			return errors.New("nothing was done")
+		}
+		return nil
+	}
+}
+
+func (x *actor) startHere(args []string) error {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	x.successor = cmd
+	return nil
+}
+
+// report prints how an action stands. Only proof of delivery is success, unless no wait was asked for.
+func (x *actor) report(a *app.App, e event.Entry) error {
+	if x.successor != nil && e.Status != event.StatusFailed {
+		return nil // the screen is the agent's now
+	}
+	if err := x.printEntry(e); err != nil {
+		return err
+	}
+	switch {
+	case e.Status == event.StatusDelivered:
+		if x.json && e.Attach != "" {
+			x.warn("attach with: %s", e.Attach)
+		}
+		return nil
+	case !e.Status.Open():
+		return fmt.Errorf("%s %s: %s", e.Verb, e.Status, e.Reason)
+	case a.Actions.WorkerRunning():
+		x.warn("action %d is still %s: %s\nA running reins will carry it on.", e.ID, e.Status, e.Reason)
+	default:
+		x.warn("action %d is still %s: %s\nNothing is running to carry it on: start `reins` or `reins watch`, or run `reins actions --wait %[1]d`.", e.ID, e.Status, e.Reason)
+	}
+	if x.timeout == 0 {
+		return nil
+	}
+	return exitError{code: exitFailure}
+}
+
+func (c *cli) printEntry(e event.Entry) error {
+	if c.json {
+		return wire.WriteLine(c.stdout, wire.NewAction(e))
+	}
+	text := fmt.Sprintf("%s %s: %s", e.Verb, human.ShortID(e.Session.ID), e.Status)
+	if e.Channel != "" {
+		text += " (" + string(e.Channel) + ")"
+	}
+	details := [][2]string{{"handoff", e.Handoff}, {"successor", e.Successor}, {"attach", e.Attach}}
+	if e.Verb == event.VerbApprove || e.Verb == event.VerbDeny {
+		details = [][2]string{{"request", e.Text}}
+	}
+	for _, detail := range details {
+		if detail[1] != "" {
+			text += fmt.Sprintf("\n  %-10s %s", detail[0], detail[1])
+		}
+	}
+	return c.printf("%s\n", text)
+}
+
+// textOrStdin returns the text, or for "-" what is on stdin.
+func (c *cli) textOrStdin(text string) (string, error) {
+	if text != "-" {
+		return text, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(c.stdin, actions.MaxText+1))
+	return string(data), err
+}
+
+func isTerminal(r io.Reader) bool {
+	file, ok := r.(*os.File)
+	return ok && term.IsTerminal(file.Fd())
+}

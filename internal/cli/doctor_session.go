@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"reins/actions/tmux"
+	"reins/internal/agent"
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/wire"
+)
+
+// sessionCheckup is what `reins doctor SESSION` found. Its JSON is one line.
+type sessionCheckup struct {
+	Session string      `json:"session"`
+	Agent   event.Agent `json:"agent"`
+	State   event.State `json:"state"`
+	Since   *time.Time  `json:"since"`
+	Why     string      `json:"why"`
+	PID     *int        `json:"pid"`
+	Pane    *tmux.Pane  `json:"pane"`
+	Request *agent.Ask  `json:"request"`
+	Actions []ability   `json:"actions"`
+	// Worker says that a reins is running that would deliver a queued action.
+	Worker bool `json:"worker"`
+}
+
+type ability struct {
+	Action   event.Verb     `json:"action"`
+	Possible bool           `json:"possible"`
+	Channel  *event.Channel `json:"channel"`
+	Why      string         `json:"why"`
+}
+
+func (c *cli) explainSession(ctx context.Context, a *app.App, name string) error {
+	session, err := a.ResolveLive(ctx, name)
+	if err != nil {
+		return err
+	}
+	now, err := a.Actions.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	abilities, err := a.Actions.Abilities(ctx, session.Key)
+	if err != nil {
+		return err
+	}
+	status := now.Status(session)
+	found := sessionCheckup{Session: session.Key.ID, Agent: session.Key.Agent, State: status.State, Since: wire.OrNull(status.Since.UTC()),
+		Why: status.Why, PID: wire.OrNull(status.Process.PID), Pane: wire.OrNull(now.Pane(session.Key)), Request: wire.OrNull(status.Ask),
+		Worker: a.Actions.WorkerRunning()}
+	for _, can := range abilities {
+		if can.Err != nil {
+			found.Actions = append(found.Actions, ability{Action: can.Verb, Why: can.Err.Error()})
+		} else {
+			found.Actions = append(found.Actions, ability{can.Verb, true, wire.OrNull(can.Plan.Channel), can.Plan.Why})
+		}
+	}
+	if c.json {
+		return wire.WriteLine(c.stdout, found)
+	}
+	return c.printf("%s", found.text())
+}
+
+func (found sessionCheckup) text() string {
+	var text strings.Builder
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(&text, "%-10s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	line("session", "%s (%s)", found.Session, found.Agent)
+	state := string(found.State)
+	if found.Since != nil {
+		state += " for " + human.Age(time.Since(*found.Since))
+	}
+	line("state", "%s: %s", state, found.Why)
+	if ask := found.Request; ask != nil {
+		line("request", "%s %s: %s", ask.Kind, ask.ID, strings.TrimSpace(ask.Tool+" "+ask.Text))
+	}
+	if found.Pane != nil {
+		line("pane", "%s on %s", found.Pane.ID, found.Pane.Server)
+	}
+	if found.Worker {
+		line("queue", "a running reins delivers queued actions")
+	} else {
+		line("queue", "nothing is running to deliver queued actions; `reins` and `reins watch` do")
+	}
+	text.WriteString("\n")
+	for _, can := range found.Actions {
+		switch {
+		case !can.Possible:
+			line(string(can.Action), "no: %s", can.Why)
+		case can.Channel != nil:
+			line(string(can.Action), "by %s: %s", *can.Channel, can.Why)
+		default:
+			line(string(can.Action), "queued: %s", can.Why)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,17 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"reins/actions/handover"
+)
+
+// launchCommand is what reins runs in an agent's pane to become its successor.
+func launchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    handover.Command + " SOCKET",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return handover.Receive(args[0]) },
+	}
+}
