@@ -195,8 +195,8 @@ func extraOf(session event.SessionKey, e *event.Event) eventExtra {
 
 // summarySize fills a row of a wide terminal. A result's summary only follows its call's.
 const (
-	summarySize       = 160
-	resultSummarySize = 60
+	summarySize       = 128
+	resultSummarySize = 40
 )
 
 func summaryOf(e *event.Event) string {

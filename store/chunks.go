@@ -89,6 +89,15 @@ func (s *Store) mergePieces(t *tx, stream int64, last chunk) error {
 	return insertChunk(t, stream, compress(start, raw)[0])
 }
 
+// unpack also checks the frame's checksum.
+func unpack(have extent, data []byte) ([]byte, error) {
+	plain, err := decompressor().DecodeAll(data, make([]byte, 0, min(max(have.size, 0), blockSize)))
+	if err != nil || int64(len(plain)) != have.size {
+		return nil, fmt.Errorf("%w: the chunk at byte %d of stream %d does not unpack", ErrCorrupt, have.start, have.stream)
+	}
+	return plain, nil
+}
+
 // readRaw returns a range of a stream's bytes.
 func (s *Store) readRaw(ctx context.Context, db querier, want extent) ([]byte, error) {
 	// What a transaction reads may yet be rolled back, so only the pool's reads are cached.
@@ -103,9 +112,9 @@ func (s *Store) readRaw(ctx context.Context, db querier, want extent) ([]byte, e
 		if err := row.Scan(&have.start, &have.size, &data); err != nil {
 			return err
 		}
-		plain, err := decompressor().DecodeAll(data, make([]byte, 0, min(max(have.size, 0), blockSize)))
-		if err != nil || int64(len(plain)) != have.size {
-			return fmt.Errorf("%w: the chunk at byte %d of stream %d does not unpack", ErrCorrupt, have.start, have.stream)
+		plain, err := unpack(have, data)
+		if err != nil {
+			return err
 		}
 		if !uncommitted {
 			s.chunks.put(have, plain)

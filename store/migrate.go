@@ -52,9 +52,6 @@ func (s *Store) migrate(ctx context.Context, steps []migration) error {
 	if version, err := versionOf(ctx, s.db, len(steps)); err != nil || version == len(steps) {
 		return err
 	}
-	if err := s.writer.chooseFileFormat(ctx); err != nil {
-		return err
-	}
 	return s.writer.transact(ctx, durable, func(t *tx) error {
 		version, err := versionOf(ctx, t, len(steps))
 		if err != nil {

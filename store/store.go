@@ -51,8 +51,7 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "temp_store(memory)"}}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String())
+	db, err := openDatabase(path)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +62,11 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func openDatabase(path string, pragmas ...string) (*sql.DB, error) {
+	settings := url.Values{"_pragma": append(pragmas, "busy_timeout(30000)", "temp_store(memory)")}
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String())
 }
 
 // createPrivately makes the file if it is missing, since SQLite would let others read it, and

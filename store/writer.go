@@ -5,12 +5,15 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
+
+const pageSize = 8192
 
 // writePatience is far above any transaction of ours: only a suspended process waits it out.
 const writePatience = 2 * time.Minute
@@ -98,17 +101,25 @@ func (w *writer) exclusively(ctx context.Context, use func(*tx) error) error {
 	// The driver starts a goroutine for each statement that can be cancelled.
 	t := &tx{ctx: context.WithoutCancel(ctx), writer: w}
 	if w.conn == nil {
-		conn, err := w.db.Conn(ctx)
-		if err != nil {
+		if err := w.connect(ctx, t); err != nil {
 			return err
 		}
-		const settings = `PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 8388608; PRAGMA busy_timeout = 5`
-		if _, err := conn.ExecContext(ctx, settings); err != nil {
-			return errors.Join(err, conn.Close())
-		}
-		w.conn = conn
 	}
 	return use(t)
+}
+
+// connect also sets the file's own format, which a new archive and a backup both lack.
+func (w *writer) connect(ctx context.Context, t *tx) (err error) {
+	if w.conn, err = w.db.Conn(ctx); err != nil {
+		return err
+	}
+	err = w.whenFree(ctx, t, `PRAGMA busy_timeout = 5; PRAGMA page_size = `+strconv.Itoa(pageSize)+`; PRAGMA journal_mode = WAL;
+		PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 8388608`)
+	if err != nil {
+		err = errors.Join(err, w.conn.Close())
+		w.conn = nil
+	}
+	return err
 }
 
 // whenFree runs a statement that needs the write lock, as soon as it is this process's turn.
@@ -129,12 +140,6 @@ func (w *writer) whenFree(ctx context.Context, t *tx, statement string) error {
 		time.Sleep(time.Millisecond)
 	}
 	return context.Cause(ctx)
-}
-
-func (w *writer) chooseFileFormat(ctx context.Context) error {
-	return w.exclusively(ctx, func(t *tx) error {
-		return w.whenFree(ctx, t, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL`)
-	})
 }
 
 func (w *writer) close() error {

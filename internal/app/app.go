@@ -27,6 +27,18 @@ type Options struct {
 	ReadOnly bool
 }
 
+// ArchivePath returns the archive that the options mean.
+func (o Options) ArchivePath() string { return cmp.Or(o.Archive, config.ArchivePath(o.Env)) }
+
+// Formats returns the agents' decoders, for the store.
+func Formats(agents []agent.Agent) store.Formats {
+	formats := store.Formats{}
+	for _, known := range agents {
+		formats[known.Name] = known.Format
+	}
+	return formats
+}
+
 // App is an open archive with everything that works on it.
 type App struct {
 	Options
@@ -49,11 +61,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if err := a.checkRemote(); err != nil {
 		return nil, err
 	}
-	formats := store.Formats{}
-	for _, known := range a.Agents {
-		formats[known.Name] = known.Format
-	}
-	if a.Store, err = store.Open(ctx, cmp.Or(options.Archive, config.ArchivePath(options.Env)), formats); err != nil {
+	if a.Store, err = store.Open(ctx, options.ArchivePath(), Formats(a.Agents)); err != nil {
 		return nil, err
 	}
 	a.Tailer = tail.New(a.Store, a.Agents)

@@ -14,6 +14,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/safetext"
+	"reins/store"
 )
 
 // Exit codes.
@@ -52,12 +53,19 @@ func wrongCall(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
 }
 
-// Run runs the command that args name, and returns the exit code.
-func Run(ctx context.Context, args []string) int {
+func newCLI() *cli {
 	home, _ := os.UserHomeDir() // an archive can still be named without one: see open
 	cwd, _ := os.Getwd()
-	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
+	return &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
 		options: app.Options{Env: agent.Env{Home: home, Getenv: os.Getenv}, Cwd: cwd}}
+}
+
+// Commands returns the tree of commands, for writing their manual.
+func Commands() *cobra.Command { return newCLI().rootCommand() }
+
+// Run runs the command that args name, and returns the exit code.
+func Run(ctx context.Context, args []string) int {
+	c := newCLI()
 	root := c.rootCommand()
 	root.SetArgs(args)
 	started := false
@@ -78,6 +86,9 @@ func Run(ctx context.Context, args []string) int {
 	}
 	if exit.err != nil && !errors.Is(err, context.Canceled) {
 		c.warn("%s", err)
+	}
+	if store.IsCorrupt(err) {
+		c.warn("the archive is left as it is; `reins doctor --repair` salvages it into a new file")
 	}
 	return exit.code
 }
@@ -108,7 +119,9 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 	return c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
 		if !c.cached {
 			report, err := c.catchUp(ctx, a)
-			if err != nil {
+			if store.IsFull(err) {
+				c.warn("could not catch up with the logs, so this may be out of date: %s", err)
+			} else if err != nil {
 				return err
 			}
 			if failures := len(report.Failures); failures > 0 {

@@ -63,7 +63,10 @@ func (c *cli) doctorCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
 			var report tail.Report
-			var err error
+			err := a.Store.Check(ctx)
+			if err != nil {
+				return err
+			}
 			if !c.cached {
 				if report, err = c.catchUp(ctx, a); err != nil {
 					return err

@@ -52,8 +52,9 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.indexCommand(),
 		c.watchCommand(),
 
-		c.doctorCommand(),
+		c.withMaintenance(c.doctorCommand()),
 		c.versionCommand(),
 	)
+	c.completeSessions(root)
 	return root
 }
