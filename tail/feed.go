@@ -16,6 +16,8 @@ type feed struct {
 	mu    sync.Mutex
 	// told holds the cursor that the source was last given for each session.
 	told map[string]string
+	// archived counts the bytes that were appended.
+	archived int64
 }
 
 func (t *Tailer) feed(path string) *feed {
@@ -59,6 +61,7 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 		return store.ErrConflict
 	}
 	f.told[id] = cursor
+	f.archived += int64(len(lines))
 	return nil
 }
 

@@ -17,8 +17,8 @@ import (
 
 var buffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 
-// read hands what is new in a log to send, or commits it itself.
-func (t *Tailer) read(ctx context.Context, l logFile, send func(*store.Batch) error) error {
+// read hands what is new in a log to send or, if it is a database, to rows.
+func (t *Tailer) read(ctx context.Context, l logFile, rows *feed, send func(*store.Batch) error) error {
 	if l.source == nil {
 		var err error
 		if l.source, err = t.sourceOfNamed(l); errors.Is(err, errUnrecognised) && l.inNamedFolder && !looksLikeLog(l.path) {
@@ -31,7 +31,7 @@ func (t *Tailer) read(ctx context.Context, l logFile, send func(*store.Batch) er
 	case agent.FileSource:
 		return t.readFile(ctx, l, source, send)
 	case agent.RowSource:
-		if err := source.Read(ctx, l.path, t.feed(l.path)); err != nil {
+		if err := source.Read(ctx, l.path, rows); err != nil {
 			return err
 		}
 		return t.stampRead(ctx, l)

@@ -85,8 +85,8 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 		state.onBusy(l.path)
 		return nil
 	}
-	unread := l.look.size
-	err := t.read(ctx, l, func(batch *store.Batch) error {
+	unread, rows := l.look.size, t.feed(l.path)
+	err := t.read(ctx, l, rows, func(batch *store.Batch) error {
 		if state.isOvertaken(l.path) {
 			return store.ErrConflict
 		}
@@ -98,7 +98,7 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 			return ctx.Err()
 		}
 	})
-	state.advance(max(unread, 0), 0)
+	state.advance(max(unread, 0), rows.archived)
 	state.mu.Lock()
 	defer state.mu.Unlock()
 	switch {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"reins/internal/agent"
 	"reins/store"
@@ -17,8 +19,10 @@ import (
 
 // Tailer reads logs into one archive. It is safe for concurrent use, also with other processes.
 type Tailer struct {
-	store   *store.Store
-	sources []source
+	// remoteRests is until when Poll leaves the APIs alone, in Unix nanoseconds.
+	remoteRests atomic.Int64
+	store       *store.Store
+	sources     []source
 	// reading holds the paths that a goroutine of this process is at.
 	reading sync.Map
 }
@@ -110,6 +114,19 @@ func (t *Tailer) admit(path string) (string, error) {
 // CatchUp reads everything that is new, the newest logs first. A log that cannot be read is in the
 // report; an error means that the archive could not be written. Progress may be nil.
 func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, error) {
+	return t.catchUp(ctx, progress, t.remotes())
+}
+
+// Poll is CatchUp for a caller that repeats it several times a second. It lets an API rest between
+// two reads, the longer the slower it was.
+func (t *Tailer) Poll(ctx context.Context) (Report, error) {
+	if time.Now().UnixNano() < t.remoteRests.Load() {
+		return t.catchUp(ctx, nil, nil)
+	}
+	return t.CatchUp(ctx, nil)
+}
+
+func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes []agent.RemoteSource) (Report, error) {
 	roots, err := t.roots(ctx)
 	if err != nil {
 		return Report{}, err
@@ -118,10 +135,17 @@ func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, 
 	if err != nil {
 		return report, err
 	}
-	for _, remote := range t.remotes() {
-		if err := remote.Read(ctx, remote.Origin(), t.feed(remote.Origin())); err != nil {
+	for _, remote := range remotes {
+		began, rows := time.Now(), t.feed(remote.Origin())
+		err := store.ErrConflict
+		for errors.Is(err, store.ErrConflict) { // another process was ahead on one session
+			err = remote.Read(ctx, remote.Origin(), rows)
+		}
+		if err != nil {
 			report.Failures = append(report.Failures, Failure{remote.Origin(), err})
 		}
+		report.Bytes += rows.archived
+		t.remoteRests.Store(time.Now().Add(time.Second + 4*time.Since(began)).UnixNano())
 	}
 	return report, ctx.Err()
 }

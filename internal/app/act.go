@@ -10,7 +10,7 @@ import (
 )
 
 func (a *App) catchUp(ctx context.Context) error {
-	_, err := a.Tailer.CatchUp(ctx, nil)
+	_, err := a.Tailer.Poll(ctx)
 	return err
 }
 

@@ -126,6 +126,9 @@ func TestAReplacedDatabaseNeitherLosesNorDoubles(t *testing.T) {
 				must(t, os.Rename(path+".new", path))
 				report, err := tailer.CatchUp(t.Context(), nil)
 				must(t, err)
+				if i == 0 && report.Bytes == 0 {
+					t.Error("the report counts no bytes")
+				}
 				if got := strings.Join(promptsOf(t, archive, d.agent), " "); got != step.want || len(report.Failures) > 0 {
 					t.Fatalf("after %s: prompts %q, want %q; failures %v", step.what, got, step.want, report.Failures)
 				}
