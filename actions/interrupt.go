@@ -39,12 +39,20 @@ func (j *job) send(ctx context.Context, route agent.Route, deliver func(context.
 		return err
 	}
 	if err := deliver(ctx); err != nil {
-		return failed(err)
+		return failedToSend(err)
 	}
 	if route.Receipt {
 		return j.finish(ctx, event.StatusDelivered, "the channel confirmed it")
 	}
 	return nil
+}
+
+// failedToSend leaves an action sent if it may have arrived: a failure would invite a second one.
+func failedToSend(err error) error {
+	if errors.Is(err, agent.ErrMayHaveArrived) {
+		return nil
+	}
+	return failed(err)
 }
 
 func (j *job) answer(ctx context.Context) error {

@@ -77,7 +77,7 @@ func (j *job) say(ctx context.Context, text string, next step) error {
 		return err
 	}
 	if err := route.Steer(ctx, j.wording(text, route.AsUser), j.mark()); err != nil {
-		return failed(err)
+		return failedToSend(err)
 	}
 	if route.Receipt && j.entry.Verb == event.VerbSteer {
 		return j.finish(ctx, event.StatusDelivered, "the channel confirmed it")

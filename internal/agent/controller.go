@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"reins/actions/tmux"
@@ -101,6 +102,10 @@ type Router interface {
 	// also asked about sessions that no finder reported.
 	Routes(ctx context.Context, target Target) []Route
 }
+
+// ErrMayHaveArrived is wrapped by a route's error when the request left and no clear answer came.
+// The action then stays sent, and the log decides.
+var ErrMayHaveArrived = errors.New("it may have arrived all the same")
 
 // Route is one channel to one session. A nil function is something that it cannot do. A function
 // returns once the agent has accepted the action, and an error only if it has not, or may not have.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -20,9 +21,9 @@ import (
 )
 
 const (
-	requestTimeout = 30 * time.Second
+	requestTimeout = 15 * time.Second
 	// readRetries is how often the SDK repeats a read. It backs off, and honours Retry-After.
-	readRetries = 3
+	readRetries = 2
 	pageSize    = "100"
 )
 
@@ -129,7 +130,12 @@ type textBlock struct {
 func (a *api) send(ctx context.Context, session string, e outgoing) error {
 	body := map[string][]outgoing{"events": {e}}
 	_, err := a.page(ctx, http.MethodPost, sessionPath(session)+"/events", body, option.WithMaxRetries(0))
-	return err
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	neverLeft := errors.Is(err, errNoKey) || isNetwork && network.Op == "dial"
+	if refused := status(err) != 0 && status(err) < http.StatusInternalServerError; err == nil || neverLeft || refused {
+		return err
+	}
+	return fmt.Errorf("%w; %w", err, agent.ErrMayHaveArrived)
 }
 
 // status returns the HTTP status of a failed request, or zero.

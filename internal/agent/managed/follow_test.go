@@ -199,3 +199,17 @@ func TestBackOffGrowsToItsLimitAndHonoursRetryAfter(t *testing.T) {
 		t.Errorf("waits %v, want 5m", wait)
 	}
 }
+
+func TestPollingLetsTheServiceRest(t *testing.T) {
+	r := newRig(t, nil)
+	r.catchUp()
+	before, began := r.server.Requests.Load(), time.Now()
+	for range 50 {
+		_, err := r.tailer.Poll(t.Context())
+		must(t, err)
+	}
+	const mostInARead = 4
+	if asked := r.server.Requests.Load() - before; asked > mostInARead*int64(1+time.Since(began)/time.Second) {
+		t.Errorf("%d requests in %v", asked, time.Since(began))
+	}
+}

@@ -42,7 +42,7 @@ type Server struct {
 	*httptest.Server
 	// Requests counts all of them, Refusals the 429s, and Streams those that are open now.
 	Requests, Refusals, Streams atomic.Int64
-	// SendStatus, if set, is the answer to a send, which takes effect all the same.
+	// SendStatus, if set, is the answer to a send. With one of 500 or more it takes effect all the same.
 	SendStatus atomic.Int64
 
 	t      testing.TB
@@ -240,6 +240,9 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		s.sent = append(s.sent, e.Raw)
 		s.mu.Unlock()
+		if status := s.SendStatus.Load(); status != 0 && status < http.StatusInternalServerError {
+			continue
+		}
 		status := `{"type":"session.status_running"}`
 		if e.Get("type").Str == "user.interrupt" {
 			status = `{"type":"session.status_idle","stop_reason":{"type":"end_turn"}}`
