@@ -1,0 +1,33 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"reins/e2e/rig"
+)
+
+func TestSteerWhenIdle(t *testing.T) {
+	c := rig.NewClaude(t)
+	agent := c.Start()
+	c.AwaitState(agent.Session, "idle") // it has no log yet
+
+	equal(t, "channel", c.Act("steer", ".", "Use tabs;").Channel, "tmux")
+	arrivedOnce(c, agent, "Use tabs;")
+	contains(t, "the timeline", c.Reins("events", "."), "operator steer", "[delivered] Use tabs;")
+
+	for _, text := range []string{"!touch ran", "/clear", `a path that ends in \`} {
+		c.Act("steer", ".", text)
+		arrivedOnce(c, agent, text+" [reins")
+	}
+	equal(t, "a steer ran as a command", c.Exists("ran"), false)
+
+	long := strings.Repeat("a line of a long steer\n", 200) + "its last line"
+	c.Tmux("copy-mode", "-t", agent.ID)
+	steer := c.Command("reins", "steer", ".", "-")
+	steer.Stdin = strings.NewReader(long)
+	equal(t, "result in copy mode", c.Run(steer), rig.Result{Stdout: "steer " + agent.Session[:8] + ": delivered (tmux)\n"})
+	arrivedOnce(c, agent, long)
+}
