@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -24,8 +23,9 @@ type decoder struct {
 	// Resuming says that a header was the last record: the history that follows it is a stub.
 	Resuming bool `json:"resuming,omitempty"`
 	// HookReason is the digest of the text that a hook is about to send as the user.
-	HookReason string `json:"hook_reason,omitempty"`
-	Context    int64  `json:"context,omitempty"`
+	HookReason   string `json:"hook_reason,omitempty"`
+	Context      int64  `json:"context,omitempty"`
+	LastSnapshot string `json:"last_snapshot,omitempty"`
 	// Compaction is a snapshot that has yet to replace the messages that it summarises.
 	Compaction *snapshot `json:"compaction,omitempty"`
 }
@@ -33,13 +33,9 @@ type decoder struct {
 type kept struct {
 	Key string `json:"k"`
 	// First is the slot of the message's first event, if it has one.
-	First string `json:"f,omitempty"`
-	Calls int    `json:"c,omitempty"`
-}
-
-type snapshot struct {
-	Key  string    `json:"key"`
-	Time time.Time `json:"time"`
+	First  string `json:"f,omitempty"`
+	Calls  int    `json:"c,omitempty"`
+	Prompt bool   `json:"p,omitempty"`
 }
 
 func (d *decoder) Decode(line string, out *event.Changes) {
@@ -52,10 +48,15 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 		d.rewind(decode.Digest(r.fields.Str("$rewindTo")), out)
 	case r.fields.Get("$set").Exists() && r.set.Get("messages").Exists():
 		d.replace(&r, out)
+	case r.set == nil && len(r.messages) == 1 && d.restates(r.messages[0]):
+		d.restate(r.messages[0])
 	default:
 		for _, m := range r.messages {
 			d.add(&r, m, out)
 		}
+	}
+	if r.set.Get("messages").Exists() {
+		d.Compaction = nil // a whole history leaves nothing to finish
 	}
 	d.Resuming = r.fields.Get("sessionId").Exists()
 	out.Facts.Merge(event.Facts{Title: r.set.Keep("summary"), TitleRank: event.TitleGenerated})
@@ -65,9 +66,15 @@ func (d *decoder) indexOf(key string) int {
 	return slices.IndexFunc(d.History, func(k kept) bool { return k.Key == key })
 }
 
+func (d *decoder) remember(entry kept) {
+	if d.History = append(d.History, entry); len(d.History) > historyLength {
+		d.History, d.Forgot = d.History[1:], true
+	}
+}
+
 // add inserts a message, or replaces it with its later state.
 func (d *decoder) add(r *record, m message, out *event.Changes) {
-	entry := kept{Key: m.key, Calls: m.calls}
+	entry := kept{Key: m.key, Calls: m.calls, Prompt: m.prompt}
 	for _, e := range r.parts[m.from:m.to] {
 		d.refine(&e, m)
 		out.Events = append(out.Events, e)
@@ -82,9 +89,7 @@ func (d *decoder) add(r *record, m message, out *event.Changes) {
 	switch i := d.indexOf(m.key); {
 	case m.notice:
 	case i < 0:
-		if d.History = append(d.History, entry); len(d.History) > historyLength {
-			d.History, d.Forgot = d.History[1:], true
-		}
+		d.remember(entry)
 	default:
 		if d.History[i] = entry; i < len(d.History)-1 {
 			return // an edit to an older message says nothing about the present
@@ -97,7 +102,8 @@ func (d *decoder) refine(e *event.Event, m message) {
 	switch e.Kind {
 	case event.KindCompaction:
 		e.Compaction.TokensBefore = d.Context
-		d.Compaction = &snapshot{Key: m.key, Time: e.Time}
+		d.LastSnapshot = m.key
+		d.Compaction = &snapshot{Key: m.key, Time: e.Time, Prompts: d.prompts()}
 	case event.KindSystem:
 		if reason, found := strings.CutPrefix(e.Text, "Agent execution blocked: "); found && m.notice {
 			d.HookReason = decode.Digest(reason)
@@ -128,24 +134,7 @@ func (d *decoder) patch(r *record, out *event.Changes) {
 		d.retract(isRemoved, out)
 		return
 	}
-	e := r.parts[0]
-	e.Key, e.Time, e.Compaction.TokensBefore = d.Compaction.Key+slotText, d.Compaction.Time, d.Context
-	e.Compaction.KeepFrom = d.compact(isRemoved)
-	out.Events = append(out.Events, e)
-}
-
-// compact drops what the snapshot replaced, and returns the key of the first event that it spared.
-func (d *decoder) compact(isRemoved func(kept) bool) (keepFrom string) {
-	for _, k := range slices.Backward(d.History[:max(0, d.indexOf(d.Compaction.Key))]) {
-		if isRemoved(k) {
-			break
-		}
-		if k.First != "" {
-			keepFrom = k.Key + k.First
-		}
-	}
-	d.History, d.Compaction = slices.DeleteFunc(d.History, isRemoved), nil
-	return keepFrom
+	d.finishCompaction(r.parts[0], isRemoved, out)
 }
 
 // replace applies a whole new history. Known messages come back in it with new times and without
@@ -156,9 +145,8 @@ func (d *decoder) replace(r *record, out *event.Changes) {
 		listed[m.key] = true
 	}
 	isRemoved := func(k kept) bool { return !listed[k.Key] }
-	if i := slices.IndexFunc(r.messages, func(m message) bool { return m.snapshot && d.indexOf(m.key) < 0 }); i >= 0 &&
-		len(d.History) > 0 && (!d.Forgot || len(r.messages) < historyLength) {
-		d.replaceCompacted(r, i, isRemoved, out)
+	if at := slices.IndexFunc(r.messages, d.isNewSnapshot); at >= 0 {
+		d.replaceCompacted(r, at, isRemoved, out)
 		return
 	}
 	if !d.Resuming {
@@ -170,18 +158,6 @@ func (d *decoder) replace(r *record, out *event.Changes) {
 			remembered = true
 		} else if remembered && m.to > m.from {
 			d.add(r, m, out)
-		}
-	}
-}
-
-// replaceCompacted reads only the snapshot: the messages beside it were said before.
-func (d *decoder) replaceCompacted(r *record, at int, isRemoved func(kept) bool, out *event.Changes) {
-	first := len(out.Events)
-	d.add(r, r.messages[at], out)
-	out.Events[first].Compaction.KeepFrom = d.compact(isRemoved)
-	for _, m := range r.messages {
-		if d.indexOf(m.key) < 0 && len(d.History) < historyLength {
-			d.History = append(d.History, kept{Key: m.key})
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -30,6 +31,8 @@ type message struct {
 	// notice marks a message for the screen, which the model never saw.
 	notice   bool
 	snapshot bool
+	prompt   bool
+	time     time.Time
 	usage    event.ModelCall
 	facts    event.Facts
 }
@@ -83,9 +86,10 @@ func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
 		r.unknown = append(r.unknown, decode.Shape("type", kind))
 		r.add(slotText, event.KindOther, "", jsontext.Flatten(whole))
 	}
-	m.to, m.usage.Time = len(r.parts), at
+	m.to, m.time, m.usage.Time = len(r.parts), at, at
 	for i := m.from; i < m.to; i++ {
 		part := &r.parts[i]
+		m.prompt = m.prompt || part.Kind == event.KindPrompt
 		part.Key, part.Time = m.key+part.Key, cmp.Or(part.Time, at)
 		if part.Call != "" {
 			part.Call = m.key + part.Call
@@ -126,8 +130,7 @@ func (r *record) addUser(m *message, text string, display gjson.Result) {
 		strings.HasPrefix(text, "You have ") && strings.Contains(text, "You have one final chance"):
 		r.add(slotText, event.KindSystem, event.TagContext, text)
 		return
-	case strings.HasPrefix(text, "<state_snapshot>"),
-		strings.HasPrefix(text, "<scratchpad>") && strings.Contains(text, "<state_snapshot>"):
+	case strings.HasPrefix(text, "<state_snapshot>"), strings.HasSuffix(strings.TrimRight(text, "`\n "), "</state_snapshot>"):
 		m.snapshot = true
 		r.add(slotText, event.KindCompaction, "", compactedText)
 		r.add(slotExtra, event.KindSystem, event.TagSummary, text)
