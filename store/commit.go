@@ -154,6 +154,9 @@ func (d *derivation) commit(batch *Batch) error {
 		session.Facts.Merge(batch.after.Known)
 	}
 	session.Facts.Merge(batch.facts)
+	if batch.Size() > 0 && !batch.after.Side && batch.after.Order < session.LastSortKey {
+		d.disordered[session.id] = session // an earlier stream's facts must not be the last word
+	}
 	if err := d.applySteps(session, stream, batch); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -81,6 +82,30 @@ var errUnrecognised = errors.New("not a log that reins can read: it is neither a
 
 // recognise finds the source of a file that the operator named.
 func (t *Tailer) recognise(path string) (*source, error) {
+	head, err := headOf(path)
+	if err != nil {
+		return nil, err
+	}
+	return t.sourceOf(path, head)
+}
+
+// checkReadable also asks the source, which may know a format and still not read it.
+func (t *Tailer) checkReadable(path string) error {
+	head, err := headOf(path)
+	if err != nil {
+		return err
+	}
+	found, err := t.sourceOf(path, head)
+	if err != nil {
+		return err
+	}
+	if files, ok := found.Source.(agent.FileSource); ok {
+		_, err = files.Describe(path, head)
+	}
+	return err
+}
+
+func headOf(path string) ([]byte, error) {
 	c, err := openContent(path)
 	if err != nil {
 		return nil, err
@@ -89,9 +114,10 @@ func (t *Tailer) recognise(path string) (*source, error) {
 	buffer := buffers.Get().(*[readSize]byte)
 	defer buffers.Put(buffer)
 	head, err := c.head(buffer[:])
-	if err != nil {
-		return nil, err
-	}
+	return bytes.Clone(head), err
+}
+
+func (t *Tailer) sourceOf(path string, head []byte) (*source, error) {
 	if len(head) == 0 {
 		return nil, agent.ErrNotYet
 	}

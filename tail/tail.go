@@ -105,7 +105,7 @@ func (t *Tailer) admit(path string) (string, error) {
 	case t.isOurs(path):
 		return "", errors.New("this is the archive itself")
 	}
-	if _, err := t.recognise(path); err != nil && !errors.Is(err, agent.ErrNotYet) {
+	if err := t.checkReadable(path); err != nil && !errors.Is(err, agent.ErrNotYet) {
 		return "", err
 	}
 	return path, nil

@@ -164,7 +164,8 @@ func (r *record) addScreenEvent(whole gjson.Result) {
 	switch r.kind {
 	case "user_message":
 		if kind := r.payload.Str("kind"); kind == "" || kind == "plain" {
-			r.parts.AddText(event.KindPrompt, "", cmp.Or(r.payload.Str("message"), "[image]"))
+			images := len(r.payload.Get("images").Array()) + len(r.payload.Get("local_images").Array())
+			r.parts.AddText(event.KindPrompt, "", r.payload.Str("message")+strings.Repeat("\n[image]", images))
 		}
 	case "agent_message":
 		r.parts.AddText(event.KindReply, "", r.payload.Str("message"))

@@ -3,6 +3,9 @@ package decode
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
 	"iter"
 	"strconv"
 	"strings"
@@ -81,11 +84,14 @@ func FirstRecord(head []byte) gjson.Result {
 	return gjson.Result{}
 }
 
-// AwaitsFirstLine reports whether the head ends inside the first line that is not blank, so that
-// more bytes may yet make a header of it.
+// AwaitsFirstLine reports whether the head is blank or ends inside its first JSON object, so that
+// more bytes may yet make a header of it. A head of limit bytes is all that will ever be shown.
 func AwaitsFirstLine(head []byte, limit int) bool {
-	head = bytes.TrimLeft(head, "\ufeff\x00 \t\r\n")
-	return len(head) < limit/2 && !bytes.Contains(head, []byte("\n")) && !gjson.ValidBytes(head)
+	start := bytes.TrimLeft(head, "\ufeff\x00 \t\r\n")
+	if len(head) >= limit || len(start) == 0 || start[0] != '{' {
+		return len(head) < limit && len(start) == 0
+	}
+	return errors.Is(json.NewDecoder(bytes.NewReader(start)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 // IsRateLimit reports whether an API's error message, never a tool's output, is about a rate or

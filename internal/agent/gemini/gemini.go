@@ -61,14 +61,13 @@ func (source) Recognises(_ string, head []byte) bool { return isHeader(header(he
 func (source) Describe(path string, head []byte) (event.Stream, error) {
 	h := header(head)
 	stream := event.Stream{Session: event.SessionKey{Agent: Name, ID: h.Keep("sessionId")}, Order: h.Keep("startTime")}
-	firstLine, _, _ := bytes.Cut(bytes.TrimLeft(head, "\ufeff\x00 \t\r\n"), []byte("\n"))
-	switch isWhole := gjson.ValidBytes(firstLine); {
+	switch {
 	case isHeader(h) && h.Get("messages").Exists():
 		stream.Framing = event.FramingDocument
-	case isHeader(h) && isWhole:
-		stream.Framing = event.FramingJSONLines
-	case !isWhole && len(head) < longestHeader:
+	case decode.AwaitsFirstLine(head, agent.HeadSize):
 		return event.Stream{}, agent.ErrNotYet
+	case isHeader(h):
+		stream.Framing = event.FramingJSONLines
 	default:
 		return event.Stream{}, errors.New("it does not start with the sessionId and projectHash of a Gemini CLI chat")
 	}
@@ -80,9 +79,6 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 	}
 	return stream, nil
 }
-
-// longestHeader is more than the fields before the first message ever take.
-const longestHeader = 4096
 
 // projectRoot returns the directory that a project folder stands for. Older versions name the
 // folder by a hash and do not say.

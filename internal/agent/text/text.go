@@ -3,9 +3,7 @@ package text
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"io"
 	"path/filepath"
 	"strings"
 
@@ -42,13 +40,19 @@ func (source) Recognises(_ string, head []byte) bool {
 			}
 		}
 	}
-	return controls*textPerControl <= size && (size > 0 || len(head) == 0)
+	return controls*textPerControl <= size && (size > 0 || len(head) == 0) || isUTF16(head)
+}
+
+func isUTF16(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 }
 
 // Describe waits for the first object of what may turn out to be an agent's own log.
 func (source) Describe(path string, head []byte) (event.Stream, error) {
-	start := bytes.TrimLeft(head, "\ufeff \t\r\n")
-	if len(start) == 0 || len(head) < agent.HeadSize && isUnfinishedObject(start) {
+	if isUTF16(head) {
+		return event.Stream{}, errors.New("it is UTF-16 text, and logs are read as UTF-8: convert it with iconv")
+	}
+	if decode.AwaitsFirstLine(head, agent.HeadSize) {
 		return event.Stream{}, agent.ErrNotYet
 	}
 	path = strings.TrimSuffix(path, ".zst")
@@ -58,10 +62,6 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 		Framing: event.FramingLines,
 		Known:   event.Facts{Title: name, TitleRank: event.TitleGenerated},
 	}, nil
-}
-
-func isUnfinishedObject(text []byte) bool {
-	return text[0] == '{' && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 type format struct{}
