@@ -32,7 +32,7 @@ type SearchOptions struct {
 // Position is a place in the newest-first order of all events.
 type Position int64
 
-// Hit is an event that matched.
+// Hit is an event or a note that matched.
 type Hit struct {
 	Event
 	// Text is the event's whole text, as logged.
@@ -51,8 +51,7 @@ func (s *Store) Search(ctx context.Context, q query.Query, options SearchOptions
 	return hits, err
 }
 
-// EachHit visits the events that match. History that a fork copied is found once.
-func (s *Store) EachHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+func (s *Store) eachEventHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
 	if options.Best {
 		return s.eachRanked(ctx, q, options, visit)
 	}
@@ -88,7 +87,7 @@ func (s *Store) eachRanked(ctx context.Context, q query.Query, options SearchOpt
 	if newest.Best = false; options.Limit > 0 {
 		newest.Limit = max(options.Limit, rankWindow)
 	}
-	err := s.EachHit(ctx, q, newest, func(hit Hit) error {
+	err := s.eachEventHit(ctx, q, newest, func(hit Hit) error {
 		score := q.Score(hit.Text)
 		hit.Text = "" // read again for the few that are wanted
 		hits = append(hits, ranked{hit, score})
@@ -105,12 +104,11 @@ func (s *Store) eachRanked(ctx context.Context, q query.Query, options SearchOpt
 	return err
 }
 
-// HitTimes returns the time of every match, newest first.
-func (s *Store) HitTimes(ctx context.Context, q query.Query, options SearchOptions) (times []time.Time, _ error) {
+func (s *Store) eventHitTimes(ctx context.Context, q query.Query, options SearchOptions) (times []time.Time, _ error) {
 	defer func() { slices.SortFunc(times, func(a, b time.Time) int { return b.Compare(a) }) }()
 	options.Best, options.Limit = false, 0
 	if q.NeedsScan() {
-		err := s.EachHit(ctx, q, options, func(hit Hit) error {
+		err := s.eachEventHit(ctx, q, options, func(hit Hit) error {
 			times = append(times, hit.Time)
 			return nil
 		})

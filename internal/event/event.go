@@ -20,6 +20,9 @@ const (
 	KindOther      Kind = "other"
 )
 
+// KindNote is what a search calls a note of the operator. No log has one, so it is not among Kinds.
+const KindNote Kind = "note"
+
 // Kinds lists every kind. The archive stores a kind as its index here, so only append.
 func Kinds() []Kind {
 	return []Kind{KindPrompt, KindReply, KindThinking, KindToolCall, KindToolResult, KindCompaction,

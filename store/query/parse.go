@@ -180,7 +180,7 @@ func (q *Query) addFilter(token string, negated bool, now time.Time) bool {
 	switch {
 	case value == "" || strings.HasPrefix(value, ":"):
 		return false
-	case name == "kind" && slices.Contains(event.Kinds(), event.Kind(lower)):
+	case name == "kind" && slices.Contains(append(event.Kinds(), event.KindNote), event.Kind(lower)):
 		q.Kinds.add(event.Kind(lower), negated)
 	case name == "tool":
 		q.Tools.add(lower, negated)

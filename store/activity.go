@@ -1,0 +1,72 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"reins/internal/event"
+	"reins/store/query"
+)
+
+// Quarter is what a session's own events and model calls come to in a quarter of an hour. Every
+// time zone's days and hours are made of whole quarters.
+type Quarter struct {
+	Start time.Time
+	// FirstSeq is the quarter's first event.
+	FirstSeq                                int
+	Events, ToolErrors, Compactions, Limits int
+	// ContextTokens is the size of the largest model call.
+	ContextTokens int64
+}
+
+// Quarters returns the quarters in which a session has events, oldest first.
+func (s *Store) Quarters(ctx context.Context, key event.SessionKey) ([]Quarter, error) {
+	const length = 15 * time.Minute
+	return collect(ctx, s.db, func(row scanner) (Quarter, error) {
+		var q Quarter
+		var number int64
+		err := row.Scan(&number, &q.FirstSeq, &q.Events, &q.ToolErrors, &q.Compactions, &q.Limits, &q.ContextTokens)
+		q.Start = time.UnixMilli(number * length.Milliseconds()).UTC()
+		return q, err
+	}, `SELECT quarter, min(seq), count(seq), sum(kind = ?4 AND flags & 2), sum(kind = ?5), sum(kind = ?6), max(tokens) FROM (
+			SELECT time / ?3 AS quarter, seq, kind, flags, 0 AS tokens FROM events INDEXED BY events_by_seq
+			WHERE session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2) AND flags & 1 = 0
+			UNION ALL SELECT time / ?3, NULL, -1, 0, (input + output + cache_read + cache_write) / max(calls, 1) FROM model_calls
+			WHERE session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2) AND flags & 1 = 0)
+		GROUP BY quarter HAVING count(seq) > 0 ORDER BY quarter`,
+		key.ID, key.Agent, length.Milliseconds(), kindCode(event.KindToolResult), kindCode(event.KindCompaction), kindCode(event.KindLimit))
+}
+
+// Activity counts a session's events in each of bars spans of time that end at end, oldest first.
+// Its cost grows with the events of those spans, not with the length of the session.
+func (s *Store) Activity(ctx context.Context, key event.SessionKey, end time.Time, span time.Duration, bars int) ([]int, error) {
+	counts, width := make([]int, bars), max(span.Milliseconds(), 1)
+	start := toMillis(end) + 1 - int64(bars)*width
+	err := eachRow(ctx, s.db, func(row scanner) error {
+		var bar, count int
+		err := row.Scan(&bar, &count)
+		counts[bar] = count
+		return err
+	}, `SELECT (time - ?3) / ?4 AS bar, count(*) FROM events NOT INDEXED
+		WHERE id BETWEEN ?5 AND ?6 + (SELECT id_drift FROM counters) AND time BETWEEN ?3 AND ?7
+			AND session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2) GROUP BY bar`,
+		key.ID, key.Agent, start, width, firstID(time.UnixMilli(start)), firstID(end), toMillis(end))
+	return counts, err
+}
+
+// CallsMentioning returns a session's own tool calls, from the event at from on, whose text has all the
+// words of any of the phrases. The index finds them, so that only their bodies need to be read.
+func (s *Store) CallsMentioning(ctx context.Context, key event.SessionKey, from int, phrases []string) ([]Event, error) {
+	id, err := scanValue[int64](s.db.QueryRowContext(ctx, `SELECT id FROM sessions WHERE name = ? AND agent = ?`, key.ID, key.Agent))
+	if err != nil {
+		return nil, notFound(err, key)
+	}
+	terms := make([]query.Term, len(phrases))
+	for i, phrase := range phrases {
+		terms[i] = query.Term{Words: strings.Fields(string(query.AppendWords(nil, phrase)))}
+	}
+	q := query.Query{Groups: [][]query.Term{terms}, Kinds: query.Filter[event.Kind]{Only: []event.Kind{event.KindToolCall}}}
+	return collect(ctx, s.db, scanEvent, `SELECT `+listColumns+matchingEvents+listJoins+
+		`WHERE words MATCH ? AND e.flags & 1 = 0 AND e.seq >= ? ORDER BY e.seq`, matchExpression(q, []int64{id}), from)
+}

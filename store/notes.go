@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"reins/internal/event"
+)
+
+// Note is the operator's remark on an event. One without text is a bookmark.
+type Note struct {
+	ID      int64
+	Session event.SessionKey
+	// Seq is the event's number now: the note stays with the event when a rebuild renumbers it.
+	Seq       int
+	Text      string
+	CreatedAt time.Time
+
+	anchor Anchor
+}
+
+// AddNote puts a note on the event at seq, or a bookmark if text is blank. It returns ErrNotFound
+// if there is no such event.
+func (s *Store) AddNote(ctx context.Context, key event.SessionKey, seq int, text string) (Note, error) {
+	e, err := s.Event(ctx, key, seq)
+	if err != nil {
+		return Note{}, err
+	}
+	note := Note{Session: key, Seq: seq, Text: strings.TrimSpace(text), CreatedAt: fromMillis(time.Now().UnixMilli()), anchor: e.Anchor}
+	err = s.write(ctx, func(t *tx) error {
+		return t.queryRow(`INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`, key.Agent, key.ID,
+			e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset, note.Text, toMillis(note.CreatedAt)).Scan(&note.ID)
+	})
+	return note, err
+}
+
+// RemoveNote removes one of a session's notes, or returns ErrNotFound.
+func (s *Store) RemoveNote(ctx context.Context, key event.SessionKey, id int64) error {
+	return s.write(ctx, func(t *tx) error {
+		removed, err := t.affect(`DELETE FROM notes WHERE id = ? AND session = ? AND agent = ?`, id, key.ID, key.Agent)
+		if err == nil && !removed {
+			err = fmt.Errorf("note %d of session %s: %w", id, key.ID, ErrNotFound)
+		}
+		return err
+	})
+}
+
+// Notes returns a session's notes and bookmarks, or with the zero key those of all sessions, in the
+// order in which they were written.
+func (s *Store) Notes(ctx context.Context, key event.SessionKey) ([]Note, error) {
+	var where conditions
+	where.addIf(!key.IsZero(), `session = ? AND agent = ?`, key.ID, key.Agent)
+	notes, err := s.readNotes(ctx, where)
+	for i := 0; err == nil && i < len(notes); i++ {
+		notes[i].Seq, err = s.SeqOf(ctx, notes[i].Session, notes[i].anchor)
+	}
+	return notes, err
+}
+
+// readNotes leaves Seq to the caller.
+func (s *Store) readNotes(ctx context.Context, where conditions) ([]Note, error) {
+	return collect(ctx, s.db, func(row scanner) (Note, error) {
+		var n Note
+		var created int64
+		err := row.Scan(&n.ID, &n.Session.Agent, &n.Session.ID, &n.anchor.Key, &n.anchor.Stream, &n.anchor.Offset, &n.Text, &created)
+		n.CreatedAt = fromMillis(created)
+		return n, err
+	}, `SELECT id, agent, session, key, stream, start, text, created_at FROM notes`+where.String()+` ORDER BY id`, where.args...)
+}
