@@ -139,7 +139,15 @@ func TestRecordedCodexVersionsTogether(t *testing.T) {
 }
 
 func checkTruth(t *testing.T, archive *store.Store, name event.Agent, tr truth) {
-	key := event.SessionKey{Agent: name, ID: tr.ID}
+	got := outcomeOf(t, archive, event.SessionKey{Agent: name, ID: tr.ID}, func(e store.Event, text string) bool {
+		return !e.Retracted || !slices.Contains(tr.NeverSent, text)
+	})
+	if diff := cmp.Diff(tr.logged(name), got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("session %s (-want +got):\n%s", tr.ID, diff)
+	}
+}
+
+func outcomeOf(t *testing.T, archive *store.Store, key event.SessionKey, wasSent func(prompt store.Event, text string) bool) outcome {
 	session, err := archive.Session(t.Context(), key)
 	must(t, err)
 	spend := session.Usage.Total()
@@ -153,13 +161,11 @@ func checkTruth(t *testing.T, archive *store.Store, name event.Agent, tr truth) 
 		switch {
 		case e.Kind == event.KindToolCall:
 			got.Tools = append(got.Tools, e.Tool)
-		case e.Kind == event.KindPrompt && (!e.Retracted || !slices.Contains(tr.NeverSent, body.Text)):
+		case e.Kind == event.KindPrompt && wasSent(e, body.Text):
 			got.Prompts = append(got.Prompts, body.Text)
 		}
 	}
-	if diff := cmp.Diff(tr.logged(name), got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("session %s (-want +got):\n%s", tr.ID, diff)
-	}
+	return got
 }
 
 func checkUnderstood(t *testing.T, archive *store.Store, names ...event.Agent) {
