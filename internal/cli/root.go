@@ -37,6 +37,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.eventsCommand(),
 		c.searchCommand(),
 		c.usageCommand(),
+		c.reportCommand(),
 
 		c.steerCommand(),
 		c.interruptCommand(),
@@ -51,6 +52,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 
 		c.indexCommand(),
 		c.watchCommand(),
+		c.noteCommand(),
 
 		c.withMaintenance(c.doctorCommand()),
 		c.versionCommand(),

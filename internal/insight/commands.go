@@ -1,0 +1,125 @@
+package insight
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"reins/internal/event"
+	"reins/internal/safetext"
+	"reins/store"
+)
+
+// Commit is a git commit that a shell command made.
+type Commit struct {
+	Ref
+	// Hash and Branch are empty where git's output was silenced or cut.
+	Hash    string `json:"hash"`
+	Branch  string `json:"branch"`
+	Subject string `json:"subject"`
+}
+
+// addCommands adds the commits and test runs.
+func (d *digester) addCommands(ctx context.Context, part stretch) error {
+	calls, err := d.store.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
+	for i := 0; err == nil && i < len(calls); i++ {
+		if calls[i].Class == event.ToolShell && !refused(calls[i]) {
+			err = d.addCommand(ctx, calls[i])
+		}
+	}
+	return err
+}
+
+func (d *digester) addCommand(ctx context.Context, call store.Event) error {
+	body, err := d.store.Body(ctx, call)
+	if err != nil {
+		return err
+	}
+	commands := commandsOf(body.Subject)
+	commit, test := slices.IndexFunc(commands, isCommit), slices.IndexFunc(commands, isTest)
+	if commit < 0 && test < 0 {
+		return nil
+	}
+	printed, err := d.resultText(ctx, call)
+	if err != nil {
+		return err
+	}
+	if commit >= 0 {
+		d.Commits = append(d.Commits, commitsOf(call, commands[commit], printed)...)
+	}
+	if test >= 0 {
+		d.Tests = append(d.Tests, testRunOf(call, commands[test], commands, printed))
+	}
+	return nil
+}
+
+// resultText returns what a call printed, without colour codes.
+func (r *Reader) resultText(ctx context.Context, call store.Event) (string, error) {
+	if call.Outcome == nil {
+		return "", nil
+	}
+	result, err := r.store.Event(ctx, call.Session, call.Pair)
+	if err != nil {
+		return "", err
+	}
+	body, err := r.store.Body(ctx, result)
+	return safetext.Block(body.Text), err
+}
+
+func isCommit(c command) bool {
+	args := c.args[1:]
+	for len(args) > 1 && strings.HasPrefix(args[0], "-") {
+		if args[0] == "-C" || args[0] == "-c" {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	return c.args[0] == "git" && len(args) > 0 && args[0] == "commit" &&
+		!slices.ContainsFunc(args, func(arg string) bool { return arg == "--dry-run" || arg == "--help" || arg == "-h" })
+}
+
+var commitLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\[(\S+|detached HEAD) (?:\(root-commit\) )?([0-9a-f]{7,40})\] (.*)$`)
+})
+
+// commitsOf trusts git's own line, even if a later command failed. Without one it trusts the exit
+// status, unless git complained.
+func commitsOf(call store.Event, c command, printed string) []Commit {
+	var commits []Commit
+	for _, match := range commitLine().FindAllStringSubmatch(printed, -1) {
+		commits = append(commits, Commit{refOf(call), strings.Clone(match[2]), strings.Clone(match[1]), strings.Clone(match[3])})
+	}
+	complained := containsAny(printed, "nothing to commit", "nothing added to commit", "no changes added to commit") ||
+		c.masked && containsAny("\n"+printed, "\nfatal: ", "\nerror: ")
+	if len(commits) > 0 || !succeeded(call) || complained || stillRuns(printed) {
+		return commits
+	}
+	subject, _, _ := strings.Cut(strings.TrimSpace(commitMessage(c)), "\n")
+	return []Commit{{Ref: refOf(call), Subject: subject}}
+}
+
+func commitMessage(c command) string {
+	for i, arg := range c.args {
+		if message, ok := strings.CutPrefix(arg, "--message="); ok {
+			return message
+		}
+		short := strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.HasSuffix(arg, "m")
+		if (short || arg == "--message") && i+1 < len(c.args) {
+			return c.args[i+1]
+		}
+	}
+	return c.input
+}
+
+// stillRuns knows a result that says only that the command goes on in the background.
+func stillRuns(printed string) bool {
+	const head = 300
+	return containsAny(printed[:min(len(printed), head)], "running in background", "moved to the background",
+		"Process running with session ID", "Command still running")
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

@@ -1,0 +1,183 @@
+// Package insight tells what an agent did, from the archive alone and with no model call.
+//
+// Every method of [Reader] takes a history: one session, or the chain of resets and continuations
+// that store.Store.Chain returns, oldest first. History that a fork copied is left out. What the
+// history's subagents changed, ran and spent is counted in, under their own [Ref].
+//
+//   - [Reader.Digest] says what happened since an event or a time; [Reader.Unseen] gives that point
+//     for "since I left". [Digest.Sections] lays it out for a screen, and [Digest.Markdown] for a page.
+//   - [Reader.Memories] lists what the agent wrote to its memory, instruction and handoff files.
+//   - [Reader.Chart] gives the run by hour or day, and [Sparkline] draws store.Store.Activity.
+//
+// Digest and Memories read event bodies, which takes a moment in a long session: call them off the
+// screen's goroutine. Text is as logged unless its comment says otherwise: see package safetext.
+package insight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"reins/internal/event"
+	"reins/internal/price"
+	"reins/store"
+	"reins/store/query"
+)
+
+// Reader computes insights. It holds no state of its own, and is safe for concurrent use.
+type Reader struct {
+	store  *store.Store
+	prices *price.Table
+}
+
+// New returns a reader of an archive.
+func New(archive *store.Store, prices *price.Table) *Reader { return &Reader{archive, prices} }
+
+// Ref names the event that something comes from. Its agent is that of the history.
+type Ref struct {
+	Session string    `json:"session"`
+	Seq     int       `json:"seq"`
+	Time    time.Time `json:"time"`
+}
+
+func refOf(e store.Event) Ref { return Ref{e.Session.ID, e.Seq, e.Time} }
+
+func (r Ref) ref() Ref { return r }
+
+// Since is where a digest starts. The zero value is the start of the history.
+type Since struct {
+	// Session and Seq name the first event that is included, which need not exist yet.
+	Session string
+	Seq     int
+	// Time is used if Session is empty.
+	Time time.Time
+}
+
+// Unseen returns the point after the last event of a history that the operator saw, or the zero
+// Since if they saw none.
+func (r *Reader) Unseen(ctx context.Context, history []event.Session) (Since, error) {
+	for i := len(history) - 1; i >= 0; i-- {
+		if seen, err := r.store.Seen(ctx, history[i].Key); err != nil || seen > 0 {
+			return Since{Session: history[i].Key.ID, Seq: seen + 1}, err
+		}
+	}
+	return Since{}, nil
+}
+
+// ErrBadSince is wrapped by the error for text that ParseSince cannot read.
+var ErrBadSince = errors.New(`takes an event number, a date such as 2026-03-14, an age such as 8h, or "seen"`)
+
+// ParseSince reads a start as the operator types it: nothing, "seen", the number of one of session's
+// events, or a date or an age.
+func (r *Reader) ParseSince(ctx context.Context, text string, session event.Session, history []event.Session) (Since, error) {
+	switch text {
+	case "":
+		return Since{}, nil
+	case "seen":
+		return r.Unseen(ctx, history)
+	}
+	if seq, err := strconv.Atoi(text); err == nil && seq >= 0 {
+		return Since{Session: session.Key.ID, Seq: seq}, nil
+	}
+	start, _, err := query.ParseTime(text, time.Now())
+	if err != nil {
+		return Since{}, fmt.Errorf("%w, not %q", ErrBadSince, text)
+	}
+	return Since{Time: start}, nil
+}
+
+// stretch is the part of one session that is looked at.
+type stretch struct {
+	event.Session
+	// from is the first event, and after is when the stretch begins, for what has only a time.
+	from  int
+	after time.Time
+	// delegated marks a subagent of the history.
+	delegated bool
+}
+
+func (s stretch) filter(kinds ...event.Kind) store.EventFilter {
+	return store.EventFilter{From: s.from, Own: true, Kinds: kinds}
+}
+
+// stretches returns the history from since on, each session followed by its subagents.
+func (r *Reader) stretches(ctx context.Context, history []event.Session, since Since) ([]stretch, error) {
+	var all []stretch
+	reached := since.Session == ""
+	for _, session := range history {
+		if reached = reached || session.Key.ID == since.Session; !reached {
+			continue
+		}
+		own, err := r.stretchOf(ctx, session, since)
+		if err != nil {
+			return nil, err
+		}
+		family, err := r.store.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, own)
+		for _, child := range family[1:] {
+			if child.UpdatedAt.Before(own.after) {
+				continue
+			}
+			part, err := r.stretchOf(ctx, child, Since{Time: own.after})
+			if err != nil {
+				return nil, err
+			}
+			part.delegated = true
+			all = append(all, part)
+		}
+	}
+	return all, nil
+}
+
+func (r *Reader) stretchOf(ctx context.Context, session event.Session, since Since) (stretch, error) {
+	part := stretch{Session: session, from: 1, after: since.Time}
+	switch {
+	case since.Session == session.Key.ID && since.Seq > 1:
+		part.from = since.Seq
+		before, err := r.store.Events(ctx, session.Key, store.EventFilter{To: since.Seq - 1, Limit: 1, Last: true})
+		if len(before) > 0 {
+			part.after = before[0].Time.Add(time.Millisecond)
+		}
+		return part, err
+	case since.Session == "" && since.Time.After(session.StartedAt):
+		part.from = session.LastSeq + 1
+		first, err := r.store.Events(ctx, session.Key, store.EventFilter{Since: since.Time, Limit: 1})
+		if len(first) > 0 {
+			part.from = first[0].Seq
+		}
+		return part, err
+	}
+	return part, nil
+}
+
+// fullPath resolves a path that a tool was given in dir. One that only a shell could resolve stays as it is.
+func fullPath(path, dir string) string {
+	if filepath.IsAbs(path) || strings.HasPrefix(path, "~") || strings.HasPrefix(path, "$") {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// shortPath gives a file one name, however a tool named it: a relative one if it is below dir.
+func shortPath(path, dir string) string {
+	path = fullPath(path, dir)
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+func refused(call store.Event) bool {
+	return call.Outcome != nil && call.Outcome.Tag == event.TagDenied
+}
+
+func succeeded(call store.Event) bool {
+	return call.Outcome != nil && !call.Outcome.Error && !refused(call)
+}

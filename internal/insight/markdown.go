@@ -1,0 +1,71 @@
+package insight
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"reins/internal/human"
+	"reins/internal/safetext"
+)
+
+// Markdown writes the digest as a page, with times in zone and the latest limit lines of each list;
+// zero is all. Whatever comes from a log is in a code span, so it is never markup.
+func (d Digest) Markdown(zone *time.Location, limit int) string {
+	const layout = "2006-01-02 15:04"
+	var page strings.Builder
+	fmt.Fprintf(&page, "# %s\n\n", codeSpan(cmp.Or(d.Title, d.Session)))
+	fmt.Fprintf(&page, "- Session %s of %s", codeSpan(d.Session), codeSpan(string(d.Agent)))
+	if d.Cwd != "" {
+		fmt.Fprintf(&page, " in %s", codeSpan(d.Cwd))
+	}
+	if d.First != nil {
+		fmt.Fprintf(&page, "\n- From %s (%s) to %s (%s)", d.place(*d.First), d.First.Time.In(zone).Format(layout),
+			d.place(*d.Last), d.Last.Time.In(zone).Format(layout+" MST"))
+	}
+	fmt.Fprintf(&page, "\n- %s\n", d.Headline())
+	for _, section := range d.Sections() {
+		fmt.Fprintf(&page, "\n## %s\n\n", strings.TrimSuffix(section.Title+": "+section.Summary, ": "))
+		if earlier := len(section.Lines) - limit; limit > 0 && earlier > 0 {
+			fmt.Fprintf(&page, "- … %d earlier\n", earlier)
+			section.Lines = section.Lines[earlier:]
+		}
+		for _, line := range section.Lines {
+			page.WriteString("-")
+			for _, part := range []string{d.place(line.Ref), line.Time.In(zone).Format("Jan 2 15:04"), line.Label, codeSpan(line.Text)} {
+				if part != "" {
+					page.WriteString(" " + part)
+				}
+			}
+			if line.Detail != "" {
+				page.WriteString(" → " + codeSpan(line.Detail))
+			}
+			page.WriteString("\n")
+		}
+	}
+	return page.String()
+}
+
+// place gives an event's number, after its session's id if that is not the digest's own.
+func (d Digest) place(ref Ref) string {
+	if ref.Session == d.Session {
+		return fmt.Sprintf("#%d", ref.Seq)
+	}
+	return fmt.Sprintf("%s #%d", codeSpan(human.ShortID(ref.Session)), ref.Seq)
+}
+
+// codeSpan fences text with more backticks than any run of them in it.
+func codeSpan(text string) string {
+	if text = safetext.Line(text); text == "" {
+		return ""
+	}
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
