@@ -100,7 +100,7 @@ func (a *api) list(ctx context.Context, path string, filter url.Values, use func
 
 // stream calls opened once it is connected, then use for each event, until the stream ends.
 func (a *api) stream(ctx context.Context, session string, opened func(), use func(gjson.Result)) error {
-	var response *http.Response //nolint:bodyclose // closed with the stream
+	var response *http.Response
 	if err := a.client.Get(ctx, sessionPath(session)+"/events/stream", nil, &response, option.WithMaxRetries(0)); err != nil {
 		return err
 	}
