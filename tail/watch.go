@@ -200,6 +200,9 @@ func (w *watcher) collectEvents(ctx context.Context) {
 	for {
 		select {
 		case change := <-w.notify.Events:
+			if change.Op == fsnotify.Chmod && strings.HasSuffix(change.Name, walSuffix) {
+				continue // our own doing: SQLite sets the file's owner whenever root opens the database
+			}
 			if change.Has(fsnotify.Remove | fsnotify.Rename) {
 				// A root that is made anew may get its old inode again.
 				w.mu.Lock()

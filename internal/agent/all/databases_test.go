@@ -11,11 +11,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"reins/internal/agent"
 	"reins/internal/agent/all"
+	"reins/internal/agent/opencode"
 	"reins/internal/event"
 	"reins/store"
 	"reins/tail"
@@ -168,5 +170,38 @@ func TestALiveDatabaseIsFollowedAndItsWriterNeverWaits(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// countedSource counts the reads of a database.
+type countedSource struct {
+	agent.RowSource
+	reads *atomic.Int64
+}
+
+func (s countedSource) Read(ctx context.Context, path string, feed agent.Feed) error {
+	defer s.reads.Add(1)
+	// SQLite does the like whenever root opens a database.
+	return errors.Join(os.Chmod(path+"-wal", 0o600), s.RowSource.Read(ctx, path, feed))
+}
+
+func TestReadingADatabaseDoesNotWakeItsWatcher(t *testing.T) {
+	t.Parallel()
+	home, d := t.TempDir(), databases()[0]
+	path := filepath.Join(home, "opencode.db")
+	writer := connect(t, path)
+	defer writer.Close()
+	_, err := writer.ExecContext(t.Context(), "PRAGMA journal_mode = WAL;"+d.schema+d.prompts(1))
+	must(t, err)
+	env := agent.Env{Home: home, Getenv: func(name string) string { return map[string]string{"OPENCODE_DB": path}[name] }}
+	archive, _ := newTailer(t, env)
+	var reads atomic.Int64
+	watched := opencode.New(env)
+	watched.Sources = []agent.Source{countedSource{watched.Sources[0].(agent.RowSource), &reads}}
+	ctx, stop := context.WithTimeout(t.Context(), 2*time.Second)
+	defer stop()
+	tail.New(archive, []agent.Agent{watched}).Watch(ctx, nil)
+	if reads.Load() > 20 { // a fresh write is looked at again a few times
+		t.Errorf("a database that did not change was read %d times", reads.Load())
 	}
 }
