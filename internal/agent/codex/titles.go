@@ -15,10 +15,9 @@ import (
 	"reins/internal/event"
 )
 
-const (
-	layoutTitles event.Layout = "titles"
-	titlesFile                = "session_index.jsonl"
-)
+const layoutTitles event.Layout = "titles"
+
+const titlesFile = "session_index.jsonl"
 
 // titles is the one file in which Codex names all of its threads.
 type titles struct{ home string }

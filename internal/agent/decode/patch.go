@@ -20,7 +20,7 @@ func Patch(text string) []event.Edit {
 	for line := range strings.Lines(text) {
 		directive, isDirective := strings.CutPrefix(line, "*** ")
 		if !isDirective {
-			if !strings.Contains(" +-@", line[:1]) {
+			if !strings.ContainsAny(line[:1], " +-@") {
 				lines.WriteByte(' ') // models leave the space off an empty line of context
 			}
 			lines.WriteString(line)

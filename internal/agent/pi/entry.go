@@ -16,7 +16,8 @@ import (
 type entry struct {
 	kind, id, parentID string
 	timestamp          gjson.Result
-	record             gjson.Result
+	whole              gjson.Result
+	record             decode.Object
 	message            message
 	usage              gjson.Result
 	parts              decode.Parts
@@ -32,57 +33,23 @@ type message struct {
 }
 
 func parse(record string) entry {
-	e := entry{record: gjson.Parse(record)}
-	e.record.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "type":
-			e.kind = value.Str
-		case "id":
-			e.id = value.Str
-		case "parentId":
-			e.parentID = value.Str
-		case "timestamp":
-			e.timestamp = value
-		case "message":
-			e.message = parseMessage(value)
-			e.usage = e.message.usage
-		case "usage":
-			e.usage = value
-		}
-		return true
-	})
+	whole := gjson.Parse(record)
+	fields := decode.Split(whole)
+	e := entry{kind: fields.Str("type"), id: fields.Str("id"), parentID: fields.Str("parentId"), timestamp: fields.Get("timestamp"),
+		whole: whole, record: fields, message: parseMessage(fields.Get("message")), usage: fields.Get("usage")}
+	if e.message.usage.Exists() {
+		e.usage = e.message.usage
+	}
 	e.addParts()
 	return e
 }
 
 func parseMessage(whole gjson.Result) message {
-	m := message{whole: whole}
-	whole.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "role":
-			m.role = value.Str
-		case "content":
-			m.content = value
-		case "model":
-			m.model = value.Str
-		case "usage":
-			m.usage = value
-		case "stopReason":
-			m.stopReason = value.Str
-		case "errorMessage":
-			m.errorMessage = value.Str
-		case "toolCallId":
-			m.callID = value.Str
-		case "toolName":
-			m.tool = value.Str
-		case "isError":
-			m.isError = value.Bool()
-		case "timestamp":
-			m.timestamp = value.Raw
-		}
-		return true
-	})
-	return m
+	fields := decode.Split(whole)
+	return message{role: fields.Str("role"), model: fields.Str("model"), stopReason: fields.Str("stopReason"),
+		errorMessage: fields.Str("errorMessage"), callID: fields.Str("toolCallId"), tool: fields.Str("toolName"),
+		timestamp: fields.Get("timestamp").Raw, isError: fields.Get("isError").Bool(),
+		whole: whole, content: fields.Get("content"), usage: fields.Get("usage")}
 }
 
 func (e *entry) addParts() {
@@ -109,11 +76,11 @@ func (e *entry) addParts() {
 		e.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(e.record.Get("content")))
 	case "thinking_level_change", "label", "custom", "usage", "context_edit", "leaf":
 	default:
-		e.addUnknown("type", e.kind, e.record)
+		e.addUnknown("type", e.kind, e.whole)
 	}
 }
 
-func (e *entry) text(field string) string { return strings.Clone(e.record.Get(field).Str) }
+func (e *entry) text(field string) string { return e.record.Keep(field) }
 
 func (e *entry) addUnknown(field, name string, value gjson.Result) {
 	e.unknown = append(e.unknown, decode.Shape(field, name))
@@ -190,24 +157,10 @@ func (e *entry) addEnding() {
 
 // modelCall reads the entry's usage, which is all zero for a call that was cut short.
 func (e *entry) modelCall() event.ModelCall {
-	var call event.ModelCall
-	e.usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "input":
-			call.Tokens.Input = value.Int()
-		case "output":
-			call.Tokens.Output = value.Int()
-		case "cacheRead":
-			call.Tokens.CacheRead = value.Int()
-		case "cacheWrite":
-			call.Tokens.CacheWrite = value.Int()
-		case "cacheWrite1h":
-			call.Tokens.CacheWriteHour = value.Int()
-		case "cost":
-			call.LoggedUSD = value.Get("total").Float()
-		}
-		return true
-	})
+	counts := decode.Split(e.usage)
+	call := event.ModelCall{LoggedUSD: counts.Get("cost").Get("total").Float(), Tokens: event.Tokens{
+		Input: counts.Int("input"), Output: counts.Int("output"), CacheRead: counts.Int("cacheRead"),
+		CacheWrite: counts.Int("cacheWrite"), CacheWriteHour: counts.Int("cacheWrite1h")}}
 	if e.kind == "compaction" && strings.Contains(e.record.Get("summary").Str, "**Turn Context (split turn):**") &&
 		!strings.HasPrefix(e.record.Get("summary").Str, "No prior history.") {
 		call.Count = 2 // the history and the split turn are summarised apart
