@@ -47,13 +47,16 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		d.Entries.Decode(record, out)
 	}
 	out.Facts.Merge(event.Facts{Parent: d.Parent, Relation: d.Relation})
-	for i, e := range out.Events {
-		if e.Kind != event.KindPrompt {
-			continue
-		}
-		// Only the first is sure to be the parent's: the operator can speak to a subagent too.
-		if d.FirstPrompt = cmp.Or(d.FirstPrompt, e.Key); e.Key == d.FirstPrompt && d.Relation == event.RelationSubagent {
-			out.Events[i].Tag = event.TagTask
+	for i := range out.Events {
+		switch e := &out.Events[i]; e.Kind {
+		case event.KindPrompt:
+			// Only the first is sure to be the parent's: the operator can speak to a subagent too.
+			if d.FirstPrompt = cmp.Or(d.FirstPrompt, e.Key); e.Key == d.FirstPrompt && d.Relation == event.RelationSubagent {
+				e.Tag = event.TagTask
+			}
+		case event.KindToolResult:
+			// Unlike pi, OpenClaw does not call a command that fails an error.
+			e.Error = e.Error || gjson.Get(record, "message.details.exitCode").Int() != 0
 		}
 	}
 }
