@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"reins/actions"
+	"reins/actions/guard"
 	"reins/internal/agent"
 	"reins/internal/agent/all"
 	"reins/internal/config"
@@ -48,6 +49,7 @@ type App struct {
 	Store   *store.Store
 	Tailer  *tail.Tailer
 	Actions *actions.Service
+	Guards  *guard.Service
 }
 
 // Open reads the config and opens the archive. It reads no log yet.
@@ -66,6 +68,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	}
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp})
+	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	return a, nil
 }
 
@@ -88,7 +91,16 @@ func Roots(known agent.Agent) []string {
 // tail goes to onError.
 func (a *App) Run(ctx context.Context, onStatus func(tail.Status), onError func(error)) {
 	var running sync.WaitGroup
-	running.Go(func() { a.Tailer.Watch(ctx, onStatus) })
+	// Guards wait for the logs, so as not to judge by an archive that is hours behind.
+	enforce := sync.OnceFunc(func() { running.Go(func() { a.Guards.Enforce(ctx, onError) }) })
+	running.Go(func() {
+		a.Tailer.Watch(ctx, func(status tail.Status) {
+			if status.CaughtUp {
+				enforce()
+			}
+			onStatus(status)
+		})
+	})
 	running.Go(func() { a.Actions.Work(ctx, onError) })
 	running.Wait()
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -76,7 +77,7 @@ func (c *cli) printEntries(entries []event.Entry) error {
 	for _, e := range entries {
 		if !c.json {
 			list.add(strconv.FormatInt(e.ID, 10), localTime(e.CreatedAt), human.ShortID(e.Session.ID), string(e.Origin), string(e.Verb),
-				string(e.Status), string(e.Channel), ansi.Truncate(safetext.Line(e.Text), textWidth, "…"), e.Reason)
+				string(e.Status), string(e.Channel), ansi.Truncate(safetext.Line(cmp.Or(e.Text, e.Evidence)), textWidth, "…"), e.Reason)
 		} else if err := c.printEntry(e); err != nil {
 			return err
 		}
@@ -92,7 +93,7 @@ func writeEntries(out *bufio.Writer, entries []event.Entry, afterSeq int) {
 	for _, e := range entries {
 		if e.AfterSeq == afterSeq {
 			_, _ = fmt.Fprintf(out, "%5s  %s  %-16s  [%s] %.200s\n", "-", e.CreatedAt.Local().Format(time.DateTime),
-				string(e.Origin)+" "+string(e.Verb), e.Status, safetext.Line(e.Text))
+				string(e.Origin)+" "+string(e.Verb), e.Status, safetext.Line(cmp.Or(e.Text, e.Evidence)))
 		}
 	}
 }

@@ -48,6 +48,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.resumeCommand(),
 		c.stopCommand(),
 		c.actionsCommand(),
+		c.guardCommand(),
 		launchCommand(),
 
 		c.indexCommand(),

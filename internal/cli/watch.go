@@ -15,7 +15,7 @@ func (c *cli) watchCommand() *cobra.Command {
 		Use:     "watch [PATH...]",
 		GroupID: groupKeep,
 		Short:   "Keep the archive up to date, without a screen",
-		Long:    "Follows the logs and delivers queued actions until it is stopped, and says on stderr when anything goes wrong or comes right.",
+		Long:    "Follows the logs, enforces guards and delivers queued actions until it is stopped, and says on stderr when anything goes wrong or comes right.",
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, paths []string) error {
 			if _, err := a.Tailer.Remember(ctx, paths...); err != nil {
 				return err

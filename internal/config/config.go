@@ -13,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"reins/actions/guard"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/price"
@@ -23,6 +24,7 @@ type Config struct {
 	// Remote names the agents that reins may reach over the network.
 	Remote []event.Agent          `toml:"remote"`
 	Models map[string]price.Model `toml:"models"`
+	Guard  guard.Config           `toml:"guard"`
 }
 
 // Path returns the configuration file, which need not exist.
@@ -65,6 +67,9 @@ func Load(path string) (Config, error) {
 }
 
 func (c Config) validate() error {
+	if err := c.Guard.Settings().Validate(); err != nil {
+		return fmt.Errorf("guard: %w", err)
+	}
 	for name, model := range c.Models {
 		if err := model.Validate(); err != nil {
 			return fmt.Errorf("models.%q: %w", name, err)

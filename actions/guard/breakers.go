@@ -1,0 +1,144 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"reins/internal/event"
+)
+
+const (
+	mostThreshold = 50
+	// longestCycle is the most calls that one round of a cycle may have.
+	longestCycle = 8
+	// memory is how many steps the breakers look back.
+	memory = mostThreshold * longestCycle
+)
+
+// step is a finished tool call, a failed model call, or a word from the operator.
+type step struct {
+	session event.SessionKey
+	seq     int
+	time    time.Time
+	// name is the tool and its subject, for the operator.
+	name string
+	// call and result are equal for the same call and the same result.
+	call, result uint64
+	failed       bool
+	// edited says that it changed a file, and waits that it only waits for something else.
+	edited, waits bool
+	// prompt says that someone spoke to the agent, which gives it a clean slate.
+	prompt bool
+}
+
+// Trip is a breaker's finding: the agent is circling at this event.
+type Trip struct {
+	Rule Key
+	// Session may be a subagent.
+	Session event.SessionKey
+	Seq     int
+	Time    time.Time
+	// Finding is a sentence for the operator and the agent.
+	Finding string
+	// First is the event at which the circling began.
+	First int
+}
+
+// remember returns the steps that the breakers need, after one more.
+func remember(steps []step, next step) []step {
+	if next.prompt {
+		return nil
+	}
+	return append(steps[max(0, len(steps)-memory+1):], next)
+}
+
+// trips returns the breakers that the last step trips. They trip again at each step that goes on.
+func (r Rules) trips(steps []step) []Trip {
+	if len(steps) == 0 {
+		return nil
+	}
+	last := steps[len(steps)-1]
+	var trips []Trip
+	add := func(rule Key, first step, format string, args ...any) {
+		trips = append(trips, Trip{rule, last.session, last.seq, last.time, fmt.Sprintf(format, args...), first.seq})
+	}
+	if failures := sameFailures(steps); r.Repeats > 0 && len(failures) >= r.Repeats {
+		add(KeyRepeats, failures[len(failures)-1], "the same call has failed %d times (%s)", len(failures), last.name)
+	}
+	if r.Cycles > 0 {
+		if length, rounds := cycle(steps, r.Cycles); length == 1 {
+			add(KeyCycles, steps[len(steps)-rounds], "the same call has given the same result %d times with no change to any file (%s)", rounds, last.name)
+		} else if length > 1 {
+			add(KeyCycles, steps[len(steps)-length*rounds], "the same %d calls have gone round %d times with no change to any file (%s)",
+				length, rounds, names(steps[len(steps)-length:]))
+		}
+	}
+	if run := failedRun(steps); r.Errors > 0 && run >= r.Errors {
+		add(KeyErrors, steps[len(steps)-run], "%d calls in a row have failed (the last: %s)", run, last.name)
+	}
+	return trips
+}
+
+// sameFailures returns the last step's call each time that it failed, newest first. A test that
+// fails in a new way after an edit is progress, and so is any success of the call.
+func sameFailures(steps []step) []step {
+	const mostBetween = 10
+	last := steps[len(steps)-1]
+	if !last.failed || last.waits {
+		return nil
+	}
+	var failures []step
+	between, edited := 0, false
+	for _, s := range slices.Backward(steps) {
+		if s.call != last.call {
+			if between, edited = between+1, edited || s.edited; between > mostBetween {
+				break
+			}
+			continue
+		}
+		if !s.failed || edited && s.result != failures[len(failures)-1].result {
+			break
+		}
+		failures, between, edited = append(failures, s), 0, false
+	}
+	return failures
+}
+
+// cycle returns the shortest run of calls that the steps end with at least so many times over, with
+// the same results and no edit. A round that waits for something is polling, and no cycle.
+func cycle(steps []step, least int) (length, rounds int) {
+	for length = 1; length <= longestCycle && length*least <= len(steps); length++ {
+		if s := steps[len(steps)-length]; s.edited || s.waits {
+			break
+		}
+		same := length
+		for i := len(steps) - 1; i >= length && steps[i].call == steps[i-length].call && steps[i].result == steps[i-length].result; i-- {
+			same++
+		}
+		if same/length >= least {
+			return length, same / length
+		}
+	}
+	return 0, 0
+}
+
+func failedRun(steps []step) int {
+	run := 0
+	for _, s := range slices.Backward(steps) {
+		if !s.failed || s.waits {
+			break
+		}
+		run++
+	}
+	return run
+}
+
+func names(steps []step) string {
+	list := make([]string, len(steps))
+	for i, s := range steps {
+		list[i] = s.name
+	}
+	return strings.Join(list, "; ")
+}

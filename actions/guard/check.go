@@ -1,0 +1,200 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reins/actions"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/store"
+)
+
+// flaw is a reason for which a rule could not do its work.
+type flaw struct {
+	// keys are the settings that make up the rule.
+	keys []Key
+	actions.Impossible
+}
+
+// Check says whether a change can be armed, and changes nothing. A bad value gives an error that
+// wraps actions.ErrInvalid, and a rule that could not do its work an *actions.Impossible. For all
+// sessions, what would keep it from working in those that run now is only a warning.
+func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Settings) (warnings []string, err error) {
+	if err := changes.Validate(); err != nil {
+		return nil, err
+	}
+	if s.actions.ReadOnly() {
+		return nil, &actions.Impossible{Why: "reins is read-only", Remedy: "run it without --read-only"}
+	}
+	snapshot, err := s.actions.Observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if key.IsZero() {
+		return s.checkAll(ctx, snapshot, changes)
+	}
+	f, err := s.family(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if session := f.session(); !session.TopLevel() {
+		return nil, &actions.Impossible{Why: "it is a subagent", Remedy: "guard its parent, " + session.Parent}
+	}
+	// The rules act on whichever session of the chain runs.
+	if at := slices.IndexFunc(f.chain(), func(k event.SessionKey) bool { return slices.Contains(snapshot.Running(), k) }); at >= 0 && !snapshot.Status(f.session()).State.Live() {
+		f.key = f.chain()[at]
+	}
+	g, err := s.guardOf(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := g.inherited.with(g.Own.with(changes)).Rules()
+	if err != nil {
+		return nil, err
+	}
+	status := snapshot.Status(f.session())
+	flaws, err := s.flaws(ctx, f, rules, status.State)
+	for _, flaw := range flaws {
+		if flaw.armedBy(changes) {
+			return nil, &flaw.Impossible
+		}
+		warnings = append(warnings, flaw.Error())
+	}
+	return append(warnings, s.cautions(f, rules, status.State)...), err
+}
+
+func (f flaw) armedBy(changes Settings) bool {
+	return slices.ContainsFunc(f.keys, func(key Key) bool { return changes[key] != "" && changes[key] != Off })
+}
+
+func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, changes Settings) (warnings []string, err error) {
+	for _, key := range snapshot.Running() {
+		f, err := s.family(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		g, err := s.guardOf(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		rules, err := g.inherited.with(changes).with(g.Own).Rules()
+		if err != nil {
+			return nil, err
+		}
+		flaws, err := s.flaws(ctx, f, rules, snapshot.Status(f.session()).State)
+		if err != nil {
+			return nil, err
+		}
+		for _, flaw := range flaws {
+			if flaw.armedBy(changes) {
+				warnings = append(warnings, fmt.Sprintf("in session %s, %s", human.ShortID(key.ID), flaw.Error()))
+			}
+		}
+	}
+	return warnings, nil
+}
+
+func ended(state event.State) bool { return state == event.StateExited || state == event.StateCrashed }
+
+// cautions says what the operator may not expect of rules that can be armed.
+func (s *Service) cautions(f family, rules Rules, state event.State) []string {
+	var cautions []string
+	session := f.session()
+	if ended(state) {
+		cautions = append(cautions, fmt.Sprintf("the session has %s, so the responses are checked when it runs again", state))
+	}
+	if session.Model == "" && (rules.Dollars > 0 || rules.RotateAt > 0) {
+		cautions = append(cautions, "the log names no model yet, so its price and window are checked when it does")
+	}
+	if window := s.prices.Window(session.Facts); rules.RotateAt > 0 && state == event.StateIdle && session.ContextTokens > 0 &&
+		float64(session.ContextTokens) >= rules.RotateAt*float64(window.Tokens) {
+		cautions = append(cautions, "the context is "+window.Percent(session.ContextTokens)+" full already, so it rotates at the agent's next step")
+	}
+	return cautions
+}
+
+// flaws returns what keeps each of the rules from working in a session.
+func (s *Service) flaws(ctx context.Context, f family, rules Rules, state event.State) ([]flaw, error) {
+	flaws, err := s.blindSpots(ctx, f, rules)
+	if err != nil || ended(state) {
+		return flaws, err
+	}
+	for _, need := range rules.needs() {
+		request := actions.Request{Session: f.key, Verb: need.verb, InPlace: true}
+		if f.session().LastSeq == 0 && (need.verb == event.VerbReset || need.verb == event.VerbResume) {
+			request.Verb = event.VerbRestart // which asks the same of the process, and needs no log
+		}
+		_, err := s.actions.CheckWhenWorking(ctx, request)
+		refusal, refused := errors.AsType[*actions.Impossible](err)
+		if err != nil && !refused {
+			return nil, err
+		} else if !refused {
+			continue
+		}
+		found := flaw{need.keys, actions.Impossible{Why: fmt.Sprintf("%s could not %s the agent: %s", need.what, need.verb, refusal.Why), Remedy: refusal.Remedy}}
+		if slices.Contains(need.keys, KeyOnLimit) {
+			other := Notify
+			if _, err := s.actions.CheckWhenWorking(ctx, actions.Request{Session: f.key, Verb: event.VerbStop}); err == nil {
+				other = Stop
+			}
+			found.Remedy = strings.TrimPrefix(fmt.Sprintf("%s; or use --on-limit %s", found.Remedy, other), "; or ")
+		}
+		flaws = append(flaws, found)
+	}
+	return flaws, nil
+}
+
+// need is an action that a rule must be able to take.
+type need struct {
+	armed bool
+	what  string
+	verb  event.Verb
+	keys  []Key
+}
+
+func (r Rules) needs() []need {
+	return slices.DeleteFunc([]need{
+		{len(r.Meters(Spent{})) > 0, "the budget", r.OnLimit.verb(), append(budgetKeys(), KeyOnLimit)},
+		{r.RotateAt > 0, "rotation", event.VerbReset, []Key{KeyRotateAt}},
+		{r.Repeats > 0, "the repeats breaker", r.OnRepeats.verb(), []Key{KeyRepeats, KeyOnRepeats}},
+		{r.Cycles > 0, "the cycles breaker", r.OnCycles.verb(), []Key{KeyCycles, KeyOnCycles}},
+		{r.Errors > 0, "the errors breaker", r.OnErrors.verb(), []Key{KeyErrors, KeyOnErrors}},
+		{r.Stall > 0, "the stall breaker", r.OnStall.verb(), []Key{KeyStall, KeyOnStall}},
+		{r.Resume, string(KeyResume), event.VerbResume, []Key{KeyResume}},
+		{r.Continue, string(KeyContinue), event.VerbSteer, []Key{KeyContinue}},
+	}, func(n need) bool { return !n.armed || n.verb == event.VerbNotice })
+}
+
+// blindSpots returns what the rules would have to measure and cannot.
+func (s *Service) blindSpots(ctx context.Context, f family, rules Rules) ([]flaw, error) {
+	var flaws []flaw
+	add := func(why, remedy string, keys ...Key) {
+		flaws = append(flaws, flaw{keys, actions.Impossible{Why: why, Remedy: remedy}})
+	}
+	session, usage := f.session(), f.usage()
+	unpriced := s.prices.Cost(usage).Unpriced
+	if _, used := usage[session.Model]; !used && session.Model != "" && !s.prices.Priced(session.Model) {
+		unpriced = append(unpriced, session.Model)
+	}
+	if len(unpriced) > 0 && rules.Dollars+rules.DailyDollars > 0 {
+		add(fmt.Sprintf("a dollar budget cannot count %q, which has no known price", unpriced[0]),
+			fmt.Sprintf("give its input and output prices under [models.%q] in the config, or use --token-budget", unpriced[0]), KeyBudget, KeyDailyBudget)
+	}
+	if window := s.prices.Window(session.Facts); rules.RotateAt > 0 && window.Guessed {
+		add(fmt.Sprintf("rotation needs the context window of %q, which reins could only guess", session.Model),
+			fmt.Sprintf("set context_window under [models.%q] in the config", session.Model), KeyRotateAt)
+	}
+	if usage.Total().Tokens.Total() > 0 || rules.Dollars+rules.DailyDollars+rules.RotateAt == 0 && rules.Tokens == 0 {
+		return flaws, nil
+	}
+	// Some agents log a call's usage after its reply, so one answer without any proves nothing.
+	answers, err := s.store.Events(ctx, f.key, store.EventFilter{Own: true, Limit: 3, Kinds: []event.Kind{event.KindReply, event.KindToolResult, event.KindOther}})
+	if len(answers) == 3 && session.Model == "" {
+		add("the session's log tells nothing of its tokens", "use --time-budget", KeyBudget, KeyDailyBudget, KeyTokenBudget, KeyRotateAt)
+	}
+	return flaws, err
+}

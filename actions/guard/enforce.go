@@ -1,0 +1,246 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"reins/actions"
+	"reins/internal/event"
+	"reins/internal/price"
+	"reins/store"
+)
+
+const (
+	lockName = "guard"
+	// lookEvery is for the rules that go by the clock. A commit or a change of state is looked at at once.
+	lookEvery = time.Second
+	leastGap  = 50 * time.Millisecond
+)
+
+// Enforced reports whether any reins is enforcing guards.
+func (s *Service) Enforced() bool {
+	lock := s.store.Lock(lockName)
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Enforce applies the rules to every live session until ctx ends. Only one process does so at a
+// time, never a read-only one, and the others stand by. The caller keeps the archive up to date
+// and delivers actions. Errors go to report, and it carries on.
+func (s *Service) Enforce(ctx context.Context, report func(error)) {
+	if s.actions.ReadOnly() {
+		return
+	}
+	lock := s.store.Lock(lockName)
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		if ctx.Err() == nil {
+			report(fmt.Errorf("guards are not enforced: %w", err))
+		}
+		return
+	}
+	e := s.newEnforcer(time.Now())
+	changes, snapshots := s.store.Changes(ctx), s.actions.Watch(ctx)
+	var failure string
+	for snapshot := <-snapshots; ctx.Err() == nil; {
+		err := e.look(ctx, snapshot, time.Now())
+		if err != nil && ctx.Err() == nil && err.Error() != failure {
+			report(fmt.Errorf("guard: %w", err))
+		}
+		failure = fmt.Sprint(err)
+		time.Sleep(leastGap)
+		select {
+		case snapshot = <-snapshots:
+		case <-changes:
+		case <-time.After(lookEvery):
+		}
+	}
+}
+
+type enforcer struct {
+	*Service
+	began, awake, looked time.Time
+	revision             int64
+	watches              map[event.SessionKey]*watch
+	resumable            []event.SessionKey
+	// today is the day's spend as of todayAt, which is zero once a session has changed.
+	today   price.Cost
+	todayAt time.Time
+}
+
+func (s *Service) newEnforcer(now time.Time) *enforcer {
+	return &enforcer{Service: s, began: now, watches: map[event.SessionKey]*watch{}}
+}
+
+// look judges every session that runs, has just logged something, or may need to be resumed.
+func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now time.Time) error {
+	now = now.Round(0) // the monotonic clock stands still while the machine sleeps
+	if now.Sub(e.looked) > time.Minute {
+		e.awake = now
+	}
+	e.looked = now
+	changed, err := e.store.Sessions(ctx, store.SessionFilter{AfterRevision: e.revision})
+	if err != nil {
+		return err
+	}
+	if e.resumable, err = e.store.Resumable(ctx); err != nil {
+		return err
+	}
+	keys := append(snapshot.Running(), e.resumable...)
+	for _, session := range changed {
+		e.revision, e.todayAt = max(e.revision, session.Revision), time.Time{}
+		if session.TopLevel() && now.Sub(session.UpdatedAt) < freshFor {
+			keys = append(keys, session.Key)
+		}
+		for _, w := range e.watches {
+			w.stale = w.stale || w.concerns(session)
+		}
+	}
+	for _, key := range keys {
+		if e.watches[key] == nil {
+			e.watches[key] = &watch{stale: true, followers: map[event.SessionKey]*follower{}}
+		}
+	}
+	var failures []error
+	for key, w := range maps.Clone(e.watches) {
+		if err := e.judge(ctx, key, w, snapshot, now); err != nil {
+			failures = append(failures, fmt.Errorf("session %s: %w", key.ID, err))
+		} else if !slices.Contains(keys, key) && now.Sub(w.family.session().UpdatedAt) > freshFor {
+			delete(e.watches, key)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, snapshot *actions.Snapshot, now time.Time) (err error) {
+	if w.stale || w.family.session().LastSeq == 0 { // a link to a session without a log changes no revision
+		if w.family, err = e.family(ctx, key); err != nil {
+			return err
+		}
+		w.stale = false
+	}
+	g, err := e.guardOf(ctx, w.family)
+	if err != nil {
+		return err
+	}
+	if err := w.follow(ctx, e.store, g.Rules, now); err != nil {
+		return err
+	}
+	status := snapshot.Status(w.family.session())
+	s, err := e.situation(ctx, w, g, status, now)
+	if err != nil {
+		return err
+	}
+	for _, verdict := range g.Rules.Judge(s) {
+		if err := e.carryOut(ctx, s, g.Rules, verdict); err != nil {
+			return err
+		}
+	}
+	return e.audit(ctx, w, g.Rules, s, status)
+}
+
+func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status actions.Status, now time.Time) (_ Situation, err error) {
+	session := w.family.session()
+	s := Situation{Now: now, Session: session.Key, State: status.State, Since: status.Since, Armed: g.SetAt, Awake: e.awake,
+		Turn: session.Turn, ToolRunning: w.toolRunning(status.Process.StartedAt()), LimitResets: session.LimitResets,
+		Spent: w.family.spent(e.prices, now), Context: session.ContextTokens, Window: e.prices.Window(session.Facts),
+		FirstContext: w.firstContext, Trips: w.trips, Resumable: slices.Contains(e.resumable, session.Key) && !w.family.succeeded()}
+	if s.Armed.IsZero() {
+		s.Armed = e.began
+	}
+	for _, member := range w.family.crew() {
+		s.Active = latest(s.Active, member.UpdatedAt)
+	}
+	// Nothing records when a process died, so its back-off counts from when that was seen.
+	if s.State != event.StateCrashed {
+		w.crashedAt = time.Time{}
+	} else if s.Since = w.crashedAt; s.Since.IsZero() {
+		s.Since, w.crashedAt = now, now
+	}
+	if g.Rules.DailyDollars > 0 && !midnight(e.todayAt).Equal(midnight(now)) {
+		if e.today, err = e.spentToday(ctx, now); err != nil {
+			return s, err
+		}
+		e.todayAt = now
+	}
+	s.Spent.Today = e.today
+	s.Journal, err = e.store.EntryHeads(ctx, w.family.chain()...)
+	return s, err
+}
+
+// carryOut journals a verdict. An action that is refused leaves a notice in its place.
+func (e *enforcer) carryOut(ctx context.Context, s Situation, rules Rules, v Verdict) error {
+	if v.Verb != event.VerbNotice {
+		// A crash may take the pane with it, but only a session that ran in one is resumable.
+		entry, err := e.actions.Submit(ctx, actions.Request{Session: s.Session, Verb: v.Verb, Origin: event.OriginGuard,
+			Text: v.Text, Evidence: v.Evidence(), Source: actions.FromAgentOrLog, InPlace: v.Verb != event.VerbResume})
+		if err == nil && v.Verb == event.VerbInterrupt {
+			// Every moment may cost a model call, so its first step is taken here.
+			oneStep, cancel := context.WithCancel(ctx)
+			cancel()
+			_, err = e.actions.Wait(oneStep, entry.ID, nil)
+		}
+		refusal, refused := errors.AsType[*actions.Impossible](err)
+		if !refused {
+			return err
+		}
+		if tell, err := e.worthTelling(ctx, s, rules, v); !tell {
+			return err
+		}
+		v.Text = fmt.Sprintf("%s, but reins could not %s the agent: %s", v.Finding, v.Verb, refusal)
+	}
+	_, err := e.actions.Notice(ctx, s.Session, event.OriginGuard, v.Text, v.Evidence())
+	return err
+}
+
+// worthTelling leaves out a refusal that was just told, and one that came of a change of state.
+func (e *enforcer) worthTelling(ctx context.Context, s Situation, rules Rules, v Verdict) (bool, error) {
+	told := s.firings(v.Label, s.Now.Add(-max(rules.Cooldown, time.Minute)))
+	if slices.ContainsFunc(told, func(entry event.Entry) bool { return entry.Verb == event.VerbNotice }) {
+		return false, nil
+	}
+	snapshot, err := e.actions.Observe(ctx)
+	if err != nil {
+		return false, err
+	}
+	return snapshot.Status(e.watches[s.Session].family.session()).State == s.State, nil
+}
+
+// audit says in the timeline which rules cannot work in a session, since defaults are armed without
+// a check and a session may change its model or its terminal. It also enrols it for resuming.
+func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation, status actions.Status) error {
+	session, enrolled := w.family.session(), slices.Contains(e.resumable, s.Session)
+	if ended(s.State) {
+		if enrolled && !s.replacing() && (s.State == event.StateExited || !rules.Resume || s.Now.Sub(s.Active) > day) {
+			return e.store.SetResumable(ctx, s.Session, false)
+		}
+		return nil
+	}
+	current := audit{rules, status.Process, session.Model, len(w.family.usage()), s.Now.Truncate(time.Minute)}
+	if current == w.audited || s.replacing() || !s.State.Live() && !s.fresh(s.Active) {
+		return nil
+	}
+	flaws, err := e.flaws(ctx, w.family, rules, s.State)
+	if err != nil {
+		return err
+	}
+	resumable := rules.Resume
+	for _, flaw := range flaws {
+		resumable = resumable && !slices.Contains(flaw.keys, KeyResume)
+		v := notice(flaw.keys[0], fmt.Sprintf("%s unarmed", flaw.keys[0]), flaw.Error())
+		if !slices.ContainsFunc(s.firings(v.Label, time.Time{}), func(told event.Entry) bool { return told.Evidence == v.Evidence() }) {
+			if err := e.carryOut(ctx, s, rules, v); err != nil {
+				return err
+			}
+		}
+	}
+	if w.audited = current; resumable != enrolled {
+		return e.store.SetResumable(ctx, s.Session, resumable)
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package guard
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+	"reins/internal/proc"
+	"reins/store"
+)
+
+// watch is what the enforcer has read of one session. All of it can be read again from the archive.
+type watch struct {
+	family family
+	// stale says that the family has changed since it was read.
+	stale     bool
+	followers map[event.SessionKey]*follower
+	trips     []Trip
+	// firstContext is Situation.FirstContext, once it is known.
+	firstContext int64
+	audited      audit
+	crashedAt    time.Time
+}
+
+// audit holds what the flaws of a session's rules depend on.
+type audit struct {
+	rules   Rules
+	process proc.ID
+	model   string
+	models  int
+	// period makes it lapse, since settings and panes change without notice.
+	period time.Time
+}
+
+// concerns reports whether a changed session is, or has just become, one of the family.
+func (w *watch) concerns(changed event.Session) bool {
+	_, member := w.family.find(changed.Key)
+	_, child := w.family.find(changed.ParentKey())
+	return member || child
+}
+
+// follow reads the events that the session and its subagents have gained.
+func (w *watch) follow(ctx context.Context, archive *store.Store, rules Rules, now time.Time) error {
+	w.trips = slices.DeleteFunc(w.trips, func(t Trip) bool { return now.Sub(t.Time) > freshFor })
+	for _, member := range w.family.crew() {
+		if !member.TopLevel() && member.Turn != event.TurnOpen && now.Sub(member.UpdatedAt) > freshFor {
+			delete(w.followers, member.Key)
+			continue
+		}
+		// Steps further back than the breakers look are not read. A rebuild may shorten a session.
+		const eventsPerStep = 5
+		f, from := w.followers[member.Key], member.LastSeq-memory*eventsPerStep
+		if f == nil || f.seq > member.LastSeq || f.seq < from {
+			f = &follower{seq: max(0, from)}
+			w.followers[member.Key] = f
+		}
+		if f.seq == member.LastSeq {
+			continue
+		}
+		err := archive.EachEvent(ctx, member.Key, store.EventFilter{From: f.seq + 1, To: member.LastSeq}, func(e store.Event) error {
+			stepped, err := f.read(ctx, archive, e)
+			if stepped && !e.Copy {
+				w.note(f, e, rules)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return w.readFirstContext(ctx, archive)
+}
+
+// note keeps each breaker's latest trip, until someone speaks to the agent.
+func (w *watch) note(f *follower, e store.Event, rules Rules) {
+	trips := rules.trips(f.steps)
+	w.trips = append(slices.DeleteFunc(w.trips, func(old Trip) bool {
+		return old.Session == e.Session && (len(f.steps) == 0 || slices.ContainsFunc(trips, func(t Trip) bool { return t.Rule == old.Rule }))
+	}), trips...)
+}
+
+func (w *watch) readFirstContext(ctx context.Context, archive *store.Store) error {
+	session := w.family.session()
+	if w.firstContext > 0 || session.Relation != event.RelationReset || len(session.Usage) == 0 {
+		return nil
+	}
+	calls, err := archive.ModelCalls(ctx, store.UsageFilter{Session: session.Key})
+	if len(calls) > 0 {
+		w.firstContext = contextOf(calls[0])
+	}
+	return err
+}
+
+func contextOf(call store.ModelCall) int64 {
+	return call.Spend.Tokens.Total() - call.Spend.Tokens.Output
+}
+
+// toolRunning reports whether the session or a subagent waits for a tool that began after since.
+func (w *watch) toolRunning(since time.Time) bool {
+	for _, f := range w.followers {
+		if f.toolRunning(since) {
+			return true
+		}
+	}
+	return false
+}

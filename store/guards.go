@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+)
+
+// Guard is the settings that the operator gave a session, or with the zero key, every session.
+type Guard struct {
+	Session  event.SessionKey
+	Settings map[string]string
+	SetAt    time.Time
+}
+
+// keyList binds sessions of one agent as one parameter, for `IN (SELECT value FROM json_each(?))`.
+func keyList(keys []event.SessionKey) (event.Agent, string) {
+	ids := make([]string, len(keys))
+	for i, key := range keys {
+		ids[i] = key.ID
+	}
+	list, _ := toJSON(ids) // texts always can be
+	return keys[0].Agent, list
+}
+
+// Guards returns what was set for one or more sessions of one agent, oldest first.
+func (s *Store) Guards(ctx context.Context, keys ...event.SessionKey) ([]Guard, error) {
+	return guardsOf(ctx, s.db, keys)
+}
+
+func guardsOf(ctx context.Context, db querier, keys []event.SessionKey) ([]Guard, error) {
+	agent, ids := keyList(keys)
+	return collect(ctx, db, func(row scanner) (Guard, error) {
+		var g Guard
+		var settings []byte
+		var setAt int64
+		if err := row.Scan(&g.Session.Agent, &g.Session.ID, &settings, &setAt); err != nil {
+			return g, err
+		}
+		g.SetAt = fromMillis(setAt)
+		return g, json.Unmarshal(settings, &g.Settings)
+	}, `SELECT agent, session, settings, set_at FROM guards WHERE session IN (SELECT value FROM json_each(?)) AND agent = ?
+		ORDER BY set_at`, ids, agent)
+}
+
+// ChangeGuard replaces the guards of a chain of sessions with one for its first, in one transaction.
+func (s *Store) ChangeGuard(ctx context.Context, chain []event.SessionKey, change func([]Guard) map[string]string) error {
+	return s.write(ctx, func(t *tx) error {
+		before, err := guardsOf(ctx, t, chain)
+		if err != nil {
+			return err
+		}
+		settings, err := toJSON(change(before))
+		if err != nil {
+			return err
+		}
+		agent, ids := keyList(chain)
+		if err := t.exec(`DELETE FROM guards WHERE session IN (SELECT value FROM json_each(?)) AND agent = ?`, ids, agent); err != nil {
+			return err
+		}
+		return t.exec(`INSERT INTO guards VALUES (?, ?, ?, ?)`, agent, chain[0].ID, settings, time.Now().UnixMilli())
+	})
+}
+
+// SetResumable records whether a session is to be resumed if it crashes.
+func (s *Store) SetResumable(ctx context.Context, key event.SessionKey, resumable bool) error {
+	return s.write(ctx, func(t *tx) error {
+		if resumable {
+			return t.exec(`INSERT OR IGNORE INTO resumable VALUES (?, ?)`, key.Agent, key.ID)
+		}
+		return t.exec(`DELETE FROM resumable WHERE agent = ? AND session = ?`, key.Agent, key.ID)
+	})
+}
+
+// Resumable lists the sessions that are to be resumed if they crash.
+func (s *Store) Resumable(ctx context.Context) ([]event.SessionKey, error) {
+	return collect(ctx, s.db, scanSessionKey, `SELECT agent, session FROM resumable`)
+}
+
+// EntryHeads returns the journal of one or more sessions of one agent, oldest first, with only
+// each entry's session, verb, origin, evidence, status and times. That is cheap enough to poll.
+func (s *Store) EntryHeads(ctx context.Context, keys ...event.SessionKey) ([]event.Entry, error) {
+	agent, ids := keyList(keys)
+	return collect(ctx, s.db, func(row scanner) (event.Entry, error) {
+		var e event.Entry
+		var created, updated int64
+		err := row.Scan(&e.Session.Agent, &e.Session.ID, &e.Verb, &e.Origin, &e.Evidence, &e.Status, &created, &updated)
+		e.CreatedAt, e.UpdatedAt = fromMillis(created), fromMillis(updated)
+		return e, err
+	}, `SELECT agent, session, verb, origin, evidence, status, created_at, updated_at FROM journal
+		WHERE session IN (SELECT value FROM json_each(?)) AND agent = ? ORDER BY id`, ids, agent)
+}
+
+// Family returns the sessions that share a budget with key: the first one that it succeeded or
+// works for, and then all of that one's successors and subagents. Any of them may lack a log, and
+// then holds only its key and its parent.
+func (s *Store) Family(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+	shares := func(r event.Relation) bool { return r.Succeeds() || r == event.RelationSubagent }
+	var line []event.Session
+	for next := key; !holds(line, next); {
+		session, err := s.sessionOrLink(ctx, next)
+		if err != nil {
+			return nil, err
+		}
+		if line = append(line, session); session.Parent != "" && shares(session.Relation) {
+			next = session.ParentKey()
+		}
+	}
+	slices.Reverse(line)
+	below, err := collect(ctx, s.db, scanSession, `WITH RECURSIVE family (member) AS (
+			SELECT ?1 UNION SELECT name FROM family CROSS JOIN sessions
+			WHERE parent = member AND parent != '' AND +agent = ?2 AND relation != ?3)
+		`+selectSessions+`WHERE name IN family AND +agent = ?2 ORDER BY id`, line[0].Key.ID, key.Agent, event.RelationFork)
+	return append(line, slices.DeleteFunc(below, func(s event.Session) bool { return holds(line, s.Key) })...), err
+}
+
+func (s *Store) sessionOrLink(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	session, err := s.Session(ctx, key)
+	if !errors.Is(err, ErrNotFound) {
+		return session, err
+	}
+	session = event.Session{Key: key}
+	return session, eachRow(ctx, s.db, func(row scanner) error { return row.Scan(&session.Parent, &session.Relation) },
+		`SELECT parent, relation FROM links WHERE agent = ? AND session = ?`, key.Agent, key.ID)
+}
