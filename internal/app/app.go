@@ -12,6 +12,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/all"
 	"reins/internal/config"
+	"reins/internal/notify"
 	"reins/internal/price"
 	"reins/store"
 	"reins/tail"
@@ -49,7 +50,9 @@ type App struct {
 	Store   *store.Store
 	Tailer  *tail.Tailer
 	Actions *actions.Service
-	Guards  *guard.Service
+	// Notifier works while Run does.
+	Notifier *notify.Notifier
+	Guards   *guard.Service
 }
 
 // Open reads the config and opens the archive. It reads no log yet.
@@ -69,6 +72,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
+	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
 	return a, nil
 }
 
@@ -102,5 +106,6 @@ func (a *App) Run(ctx context.Context, onStatus func(tail.Status), onError func(
 		})
 	})
 	running.Go(func() { a.Actions.Work(ctx, onError) })
+	running.Go(func() { a.Notifier.Run(ctx, onError) })
 	running.Wait()
 }

@@ -24,6 +24,7 @@ type Config struct {
 	// Remote names the agents that reins may reach over the network.
 	Remote []event.Agent          `toml:"remote"`
 	Models map[string]price.Model `toml:"models"`
+	Notify Notify                 `toml:"notify"`
 	Guard  guard.Config           `toml:"guard"`
 }
 
@@ -67,6 +68,9 @@ func Load(path string) (Config, error) {
 }
 
 func (c Config) validate() error {
+	if err := c.Notify.validate(); err != nil {
+		return err
+	}
 	if err := c.Guard.Settings().Validate(); err != nil {
 		return fmt.Errorf("guard: %w", err)
 	}

@@ -1,0 +1,151 @@
+// Package notify tells the operator when an agent becomes blocked, finishes, hits a limit or crashes.
+//
+// A screen calls [Notifier.Subscribe]. [Notifier.Run], which is part of every long-lived reins, feeds
+// the subscribers and runs the command from the config. Nothing that happened before Run began is
+// announced.
+package notify
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"reins/actions"
+	"reins/internal/config"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/safetext"
+	"reins/store"
+)
+
+// Kind is what happened.
+type Kind string
+
+// The kinds of notice.
+const (
+	Blocked  Kind = "blocked"
+	Finished Kind = "finished"
+	Limited  Kind = "limited"
+	Crashed  Kind = "crashed"
+)
+
+// Notice is one thing that happened. As JSON it is what the command gets, and its fields are promised.
+type Notice struct {
+	Kind    Kind        `json:"event"`
+	Session string      `json:"session"`
+	Agent   event.Agent `json:"agent"`
+	Title   string      `json:"title"`
+	Cwd     string      `json:"cwd"`
+	State   event.State `json:"state"`
+	Time    time.Time   `json:"time"`
+	// Seq is the event that Text comes from, or else the session's last.
+	Seq int `json:"seq"`
+	// Text is what the agent asks for, the start of its last reply or error, or the evidence of a crash.
+	Text string `json:"text"`
+	// Message says all that in one harmless line, for a person.
+	Message string `json:"message"`
+
+	// occasion is the same in every process that sees this happen.
+	occasion string
+}
+
+// Key returns the notice's session.
+func (n Notice) Key() event.SessionKey { return event.SessionKey{Agent: n.Agent, ID: n.Session} }
+
+func (n Notice) message() string {
+	name := n.Title
+	if name == "" && n.Cwd != "" {
+		name = filepath.Base(n.Cwd)
+	} else if name == "" {
+		name = human.ShortID(n.Session)
+	}
+	verb := map[Kind]string{Blocked: "needs you", Finished: "finished", Limited: "hit a limit", Crashed: "crashed"}[n.Kind]
+	if n.Text != "" {
+		verb += ":"
+	}
+	return safetext.Line(fmt.Sprintf("%.60s %s %.200s", name, verb, n.Text))
+}
+
+// Notifier watches every session. It is safe for concurrent use.
+type Notifier struct {
+	store   *store.Store
+	actions *actions.Service
+	config  config.Notify
+	// settle is how long something must hold before it is announced. A process and its log can be a
+	// second apart, so an agent that hit a limit looks finished at first.
+	settle time.Duration
+
+	mu          sync.Mutex
+	subscribers map[chan Notice]struct{}
+}
+
+// New returns a notifier. It starts nothing.
+func New(archive *store.Store, service *actions.Service, settings config.Notify) *Notifier {
+	return &Notifier{store: archive, actions: service, config: settings, settle: 1500 * time.Millisecond,
+		subscribers: map[chan Notice]struct{}{}}
+}
+
+// Subscribe returns the notices from now on, and closes the channel when ctx ends. Every process
+// gets every notice. A reader that is 64 notices behind misses the later ones.
+func (n *Notifier) Subscribe(ctx context.Context) <-chan Notice {
+	notices := make(chan Notice, 64)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.subscribers[notices] = struct{}{}
+	context.AfterFunc(ctx, func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		delete(n.subscribers, notices)
+		close(notices)
+	})
+	return notices
+}
+
+func (n *Notifier) publish(notice Notice) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for subscriber := range n.subscribers {
+		select {
+		case subscriber <- notice:
+		default:
+		}
+	}
+}
+
+// Run announces what happens until ctx ends. The logs must be followed meanwhile. Errors go to
+// report, from any goroutine, and it carries on.
+func (n *Notifier) Run(ctx context.Context, report func(error)) {
+	var commands sync.WaitGroup
+	defer commands.Wait()
+	w := newWatch(n.store, time.Now(), n.settle)
+	changes, snapshots := n.store.Changes(ctx), n.actions.Watch(ctx)
+	var lastErr error
+	for snapshot := <-snapshots; snapshot != nil; {
+		notices, err := w.look(ctx, snapshot, time.Now())
+		if err != nil && lastErr == nil && ctx.Err() == nil {
+			report(fmt.Errorf("notifications: %w", err))
+		}
+		lastErr = err
+		for _, notice := range notices {
+			n.publish(notice)
+			commands.Go(func() {
+				if err := n.runOnce(ctx, notice); err != nil && ctx.Err() == nil {
+					report(fmt.Errorf("notify.command: %w", err))
+				}
+			})
+		}
+		select {
+		case snapshot = <-snapshots:
+			continue
+		case <-time.After(n.settle / 4): // a busy log would otherwise be looked at for every line
+		}
+		if err == nil && !w.unsettled() {
+			select {
+			case snapshot = <-snapshots:
+			case <-changes:
+			}
+		}
+	}
+}

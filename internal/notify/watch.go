@@ -1,0 +1,164 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"reins/actions"
+	"reins/internal/event"
+	"reins/store"
+)
+
+// watch follows the sessions that run, or whose logs grow.
+type watch struct {
+	store  *store.Store
+	began  time.Time
+	settle time.Duration
+	// primed says that the first look is over. Whatever it found had happened before.
+	primed   bool
+	revision int64
+	sessions map[event.SessionKey]*followed
+}
+
+type followed struct {
+	session event.Session
+	// last is the last event that bears on whose turn it is.
+	last store.Event
+	ran  bool
+	// occasion has held since then, and announced is the last one that was dealt with.
+	occasion, announced string
+	since               time.Time
+}
+
+func newWatch(archive *store.Store, began time.Time, settle time.Duration) *watch {
+	return &watch{store: archive, began: began, settle: settle, sessions: map[event.SessionKey]*followed{}}
+}
+
+// look returns the notices that are due.
+func (w *watch) look(ctx context.Context, snapshot *actions.Snapshot, now time.Time) ([]Notice, error) {
+	if err := w.refresh(ctx, snapshot.Running()); err != nil {
+		return nil, err
+	}
+	var due []Notice
+	for _, f := range w.sessions {
+		notice := w.noticeOf(f, snapshot.Status(f.session), now)
+		if notice.occasion != f.occasion {
+			f.occasion, f.since = notice.occasion, now
+		}
+		if !w.primed && notice.Kind == Blocked {
+			f.announced = f.occasion
+		}
+		if !f.pending() || now.Sub(f.since) < w.settle {
+			continue
+		}
+		expected, err := w.expected(ctx, notice)
+		if err != nil {
+			return due, err
+		}
+		if f.announced = f.occasion; !expected {
+			due = append(due, notice)
+		}
+	}
+	w.primed = true
+	return due, nil
+}
+
+func (f *followed) pending() bool { return f.occasion != "" && f.occasion != f.announced }
+
+func (w *watch) unsettled() bool {
+	for _, f := range w.sessions {
+		if f.pending() {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
+	changed, err := w.store.Sessions(ctx, store.SessionFilter{AfterRevision: w.revision})
+	if err != nil {
+		return err
+	}
+	revision := w.revision
+	for _, session := range changed {
+		revision = max(revision, session.Revision)
+		if w.sessions[session.Key] != nil || session.TopLevel() && session.UpdatedAt.After(w.began) {
+			if err := w.follow(ctx, session); err != nil {
+				return err
+			}
+		}
+	}
+	w.revision = revision
+	for _, key := range running {
+		if w.sessions[key] == nil {
+			session, err := w.store.Session(ctx, key)
+			if session.Key = key; err == nil || errors.Is(err, store.ErrNotFound) {
+				err = w.follow(ctx, session)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		w.sessions[key].ran = true
+	}
+	return nil
+}
+
+func (w *watch) follow(ctx context.Context, session event.Session) error {
+	events, err := w.store.Events(ctx, session.Key, store.EventFilter{Limit: 1, Last: true, Kinds: []event.Kind{event.KindPrompt,
+		event.KindReply, event.KindToolCall, event.KindToolResult, event.KindInterrupt, event.KindError, event.KindLimit}})
+	if err != nil {
+		return err
+	}
+	f := cmp.Or(w.sessions[session.Key], &followed{})
+	if f.session, w.sessions[session.Key] = session, f; len(events) > 0 {
+		f.last = events[0]
+	}
+	return nil
+}
+
+// noticeOf returns what there is to say of a session now, or the zero notice. A turn's end is taken
+// from the log as well as the state, since a short turn can pass between two looks at the process.
+func (w *watch) noticeOf(f *followed, status actions.Status, now time.Time) Notice {
+	session, last := f.session, f.last
+	notice := Notice{Session: session.Key.ID, Agent: session.Key.Agent, Title: session.Title, Cwd: session.Cwd, State: status.State,
+		Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary}
+	mark := fmt.Sprint(last.Anchor.Key)
+	// A log with no times gives an old event the time at which it was read.
+	fresh := last.Time.After(w.began) && !last.Copy && (f.ran || !last.ApproxTime)
+	over := status.State == event.StateIdle ||
+		!status.State.Live() && (session.Turn == event.TurnClosed || session.Turn == event.TurnEnded)
+	switch {
+	case status.State == event.StateBlocked:
+		notice.Kind, notice.Seq, notice.Text = Blocked, session.LastSeq, strings.TrimPrefix(status.Ask.Tool+": "+status.Ask.Text, ": ")
+		mark = fmt.Sprint(status.Process, " ", cmp.Or(status.Ask.ID, mark))
+	case status.State == event.StateCrashed && f.ran:
+		notice.Kind, notice.Seq, notice.Text = Crashed, session.LastSeq, status.Why
+		mark = strconv.Itoa(session.LastSeq)
+	case fresh && last.Kind == event.KindLimit && status.State != event.StateWorking:
+		notice.Kind = Limited
+	case fresh && over && (last.Kind == event.KindReply || last.Kind == event.KindError && last.Tag != event.TagRetry):
+		notice.Kind = Finished
+	default:
+		return Notice{}
+	}
+	notice.occasion, notice.Message = string(notice.Kind)+" "+mark, notice.message()
+	return notice
+}
+
+// expected knows a turn that ended only so that a successor could take over.
+func (w *watch) expected(ctx context.Context, notice Notice) (bool, error) {
+	if notice.Kind != Finished {
+		return false, nil
+	}
+	entries, err := w.store.Entries(ctx, store.EntryFilter{Session: notice.Key()})
+	return slices.ContainsFunc(entries, func(e event.Entry) bool {
+		return e.Verb == event.VerbReset && e.Status.Open() || e.Successor != "" && !e.UpdatedAt.Before(w.sessions[e.Session].last.Time)
+	}), err
+}

@@ -1,0 +1,21 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"reins/internal/event"
+)
+
+// ClaimNotification reports true to only the first of all processes that name the same occasion of a session.
+func (s *Store) ClaimNotification(ctx context.Context, key event.SessionKey, occasion string) (first bool, _ error) {
+	const kept = 30 * 24 * time.Hour
+	now := time.Now()
+	err := s.write(ctx, func(t *tx) (err error) {
+		if err = t.exec(`DELETE FROM notified WHERE time < ?`, toMillis(now.Add(-kept))); err == nil {
+			first, err = t.affect(`INSERT OR IGNORE INTO notified VALUES (?, ?, ?, ?)`, key.Agent, key.ID, occasion, toMillis(now))
+		}
+		return err
+	})
+	return first && err == nil, err
+}
