@@ -14,9 +14,9 @@ import (
 type role int
 
 const (
-	notATest   role = iota
-	testCode        // all of it counts
-	testsInline     // it holds the program too, so only its tests count
+	notATest    role = iota
+	testCode         // all of it counts
+	testsInline      // it holds the program too, so only its tests count
 	testData
 )
 

@@ -87,6 +87,6 @@ func (r *record) addQueued(attachment decode.Object) {
 	case r.sidechain:
 		r.parts.AddText(event.KindPrompt, event.TagTask, text)
 	default:
-		r.parts.AddText(event.KindPrompt, "", text)
+		r.parts.AddText(event.KindPrompt, "", unwrapPastes(text))
 	}
 }

@@ -27,6 +27,7 @@ func (r *record) parseUser() {
 			said = append(said, "[document]")
 		case kind == "text" && isEditorContext(fields.Str("text")):
 			r.parts.AddText(event.KindSystem, event.TagContext, fields.Str("text"))
+		case kind == "image" && strings.Contains(strings.Join(said, ""), "[Image #"):
 		default:
 			said = append(said, jsontext.Content(block))
 		}
@@ -76,7 +77,7 @@ func (r *record) addUserText(text string) {
 	case kind == event.KindInterrupt:
 		r.facts.Turn = event.TurnClosed
 	case kind == event.KindPrompt:
-		r.facts.Turn = event.TurnOpen
+		r.facts.Turn, said.Text = event.TurnOpen, unwrapPastes(text)
 		if r.parentUUID.Exists() && !r.sidechain {
 			said.Branch = cmp.Or(r.parentUUID.Str, "start")
 		}
@@ -116,6 +117,25 @@ func (r *record) classifyUserText(text, origin string) (event.Kind, event.Tag) {
 		return event.KindPrompt, event.TagTask
 	}
 	return event.KindPrompt, ""
+}
+
+// unwrapPastes gives a prompt as the operator sent it, without the tags put around a long paste.
+func unwrapPastes(text string) string {
+	var plain strings.Builder
+	for {
+		before, rest, found := strings.Cut(text, "<pasted_content id=")
+		id, rest, _ := strings.Cut(rest, ">\n")
+		pasted, after, closed := strings.Cut(rest, "\n</pasted_content id="+id+">")
+		switch {
+		case found && closed:
+			plain.WriteString(before + pasted)
+			text = after
+		case plain.Len() == 0:
+			return text
+		default:
+			return strings.Trim(plain.String()+text, "\n")
+		}
+	}
 }
 
 // commandText gives a command as it was typed, or its output, without the markup around them.

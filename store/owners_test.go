@@ -1,0 +1,87 @@
+package store_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"testing"
+
+	. "reins/internal/archivetest"
+	"reins/internal/event"
+	"reins/internal/loggen"
+	"reins/store"
+)
+
+// copyInto copies history as a fork does that leaves no marker.
+func copyInto(fork, parent *loggen.Session, history []byte) []byte {
+	return bytes.ReplaceAll(history, []byte(parent.ID), []byte(fork.ID))
+}
+
+func TestCopiedHistoryIsShownTwiceAndCountedOnceInAnyOrder(t *testing.T) {
+	t.Parallel()
+	parent, fork, grandchild := NewLog(1), NewLog(2), NewLog(3)
+	history := slices.Concat(parent.Prompt("shared"), parent.Reply("answer"))
+	forked := slices.Concat(copyInto(fork, parent, history), fork.Prompt("branch"), fork.Reply("second"))
+	logs := map[*loggen.Session][]byte{parent: history, fork: forked,
+		grandchild: slices.Concat(copyInto(grandchild, fork, forked), grandchild.Prompt("twig"))}
+	var first []string
+	for _, order := range [][]*loggen.Session{{parent, fork, grandchild}, {grandchild, fork, parent}, {fork, grandchild, parent}} {
+		m := New(t)
+		for _, log := range order {
+			for line := range bytes.Lines(logs[log]) {
+				m.Append(log, line)
+				m.CatchUp()
+			}
+		}
+		if first != nil {
+			WantSame(t, m.Fingerprint(), first)
+			continue
+		}
+		first = m.Fingerprint()
+		m.WantTexts(Key(fork), "shared", "answer", "branch", "second")
+		for log, want := range map[*loggen.Session]string{parent: "1 1 ", fork: "1 1 " + parent.ID, grandchild: "1 0 " + fork.ID} {
+			s, err := m.Session(t.Context(), Key(log))
+			if got := fmt.Sprint(s.Prompts, s.Usage.Total().Calls, " ", s.Parent); err != nil || got != want {
+				t.Errorf("prompts, calls and parent are %q, want %q: %v", got, want, err)
+			}
+		}
+		for _, search := range []string{"shared", "shared agent:claude", "shared session:" + fork.ID, "shared -session:" + parent.ID} {
+			if hits := m.Find(search); len(hits) != 1 {
+				t.Errorf("%s has %d hits", search, len(hits))
+			}
+		}
+	}
+}
+
+func TestALinkOverridesTheLogAndMakesAChain(t *testing.T) {
+	t.Parallel()
+	m, old, fresh := New(t), NewLog(1), NewLog(2)
+	m.Append(old, old.Prompt("one"))
+	Must(t, m.Link(t.Context(), Key(fresh), old.ID, event.RelationReset))
+	Must(t, m.Link(t.Context(), Key(fresh), old.ID, event.RelationContinuation))
+	m.Append(fresh, fresh.Prompt("two"))
+	m.CatchUp()
+	Must(t, m.Rebuild(t.Context()))
+	for _, from := range []*loggen.Session{old, fresh} {
+		chain, err := m.Chain(t.Context(), Key(from))
+		if err != nil || len(chain) != 2 || chain[0].Key != Key(old) || chain[1].Relation != event.RelationReset {
+			t.Errorf("the chain is %+v: %v", chain, err)
+		}
+	}
+}
+
+func TestAnAnchorSurvivesARebuild(t *testing.T) {
+	t.Parallel()
+	m, log := New(t), NewLog(1)
+	m.Append(log, log.Prompt("one"), log.Reply("two"), log.Prompt("three"))
+	m.CatchUp()
+	e, err := m.Event(t.Context(), Key(log), 2)
+	Must(t, err)
+	Must(t, m.Rebuild(t.Context()))
+	rekeyed := store.Anchor{Key: e.Anchor.Key + 1, Stream: e.Anchor.Stream, Offset: e.Anchor.Offset}
+	for _, anchor := range []store.Anchor{e.Anchor, rekeyed} {
+		if seq, err := m.SeqOf(t.Context(), Key(log), anchor); err != nil || seq != 2 {
+			t.Errorf("%v names event %d: %v", anchor, seq, err)
+		}
+	}
+}
