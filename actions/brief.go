@@ -102,7 +102,7 @@ func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *strin
 	for _, e := range entries {
 		spoke := e.Verb == event.VerbSteer || e.Verb == event.VerbResume
 		text := strings.TrimSpace(e.Text)
-		if !spoke || e.Origin != event.OriginOperator || e.Status == event.StatusCancelled || e.Status == event.StatusFailed {
+		if !spoke || e.Origin != event.OriginOperator || e.Status == event.StatusCancelled {
 			continue
 		}
 		if *goal == "" {

@@ -111,6 +111,9 @@ func (s *Service) planSuccessor(ctx context.Context, v *view, request Request) (
 	if request.InPlace && place.Moves {
 		return Plan{}, &Impossible{"that would move the agent out of its terminal", "start it inside tmux"}
 	}
+	if v.record.Process.IsZero() && !v.seen.running() {
+		place.Why += ", with no flags, because reins never saw it run"
+	}
 	return place.Plan, nil
 }
 

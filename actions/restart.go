@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"reins/actions/handover"
 	"reins/actions/tmux"
@@ -48,7 +49,7 @@ func (j *job) relaunch(ctx context.Context) error {
 		}
 	}
 	if where.NeedsTerminal && !hasTerminal {
-		if j.Step == stepNone || j.Step == stepHandedOff && j.Process.Alive() {
+		if j.Step == stepNone || j.Step == stepHandedOff && time.Since(j.StepAt) < j.patience.reaction {
 			return nil // the process that has the terminal carries on
 		}
 		return failed(&Impossible{"the terminal that it was to start in is gone", "run the command again"})

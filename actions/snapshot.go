@@ -52,7 +52,7 @@ func (s *Snapshot) status(session event.Session) Status {
 		return status
 	}
 	err, searched := s.searched[session.Key.Agent]
-	last, recorded := s.records[session.Key]
+	last := s.records[session.Key]
 	switch {
 	case session.Turn == event.TurnEnded:
 		return Status{State: event.StateExited, Why: "the log records an exit"}
@@ -66,7 +66,7 @@ func (s *Snapshot) status(session event.Session) Status {
 		return Status{State: event.StateExited, Why: fmt.Sprintf("reins stopped process %d", last.Process.PID)}
 	case found:
 		return Status{State: event.StateCrashed, Why: seen.Why}
-	case recorded && !last.Left && session.Turn == event.TurnOpen:
+	case !last.Process.IsZero() && !last.Left && session.Turn == event.TurnOpen:
 		return Status{State: event.StateCrashed, Why: fmt.Sprintf("process %d ended in the middle of a turn", last.Process.PID)}
 	}
 	return Status{State: event.StateExited, Why: "no running process has this session"}

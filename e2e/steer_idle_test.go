@@ -11,6 +11,7 @@ import (
 
 func TestSteerWhenIdle(t *testing.T) {
 	c := rig.NewClaude(t)
+	c.Env = append(c.Env, "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=true") // hints in the empty box
 	agent := c.Start()
 	c.AwaitState(agent.Session, "idle") // it has no log yet
 
@@ -23,6 +24,11 @@ func TestSteerWhenIdle(t *testing.T) {
 		arrivedOnce(c, agent, text+" [reins")
 	}
 	equal(t, "a steer ran as a command", c.Exists("ran"), false)
+
+	c.Tmux("resize-window", "-t", agent.ID, "-x", "40", "-y", "16")
+	wrapped := strings.Repeat("taller than the box ", 30)
+	equal(t, "channel in a small pane", c.Act("steer", ".", wrapped).Channel, "tmux")
+	arrivedOnce(c, agent, wrapped)
 
 	long := strings.Repeat("a line of a long steer\n", 200) + "its last line"
 	c.Tmux("copy-mode", "-t", agent.ID)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Screen is a pane at one moment.
@@ -43,33 +44,45 @@ func (p Pane) Read(ctx context.Context) (Screen, error) {
 
 // ParseScreen reads the output of `tmux capture-pane -p -e`.
 func ParseScreen(styled string) Screen {
-	var text, bright strings.Builder
-	dim := false
+	var text, bright []byte
+	var now style
+	cursor := 0 // the bytes at the end of bright that are one character in reverse video
 	for rest := strings.ReplaceAll(styled, "\u00a0", " "); rest != ""; {
 		var run, codes string
 		run, rest, _ = strings.Cut(rest, "\x1b")
-		text.WriteString(run)
-		if dim {
-			run = strings.Repeat("\n", strings.Count(run, "\n"))
+		text = append(text, run...)
+		switch {
+		case run == "":
+		case now.dim:
+			// A program that draws its own cursor draws it over the first character of a hint.
+			bright = append(bright[:len(bright)-cursor], strings.Repeat("\n", strings.Count(run, "\n"))...)
+			cursor = 0
+		case now.reverse && utf8.RuneCountInString(run) == 1 && run != "\n":
+			bright, cursor = append(bright, run...), len(run)
+		default:
+			bright, cursor = append(bright, run...), 0
 		}
-		bright.WriteString(run)
 		if strings.HasPrefix(rest, "]") { // a hyperlink
 			_, rest, _ = strings.Cut(rest, "\x1b\\")
 			continue
 		}
 		codes, rest, _ = strings.Cut(strings.TrimPrefix(rest, "["), "m")
-		dim = dimAfter(dim, strings.Split(codes, ";"))
+		now.apply(strings.Split(codes, ";"))
 	}
-	return Screen{Text: trimLines(text.String()), Bright: trimLines(bright.String())}
+	return Screen{Text: trimLines(string(text)), Bright: trimLines(string(bright))}
 }
 
-func dimAfter(dim bool, codes []string) bool {
+type style struct{ dim, reverse bool }
+
+func (s *style) apply(codes []string) {
 	for i := 0; i < len(codes); i++ {
-		switch codes[i] {
-		case "2":
-			dim = true
-		case "", "0", "22":
-			dim = false
+		switch code := codes[i]; code {
+		case "", "0":
+			*s = style{}
+		case "2", "22":
+			s.dim = code == "2"
+		case "7", "27":
+			s.reverse = code == "7"
 		case "38", "48", "58": // a colour follows: 5;N or 2;R;G;B
 			if i+1 < len(codes) && codes[i+1] == "2" {
 				i += 2
@@ -77,7 +90,6 @@ func dimAfter(dim bool, codes []string) bool {
 			i += 2
 		}
 	}
-	return dim
 }
 
 func trimLines(text string) string {

@@ -18,10 +18,12 @@ func New(env agent.Env) agent.Controller {
 // The input box lies between two lines, of which the upper may hold the session's name. Only a
 // short footer follows it. In shell mode its sign is "!", which no rule takes for an input box.
 const (
-	boxTop    = `(?m)^─.*\n❯`
-	boxBottom = `\n─+(?:\n.*){0,12}\z`
+	boxTop = `(?m)^─.*\n❯`
+	// A draft that is taller than the box scrolls, and the lines say by how much.
+	scrolledTop = `(?m)^─+ ↑ \d+ more.*\n `
+	boxBottom   = `\n─.*(?:\n.*){0,12}\z`
 	// A list of choices with the cursor on one. It may be a prompt from earlier, so the box must not follow.
-	choices = `(?m)^ *❯ \d+\. .*(?:\n(?:[^─\n].*)?)*\z`
+	choices = `(?m)^(?: +❯ |❯ \d+\. ).*(?:\n(?:[^─\n].*)?)*\z`
 )
 
 // Terminal describes Claude Code's screen.
@@ -35,6 +37,7 @@ func Terminal() *tmux.Profile {
 			{Name: "interrupt hint", View: tmux.ViewWorking, Text: `esc to interrupt.*\z`},
 			{Name: "empty box", View: tmux.ViewReady, Text: boxTop + `.*` + boxBottom, Bright: `(?m)^❯$(?:\n.*){0,13}\z`},
 			{Name: "draft", View: tmux.ViewDraft, Text: boxTop + `.*(?:\n(?:  .*)?)*` + boxBottom},
+			{Name: "tall draft", View: tmux.ViewDraft, Text: scrolledTop + `.*(?:\n(?:  .*)?)*` + boxBottom},
 		},
 		// In vim's insert mode, the first Escape only leaves that mode.
 		Interrupt: []tmux.Key{{Name: "Escape", If: `-- INSERT --.*\z`}, {Name: "Escape"}},
