@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/store"
@@ -103,7 +104,12 @@ func (j *job) sendAnswer(ctx context.Context) error {
 		return failed(err)
 	}
 	return j.send(ctx, route, func(ctx context.Context) error {
-		// The commit may have waited for the archive, so look once more.
+		if route.Channel == ChannelTmux {
+			if err := j.awaitDialog(ctx); err != nil {
+				return err
+			}
+		}
+		// Time has passed since the last look.
 		v, err := j.view(ctx, j.entry.Session)
 		if err != nil {
 			return err
@@ -113,6 +119,18 @@ func (j *job) sendAnswer(ctx context.Context) error {
 		}
 		return route.Answer(ctx, j.entry.Verb == event.VerbApprove)
 	})
+}
+
+// awaitDialog waits until a dialog that has only just opened is drawn and takes keys.
+func (j *job) awaitDialog(ctx context.Context) error {
+	keyboard, err := j.now.keyboard()
+	if since := j.now.seen.Since; err != nil || !since.IsZero() && time.Since(since) > 10*keyboard.Profile.DialogDelay {
+		return err
+	}
+	if err := keyboard.Press(ctx, nil, tmux.ViewPermission); err != nil {
+		return err
+	}
+	return pause(ctx, keyboard.Profile.DialogDelay)
 }
 
 // answeredBefore guards the moment in which the next dialog is on screen but the state still names the last.

@@ -51,6 +51,8 @@ type Profile struct {
 	BeforeText []Key
 	// EnterDelay is the least time between a paste and Enter.
 	EnterDelay time.Duration
+	// DialogDelay is how long a new dialog ignores keys, so that typing ahead does not answer it.
+	DialogDelay time.Duration
 	// Clear is the command that starts a new session in the same process, such as "/clear". Set it
 	// only if the Finder then reports the new session at once; otherwise a reset starts a new process.
 	Clear string

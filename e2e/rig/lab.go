@@ -171,7 +171,7 @@ func (l *Lab) close() {
 		for id := range strings.FieldsSeq(l.Run(l.Command("tmux", "list-panes", "-a", "-F", "#{pane_id}")).Stdout) {
 			l.T.Logf("pane %s:\n%s", id, Pane{l, id}.Screen())
 		}
-		l.T.Logf("actions:\n%s", l.Try("actions").Stdout)
+		l.T.Logf("actions:\n%s\n%s", l.Try("actions").Stdout, l.Try("doctor", ".").Stdout)
 	}
 	// Detached tools and runs are no one's children, but they keep the lab's home.
 	all, _ := proc.All()

@@ -4,6 +4,7 @@ package control
 import (
 	"cmp"
 	"path/filepath"
+	"time"
 
 	"reins/actions/tmux"
 	"reins/internal/agent"
@@ -44,7 +45,8 @@ func Terminal() *tmux.Profile {
 		Approve:   []tmux.Key{{Name: "1"}},
 		Deny:      []tmux.Key{{Name: "Escape"}},
 		// There is room for one stash only.
-		Stash: []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},
-		Clear: "/clear",
+		Stash:       []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},
+		DialogDelay: time.Second,
+		Clear:       "/clear",
 	}
 }
