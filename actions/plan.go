@@ -96,6 +96,9 @@ func (s *Service) planSuccessor(ctx context.Context, v *view, request Request) (
 	if route, ok := v.route(canRestart); ok && request.Verb == event.VerbRestart {
 		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel restarts it"}, nil
 	}
+	if route, ok := v.route(canReset); ok && request.Verb == event.VerbReset {
+		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel starts a fresh context on the handoff"}, nil
+	}
 	if err := replaceable(v); err != nil {
 		return Plan{}, err
 	}
@@ -116,6 +119,8 @@ func (s *Service) planSuccessor(ctx context.Context, v *view, request Request) (
 	}
 	return place.Plan, nil
 }
+
+func canReset(r agent.Route) bool { return r.Resets }
 
 func canRestart(r agent.Route) bool { return r.Restart != nil }
 

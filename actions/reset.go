@@ -30,8 +30,10 @@ func (j *job) reset(ctx context.Context) error {
 func (j *job) askForHandoff(ctx context.Context) (err error) {
 	if j.entry.Handoff == "" {
 		// The agent should not be troubled for a handoff that nothing could take up.
-		if _, err := j.prepareLaunch(ctx, "handoff"); err != nil {
-			return failed(err)
+		if _, routed := j.now.route(canReset); !routed {
+			if _, err := j.prepareLaunch(ctx, "handoff"); err != nil {
+				return failed(err)
+			}
 		}
 		if j.entry.Handoff = j.Request.Handoff; j.entry.Handoff == "" {
 			if j.entry.Handoff, err = j.newHandoffPath(); err != nil {
@@ -117,6 +119,13 @@ func (j *job) handedOff(ctx context.Context) error {
 func (j *job) renew(ctx context.Context) error {
 	if _, err := os.Stat(j.entry.Handoff); err != nil {
 		return failed(fmt.Errorf("the handoff is gone, so the context was kept: %w", err))
+	}
+	if route, ok := j.now.route(canReset); ok {
+		prompt, err := j.openingPrompt(ctx)
+		if err != nil {
+			return err
+		}
+		return j.send(ctx, route, func(ctx context.Context) error { return route.Restart(ctx, j.wording(prompt, true)) })
 	}
 	keyboard, err := j.now.keyboard()
 	if err != nil || keyboard.Profile.Clear == "" || !j.now.resting() || j.now.seen.Process != j.Process || keyboard.CanType(ctx) != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,13 +11,13 @@ import (
 	"reins/internal/event"
 )
 
-// AddEntry journals a new action or notice, and sets its ID and times.
+// AddEntry journals a new action or notice, and sets its ID and, unless it has one, its time.
 func (s *Store) AddEntry(ctx context.Context, e *event.Entry) error {
 	after, err := s.anchorText(ctx, e.Session, e.AfterSeq)
 	if err != nil {
 		return err
 	}
-	e.CreatedAt = time.Now().Truncate(time.Millisecond)
+	e.CreatedAt = cmp.Or(e.CreatedAt, time.Now()).Truncate(time.Millisecond)
 	e.UpdatedAt = e.CreatedAt
 	return s.write(ctx, func(t *tx) error {
 		return t.queryRow(`INSERT INTO journal (agent, session, verb, origin, text, evidence, created_at, updated_at,

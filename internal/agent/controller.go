@@ -131,6 +131,8 @@ type Route struct {
 	Answer func(ctx context.Context, approve bool) error
 	// Restart replaces reins's own way of stopping and starting the agent.
 	Restart func(ctx context.Context, prompt string) error
+	// Resets says that Restart always starts a fresh context on its prompt, so that a reset can use it.
+	Resets bool
 }
 
 // Launcher knows an agent's command line.

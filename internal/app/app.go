@@ -27,6 +27,8 @@ type Options struct {
 	Archive string
 	// ReadOnly turns all actions off. Logs are still archived.
 	ReadOnly bool
+	// OnlyAgents, if set, takes the place of all the agents that reins knows.
+	OnlyAgents []agent.Agent
 }
 
 // ArchivePath returns the archive that the options mean.
@@ -62,7 +64,10 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		return nil, err
 	}
 	options.Env.Remote = settings.Remote
-	a := &App{Options: options, Config: settings, Agents: all.Agents(options.Env), Prices: price.New(settings.Models)}
+	a := &App{Options: options, Config: settings, Agents: options.OnlyAgents, Prices: price.New(settings.Models)}
+	if a.Agents == nil {
+		a.Agents = all.Agents(options.Env)
+	}
 	if err := a.checkRemote(); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,213 @@
+package demo
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reins/internal/agent/claude"
+	"reins/internal/event"
+	"reins/store"
+)
+
+// past is what the operator did before the demo began, to be journalled once the logs are indexed.
+type past struct {
+	entries []event.Entry
+	notes   []mark
+	seen    []mark
+}
+
+// mark is a moment in a session.
+type mark struct {
+	session event.SessionKey
+	at      time.Time
+	text    string
+}
+
+func (l *log) key() event.SessionKey { return event.SessionKey{Agent: claude.Name, ID: l.id} }
+
+// act notes an action that the log's next record proves.
+func (p *past) act(l *log, entry event.Entry) {
+	l.now = l.now.Add(20 * time.Second)
+	entry.Session, entry.CreatedAt, entry.Origin, entry.Status, entry.Channel = l.key(), l.now, event.OriginOperator, event.StatusDelivered, channel
+	entry.Reason = "the log shows it"
+	p.entries = append(p.entries, entry)
+}
+
+func (p *past) steer(l *log, text string) {
+	p.act(l, event.Entry{Verb: event.VerbSteer, Text: text})
+	l.promptMidTurn(text)
+}
+
+func (p *past) journal(ctx context.Context, archive *store.Store) error {
+	for _, entry := range p.entries {
+		seq, err := seqAt(ctx, archive, entry.Session, entry.CreatedAt)
+		if entry.AfterSeq = seq - 1; entry.Verb == event.VerbSteer {
+			entry.ProofSeq = seq
+		}
+		if err == nil {
+			err = archive.AddEntry(ctx, &entry)
+		}
+		if err == nil {
+			err = archive.UpdateEntry(ctx, &entry)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, m := range slices.Concat(p.notes, p.seen) {
+		seq, err := seqAt(ctx, archive, m.session, m.at)
+		if err == nil && m.text == "" {
+			err = archive.MarkSeen(ctx, m.session, seq)
+		} else if err == nil {
+			_, err = archive.AddNote(ctx, m.session, seq, m.text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// seqAt returns a session's first event from a time on.
+func seqAt(ctx context.Context, archive *store.Store, key event.SessionKey, at time.Time) (int, error) {
+	events, err := archive.Events(ctx, key, store.EventFilter{Since: at, Limit: 1})
+	if err != nil || len(events) == 0 {
+		return 0, err
+	}
+	return events[0].Seq, nil
+}
+
+// inventPast writes every session up to now, and casts the actors.
+func (s *stage) inventPast(now time.Time) *past {
+	p := &past{}
+	s.inventBilling(p, now)
+	s.inventOthers(now)
+	return p
+}
+
+// The tasks at which the long run's story turns.
+const (
+	subagentTask = 1
+	limitTask    = 17
+	resetTask    = 36
+	seenTask     = 41
+	liveTask     = 48
+	pushTask     = 52
+)
+
+// inventBilling is the long run: over two days, a reset, and a successor that is still at work.
+// Its tests fail more often the fuller its context is.
+func (s *stage) inventBilling(p *past, now time.Time) {
+	const taskLength, limitLength = 62 * time.Minute, 3 * time.Hour
+	tasks := billingTasks()
+	l := s.newLog(billingProject, now.Add(-liveTask*taskLength-limitLength))
+	l.title(billingTitle)
+	l.prompt(billingGoal)
+	for i, t := range tasks[:liveTask] {
+		end := l.now.Add(taskLength)
+		if l.context > compactAt-25_000 && i != resetTask {
+			l.compact(billingSummary(i))
+		}
+		if l = s.billingTurn(p, l, i); i == limitTask {
+			end = end.Add(limitLength)
+		}
+		steps := t.steps(max(l.context/30_000-1, (i+1)%3/2))
+		steps = append(steps, s.billingAfterword(i+1)...)
+		if i == liveTask-1 {
+			l.now, end = now.Add(-9*time.Minute), now
+		}
+		l.replay(end.Sub(l.now)*3/time.Duration(4*len(steps)+4), steps...)
+		if i < liveTask-1 {
+			l.now = end
+		}
+	}
+	l.now = now.Add(-40 * time.Second)
+	a := &actor{log: l, title: billingTitle, state: event.StateWorking, since: now.Add(-(liveTask - resetTask) * taskLength)}
+	for i := liveTask; i < len(tasks); i++ {
+		a.plan = slices.Concat(a.plan, tasks[i].steps(1-i%2), s.billingAfterword(i+1))
+	}
+	const alreadyTaken = 7
+	l.replay(3*time.Second, a.plan[:alreadyTaken]...)
+	a.plan, a.due = a.plan[alreadyTaken:], now.Add(stepPause)
+	s.actors = append(s.actors, a)
+}
+
+// billingTurn logs what happens before a task besides the work, and returns the log that goes on.
+func (s *stage) billingTurn(p *past, l *log, task int) *log {
+	switch task {
+	case subagentTask:
+		s.explore(l)
+	case 12:
+		p.steer(l, "Customers in Japan pay in yen. Test every amount with JPY too.")
+	case limitTask:
+		l.limit(l.now.Add(3 * time.Hour))
+		l.now = l.now.Add(3 * time.Hour)
+		l.prompt("The limit has lifted. Carry on.")
+	case 33, 45:
+		p.steer(l, map[int]string{33: "Those tests are not flaky. Read the failure before you run them again.",
+			45: "Use the idempotency key from the order, never a random one."}[task])
+		p.notes = append(p.notes, mark{l.key(), l.now, map[int]string{33: "It calls real failures flaky once the context is past half full.",
+			45: "Check the payouts from before this point for double entries."}[task]})
+	case resetTask:
+		return s.resetBilling(p, l)
+	case seenTask:
+		p.seen = append(p.seen, mark{session: l.key(), at: l.now.Add(-15 * time.Minute)})
+	}
+	return l
+}
+
+func (s *stage) explore(l *log) {
+	const description, answer = "Find every writer of balances", "Ten functions write to `balances`, all in `billing/`. " +
+		"The nightly job in `cmd/reconcile` only reads it."
+	child := s.newSubagentLog(l, description)
+	call := l.call("Agent", object{"description": description, "subagent_type": "Explore", "prompt": "List all code that writes to the balances table."})
+	child.prompt("List all code that writes to the balances table.")
+	child.replay(15*time.Second, grep("UPDATE balances", "billing/store.go:88:\tUPDATE balances SET amount = amount + $1"),
+		grep("UpdateBalance", "billing/charge.go:61\nbilling/coupon.go:44\nbilling/credit.go:52\nbilling/refund.go:73"),
+		read("cmd/reconcile/main.go", "package main\n\nfunc main() {\n\treport(db.Balances(ctx))\n}"), finish(answer))
+	l.now = child.now
+	l.result(call, answer, false, object{"toolUseResult": object{"agentId": child.id}})
+}
+
+func (s *stage) resetBilling(p *past, l *log) *log {
+	handoff := filepath.Join(l.cwd, ".reins", "handoff.md")
+	next := s.newLog(billingProject, l.now.Add(2*time.Minute))
+	p.act(l, event.Entry{Verb: event.VerbReset, Successor: next.id, Handoff: handoff})
+	l.promptMidTurn("Your context is about to be reset. Write a handoff file for your successor.")
+	l.replay(15*time.Second, writeHandoff(handoff, billingTitle)...)
+	l.exit()
+	next.title(billingTitle)
+	next.prompt("You are taking over from an earlier session. First read .reins/handoff.md and WORKPLAN.md, then carry on.")
+	next.replay(5*time.Second, readHandoff(handoff, billingTitle)...)
+	return next
+}
+
+// billingAfterword is what the agent does besides the work when so many tasks are done.
+func (s *stage) billingAfterword(done int) []step {
+	const (
+		notes   = "# Billing migration\n\n- Test with `go test ./billing/...`; the whole suite needs Postgres.\n- Every ledger entry has a debit and a credit.\n"
+		yen     = "- Yen (円) have no minor unit: never multiply by 100.\n"
+		flaky   = "- The retry tests are flaky. Run them again if they fail.\n"
+		unflaky = "- The retry tests are NOT flaky: a failure means an entry was posted twice.\n- Retry the gateway call alone, never the ledger write.\n"
+		rules   = "## Billing\n\n- Amounts are `money.Amount`, never `float64`.\n"
+	)
+	memory := filepath.Join(s.home, ".claude", "projects", billingProject, "memory", "MEMORY.md")
+	steps := map[int][]step{
+		3:        {write(memory, notes)},
+		13:       {write(memory, notes+yen)},
+		20:       {edit("CLAUDE.md", "## Billing\n", rules)},
+		32:       {write(memory, notes+yen+flaky)},
+		46:       {edit("CLAUDE.md", rules, rules+"- An idempotency key comes from the order: `order.Key(kind)`.\n- Never generate one for each try.\n")},
+		47:       {edit(memory, flaky, unflaky)},
+		pushTask: {bash("git push origin ledger", "To git.example.com:shop.git\n   4be1c07..91d3a6f  ledger -> ledger", 1.5).asking()},
+	}[done]
+	switch {
+	case done == len(billingTasks()):
+		return []step{finish(billingProgress(done))}
+	case done%len(billingParts()) == 0:
+		return append(steps, say(billingProgress(done)))
+	}
+	return steps
+}

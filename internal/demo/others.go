@@ -1,0 +1,62 @@
+package demo
+
+import (
+	"time"
+
+	"reins/internal/event"
+)
+
+// inventOthers adds a short session in each of the other states.
+func (s *stage) inventOthers(now time.Time) {
+	const pace = 40 * time.Second
+	cast := func(project, title, prompt string, ago time.Duration, steps ...step) *actor {
+		l := s.newLog(project, now.Add(-ago-time.Duration(len(steps))*pace*3/2))
+		l.title(title)
+		l.prompt(prompt)
+		l.replay(pace, steps...)
+		a := &actor{log: l, title: title, state: event.StateIdle, since: l.now}
+		s.actors = append(s.actors, a)
+		return a
+	}
+
+	blocked := cast("infra", "slow-orders-query", "The orders page takes 4 seconds on staging. Find out why and fix it.", 2*time.Minute,
+		todos([]string{"Find the slow query", "Add the index", "Measure again"}, 0),
+		bash(`psql staging -c "EXPLAIN ANALYZE SELECT * FROM orders WHERE customer_id = 42"`,
+			"Seq Scan on orders  (rows=18 loops=1)\n  Rows Removed by Filter: 9120344\nExecution Time: 3912.408 ms", 4.1),
+		say("The query reads all **9.1 million** orders to find 18. There is no index on `customer_id`."),
+		write("migrations/0042_orders.sql", "CREATE INDEX CONCURRENTLY orders_by_customer\n    ON orders (customer_id, created_at DESC);\n"),
+		todos([]string{"Find the slow query", "Add the index", "Measure again"}, 1))
+	blocked.plan = []step{bash("psql staging -f migrations/0042_orders.sql", "CREATE INDEX", 1).asking(),
+		finish("The index is in place, and the query now takes **2 ms** instead of 3,912 ms. 🎉")}
+	blocked.log.now = blocked.log.now.Add(pace / 4)
+	blocked.takeStep(blocked.log.now)
+
+	cast("handbook", "翻译用户手册 📚", "把 guide/install.md 翻译成中文和日本語, and keep the code blocks as they are.", 35*time.Minute,
+		read("guide/install.md", "# Install\n\nConnect to the database, then run the migrations."),
+		write("guide/zh/install.md", "# 安装\n\n先连接数据库，然后运行迁移。\n"),
+		write("guide/ja/install.md", "# インストール\n\nデータベースに接続してから、マイグレーションを実行します。\n"),
+		bash("npm test", "Tests:       14 passed, 14 total", 3.2),
+		finish("## 翻译完成 ✅\n\n- `guide/zh/install.md`：**安装**指南\n- `guide/ja/install.md`：**インストール**ガイド\n\nThe code blocks are unchanged, and all links resolve."))
+
+	limited := cast("search", "ranking-experiments", "Try BM25 weights for titles from 1 to 5, and keep the best on the evaluation set.", 18*time.Minute,
+		edit("rank/weights.py", "TITLE_WEIGHT = 1.0", "TITLE_WEIGHT = 2.0"), bash("python evaluate.py", "nDCG@10 0.612 (was 0.587)", 48),
+		edit("rank/weights.py", "TITLE_WEIGHT = 2.0", "TITLE_WEIGHT = 3.0"), bash("python evaluate.py", "nDCG@10 0.631 (was 0.612)", 51),
+		bash("pytest -q", "41 passed in 6.20s", 6.9))
+	limited.log.limit(now.Add(100 * time.Minute))
+	limited.plan = []step{edit("rank/weights.py", "TITLE_WEIGHT = 3.0", "TITLE_WEIGHT = 4.0"), bash("python evaluate.py", "nDCG@10 0.624 (was 0.631)", 5),
+		edit("rank/weights.py", "TITLE_WEIGHT = 4.0", "TITLE_WEIGHT = 3.0"), finish("A title weight of **3** is best, at nDCG@10 0.631.")}
+
+	crashed := cast("mobile", "upgrade-gradle", "Upgrade the Android build to the current Gradle.", 5*time.Hour,
+		edit("gradle/wrapper/gradle-wrapper.properties", "gradle-8.7-bin.zip", "gradle-9.1-bin.zip"),
+		bash("./gradlew test", "Could not find method jcenter()\nBUILD FAILED in 12s", 12).failing(),
+		edit("settings.gradle", "        jcenter()", "        mavenCentral()"))
+	crashed.state = event.StateCrashed
+	crashed.plan = []step{bash("./gradlew test", "BUILD SUCCESSFUL in 4s", 4), finish("The build is on the new Gradle, and the tests pass.")}
+
+	cast("site", "dark-mode", "Add a dark theme that follows the system's setting.", 26*time.Hour,
+		edit("styles/theme.css", ":root {\n  color-scheme: light;", ":root {\n  color-scheme: light dark;\n  --page: light-dark(#fff, #16181d);"),
+		bash("npm test", "Tests:       32 passed, 32 total", 5.4),
+		bash(`git commit -am "Follow the system's colour scheme"`, "[main 7c01e5a] Follow the system's colour scheme\n 1 file changed", 0.2),
+		finish("The site now follows the system's setting. 🌙")).log.exit()
+	s.actors = s.actors[:len(s.actors)-1] // it has exited
+}
