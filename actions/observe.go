@@ -91,7 +91,11 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 	for name, a := range o.agents {
 		var instances []agent.Instance
 		if finder := a.Controller.Finder; finder != nil {
-			instances, now.searched[name] = finder.Find(ctx, agentLogs{o.store, name})
+			var logs agent.Logs = agentLogs{o.store, name}
+			if maxAge > 0 {
+				logs = watchedLogs{agentLogs{o.store, name}}
+			}
+			instances, now.searched[name] = finder.Find(ctx, logs)
 		}
 		for id, instance := range tie(instances, o.pins(name)) {
 			key := event.SessionKey{Agent: name, ID: id}
@@ -148,6 +152,9 @@ func pinnedInstance(instances []agent.Instance, process proc.ID, session string)
 		return own[0] // the finder is sure that the process has gone on to another session
 	case len(own) > 0:
 		pinned.Shared, pinned.Cwd, pinned.Address = own[0].Shared, own[0].Cwd, own[0].Address
+		if at := slices.IndexFunc(own, func(i agent.Instance) bool { return i.Session == "" }); at >= 0 {
+			pinned = own[at] // what is known of the process, whichever session it has
+		}
 	}
 	pinned.Session, pinned.Process, pinned.Doubt = session, process, ""
 	return pinned
@@ -216,19 +223,4 @@ func (s *sighting) readScreen(ctx context.Context, profile *tmux.Profile) {
 	}
 	s.State, s.Ask.Kind = state, kind
 	s.Why = fmt.Sprintf("pane %s shows %s (rule %s)", s.pane.ID, rule.View, strconv.Quote(rule.Name))
-}
-
-// agentLogs is the archive as one agent's finder sees it.
-type agentLogs struct {
-	store *store.Store
-	agent event.Agent
-}
-
-func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Session, error) {
-	for limit := 16; ; limit *= 8 {
-		sessions, err := l.store.Sessions(ctx, store.SessionFilter{Agent: l.agent, Limit: limit})
-		if err != nil || len(sessions) < limit || sessions[limit-1].UpdatedAt.Before(since) {
-			return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || s.UpdatedAt.Before(since) }), err
-		}
-	}
 }

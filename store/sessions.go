@@ -98,3 +98,8 @@ func link(t *tx, child event.SessionKey, parentID string, relation event.Relatio
 	return t.exec(`UPDATE sessions SET parent = ?, relation = ?, revision = ? WHERE name = ? AND agent = ?`,
 		parentID, relation, revision, child.ID, child.Agent)
 }
+
+// LatestRevision rises whenever any session changes.
+func (s *Store) LatestRevision(ctx context.Context) (int64, error) {
+	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT revision FROM counters`))
+}

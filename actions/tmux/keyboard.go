@@ -99,7 +99,11 @@ func (k Keyboard) Press(ctx context.Context, keys []Key, views ...View) error {
 	if err != nil {
 		return err
 	}
-	return k.Pane.press(ctx, Applicable(keys, screen)...)
+	names := Applicable(keys, screen)
+	if len(names) == 0 {
+		return errors.New("no key is known to do that on the screen as it is now; use the agent's own terminal")
+	}
+	return k.Pane.press(ctx, names...)
 }
 
 func (k Keyboard) await(ctx context.Context, views ...View) (Screen, error) {

@@ -34,6 +34,8 @@ type Key struct {
 	Name string
 	// If and Unless, when set, are patterns that Screen.Text must and must not match for the key to be pressed.
 	If, Unless string
+	// IfStyled is If for Screen.Styled.
+	IfStyled string
 }
 
 // Profile is all that reins knows of one agent's terminal interface, as data.
@@ -72,7 +74,7 @@ func (p *Profile) Recognise(screen Screen) Rule {
 func Applicable(keys []Key, screen Screen) []string {
 	var names []string
 	for _, key := range keys {
-		if matches(key.If, screen.Text) && (key.Unless == "" || !matches(key.Unless, screen.Text)) {
+		if matches(key.If, screen.Text) && matches(key.IfStyled, screen.Styled) && (key.Unless == "" || !matches(key.Unless, screen.Text)) {
 			names = append(names, key.Name)
 		}
 	}

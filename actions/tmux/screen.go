@@ -16,6 +16,8 @@ type Screen struct {
 	Text string
 	// Bright is Text without what is drawn dim, such as the hint in an empty input box.
 	Bright string
+	// Styled is the text with its escape sequences, for a choice that only its colour marks.
+	Styled string
 	// RootPID is the process that tmux started in the pane. Dead says that it has ended.
 	RootPID int
 	Dead    bool
@@ -69,7 +71,7 @@ func ParseScreen(styled string) Screen {
 		codes, rest, _ = strings.Cut(strings.TrimPrefix(rest, "["), "m")
 		now.apply(strings.Split(codes, ";"))
 	}
-	return Screen{Text: trimLines(string(text)), Bright: trimLines(string(bright))}
+	return Screen{Styled: styled, Text: trimLines(string(text)), Bright: trimLines(string(bright))}
 }
 
 type style struct{ dim, reverse bool }

@@ -36,6 +36,23 @@ type Finder interface {
 type Logs interface {
 	// Sessions returns this agent's top-level sessions that were updated since then, newest first.
 	Sessions(ctx context.Context, since time.Time) ([]event.Session, error)
+	// InDirectory returns the newest of this agent's top-level sessions that began in a directory.
+	InDirectory(ctx context.Context, dir string, limit int) ([]event.Session, error)
+	// Trace returns the zero value for a session that has no log.
+	Trace(ctx context.Context, session string) (Trace, error)
+	// Revision rises whenever any session changes. It costs next to nothing.
+	Revision(ctx context.Context) (int64, error)
+	// Urgent says that an action may depend on the answer, so that an earlier one will not do.
+	Urgent() bool
+}
+
+// Trace is what a session can be recognised by.
+type Trace struct {
+	Session event.Session
+	// Paths are its logs.
+	Paths []string
+	// Words are its last few prompts, replies and commands.
+	Words []string
 }
 
 // Instance is a session as a process or a service runs it.
@@ -102,6 +119,22 @@ type Router interface {
 	// also asked about sessions that no finder reported.
 	Routes(ctx context.Context, target Target) []Route
 }
+
+// Advertiser is a Router that can say, without a session, what it is able to do.
+type Advertiser interface {
+	Offers() []Offer
+}
+
+// Offer is what one channel can do for an agent, for `reins doctor`.
+type Offer struct {
+	Channel event.Channel `json:"channel"`
+	Actions []event.Verb  `json:"actions"`
+	// When is its condition, if it has one.
+	When string `json:"when,omitempty"`
+}
+
+// ChannelCommand is a command from the config.
+const ChannelCommand event.Channel = "command"
 
 // ErrMayHaveArrived is wrapped by a route's error when the request left and no clear answer came.
 // The action then stays sent, and the log decides.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -61,7 +62,10 @@ func startup(pid int) (path string, args []string, env Environ, err error) {
 	name, rest, _ := bytes.Cut(data[4:], []byte{0})
 	words := splitNUL(bytes.TrimLeft(rest, "\x00"))
 	count := min(int(binary.NativeEndian.Uint32(data)), len(words))
-	env = words[count:]
+	// A process that renames itself leaves more empty words than it had arguments.
+	for env = words[count:]; len(env) > 0 && env[0] == ""; {
+		env = env[1:]
+	}
 	if end := slices.Index(env, ""); end >= 0 {
 		env = env[:end]
 	}
@@ -81,3 +85,16 @@ func environ(pid int) (Environ, error) {
 func executable(pid int) (string, error) { return (&process.Process{Pid: int32(pid)}).Exe() }
 
 func cwd(pid int) (string, error) { return (&process.Process{Pid: int32(pid)}).Cwd() }
+
+// PIDs lists the processes without describing them.
+func PIDs() ([]int, error) {
+	all, err := All()
+	pids := make([]int, len(all))
+	for i, info := range all {
+		pids[i] = info.PID
+	}
+	return pids, err
+}
+
+// Stat describes the file that an absolute path names for the process.
+func (id ID) Stat(path string) (os.FileInfo, error) { return os.Stat(path) }

@@ -34,22 +34,38 @@ func Find(pid int) (Info, error) {
 	}, nil
 }
 
-// All lists the running processes.
-func All() ([]Info, error) {
-	entries, err := os.ReadDir("/proc")
+// PIDs lists the processes without describing them, at a small part of the cost of All.
+func PIDs() ([]int, error) {
+	dir, err := os.Open("/proc")
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
-	var all []Info
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if info, err := Find(pid); err == nil {
-				all = append(all, info)
-			}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	var pids []int
+	for _, name := range names {
+		if name[0] <= '9' {
+			pid, _ := strconv.Atoi(name)
+			pids = append(pids, pid)
 		}
 	}
-	return all, nil
+	return pids, err
 }
+
+// All lists the running processes.
+func All() ([]Info, error) {
+	pids, err := PIDs()
+	var all []Info
+	for _, pid := range pids {
+		if info, err := Find(pid); err == nil {
+			all = append(all, info)
+		}
+	}
+	return all, err
+}
+
+// Stat describes the file that an absolute path names for the process, which may be in a container.
+func (id ID) Stat(path string) (os.FileInfo, error) { return os.Stat(procFile(id.PID, "root") + path) }
 
 // StartedAt is when the process started, by today's clock.
 func (id ID) StartedAt() time.Time {

@@ -9,6 +9,7 @@ import (
 	"reins/internal/agent/codex"
 	"reins/internal/agent/gemini"
 	"reins/internal/agent/hermes"
+	"reins/internal/agent/live"
 	"reins/internal/agent/managed"
 	"reins/internal/agent/muse"
 	"reins/internal/agent/openaiagents"
@@ -20,19 +21,25 @@ import (
 
 // Agents returns every agent, in the order in which they are asked whose a file is.
 func Agents(env agent.Env) []agent.Agent {
+	processes := &live.Table{}
 	return []agent.Agent{
 		claude.New(env),
-		codex.New(env),
-		gemini.New(env),
-		openclaw.New(env), // before pi, whose header its older files have
-		pi.New(env),
-		opencode.New(env),
-		hermes.New(env),
+		with(codex.New(env), codex.Control(env, processes)),
+		with(gemini.New(env), gemini.Control(env, processes)),
+		with(openclaw.New(env), openclaw.Control(env)), // before pi, whose header its older files have
+		with(pi.New(env), pi.Control(env, processes)),
+		with(opencode.New(env), opencode.Control(env, processes)),
+		with(hermes.New(env), hermes.Control(env, processes)),
 		adk.New(env),
 		openaiagents.New(env),
 		managed.New(env),
-		muse.New(env),
+		with(muse.New(env), muse.Control(env, processes)),
 		agentframework.New(env),
 		text.New(env), // takes any text, so it stays last
 	}
+}
+
+func with(a agent.Agent, controller agent.Controller) agent.Agent {
+	a.Controller = controller
+	return a
 }

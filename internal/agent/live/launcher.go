@@ -1,0 +1,52 @@
+package live
+
+import (
+	"errors"
+	"slices"
+
+	"reins/internal/agent"
+	"reins/internal/proc"
+)
+
+// Launcher is an agent.Launcher, as data.
+type Launcher struct {
+	// Usual is the agent's command.
+	Usual  string
+	Syntax Syntax
+	// NotReplayed names the flags that belong to one session, or only work without a terminal.
+	NotReplayed string
+	// Args returns all that follows the program, and the session's id if that is known beforehand.
+	// A headless process gets its prompt on stdin.
+	Args func(launch agent.Launch) (args []string, session string)
+	// Unset names inherited variables that would mislead the agent.
+	Unset []string
+	// Tool, if set, recognises a process that runs one of a session's tools.
+	Tool func(session string, process proc.Info) bool
+}
+
+func (l Launcher) Replayable(args []string) agent.Invocation {
+	line := l.Syntax.Parse(args)
+	return agent.Invocation{Program: line.Program, Flags: line.Without(l.NotReplayed)}
+}
+
+func (l Launcher) Command(launch agent.Launch) (agent.Command, error) {
+	if isFlag(launch.Resume) {
+		return agent.Command{}, errors.New("a session id cannot begin with a dash")
+	}
+	program := launch.Program
+	if len(program) == 0 {
+		program = []string{l.Usual}
+	}
+	launch.Flags = slices.Clip(launch.Flags) // so that Args may append
+	args, session := l.Args(launch)
+	command := agent.Command{Args: slices.Concat(program, args), Session: session, Unset: l.Unset,
+		Probe: slices.Concat(program, []string{"--version"})}
+	if launch.Headless {
+		command.Stdin = launch.Prompt
+	}
+	return command, nil
+}
+
+func (l Launcher) IsTool(session string, process proc.Info) bool {
+	return l.Tool != nil && l.Tool(session, process)
+}

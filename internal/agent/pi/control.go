@@ -1,0 +1,89 @@
+package pi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"reins/actions/tmux"
+	"reins/internal/agent"
+	"reins/internal/agent/live"
+	"reins/internal/proc"
+)
+
+// Control returns the controller of pi.
+func Control(env agent.Env, table *live.Table) agent.Controller {
+	syntax := live.Syntax{Texts: `--system-prompt --append-system-prompt --tools -t --name -n`,
+		Switches: `--print -p --continue -c --resume -r --no-session --no-tools -nt --no-builtin-tools -nbt --no-extensions -ne --no-mcp
+			--no-skills -ns --no-prompt-templates -np --no-themes --no-context-files -nc --verbose --approve -a --no-approve -na --offline`}
+	controller := live.Program{
+		Names: []string{"pi"}, Package: "pi-coding-agent/dist/", Syntax: syntax, Describe: describe, Terminal: Terminal(), Redraws: true,
+		Folder: func(env agent.Env) string { roots := source{env}.Roots(); return roots[len(roots)-1] },
+		// The footer gains token counts with the first reply.
+		Blank: tmux.Rule{View: tmux.ViewReady, Text: `(?m)^─+\n\n─+\n.*\n0\.0%/`},
+	}.Controller(env, table)
+	controller.Launcher = live.Launcher{Usual: "pi", Syntax: syntax, Args: launchArgs, Tool: isTool,
+		NotReplayed: `--print -p --continue -c --resume -r --session --session-id --fork --mode --name -n`,
+		Unset:       []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"}}
+	return controller
+}
+
+// describe has little to go by: pi overwrites its arguments as soon as it has read them.
+func describe(p *live.Process) {
+	switch {
+	case live.Among(`install remove uninstall update list config auth mcp`, p.Line.Word(0)), p.Line.Has(`--no-session --agent-dir --version -v`):
+		p.Role = live.Other
+	case p.Line.Has(`--print -p --mode`):
+		p.Role = live.Headless
+	}
+	p.Session = p.Line.Value(`--session-id`)
+}
+
+func launchArgs(launch agent.Launch) (args []string, session string) {
+	args = launch.Flags
+	if launch.Resume != "" {
+		args = append(args, "--session", launch.Resume)
+	} else if launch.NewID != "" {
+		args = append(args, "--session-id", launch.NewID)
+	}
+	if launch.Headless {
+		args = append(args, "--print")
+	} else if strings.HasPrefix(launch.Prompt, "@") { // it would name a file
+		args = append(args, "--", " "+launch.Prompt)
+	} else if launch.Prompt != "" {
+		args = append(args, "--", launch.Prompt)
+	}
+	return args, cmp.Or(launch.Resume, launch.NewID)
+}
+
+// isTool knows the shell that the bash tool starts. The variable alone would not do: a server that
+// a tool once started has inherited it too.
+func isTool(session string, process proc.Info) bool {
+	if process.Terminal != 0 || process.Group != process.PID || !strings.HasSuffix(process.Name, "sh") {
+		return false
+	}
+	args, _ := process.Args()
+	env, _ := process.Environ()
+	return env.Get("PI_SESSION_ID") == session && slices.Contains(args, "-c")
+}
+
+// The editor lies between two lines, above a short footer. A picker takes its place, and starts with
+// an empty line or a search field.
+const (
+	inside = `(?:\n(?:[^─\n].*)?)*`
+	footer = `\n─[─ ↓\dmore]*(?:\n(?:[^─\n].*)?){1,6}\z`
+)
+
+// Terminal describes pi's screen.
+func Terminal() *tmux.Profile {
+	return &tmux.Profile{
+		Rules: []tmux.Rule{
+			{Name: "spinner in the border", View: tmux.ViewWorking, Text: `(?m)^─+ [⠀-⣿] .*` + inside + footer},
+			{Name: "spinner above the editor", View: tmux.ViewWorking, Text: `(?m)^ [⠀-⣿] .*\n+─+` + inside + footer},
+			{Name: "empty editor", View: tmux.ViewReady, Text: `(?m)^─+\n` + footer},
+			{Name: "draft", View: tmux.ViewDraft, Text: `(?m)^(?:─+\n[^─> \n].*|─+ ↑ \d+ more.*)` + inside + footer},
+			{Name: "picker", View: tmux.ViewDialog, Text: `(?m)^─+` + inside + `\n *(?:→ |>).*` + inside + footer},
+		},
+		Interrupt: []tmux.Key{{Name: "Escape"}},
+	}
+}
