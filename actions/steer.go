@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -127,8 +128,9 @@ func (j *job) findMark(ctx context.Context, key event.SessionKey, afterSeq int) 
 		return 0, err
 	}
 	for _, e := range events {
-		// A notice that a message was held or dropped may quote it too.
-		if e.Kind == event.KindSystem && e.Tag != event.TagPeer && e.Tag != event.TagHook {
+		// A notice that a message was held or dropped may quote it too. A plain line of text has no tag.
+		plain := e.Tag == "" && j.entry.Channel == agent.ChannelCommand
+		if e.Kind == event.KindSystem && e.Tag != event.TagPeer && e.Tag != event.TagHook && !plain {
 			continue
 		}
 		body, err := j.store.Body(ctx, e)

@@ -71,6 +71,9 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if err := a.checkRemote(); err != nil {
 		return nil, err
 	}
+	if err := a.addCommands(); err != nil {
+		return nil, err
+	}
 	if a.Store, err = store.Open(ctx, options.ArchivePath(), Formats(a.Agents)); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reins/actions"
+	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/config"
 	"reins/internal/event"
@@ -29,11 +31,12 @@ type checkup struct {
 }
 
 type agentCheckup struct {
-	Agent    event.Agent `json:"agent"`
-	Looked   []place     `json:"looked_in"`
-	Sessions int         `json:"sessions"`
-	Files    int         `json:"files"`
-	Bytes    int64       `json:"bytes"`
+	Agent    event.Agent   `json:"agent"`
+	Looked   []place       `json:"looked_in"`
+	Sessions int           `json:"sessions"`
+	Files    int           `json:"files"`
+	Bytes    int64         `json:"bytes"`
+	Channels []agent.Offer `json:"channels"`
 }
 
 type place struct {
@@ -100,7 +103,7 @@ func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup,
 	for _, known := range a.Agents {
 		held := holdings[known.Name]
 		found.Agents = append(found.Agents, agentCheckup{Agent: known.Name, Looked: places(app.Roots(known)),
-			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes})
+			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes, Channels: actions.Offers(known.Controller)})
 	}
 	named, err := a.Store.Paths(ctx)
 	if err != nil {
@@ -152,6 +155,12 @@ func (found checkup) text(home string) string {
 		for _, looked := range agent.Looked {
 			line("", "looks in "+looked.text(home))
 		}
+		for _, offer := range agent.Channels {
+			line("", offerText(offer))
+		}
+		if len(agent.Channels) == 0 {
+			line("", "no action is possible until the config gives it a channel")
+		}
 	}
 	if len(found.Problems) == 0 {
 		return text.String() + "\nNothing is damaged, unreadable or not understood.\n"
@@ -169,4 +178,12 @@ func (found checkup) text(home string) string {
 		text.WriteString("\n")
 	}
 	return text.String()
+}
+
+func offerText(offer agent.Offer) string {
+	verbs := make([]string, len(offer.Actions))
+	for i, verb := range offer.Actions {
+		verbs[i] = string(verb)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s by %s, %s", strings.Join(verbs, ", "), offer.Channel, offer.When), ", ")
 }

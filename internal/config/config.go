@@ -15,6 +15,7 @@ import (
 
 	"reins/actions/guard"
 	"reins/internal/agent"
+	"reins/internal/agent/configured"
 	"reins/internal/event"
 	"reins/internal/price"
 )
@@ -22,10 +23,11 @@ import (
 // Config is the whole file. docs/config.md describes each key.
 type Config struct {
 	// Remote names the agents that reins may reach over the network.
-	Remote []event.Agent          `toml:"remote"`
-	Models map[string]price.Model `toml:"models"`
-	Notify Notify                 `toml:"notify"`
-	Guard  guard.Config           `toml:"guard"`
+	Remote   []event.Agent          `toml:"remote"`
+	Models   map[string]price.Model `toml:"models"`
+	Notify   Notify                 `toml:"notify"`
+	Guard    guard.Config           `toml:"guard"`
+	Commands []configured.Commands  `toml:"commands"`
 }
 
 // Path returns the configuration file, which need not exist.
@@ -73,6 +75,11 @@ func (c Config) validate() error {
 	}
 	if err := c.Guard.Settings().Validate(); err != nil {
 		return fmt.Errorf("guard: %w", err)
+	}
+	for i, commands := range c.Commands {
+		if err := commands.Validate(); err != nil {
+			return fmt.Errorf("commands, table %d: %w", i+1, err)
+		}
 	}
 	for name, model := range c.Models {
 		if err := model.Validate(); err != nil {

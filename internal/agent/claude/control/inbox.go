@@ -82,3 +82,7 @@ func post(ctx context.Context, socket, session, text string) error {
 		From    string  `json:"from"`
 	}{"user", message{"user", text}, session, "reins"}), conn.Close())
 }
+
+func (inbox) Offers() []agent.Offer {
+	return []agent.Offer{{Channel: Inbox, Actions: []event.Verb{event.VerbSteer}}}
+}

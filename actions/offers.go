@@ -1,0 +1,39 @@
+package actions
+
+import (
+	"reins/actions/tmux"
+	"reins/internal/agent"
+	"reins/internal/event"
+)
+
+// Offers lists what can be done to an agent's sessions, channel by channel. Whether it can be done to
+// one session now is for [Service.Abilities] to say.
+func Offers(control agent.Controller) []agent.Offer {
+	offers := []agent.Offer{}
+	for _, router := range control.Routers {
+		if advertiser, ok := router.(agent.Advertiser); ok {
+			offers = append(offers, advertiser.Offers()...)
+		}
+	}
+	if profile := control.Terminal; profile != nil {
+		offer := agent.Offer{Channel: ChannelTmux, Actions: []event.Verb{event.VerbSteer}, When: "if it runs in a pane"}
+		if len(profile.Interrupt) > 0 {
+			offer.Actions = append(offer.Actions, event.VerbInterrupt)
+		}
+		if len(profile.Approve) > 0 {
+			offer.Actions = append(offer.Actions, event.VerbApprove, event.VerbDeny)
+		}
+		if !tmux.Installed() {
+			offer.When = "once tmux is installed"
+		}
+		offers = append(offers, offer)
+	}
+	if control.Launcher != nil {
+		offer := agent.Offer{Channel: ChannelTmux, Actions: []event.Verb{event.VerbReset, event.VerbRestart, event.VerbResume}}
+		if !tmux.Installed() {
+			offer.Channel = ChannelTerminal
+		}
+		offers = append(offers, offer)
+	}
+	return offers
+}
