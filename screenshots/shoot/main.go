@@ -1,0 +1,95 @@
+// Command shoot takes the screenshots: it runs `reins demo` in a tmux server of its own, presses keys,
+// and draws what the pane shows. It is a module of its own, so that reins does not depend on font code.
+//
+// It needs tmux and fontconfig. The committed pictures use JetBrains Mono, WenQuanYi Micro Hei and Noto
+// Color Emoji (in Debian: fonts-jetbrains-mono, fonts-wqy-microhei, fonts-noto-color-emoji).
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"image/png"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+)
+
+// size is a terminal's size, and that of its cells in pixels.
+type size struct {
+	name                  string
+	columns, rows         int
+	cellWidth, cellHeight int
+}
+
+var sizes = []size{{"80x24", 80, 24, 12, 26}, {"wide", 160, 42, 10, 22}}
+
+func main() {
+	program := flag.String("reins", "../../bin/reins", "the program")
+	out := flag.String("out", "..", "the folder for the pictures")
+	only := flag.String("only", "", "take only the pictures whose names match this regular expression")
+	keys := flag.String("keys", "", "instead of the usual scenes, take one called custom after these tmux keys, such as '/ r e t r y'")
+	flag.Parse()
+	log.SetFlags(0)
+	if *keys != "" {
+		scenes = []scene{{name: "custom", steps: []step{{keys: strings.Fields(*keys)}}}}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := shootAll(ctx, *program, *out, *only)
+	if stop(); err != nil {
+		log.Fatal("screenshots: ", err)
+	}
+}
+
+func shootAll(ctx context.Context, program, out, only string) error {
+	wanted, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	if program, err = filepath.Abs(program); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return err
+	}
+	fonts := newFonts()
+	for _, scene := range scenes {
+		for _, size := range sizes {
+			for _, theme := range themes {
+				name := fmt.Sprintf("%s-%s-%s.png", scene.name, size.name, theme.name)
+				if !wanted.MatchString(name) {
+					continue
+				}
+				screen, err := capture(ctx, program, scene, size, theme)
+				if err == nil {
+					err = save(filepath.Join(out, name), painter{fonts, size, theme}, screen)
+				}
+				if err != nil {
+					return fmt.Errorf("%s: %w", name, err)
+				}
+				log.Print(name)
+			}
+		}
+	}
+	return nil
+}
+
+func save(path string, p painter, screen string) error {
+	picture, err := p.paint(screen)
+	if err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(file, indexed(picture)); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
+}
