@@ -55,6 +55,7 @@ func runInScratch(m *testing.M) int {
 	}
 	defer func() { _, _ = tmux.Server("").Run(context.Background(), "kill-server") }()
 	_, _ = tmux.Server("").Run(context.Background(), "new-session", "-d", "cat")
+	_ = os.Setenv("SET_AFTER_TMUX", "yes")
 	return m.Run()
 }
 

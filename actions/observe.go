@@ -99,7 +99,7 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 		}
 		for id, instance := range tie(instances, o.pins(name)) {
 			key := event.SessionKey{Agent: name, ID: id}
-			seen, err := o.examine(ctx, key, instance)
+			seen, err := o.examine(ctx, key, instance, maxAge > 0)
 			if err != nil {
 				return nil, err
 			}
@@ -161,8 +161,8 @@ func pinnedInstance(instances []agent.Instance, process proc.ID, session string)
 }
 
 // examine adds to an instance what the pane, the screen and the log tell.
-func (o *observer) examine(ctx context.Context, key event.SessionKey, instance agent.Instance) (sighting, error) {
-	seen, before := sighting{Instance: instance}, o.last.seen[key]
+func (o *observer) examine(ctx context.Context, key event.SessionKey, instance agent.Instance, polling bool) (sighting, error) {
+	seen, before := sighting{Instance: instance, found: instance.State}, o.last.seen[key]
 	if !seen.running() {
 		return seen, nil
 	}
@@ -182,7 +182,7 @@ func (o *observer) examine(ctx context.Context, key event.SessionKey, instance a
 		seen.pane, seen.noPane = tmux.PaneOf(ctx, seen.Process)
 	}
 	if profile := o.agents[key.Agent].Controller.Terminal; profile != nil && profile.TellsState && seen.noPane == nil && seen.Doubt == "" {
-		seen.readScreen(ctx, profile)
+		seen.readScreen(ctx, profile, before, polling)
 	}
 	if seen.Since.IsZero() && before.running() {
 		if seen.Since = before.Since; seen.State != before.State {
@@ -199,12 +199,15 @@ func (o *observer) examine(ctx context.Context, key event.SessionKey, instance a
 	return seen, nil
 }
 
-func (s *sighting) readScreen(ctx context.Context, profile *tmux.Profile) {
-	screen, err := s.pane.Read(ctx)
-	if err != nil {
-		return
+// readScreen costs a process, so a poll reads less often while the log and the last screen both say idle.
+func (s *sighting) readScreen(ctx context.Context, profile *tmux.Profile, before sighting, polling bool) {
+	const idleEvery = 3 * time.Second
+	if polling && before.pane == s.pane && before.State == event.StateIdle && before.found == s.found && time.Since(before.screenAt) < idleEvery {
+		s.screen, s.screenAt = before.screen, before.screenAt
+	} else if screen, err := s.pane.Read(ctx); err == nil {
+		s.screen, s.screenAt = profile.Recognise(screen), time.Now()
 	}
-	rule := profile.Recognise(screen)
+	rule := s.screen
 	state, kind := event.StateBlocked, agent.AskKind("")
 	switch rule.View {
 	case tmux.ViewUnknown:

@@ -64,6 +64,8 @@ func TestHandoffFromTheLogOfACrashedAgent(t *testing.T) {
 	equal(l, "it lists a finished todo", strings.Contains(handoff, "Port charges"), false)
 	equal(l, "it lists an edit that failed", strings.Contains(handoff, "missing.go"), false)
 	l.holds("the way to the successor, whose pane went with the crash", entry.Attach, "attach")
+	env, _ := l.look(event.SessionKey{Agent: a.key.Agent, ID: entry.Successor}).status.Process.Environ()
+	equal(l, "a variable that only reins has", env.Get("SET_AFTER_TMUX"), "yes")
 }
 
 func TestResetFromTheOperatorsFileLeavesItAsItIs(t *testing.T) {

@@ -61,6 +61,10 @@ func (j *job) relaunch(ctx context.Context) error {
 	if err != nil {
 		return failed(err)
 	}
+	if next.program.Env == nil && where.pane.IsZero() {
+		// A tmux server that was started long ago may lack the keys and folders that the operator has now.
+		next.program.Defaults = os.Environ()
+	}
 	offer, err := handover.Listen()
 	if err != nil {
 		return failed(err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"reins/actions/tmux"
 	"reins/internal/agent"
@@ -26,6 +27,10 @@ type sighting struct {
 	// noPane says why a live process has no pane.
 	noPane error
 	logged bool
+	// screen is the rule that matched at screenAt, when the finder gave the state found.
+	screen   tmux.Rule
+	screenAt time.Time
+	found    event.State
 }
 
 // running reports whether something stands behind the sighting, even if its state is not known.

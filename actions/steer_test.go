@@ -177,3 +177,26 @@ func TestWatchSignalsAChangeAndEntriesKeepTheirPlace(t *testing.T) {
 	equal(l, "its evidence", entries[0].Evidence, "10 minutes")
 	equal(l, "the proof", entries[1].ProofSeq, interrupt.ProofSeq)
 }
+
+func TestTheScreenTellsTheStateWhereTheFinderCannot(t *testing.T) {
+	l := newLab(t)
+	a := l.start("ASK", event.StateBlocked)
+	known := l.observer.agents[a.key.Agent]
+	known.Controller.Finder, known.Controller.Routers, known.Controller.Terminal.TellsState = nil, nil, true
+	l.options.Agents = []agent.Agent{known}
+	l.Service = New(l.options)
+	l.refuses(steer(a, "Hello"), "--pane")
+	l.must(l.Pin(l.ctx, a.key, a.pane.ID))
+	l.holds("the evidence", l.await(a.key, event.StateBlocked).Why, `rule "permission"`)
+
+	l.do(Request{Session: a.key, Verb: event.VerbApprove})
+
+	equal(l, "the dialog was approved", exists(l.dir+"/approved"), true)
+	l.await(a.key, event.StateIdle)
+	sent := l.stepOnce(l.submit(steer(a, "Thanks")))
+	l.until("a command that only reads confirms it", func() bool {
+		l.must(errors.Join(l.catchUp(l.ctx), l.Confirm(l.ctx)))
+		entry, err := l.store.Entry(l.ctx, sent.ID)
+		return err == nil && entry.Status == event.StatusDelivered
+	})
+}

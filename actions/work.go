@@ -115,6 +115,10 @@ func (s *Service) WorkerRunning() bool {
 
 // advance takes the next steps of a session's actions, unless someone else is at it.
 func (s *Service) advance(ctx context.Context, key event.SessionKey) error {
+	return s.ifFree(key, func() error { return s.stepAll(ctx, key) })
+}
+
+func (s *Service) ifFree(key event.SessionKey, do func() error) error {
 	if s.options.ReadOnly {
 		return nil
 	}
@@ -122,7 +126,7 @@ func (s *Service) advance(ctx context.Context, key event.SessionKey) error {
 	if free, err := lock.TryLock(); !free {
 		return err
 	}
-	return errors.Join(s.stepAll(ctx, key), lock.Unlock())
+	return errors.Join(do(), lock.Unlock())
 }
 
 // stepAll steps a session's open actions, oldest first. The caller holds its lock.
@@ -145,20 +149,21 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 	return nil
 }
 
-// Confirm looks for the proof of every steer that is sent. It sends nothing, so a command that only
-// reads may call it.
+// Confirm looks once for the proof of every steer, interrupt and answer that is sent. It sends nothing
+// and waits for nothing, so a command that only reads may call it.
 func (s *Service) Confirm(ctx context.Context) error {
 	open, err := s.store.Entries(ctx, store.EntryFilter{Open: true})
 	for _, entry := range open {
-		if entry.Verb == event.VerbSteer && entry.Status == event.StatusSent && !s.options.ReadOnly {
-			err = errors.Join(err, s.locked(ctx, entry.Session, func() error {
-				entry, err := s.store.Entry(ctx, entry.ID)
-				if err == nil && entry.Status == event.StatusSent {
-					_, err = s.step(ctx, entry, false)
-				}
-				return err
-			}))
+		if entry.Status != event.StatusSent || replacesProcess(entry.Verb) || entry.Verb == event.VerbStop {
+			continue
 		}
+		err = errors.Join(err, s.ifFree(entry.Session, func() error {
+			entry, err := s.store.Entry(ctx, entry.ID)
+			if err == nil && entry.Status == event.StatusSent {
+				_, err = s.step(ctx, entry, false)
+			}
+			return err
+		}))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,8 +26,10 @@ type Program struct {
 	Args []string
 	Dir  string
 	// Env is nil for the environment of the terminal that it starts in.
-	Env   proc.Environ
-	Unset []string
+	Env proc.Environ
+	// Defaults fills in what the terminal's environment lacks, when Env is nil.
+	Defaults proc.Environ
+	Unset    []string
 }
 
 // Offer is a socket that hands over one program.
@@ -93,6 +96,12 @@ func Receive(socket string) error {
 	}
 	here := proc.Environ(os.Environ())
 	env := here
+	for _, entry := range program.Defaults {
+		name, _, _ := strings.Cut(entry, "=")
+		if _, set := os.LookupEnv(name); !set {
+			env = append(env, entry)
+		}
+	}
 	if program.Env != nil {
 		ofTerminal := []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
 		env = program.Env.Without(ofTerminal...)

@@ -52,9 +52,6 @@ func (c *cli) actionsCommand() *cobra.Command {
 			}
 			filter.Session = session.Key
 		}
-		if err := a.Actions.Confirm(ctx); err != nil {
-			return err
-		}
 		entries, err := a.Store.Entries(ctx, filter)
 		if err != nil {
 			return err

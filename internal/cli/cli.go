@@ -131,6 +131,9 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 			if _, err := a.Actions.Observe(ctx); err != nil {
 				return err
 			}
+			if err := a.Actions.Confirm(ctx); err != nil {
+				c.warn("actions could not be confirmed: %s", err)
+			}
 		}
 		return run(ctx, a, args)
 	})

@@ -26,7 +26,7 @@ func TestScreens(t *testing.T) {
 		"── ↑ 3 more ──\n  the end of it\n" + line + footer:                                      tmux.ViewDraft,
 		line + "❯\n" + line + footer + " · esc to interrupt":                                     tmux.ViewWorking,
 		line + "! ls\n" + line + footer:                                                          tmux.ViewUnknown,
-		"$ ":                                                                                     tmux.ViewUnknown,
+		"shell>":                                                                                 tmux.ViewUnknown,
 		permission:                                                                               tmux.ViewPermission,
 		line + " Do you want to create\n a-long-name.md?\n   1. Yes\n ❯ 2. No":                   tmux.ViewPermission,
 		line + " Would you like to proceed?\n ❯ 1. Yes, and bypass permissions\n   2. No":        tmux.ViewDialog,
