@@ -127,7 +127,7 @@ func (j *job) awaitDialog(ctx context.Context) error {
 	if since := j.now.seen.Since; err != nil || !since.IsZero() && time.Since(since) > 10*keyboard.Profile.DialogDelay {
 		return err
 	}
-	if err := keyboard.Press(ctx, nil, tmux.ViewPermission); err != nil {
+	if _, err := keyboard.Await(ctx, tmux.ViewPermission); err != nil {
 		return err
 	}
 	return pause(ctx, keyboard.Profile.DialogDelay)

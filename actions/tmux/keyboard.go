@@ -73,7 +73,7 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 		if err := k.Pane.press(ctx, Applicable(k.Profile.Stash, screen)...); err != nil {
 			return err
 		}
-		if screen, err = k.await(ctx, ViewReady); err != nil {
+		if screen, err = k.Await(ctx, ViewReady); err != nil {
 			return fmt.Errorf("its draft could not be put aside: %w", err)
 		}
 	}
@@ -87,7 +87,7 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 	if err := pause(ctx, k.Profile.EnterDelay); err != nil {
 		return err
 	}
-	if _, err := k.await(ctx, ViewDraft); err != nil {
+	if _, err := k.Await(ctx, ViewDraft); err != nil {
 		return fmt.Errorf("the text was pasted but not submitted: %w", err)
 	}
 	return k.Pane.press(ctx, "Enter")
@@ -95,7 +95,7 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 
 // Press presses the keys that apply, provided that the screen shows one of the views, if any are given.
 func (k Keyboard) Press(ctx context.Context, keys []Key, views ...View) error {
-	screen, err := k.await(ctx, views...)
+	screen, err := k.Await(ctx, views...)
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,8 @@ func (k Keyboard) Press(ctx context.Context, keys []Key, views ...View) error {
 	return k.Pane.press(ctx, names...)
 }
 
-func (k Keyboard) await(ctx context.Context, views ...View) (Screen, error) {
+// Await waits a moment for the screen to show one of the views. Another dialog ends the wait.
+func (k Keyboard) Await(ctx context.Context, views ...View) (Screen, error) {
 	for deadline := time.Now().Add(redrawTimeout); ; {
 		screen, rule, err := k.Look(ctx)
 		switch {

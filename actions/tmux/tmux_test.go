@@ -125,7 +125,7 @@ func TestParseScreen(t *testing.T) {
 		"\x1b[38;5;2mgreen \x1b[48;2;2;2;2mon black":                {Text: "green on black", Bright: "green on black"},
 		"\x1b]8;;http://m\x1b\\link\x1b]8;;\x1b\\ \x1b[2ma\nb":      {Text: "link a\nb", Bright: "link"},
 	} {
-		if got := ParseScreen(styled); got != want {
+		if got := ParseScreen(styled); got.Text != want.Text || got.Bright != want.Bright {
 			t.Errorf("%q: got %+v, want %+v", styled, got, want)
 		}
 	}
