@@ -93,6 +93,9 @@ func (j *job) step(ctx context.Context) error {
 }
 
 func (j *job) dispatch(ctx context.Context) error {
+	if j.entry.Channel == ChannelRun {
+		return j.attend(ctx)
+	}
 	if j.entry.Status == event.StatusQueued {
 		if time.Now().After(j.Expires) {
 			return failed(errors.New("it expired before it could be sent"))

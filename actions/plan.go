@@ -59,6 +59,9 @@ func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, err
 	if !v.session.TopLevel() {
 		return Plan{}, &Impossible{"it is a subagent", "act on its parent, " + v.session.Parent}
 	}
+	if plan, err := s.planOwned(ctx, v, request); err != nil || plan.Channel == ChannelRun {
+		return plan, err
+	}
 	if route, ok := v.pulls(request.Verb); ok {
 		return Plan{Channel: route.Channel, AsUser: route.AsUser, Waits: true, Why: "it waits to be fetched through the " + string(route.Channel) + " channel"}, nil
 	}

@@ -33,6 +33,7 @@ type Service struct {
 	store    *store.Store
 	observer *observer
 	patience patience
+	owner    Owner
 	// terminals holds each Request.Terminal by its entry's id, since the journal cannot.
 	terminals sync.Map
 }

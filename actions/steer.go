@@ -17,7 +17,10 @@ const (
 
 // mark ends every text that reins sends. It proves delivery, and keeps a final backslash or @name
 // from catching the Enter.
-func (j *job) mark() string { return markOpening + j.Token + "]" }
+func (j *job) mark() string { return Mark(j.Token) }
+
+// Mark is the mark for a token of six characters.
+func Mark(token string) string { return markOpening + token + "]" }
 
 // Unmarked returns a logged prompt without the mark that reins put at its end, and whether it had one.
 func Unmarked(text string) (string, bool) {
@@ -122,7 +125,12 @@ func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost 
 
 // findMark returns the event in which the action's text reached the model, or 0.
 func (j *job) findMark(ctx context.Context, key event.SessionKey, afterSeq int) (int, error) {
-	events, err := j.store.Events(ctx, key, store.EventFilter{From: afterSeq + 1,
+	return j.FindMark(ctx, key, afterSeq, j.Token)
+}
+
+// FindMark returns the event in which text with the token's Mark reached the model, or 0.
+func (s *Service) FindMark(ctx context.Context, key event.SessionKey, afterSeq int, token string) (int, error) {
+	events, err := s.store.Events(ctx, key, store.EventFilter{From: afterSeq + 1,
 		Kinds: []event.Kind{event.KindPrompt, event.KindSystem}})
 	if err != nil {
 		return 0, err
@@ -133,11 +141,11 @@ func (j *job) findMark(ctx context.Context, key event.SessionKey, afterSeq int) 
 		if e.Kind == event.KindSystem && e.Tag != event.TagPeer && e.Tag != event.TagHook && !plain {
 			continue
 		}
-		body, err := j.store.Body(ctx, e)
+		body, err := s.store.Body(ctx, e)
 		if err != nil {
 			return 0, err
 		}
-		if strings.Contains(body.Text, j.mark()) {
+		if strings.Contains(body.Text, Mark(token)) {
 			return e.Seq, nil
 		}
 	}

@@ -87,7 +87,10 @@ func validate(request *Request) (err error) {
 func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan Plan) (event.Entry, error) {
 	expiry := cmp.Or(request.Expiry, DefaultExpiry)
 	_, pulled := v.pulls(request.Verb)
+	var channel event.Channel
 	switch {
+	case plan.Channel == ChannelRun:
+		channel = ChannelRun
 	case isAnswer(request.Verb):
 		request.Ask, request.Text, expiry = v.status.Ask.ID, askText(v.status.Ask), s.patience.reaction
 	case request.Verb == event.VerbInterrupt && !pulled: // a late one would stop some other turn
@@ -108,7 +111,7 @@ func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan P
 	state, err := json.Marshal(progress{Request: request, Process: v.status.Process, Expires: time.Now().Add(expiry),
 		Token: strings.ToLower(rand.Text()[:tokenLength])})
 	return event.Entry{Session: request.Session, Verb: request.Verb, Origin: cmp.Or(request.Origin, event.OriginOperator),
-		Text: request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Reason: plan.Why,
+		Text: request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Channel: channel, Reason: plan.Why,
 		AfterSeq: v.session.LastSeq, Progress: state}, err
 }
 
@@ -174,7 +177,7 @@ func (s *Service) Take(ctx context.Context, session event.SessionKey, channel ev
 			if err != nil {
 				return err
 			}
-			if entry.Status != event.StatusQueued || !slices.Contains(verbs, entry.Verb) || time.Now().After(j.Expires) {
+			if entry.Status != event.StatusQueued || entry.Channel == ChannelRun || !slices.Contains(verbs, entry.Verb) || time.Now().After(j.Expires) {
 				continue
 			}
 			j.entry.Channel = channel

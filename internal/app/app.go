@@ -9,6 +9,7 @@ import (
 
 	"reins/actions"
 	"reins/actions/guard"
+	"reins/actions/loop"
 	"reins/internal/agent"
 	"reins/internal/agent/all"
 	"reins/internal/config"
@@ -52,6 +53,7 @@ type App struct {
 	Store   *store.Store
 	Tailer  *tail.Tailer
 	Actions *actions.Service
+	Runs    *loop.Service
 	// Notifier works while Run does.
 	Notifier *notify.Notifier
 	Guards   *guard.Service
@@ -81,6 +83,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
+	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})
 	return a, nil
 }
 

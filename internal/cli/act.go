@@ -28,6 +28,8 @@ type actor struct {
 	timeout time.Duration
 	pane    string
 	yes     bool
+	// pin keeps a steer for the later iterations of the session's run.
+	pin bool
 	// successor is an agent that runs in this terminal.
 	successor *exec.Cmd
 	answers   *bufio.Reader
@@ -102,6 +104,11 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 				human.ShortID(session.Key.ID), session.Title, plan.Why, request.Verb))
 		}
 		if err != nil {
+			return event.Entry{}, err
+		}
+	}
+	if x.pin {
+		if err := pinToRunOf(ctx, a, request); err != nil {
 			return event.Entry{}, err
 		}
 	}

@@ -50,6 +50,8 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.actionsCommand(),
 		c.guardCommand(),
 		launchCommand(),
+		c.runCommand(),
+		c.runsCommand(),
 
 		c.indexCommand(),
 		c.watchCommand(),

@@ -13,7 +13,7 @@ import (
 
 func (c *cli) steerCommand() *cobra.Command {
 	var now, afterTurn bool
-	command, _ := c.actCommand(&cobra.Command{
+	command, x := c.actCommand(&cobra.Command{
 		Use:   "steer SESSION TEXT",
 		Short: "Send text to a running agent, keeping its context",
 		Long: fmt.Sprintf(`Sends text to a running agent, and waits until its log shows that it arrived.
@@ -32,6 +32,7 @@ An open dialog and a half-typed draft are left alone. TEXT is "-" for stdin, and
 	})
 	command.Flags().BoolVar(&now, "now", false, "interrupt the turn, then speak as the user")
 	command.Flags().BoolVar(&afterTurn, "after-turn", false, "wait until the agent is idle")
+	command.Flags().BoolVar(&x.pin, "pin", false, "in a run, also give it to every later iteration")
 	command.MarkFlagsMutuallyExclusive("now", "after-turn")
 	return command
 }

@@ -1,0 +1,112 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"reins/actions"
+	"reins/internal/event"
+)
+
+// owner takes on the actions that would start or end a process of a run.
+type owner struct{ *Service }
+
+// Plan implements actions.Owner.
+func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (actions.Plan, error) {
+	run, found, err := o.Of(ctx, request.Session)
+	if !found || err != nil {
+		return actions.Plan{}, err
+	}
+	byGuard := request.Origin == event.OriginGuard
+	if byGuard && request.Verb == event.VerbResume {
+		return actions.Plan{}, &actions.Impossible{Why: fmt.Sprintf("run %d brings its own agent back", run.ID)}
+	}
+	if run.State.Ended() {
+		return actions.Plan{}, nil
+	}
+	plan := actions.Plan{Channel: actions.ChannelRun, AsUser: true}
+	switch request.Verb {
+	case event.VerbInterrupt:
+		plan.Why = "the agent ends and the run pauses"
+		return plan, nil
+	case event.VerbStop:
+		plan.Why = "the agent and the run end; the run can be resumed"
+		return plan, nil
+	case event.VerbSteer:
+		if direct && request.Timing == actions.NextStep && run.last().Role != RoleEvaluate {
+			return actions.Plan{}, nil
+		}
+		plan.Waits, plan.Why = run.planSteer(request.Timing, byGuard)
+	case event.VerbReset:
+		plan.Why = "the agent writes its progress down, and the next iteration starts from that"
+	case event.VerbRestart:
+		plan.Why = "the iteration starts again; a new prompt replaces the run's task"
+	case event.VerbResume:
+		if run.Standing() == Abandoned {
+			return plan, errAbandoned(run)
+		}
+		if plan.Why = "the run carries on"; run.State == Running {
+			return plan, &actions.Impossible{Why: fmt.Sprintf("run %d is not paused", run.ID)}
+		}
+	default:
+		return actions.Plan{}, nil
+	}
+	if run.Standing() == Abandoned {
+		plan.Waits, plan.Why = true, "it waits, because "+errAbandoned(run).Error()
+	}
+	return plan, nil
+}
+
+func (r Run) planSteer(timing actions.Timing, byGuard bool) (waits bool, why string) {
+	last := r.last()
+	switch {
+	case r.State == Paused && !byGuard:
+		return false, "the run carries on with it"
+	case r.State != Running || !last.EndedAt.IsZero() || last.Role == RoleEvaluate || timing == actions.AfterTurn:
+	case timing == actions.Now:
+		return false, "the agent is ended, and started again with it"
+	case r.Spec.Command == "":
+		return false, "between two tools, the agent is ended and resumed with it"
+	}
+	return true, "it waits for the run's next agent"
+}
+
+// Attend implements actions.Owner. An agent that has outlived its driver must still be stoppable.
+func (o owner) Attend(ctx context.Context, order actions.Order) (actions.Report, error) {
+	run, _, err := o.Of(ctx, order.Session)
+	switch {
+	case err != nil:
+		return actions.Report{}, err
+	case run.State.Ended():
+		return run.closing(order), nil
+	case run.Standing() != Abandoned || order.Verb != event.VerbInterrupt && order.Verb != event.VerbStop:
+		return actions.Report{}, nil
+	}
+	if _, err := o.haltAbandoned(ctx, run, order.Verb); errors.Is(err, errTreeHeld) {
+		return actions.Report{}, nil // a new driver will see to it
+	} else if err != nil {
+		return actions.Report{}, err
+	}
+	return actions.Report{Status: event.StatusDelivered, Reason: "the agent has ended; " + resumeRemedy}, nil
+}
+
+// haltAbandoned interrupts or stops a run that has no driver.
+func (s *Service) haltAbandoned(ctx context.Context, run Run, verb event.Verb) (Run, error) {
+	lock, err := s.holdTree(ctx, run.Tree)
+	if err != nil {
+		return run, err
+	}
+	defer lock.Close()
+	if run, err = s.Get(ctx, run.ID); err != nil || run.State.Ended() {
+		return run, err
+	}
+	if err := s.haltAll(ctx, &run, CutStop); err != nil {
+		return run, err
+	}
+	if run.State, run.Reason = Paused, "it was interrupted; "+resumeRemedy; verb == event.VerbStop {
+		run.State, run.Reason = Stopped, "it was stopped; "+resumeRemedy
+	}
+	err = s.save(ctx, &run, nil)
+	return run, err
+}

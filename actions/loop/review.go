@@ -1,0 +1,179 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"reins/actions/loop/features"
+	"reins/internal/human"
+	"reins/internal/safetext"
+)
+
+// Check is one run of the done-condition.
+type Check struct {
+	Iteration int           `json:"iteration"`
+	Exit      int           `json:"exit"`
+	TimedOut  bool          `json:"timed_out,omitempty"`
+	Took      time.Duration `json:"took"`
+	// Output is the start and the end of what it printed.
+	Output string `json:"output,omitempty"`
+}
+
+// Passed reports whether the done-condition held.
+func (c Check) Passed() bool { return c.Exit == 0 && !c.TimedOut }
+
+// Result gives "passed", "failed with status 2" or "timed out after 10m".
+func (c Check) Result() string {
+	switch {
+	case c.TimedOut:
+		return "timed out after " + human.Duration(c.Took)
+	case c.Exit != 0:
+		return fmt.Sprintf("failed with status %d", c.Exit)
+	}
+	return "passed"
+}
+
+var errCheckCut = errors.New("the check was cut short")
+
+// review judges the files as the last step left them. If the run is halted meanwhile, it records nothing.
+func (d *Driver) review(ctx context.Context) error {
+	step, earlier := d.step(), d.run.review()
+	if step.Review == nil && step.Role != RoleEvaluate {
+		if err := d.checkpoint(ctx, step.Iteration); err != nil {
+			return err
+		}
+	}
+	review := d.reviewFeatures()
+	baseline, err := d.baseline(ctx, d.run.ID)
+	if err != nil {
+		return err
+	}
+	// The ratchet looks first, since a changed check could put itself back.
+	flags, grown, err := d.ratchet().Inspect(ctx, baseline)
+	if err != nil {
+		return err
+	}
+	if review.Files, err = d.fingerprint(ctx); err != nil {
+		return err
+	}
+	checks := step.Role == RoleWork || step.Role == RoleEvaluate && (d.stale || review.Files != earlier.Files)
+	if review.Flags, review.Check = flags, earlier.Check; checks {
+		if review.Check, err = d.check(ctx); errors.Is(err, errCheckCut) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if review.Files, err = d.fingerprint(ctx); err != nil {
+			return err
+		}
+	}
+	step.Review, d.stale = &review, false
+	if err := d.save(ctx, &d.run, grown); err != nil {
+		return err
+	}
+	return d.tellReview(ctx, review, earlier, checks)
+}
+
+// reviewFeatures counts the features, and ends the set-up once it is complete.
+func (d *Driver) reviewFeatures() Review {
+	spec := &d.run.Spec
+	path := spec.featureList()
+	if path == "" {
+		return Review{}
+	}
+	d.countFeatures()
+	list, err := features.Read(path)
+	review := Review{Features: features.CountOf(list)}
+	switch {
+	case err != nil:
+		review.Lacks = "the feature list cannot be read: " + err.Error()
+	case len(list) == 0:
+		review.Lacks = spec.name(path) + " lists no feature"
+	case !spec.Init:
+	case review.Features.Passing > 0:
+		review.Lacks = spec.name(path) + ` has features that pass, though every one must start with "passes": false`
+	case !exists(filepath.Join(spec.Dir, "init.sh")):
+		review.Lacks = "there is no init.sh"
+	case !exists(spec.progressFile()):
+		review.Lacks = "there is no " + spec.name(spec.progressFile())
+	default:
+		spec.Init, spec.Features = false, path
+	}
+	return review
+}
+
+func (d *Driver) tellReview(ctx context.Context, review, earlier Review, checked bool) (err error) {
+	for _, flag := range review.Flags {
+		if !slices.Contains(earlier.Flags, flag) {
+			err = errors.Join(err, d.tell(ctx, "flagged: "+flag.String(), "`reins runs accept "+flag.ID+"` lets it stand"))
+		}
+	}
+	if len(earlier.Flags) > 0 && len(review.Flags) == 0 {
+		err = errors.Join(err, d.tell(ctx, "no change is flagged any more", ""))
+	}
+	if review.Lacks != "" {
+		err = errors.Join(err, d.tell(ctx, review.Lacks, ""))
+	}
+	switch {
+	case checked && review.Features.Total > 0:
+		return errors.Join(err, d.tell(ctx, fmt.Sprintf("check %s; features %s", review.Check.Result(), review.Features), review.Check.Output))
+	case checked:
+		return errors.Join(err, d.tell(ctx, "check "+review.Check.Result(), review.Check.Output))
+	case d.step().Role == RoleInit && review.Lacks == "":
+		return errors.Join(err, d.tell(ctx, "set up with "+human.Plural(review.Features.Total, "feature"), ""))
+	}
+	return err
+}
+
+// check runs the done-condition as it was recorded.
+func (d *Driver) check(ctx context.Context) (*Check, error) {
+	const head, tail = 2 << 10, 10 << 10
+	output, err := os.Create(filepath.Join(d.Folder(d.run), "check.out"))
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	began := time.Now()
+	p := program{token: newToken(), args: []string{"/bin/sh", "-c", d.run.Spec.Done}, env: os.Environ(), output: output}
+	err = d.start(p, func(kept process) error {
+		d.run.Checker, d.run.Reason = kept, fmt.Sprintf("iteration %d: checking", d.run.Iteration())
+		return d.record(ctx)
+	})
+	check := &Check{Iteration: d.run.Iteration()}
+	for err == nil && d.run.Checker.Alive() && !check.TimedOut && !flooded(output) {
+		d.rest()
+		if err = d.readOrders(ctx); err == nil && d.halting() != "" {
+			err = errCheckCut
+		}
+		check.TimedOut = d.run.Spec.CheckTimeout > 0 && time.Since(began) > d.run.Spec.CheckTimeout && d.run.Checker.Alive()
+	}
+	check.Took = time.Since(began)
+	// The status is read before any signal, which a check might answer by exiting with 0.
+	exit, known := d.exitStatus(d.run.Checker)
+	if check.Exit = exit; !known {
+		check.Exit = 128 + int(syscall.SIGTERM)
+	}
+	if err := d.run.halt(ctx, d.run.Checker, nil); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(d.statusFile(d.run.Checker)) // it is only clutter now
+	if d.run.Checker = (process{}); err != nil {
+		return nil, err
+	}
+	text, err := excerpt(output.Name(), 0, head, tail)
+	check.Output = safetext.Block(text)
+	return check, err
+}
+
+// flooded keeps a check that prints without end from filling the disk before its time is up.
+func flooded(output *os.File) bool {
+	const most = 1 << 30
+	info, err := output.Stat()
+	return err == nil && info.Size() > most
+}

@@ -1,0 +1,175 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+	"reins/internal/price"
+	"reins/internal/proc"
+	"reins/store"
+)
+
+// watch follows the last step's agent to its end, whether this process started it or not.
+func (d *Driver) watch(ctx context.Context) error {
+	step := d.step()
+	if err := d.link(ctx); err != nil {
+		return err
+	}
+	for step.Cut == "" && step.Process.Alive() {
+		cut, err := d.look(ctx)
+		if err != nil {
+			return err
+		}
+		if cut == "" || !step.Process.Alive() {
+			d.rest()
+			continue
+		}
+		step.Cut = cut
+		if err := d.record(ctx); err != nil {
+			return err
+		}
+	}
+	if err := d.haltAgent(ctx, d.run); err != nil {
+		return err
+	}
+	return d.finish(ctx)
+}
+
+// look returns why the running agent must end, if it must.
+func (d *Driver) look(ctx context.Context) (Cut, error) {
+	if err := d.listen(ctx); err != nil {
+		return "", err
+	}
+	if d.countFeatures() {
+		if err := d.record(ctx); err != nil {
+			return "", err
+		}
+	}
+	if cut, err := d.orderedCut(ctx); cut != "" || err != nil {
+		return cut, err
+	}
+	if limit := d.run.Spec.IterationTimeout; limit > 0 && time.Since(d.step().StartedAt) > limit {
+		return CutTimeout, nil
+	}
+	if over, err := d.overBudget(ctx); over || err != nil {
+		return CutBudget, err
+	}
+	const inARow = 10
+	results, err := d.logged(ctx, inARow, event.KindToolResult)
+	if len(results) == inARow && !slices.ContainsFunc(results, func(e store.Event) bool { return e.Tag != event.TagDenied }) {
+		return CutDenials, err
+	}
+	return "", err
+}
+
+func (d *Driver) overBudget(ctx context.Context) (bool, error) {
+	const warnAt = 0.8
+	budget := d.run.Spec.Budget
+	if budget == 0 {
+		return false, nil
+	}
+	spend, err := d.Spend(ctx, d.run)
+	if over := d.run.affordable(spend) != nil; over || err != nil || spend.USD < warnAt*budget || d.run.Warned == budget {
+		return over, err
+	}
+	d.run.Warned = budget
+	if err := d.record(ctx); err != nil {
+		return false, err
+	}
+	return false, d.tell(ctx, fmt.Sprintf("%s of the budget of %s is spent", spend, price.Cost{USD: budget}), "")
+}
+
+// logged returns the last events of some kinds in the step's part of its session; 0 is all.
+func (d *Driver) logged(ctx context.Context, last int, kinds ...event.Kind) ([]store.Event, error) {
+	step := d.step()
+	if step.Session.IsZero() || d.run.Spec.Command != "" {
+		return nil, nil
+	}
+	events, err := d.store.Events(ctx, step.Session, store.EventFilter{From: step.AfterSeq + 1, Kinds: kinds, Limit: last, Last: last > 0})
+	return events, unlessNotFound(err)
+}
+
+// listen looks for proof that the step's prompt arrived, which also tells its session where only
+// the agent knew that.
+func (d *Driver) listen(ctx context.Context) (err error) {
+	step := d.step()
+	if !step.Heard {
+		if d.run.Spec.Command != "" {
+			step.Heard = exists(d.statusFile(step.Process))
+		} else if step.Heard, err = d.findPrompt(ctx); err != nil {
+			return err
+		}
+		if !step.Heard {
+			return nil
+		}
+		if err := d.record(ctx); err != nil {
+			return err
+		}
+		if err := d.link(ctx); err != nil {
+			return err
+		}
+	}
+	return d.deliverOrders(ctx)
+}
+
+func (d *Driver) findPrompt(ctx context.Context) (bool, error) {
+	const recent = 50
+	step := d.step()
+	candidates := []event.Session{{Key: step.Session}}
+	if step.Session.IsZero() {
+		sessions, err := d.store.Sessions(ctx, store.SessionFilter{Agent: d.run.Spec.Agent, Limit: recent})
+		if err != nil {
+			return false, err
+		}
+		candidates = slices.DeleteFunc(sessions, func(s event.Session) bool {
+			return !s.TopLevel() || s.StartedAt.Before(step.StartedAt.Add(-time.Minute))
+		})
+	}
+	for _, session := range candidates {
+		seq, err := d.actions.FindMark(ctx, session.Key, step.AfterSeq, step.Process.Token)
+		if err = unlessNotFound(err); err != nil {
+			return false, err
+		}
+		if seq > 0 {
+			step.Session = session.Key
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// link makes the step's session follow the last one that has a log, so that all read as one history.
+func (d *Driver) link(ctx context.Context) error {
+	step := d.step()
+	for _, earlier := range slices.Backward(d.run.Steps) {
+		if !step.Session.IsZero() && earlier.Heard && earlier.Session != step.Session {
+			return d.store.Link(ctx, step.Session, earlier.Session.ID, event.RelationContinuation)
+		}
+	}
+	return nil
+}
+
+func (s *Service) haltAgent(ctx context.Context, run Run) error {
+	step, launcher := run.last(), s.launcher(run.Spec.Agent)
+	return run.halt(ctx, step.Process, func(info proc.Info) bool {
+		return launcher != nil && !step.Session.IsZero() && launcher.IsTool(step.Session.ID, info)
+	})
+}
+
+// haltAll ends the check and the agent. The next driver records how the agent's step ended.
+func (s *Service) haltAll(ctx context.Context, run *Run, cut Cut) error {
+	var err error
+	if last := run.last(); last.Number > 0 && last.EndedAt.IsZero() {
+		if last.Process.Alive() {
+			run.Steps[last.Number-1].Cut = cmp.Or(last.Cut, cut)
+			err = s.save(ctx, run, nil)
+		}
+		err = errors.Join(err, s.haltAgent(ctx, *run))
+	}
+	return errors.Join(err, run.halt(ctx, run.Checker, nil))
+}
