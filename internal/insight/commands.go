@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"sync"
 
 	"reins/internal/event"
-	"reins/internal/safetext"
 	"reins/store"
 )
 
@@ -16,8 +16,9 @@ import (
 type Commit struct {
 	Ref
 	// Hash and Branch are empty where git's output was silenced or cut.
-	Hash    string `json:"hash"`
-	Branch  string `json:"branch"`
+	Hash   string `json:"hash"`
+	Branch string `json:"branch"`
+	// Subject is the command itself where neither it nor its output has the message.
 	Subject string `json:"subject"`
 }
 
@@ -42,30 +43,17 @@ func (d *digester) addCommand(ctx context.Context, call store.Event) error {
 	if commit < 0 && test < 0 {
 		return nil
 	}
-	printed, err := d.resultText(ctx, call)
+	ended, err := d.endOf(ctx, call)
 	if err != nil {
 		return err
 	}
 	if commit >= 0 {
-		d.Commits = append(d.Commits, commitsOf(call, commands[commit], printed)...)
+		d.Commits = append(d.Commits, commitsOf(refOf(call), commands[commit], ended)...)
 	}
 	if test >= 0 {
-		d.Tests = append(d.Tests, testRunOf(call, commands[test], commands, printed))
+		d.Tests = append(d.Tests, testRunOf(refOf(call), commands[test], commands, ended))
 	}
 	return nil
-}
-
-// resultText returns what a call printed, without colour codes.
-func (r *Reader) resultText(ctx context.Context, call store.Event) (string, error) {
-	if call.Outcome == nil {
-		return "", nil
-	}
-	result, err := r.store.Event(ctx, call.Session, call.Pair)
-	if err != nil {
-		return "", err
-	}
-	body, err := r.store.Body(ctx, result)
-	return safetext.Block(body.Text), err
 }
 
 func isCommit(c command) bool {
@@ -86,18 +74,19 @@ var commitLine = sync.OnceValue(func() *regexp.Regexp {
 
 // commitsOf trusts git's own line, even if a later command failed. Without one it trusts the exit
 // status, unless git complained.
-func commitsOf(call store.Event, c command, printed string) []Commit {
+func commitsOf(ref Ref, c command, ended ending) []Commit {
 	var commits []Commit
+	printed := ended.printed
 	for _, match := range commitLine().FindAllStringSubmatch(printed, -1) {
-		commits = append(commits, Commit{refOf(call), strings.Clone(match[2]), strings.Clone(match[1]), strings.Clone(match[3])})
+		commits = append(commits, Commit{ref, strings.Clone(match[2]), strings.Clone(match[1]), strings.Clone(match[3])})
 	}
 	complained := containsAny(printed, "nothing to commit", "nothing added to commit", "no changes added to commit") ||
 		c.masked && containsAny("\n"+printed, "\nfatal: ", "\nerror: ")
-	if len(commits) > 0 || !succeeded(call) || complained || stillRuns(printed) {
+	if len(commits) > 0 || !ended.exited || ended.failed || complained {
 		return commits
 	}
 	subject, _, _ := strings.Cut(strings.TrimSpace(commitMessage(c)), "\n")
-	return []Commit{{Ref: refOf(call), Subject: subject}}
+	return []Commit{{Ref: ref, Subject: cmp.Or(subject, strings.Join(c.args, " "))}}
 }
 
 func commitMessage(c command) string {
@@ -111,13 +100,6 @@ func commitMessage(c command) string {
 		}
 	}
 	return c.input
-}
-
-// stillRuns knows a result that says only that the command goes on in the background.
-func stillRuns(printed string) bool {
-	const head = 300
-	return containsAny(printed[:min(len(printed), head)], "running in background", "moved to the background",
-		"Process running with session ID", "Command still running")
 }
 
 func containsAny(text string, parts ...string) bool {

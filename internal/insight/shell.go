@@ -147,6 +147,13 @@ func unwrap(args []string) []string {
 
 func wrapperLength(args []string) int {
 	switch args[0] {
+	case "wsl", "wsl.exe":
+		return max(slices.Index(args, "--"), slices.Index(args, "-e"), 0) + 1
+	case "rtk":
+		if len(args) > 2 && args[1] == "test" {
+			return 2
+		}
+		return 1
 	case "env", "sudo", "nice", "nohup", "time", "timeout", "gtimeout", "stdbuf", "xvfb-run", "npx", "bunx", "pnpx", "uvx", "exec":
 		return 1
 	}

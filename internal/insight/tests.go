@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"reins/internal/safetext"
-	"reins/store"
 )
 
 // Outcome is how a test run ended.
@@ -75,7 +74,7 @@ var (
 	failedLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:FAIL(?:ED)?\b|--- FAIL|test result: FAILED|BUILD FAILED|\[\w+\] BUILD FAILURE|Failed!|error: could not compile|` +
 			`make.*\*\*\* |[#ℹ] fail [1-9]|[1-9]\d* (?:fail|failing)$|` +
-			`(?:=+ |Tests?:? +|Test (?:Files|Suites):? +|\d+% tests |\d).*\b[1-9]\d* (?:tests? )?(?:failed|failures?|errors? in)\b|[1-9]\d* (?:failed|errors? in)\b)`)
+			`(?:=+ |Tests?:? +|Test (?:Files|Suites):? +|\d+% tests |\d+ \w+, ).*\b[1-9]\d* (?:tests? )?(?:failed|failures?|errors? in)\b|[1-9]\d* (?:failed|errors? in)\b)`)
 	})
 	passedLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:ok +\t|ok  |PASS$|OK(?:$| \()|test result: ok|BUILD SUCCESSFUL|\[\w+\] BUILD SUCCESS|Passed!|[#ℹ] fail 0|0 fail$|` +
@@ -84,22 +83,18 @@ var (
 )
 
 // testRunOf reads the output first, since agents pipe it through tail or grep, which hides the exit status.
-func testRunOf(call store.Event, c command, script []command, printed string) TestRun {
-	run := TestRun{Ref: refOf(call), Command: strings.Join(c.args, " "), Outcome: Unknown}
-	if call.Outcome == nil || stillRuns(printed) {
-		return run
-	}
-	failure, success := verdictLines(printed)
-	// Where a command follows the tests, a failure may be its own.
-	statusTells := !c.masked && isTest(script[len(script)-1])
+func testRunOf(ref Ref, c command, script []command, ended ending) TestRun {
+	run := TestRun{Ref: ref, Command: strings.Join(c.args, " "), Outcome: Unknown}
+	failure, success := verdictLines(ended.printed)
+	statusTells := ended.exited && !c.masked
 	switch {
-	case !c.masked && !call.Outcome.Error && (failure == "" || success != ""):
+	case statusTells && !ended.failed && (failure == "" || success != ""):
 		run.Outcome, run.Evidence = Passed, success
 	case failure != "":
 		run.Outcome, run.Evidence = Failed, failure
-	case statusTells || !c.masked && success == "":
+	case statusTells && (success == "" || isTest(script[len(script)-1])): // else the failure is a later command's
 		run.Outcome = Failed
-	case success != "":
+	case success != "" && !ended.running:
 		run.Outcome, run.Evidence = Passed, success
 	}
 	return run
