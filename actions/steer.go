@@ -125,11 +125,15 @@ func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost 
 
 // findMark returns the event in which the action's text reached the model, or 0.
 func (j *job) findMark(ctx context.Context, key event.SessionKey, afterSeq int) (int, error) {
-	return j.FindMark(ctx, key, afterSeq, j.Token)
+	return j.searchMark(ctx, key, afterSeq, j.Token, j.entry.Channel)
 }
 
 // FindMark returns the event in which text with the token's Mark reached the model, or 0.
 func (s *Service) FindMark(ctx context.Context, key event.SessionKey, afterSeq int, token string) (int, error) {
+	return s.searchMark(ctx, key, afterSeq, token, ChannelRun)
+}
+
+func (s *Service) searchMark(ctx context.Context, key event.SessionKey, afterSeq int, token string, channel event.Channel) (int, error) {
 	events, err := s.store.Events(ctx, key, store.EventFilter{From: afterSeq + 1,
 		Kinds: []event.Kind{event.KindPrompt, event.KindSystem}})
 	if err != nil {
@@ -137,7 +141,7 @@ func (s *Service) FindMark(ctx context.Context, key event.SessionKey, afterSeq i
 	}
 	for _, e := range events {
 		// A notice that a message was held or dropped may quote it too. A plain line of text has no tag.
-		plain := e.Tag == "" && j.entry.Channel == agent.ChannelCommand
+		plain := e.Tag == "" && channel == agent.ChannelCommand
 		if e.Kind == event.KindSystem && e.Tag != event.TagPeer && e.Tag != event.TagHook && !plain {
 			continue
 		}
