@@ -16,6 +16,8 @@ agent's usual folders and on the paths given.
 
 SESSION is an agent's own session id, the start of one, or "." for the newest in this directory.`,
 		Version:       version(),
+		Args:          pathsOnly,
+		RunE:          c.openScreen,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+	"reins/tui"
+	"reins/tui/terminal"
+)
+
+// pathsOnly refuses a word that is neither a command nor a file: most likely a mistyped command.
+func pathsOnly(root *cobra.Command, paths []string) error {
+	for i, path := range paths {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if i > 0 || strings.ContainsAny(path, "/.") {
+			return wrongCall("%s: no such file or directory", path)
+		}
+		root.SuggestionsMinimumDistance = 2
+		if near := root.SuggestionsFor(path); len(near) > 0 {
+			return wrongCall("unknown command %q; did you mean `reins %s`?", path, near[0])
+		}
+		return wrongCall("unknown command %q, and there is no such file or directory", path)
+	}
+	return nil
+}
+
+// openScreen is reins with no command.
+func (c *cli) openScreen(root *cobra.Command, paths []string) error {
+	if c.json {
+		return wrongCall("--json needs a command, such as `reins sessions --json`")
+	}
+	if _, _, err := c.screen(); err != nil {
+		return err
+	}
+	var outcome tui.Outcome
+	err := c.withArchive(func(ctx context.Context, a *app.App, paths []string) (err error) {
+		if _, err = a.Tailer.Remember(ctx, paths...); err == nil {
+			outcome, err = c.runScreen(ctx, a)
+		}
+		return err
+	})(root, paths)
+	if err != nil || !outcome.Demo {
+		return err
+	}
+	root.SetArgs([]string{"demo"})
+	return root.ExecuteContext(root.Context())
+}
+
+// screen checks that the UI can run, and changes nothing.
+func (c *cli) screen() (*terminal.Terminal, tui.Options, error) {
+	screen, err := terminal.Open(os.Stdin, os.Stdout)
+	if err != nil || c.options.Env.Getenv("TERM") == "dumb" {
+		return nil, tui.Options{}, wrongCall("the UI needs a terminal; without one, use a command such as `reins sessions` (see `reins --help`)")
+	}
+	options, err := tui.OptionsFor(os.Stdout, c.options.Env.Getenv)
+	if err != nil {
+		return nil, options, wrongCall("%w", err)
+	}
+	return screen, options, nil
+}
+
+// runScreen shows the UI, which also does the app's background work, until the operator quits.
+func (c *cli) runScreen(ctx context.Context, a *app.App) (tui.Outcome, error) {
+	screen, options, err := c.screen()
+	if err != nil {
+		return tui.Outcome{}, err
+	}
+	return tui.Run(ctx, a, screen, options)
+}

@@ -1,0 +1,185 @@
+package tui
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"reins/actions"
+	"reins/internal/event"
+	"reins/internal/price"
+	"reins/store"
+)
+
+// recentCrash is how long a crash counts as needing the operator.
+const recentCrash = 12 * time.Hour
+
+// catalog is every session, kept up by reading only those that changed.
+type catalog struct {
+	sessions map[event.SessionKey]*listed
+	revision int64
+	loaded   bool
+	snapshot *actions.Snapshot
+	// active holds the top-level sessions that run or have crashed.
+	active map[event.SessionKey]*listed
+
+	today     price.Cost
+	figuresAt time.Time
+
+	loading, loadingFigures slot
+}
+
+// listed is a session with its live state and its place in the list's tree.
+type listed struct {
+	event.Session
+	status   actions.Status
+	activity []int
+
+	children  []*listed
+	successor *listed
+	// urgency and latest cover the session and all beneath it.
+	urgency int
+	latest  time.Time
+}
+
+func newCatalog() catalog {
+	return catalog{sessions: map[event.SessionKey]*listed{}, active: map[event.SessionKey]*listed{}}
+}
+
+// get never returns nil: a session that is not listed yet has only its key.
+func (c *catalog) get(key event.SessionKey) *listed {
+	if s, ok := c.sessions[key]; ok {
+		return s
+	}
+	return &listed{Session: event.Session{Key: key}, status: actions.Status{State: event.StateUnknown}}
+}
+
+func (c *catalog) status(key event.SessionKey) actions.Status { return c.get(key).status }
+
+func (c *catalog) put(session event.Session) {
+	s := c.get(session.Key)
+	s.Session, c.sessions[session.Key] = session, s
+	c.observe(s)
+}
+
+func (c *catalog) observe(s *listed) {
+	if c.snapshot != nil {
+		s.status = c.snapshot.Status(s.Session)
+	}
+	if s.TopLevel() && (s.status.State.Live() || s.status.State == event.StateCrashed) {
+		c.active[s.Key] = s
+	} else {
+		delete(c.active, s.Key)
+	}
+}
+
+func busy(state event.State) bool { return state == event.StateWorking || state == event.StateBlocked }
+
+func (s *listed) needsOperator(now time.Time) bool {
+	state := s.status.State
+	return state == event.StateBlocked || state == event.StateLimited || state == event.StateCrashed && now.Sub(s.UpdatedAt) < recentCrash
+}
+
+func (m *model) loadCatalog() {
+	c := &m.catalog
+	if c.loading.postpone(m.loadCatalog) {
+		return
+	}
+	filter := store.SessionFilter{AfterRevision: c.revision, WithEmpty: true}
+	loadInto(m, &c.loading, func(ctx context.Context) ([]event.Session, error) {
+		return m.app.Store.Sessions(ctx, filter)
+	}, func(changed []event.Session) {
+		for _, session := range changed {
+			if c.revision = max(c.revision, session.Revision); session.LastSeq > 0 || c.sessions[session.Key] != nil {
+				c.put(session)
+			}
+		}
+		if first := !c.loaded; first || len(changed) > 0 {
+			c.loaded, m.list.stale = true, true
+			m.selectUnasked()
+		}
+	})
+}
+
+func (m *model) onSnapshot(snapshot *actions.Snapshot) {
+	c := &m.catalog
+	c.snapshot, m.list.stale = snapshot, true
+	for key, s := range c.sessions {
+		if c.observe(s); s.LastSeq == 0 && !s.status.State.Live() {
+			delete(c.sessions, key)
+		}
+	}
+	for _, session := range snapshot.Unlogged() {
+		if c.sessions[session.Key] == nil {
+			c.put(session)
+		}
+	}
+	m.selectUnasked()
+	m.checkPlan()
+	m.tick()
+}
+
+// loadFigures reads what is too costly to read on every change, and need not be as fresh.
+func (m *model) loadFigures() {
+	m.throttled(&m.timers.figures, 2*time.Second, func() {
+		m.catalog.figuresAt = m.now
+		m.loadToday()
+		m.loadSummary()
+		m.loadActivity()
+	})
+}
+
+func (m *model) loadToday() {
+	year, month, day := m.now.Date()
+	filter := store.UsageFilter{Since: time.Date(year, month, day, 0, 0, 0, 0, time.Local)}
+	if m.catalog.loadingFigures.busy() {
+		return
+	}
+	loadInto(m, &m.catalog.loadingFigures, func(ctx context.Context) (price.Cost, error) {
+		slices, err := m.app.Store.Usage(ctx, filter)
+		var usage event.Usage
+		for _, slice := range slices {
+			usage.AddModel(slice.Model, slice.Spend)
+		}
+		return m.app.Prices.Cost(usage), err
+	}, func(cost price.Cost) { m.catalog.today = cost })
+}
+
+// findFirstSession opens the session of this directory without waiting for the whole catalog.
+func (m *model) findFirstSession() {
+	load(m, func(ctx context.Context) ([]event.Session, error) { return m.app.Candidates(ctx, ".") }, func(here []event.Session) {
+		if len(here) > 0 && m.timeline.key.IsZero() {
+			m.catalog.put(here[0])
+			m.openSession(here[0].Key)
+		}
+	})
+	load(m, func(context.Context) (string, error) {
+		resolved, _ := filepath.EvalSymlinks(m.app.Cwd) // a directory that is gone has no sessions
+		return resolved, nil
+	}, func(resolved string) {
+		m.list.trueCwd = resolved
+		m.selectUnasked()
+	})
+}
+
+// selectUnasked keeps the best session open until the operator takes over: the one in this
+// directory, or else the first of the list. With several and none here, the list has the focus.
+func (m *model) selectUnasked() {
+	if !m.catalog.loaded || m.touched && !m.timeline.key.IsZero() {
+		return
+	}
+	roots := m.list.roots(m)
+	if len(roots) == 0 {
+		return
+	}
+	best, here := roots[0], false
+	for _, s := range roots {
+		if here = s.Cwd != "" && (s.Cwd == m.app.Cwd || s.Cwd == m.list.trueCwd); here {
+			best = s
+			break
+		}
+	}
+	if m.list.focused = !here && len(roots) > 1; m.timeline.window.Index(best.Key) < 0 && m.timeline.key != best.Key {
+		m.openSession(best.Key)
+	}
+}

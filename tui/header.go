@@ -1,0 +1,193 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/price"
+	"reins/internal/safetext"
+	"reins/store"
+	"reins/tui/history"
+	"reins/tui/look"
+	"reins/tui/render"
+)
+
+// summary is what is known of the open chain as a whole.
+type summary struct {
+	// windows says what the model sees, as of the counts in marks.
+	windows map[event.SessionKey]store.Window
+	marks   map[event.SessionKey]marks
+	// others is the usage of all that worked for the chain but its latest session.
+	others event.Usage
+}
+
+type marks struct{ prompts, compactions, lastPrompt int }
+
+func (s summary) current(session event.Session) bool {
+	known, ok := s.marks[session.Key]
+	return ok && known.prompts == session.Prompts && known.compactions == session.Compactions
+}
+
+func (s summary) outdated(chain []event.Session) bool {
+	return len(chain) > 0 && !s.current(chain[len(chain)-1])
+}
+
+func (s summary) lastPrompt(key event.SessionKey) int { return s.marks[key].lastPrompt }
+
+func (s summary) replaced(row history.Row) int {
+	if row.Is(event.KindCompaction) {
+		for _, c := range s.windows[row.Session].Compactions {
+			if c.Seq == row.Seq {
+				return c.Replaced.To - c.Replaced.From
+			}
+		}
+	}
+	return 0
+}
+
+func (m *model) loadSummary() {
+	t := &m.timeline
+	if !t.loaded || t.summarising.postpone(m.loadSummary) {
+		return
+	}
+	key, chain, old := t.key, t.window.Chain, t.summary
+	loadInto(m, &t.summarising, func(ctx context.Context) (summary, error) {
+		return summarise(ctx, m.app.Store, chain, old)
+	}, func(s summary) {
+		if key == t.key {
+			t.summary = s
+		}
+	})
+}
+
+func summarise(ctx context.Context, archive *store.Store, chain []event.Session, old summary) (summary, error) {
+	s := summary{windows: map[event.SessionKey]store.Window{}, marks: map[event.SessionKey]marks{}}
+	maps.Copy(s.windows, old.windows)
+	maps.Copy(s.marks, old.marks)
+	for _, session := range slices.DeleteFunc(slices.Clone(chain), func(s event.Session) bool { return s.LastSeq == 0 }) {
+		family, err := archive.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		if err != nil {
+			return s, err
+		}
+		for _, member := range family {
+			if member.Key != chain[len(chain)-1].Key {
+				s.others.Add(member.Usage)
+			}
+		}
+		if old.current(session) {
+			continue
+		}
+		if s.windows[session.Key], err = archive.Window(ctx, session.Key); err != nil {
+			return s, err
+		}
+		last, err := archive.Events(ctx, session.Key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}, Limit: 1, Last: true})
+		if err != nil {
+			return s, err
+		}
+		s.marks[session.Key] = marks{session.Prompts, session.Compactions, append(last, store.Event{})[0].Seq}
+	}
+	return s, nil
+}
+
+// cost is that of the whole chain, with its subagents.
+func (m *model) cost() price.Cost {
+	var usage event.Usage
+	usage.Add(m.timeline.summary.others)
+	usage.Add(m.catalog.get(m.timeline.key).Usage)
+	return m.app.Prices.Cost(usage)
+}
+
+// header answers: does it need me, what is it doing, how full is it, what has it cost?
+func (m *model) header(width, height int) look.Box {
+	const roomy = 16
+	t, s := m.theme, m.catalog.get(m.timeline.key)
+	state := m.stateText(s)
+	name := title(s.Session)
+	if !s.TopLevel() {
+		name = "↳ " + name
+	}
+	room := width - look.Width(state) - 8
+	place := look.JoinWithin(max(room/2, room-look.Width(name)-3), " · ", string(s.Key.Agent), safetext.Line(human.Path(s.Cwd, m.app.Env.Home)))
+	box := look.Box{Title: t.Bold(look.Cut(name, room-look.Width(place)-3)) + t.Dim(" · "+place), Corner: state}
+	box.Head = []string{" " + m.figures(s, width-4)}
+	if todo := m.todoLine(s.Session); todo != "" && height >= roomy {
+		box.Head = append(box.Head, " "+look.Cut(todo, width-4))
+	}
+	return box
+}
+
+func (m *model) stateText(s *listed) string {
+	sign, ink := render.State(m.theme, s.status.State)
+	switch state := s.status.State; {
+	case state == event.StateLimited && s.LimitResets.After(m.now):
+		return ink(sign + " limited until " + s.LimitResets.Local().Format("15:04"))
+	case state.Live():
+		return ink(sign + " " + string(state) + " " + seconds(m.now.Sub(s.status.Since)))
+	case s.UpdatedAt.IsZero():
+		return ""
+	case state == event.StateCrashed || state == event.StateExited:
+		return ink(sign + " " + string(state) + " " + human.Age(m.now.Sub(s.UpdatedAt)) + " ago")
+	}
+	return ink("last wrote " + human.Age(m.now.Sub(s.UpdatedAt)) + " ago")
+}
+
+func (m *model) figures(s *listed, width int) string {
+	t := m.theme
+	var gauge, errors string
+	if share, percent := m.fill(s.Session); percent != "" {
+		gauge = t.Dim("context ") + t.Gauge(t.Pressure(share), share, look.Clamp(width/7, 5, 20)) + " " + percent
+	}
+	if s.ToolErrors > 0 {
+		errors = t.Dim(human.Plural(s.ToolErrors, "error"))
+	}
+	var compactions string
+	if s.Compactions > 0 {
+		compactions = t.Dim(human.Plural(s.Compactions, "compaction"))
+	}
+	return look.JoinWithin(width, "   ", gauge, m.cost().String(), t.Accent(sparkline(s.activity, activityBars)),
+		errors, compactions, t.Dim(safetext.Line(s.Model)))
+}
+
+// todoLine gives the item of its own list that the agent is at.
+func (m *model) todoLine(s event.Session) string {
+	done, current := 0, ""
+	for _, todo := range slices.Backward(s.Todos) {
+		if todo.Status == event.TodoDone {
+			done++
+		} else {
+			current = todo.Text
+		}
+	}
+	if i := slices.IndexFunc(s.Todos, func(todo event.Todo) bool { return todo.Status == event.TodoActive }); i >= 0 {
+		current = s.Todos[i].Text
+	}
+	if current == "" {
+		return ""
+	}
+	return m.theme.Dim(fmt.Sprintf("todo %d/%d ", done, len(s.Todos))) + m.theme.Accent("▸ ") + safetext.Line(current)
+}
+
+// request shows what a blocked agent asks for, and reports whether that is all of it.
+func (m *model) request(area look.Rect) (lines []string, whole bool) {
+	t, status := m.theme, m.catalog.status(m.timeline.key)
+	if status.State != event.StateBlocked {
+		return nil, true
+	}
+	heading := "asks you"
+	if status.Ask.Kind == agent.AskPermission {
+		heading = "asks for permission"
+	}
+	lines = look.Verbatim(cmp.Or(status.Ask.Text, status.Why), area.W-6)
+	most := look.Clamp(area.H/5, 1, 8)
+	if whole = len(lines) <= most; !whole {
+		heading += fmt.Sprintf(" (%d lines)", len(lines))
+		lines = append(lines[:most-1], look.Cut(lines[most-1]+"……", area.W-6))
+	}
+	return append([]string{" " + t.Match(" ▲ "+heading+" ") + " " + t.Bold(safetext.Line(status.Ask.Tool))}, look.Indent("   ", lines)...), whole
+}

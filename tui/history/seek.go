@@ -1,0 +1,98 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Seek returns the nearest row after a place, or with back before it, that the filter passes.
+func Seek(ctx context.Context, archive *store.Store, from Place, filter Filter, back bool) (_ Place, found bool, _ error) {
+	// Calls made together fail in any order, so one result is not enough to know the nearest call.
+	const reach = 16
+	w, err := Load(ctx, archive, Request{Around: from, Filter: filter, Density: bare, Reach: reach}, false)
+	wanted := 1
+	if back {
+		slices.Reverse(w.Rows)
+		wanted = -1
+	}
+	for _, row := range w.Rows {
+		if (row.Event != nil || row.Note != nil) && w.Compare(row.Place, from) == wanted {
+			return row.Place, true, nil
+		}
+	}
+	return Place{}, false, err
+}
+
+// SeekTime returns the first event of a chain that is not before a time, or else its end.
+func SeekTime(ctx context.Context, archive *store.Store, chain []event.Session, at time.Time) (Place, error) {
+	for _, session := range chain {
+		if session.UpdatedAt.Before(at) {
+			continue
+		}
+		events, err := archive.Events(ctx, session.Key, store.EventFilter{Since: at, Limit: 1})
+		if err != nil {
+			return Place{}, err
+		}
+		if len(events) > 0 {
+			return PlaceOf(events[0]), nil
+		}
+	}
+	return End(chain[len(chain)-1].Key), nil
+}
+
+// Locate returns the row that shows an event.
+func Locate(ctx context.Context, archive *store.Store, key event.SessionKey, seq int) (Place, error) {
+	e, err := archive.Event(ctx, key, max(seq, 1))
+	return PlaceOf(e), err
+}
+
+// Summary returns what a compaction left for the model, which some agents log as a later event.
+func Summary(ctx context.Context, archive *store.Store, compaction store.Event) (string, error) {
+	const within = 8
+	near, err := archive.Events(ctx, compaction.Session, store.EventFilter{From: compaction.Seq, To: compaction.Seq + within})
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(near, func(n store.Event) bool { return n.Tag == event.TagSummary }); i >= 0 {
+		compaction = near[i]
+	}
+	body, err := archive.Body(ctx, compaction)
+	return body.Text, err
+}
+
+// Compaction is a summary and what it replaced.
+type Compaction struct {
+	Summary string
+	// Replaced is the latest of the Count events that the summary stands for.
+	Replaced []Row
+	Count    int
+}
+
+// ReadCompaction reads the compaction that is the event e.
+func ReadCompaction(ctx context.Context, archive *store.Store, e store.Event) (Compaction, error) {
+	const mostRows = 3000
+	summary, err := Summary(ctx, archive, e)
+	c := Compaction{Summary: summary}
+	if err != nil {
+		return c, err
+	}
+	window, err := archive.Window(ctx, e.Session)
+	i := slices.IndexFunc(window.Compactions, func(c store.Compaction) bool { return c.Seq == e.Seq })
+	if err != nil || i < 0 {
+		return c, err
+	}
+	span := window.Compactions[i].Replaced
+	if c.Count = span.To - span.From; c.Count == 0 {
+		return c, nil
+	}
+	events, err := archive.Events(ctx, e.Session, store.EventFilter{From: span.From, To: span.To - 1, Limit: mostRows, Last: true,
+		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall}})
+	for _, replaced := range events {
+		c.Replaced = append(c.Replaced, Row{Place: PlaceOf(replaced), Event: &replaced})
+	}
+	return c, err
+}

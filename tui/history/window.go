@@ -1,0 +1,225 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Request asks for the rows around a place.
+type Request struct {
+	Around  Place
+	Filter  Filter
+	Density Density
+	// Reach is the least number of rows to read each way.
+	Reach int
+	// Known is an earlier window, whose contents and tallies need not be read again.
+	Known []Row
+}
+
+// Window is consecutive rows of a timeline.
+type Window struct {
+	// Chain is the sessions that read as one history, oldest first.
+	Chain []event.Session
+	Rows  []Row
+	// AtStart and AtEnd say that the timeline has nothing before or after the rows.
+	AtStart, AtEnd bool
+}
+
+// Index returns the position in the chain of a session, or -1.
+func (w Window) Index(key event.SessionKey) int {
+	return slices.IndexFunc(w.Chain, func(s event.Session) bool { return s.Key == key })
+}
+
+// Compare orders two places of the chain.
+func (w Window) Compare(a, b Place) int {
+	if a.Session == b.Session {
+		return a.compare(b)
+	}
+	return cmp.Compare(w.Index(a.Session), w.Index(b.Session))
+}
+
+// Nearest returns the index of the first row that is not before a place, or else of the last row.
+func (w Window) Nearest(place Place) int {
+	i, _ := slices.BinarySearchFunc(w.Rows, place, func(r Row, p Place) int { return w.Compare(r.Place, p) })
+	return max(min(i, len(w.Rows)-1), 0)
+}
+
+// Chain is store.Store.Chain that also takes a session that has no log yet.
+func Chain(ctx context.Context, archive *store.Store, key event.SessionKey) ([]event.Session, error) {
+	chain, err := archive.Chain(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return []event.Session{{Key: key}}, nil
+	}
+	return chain, err
+}
+
+// Load reads a window. With toEnd, it is the end of the whole chain instead of Request.Around.
+func Load(ctx context.Context, archive *store.Store, request Request, toEnd bool) (Window, error) {
+	chain, err := Chain(ctx, archive, request.Around.Session)
+	if err != nil {
+		return Window{}, err
+	}
+	if toEnd {
+		request.Around = End(chain[len(chain)-1].Key)
+	}
+	l := loader{archive: archive, Request: request, window: Window{Chain: chain}}
+	before, atStart, err := l.walk(ctx, true)
+	if err != nil {
+		return Window{}, err
+	}
+	after, atEnd, err := l.walk(ctx, false)
+	if err != nil {
+		return Window{}, err
+	}
+	w := Window{Chain: chain, Rows: append(before, after...), AtStart: atStart, AtEnd: atEnd}
+	if w.Rows, err = l.withJournal(ctx, w); err != nil {
+		return Window{}, err
+	}
+	return w, l.fill(ctx, w.Rows)
+}
+
+type loader struct {
+	Request
+	archive *store.Store
+	window  Window
+	// spans holds, for each session that was read, the events that the window covers.
+	spans map[event.SessionKey]store.SeqRange
+}
+
+// walk reads rows away from the place, through the chain, until it has enough or there are no more.
+func (l *loader) walk(ctx context.Context, back bool) (rows []Row, exhausted bool, _ error) {
+	chain, step, seq := l.window.Chain, 1, l.Around.Seq
+	if back {
+		step, seq = -1, seq-1
+	}
+	for i := l.window.Index(l.Around.Session); i >= 0 && i < len(chain); {
+		if len(rows) >= l.Reach {
+			return rows, false, nil
+		}
+		events, err := l.page(ctx, chain[i].Key, seq, back)
+		if err != nil {
+			return nil, false, err
+		}
+		if rows, err = l.appendRows(ctx, rows, events); err != nil {
+			return nil, false, err
+		}
+		reached := End(chain[i].Key).Seq
+		switch {
+		case len(events) == l.pageSize() && back:
+			reached = events[0].Seq
+		case len(events) == l.pageSize():
+			reached = events[len(events)-1].Seq
+		case back:
+			reached = 0
+		}
+		l.cover(chain[i].Key, seq, reached)
+		if seq = reached + step; len(events) < l.pageSize() {
+			i, seq = i+step, math.MaxInt32-reached
+		}
+	}
+	return rows, true, nil
+}
+
+// pageSize allows for results, which have no row of their own.
+func (l *loader) pageSize() int { return l.Reach + l.Reach/2 }
+
+func (l *loader) cover(key event.SessionKey, a, b int) {
+	if l.spans == nil {
+		l.spans = map[event.SessionKey]store.SeqRange{}
+	}
+	span, known := l.spans[key]
+	if !known {
+		span = store.SeqRange{From: a, To: a}
+	}
+	l.spans[key] = store.SeqRange{From: min(span.From, a, b), To: max(span.To, a, b)}
+}
+
+func (l *loader) page(ctx context.Context, key event.SessionKey, seq int, back bool) ([]store.Event, error) {
+	if l.Filter.Journal || l.Filter.Notes || back && seq < 1 {
+		return nil, nil
+	}
+	filter := l.Filter.events()
+	if l.Density == Turns {
+		filter = store.EventFilter{Kinds: []event.Kind{event.KindPrompt, event.KindCompaction, event.KindLimit}}
+	}
+	if filter.Limit, filter.Last = l.pageSize(), back; back {
+		filter.To = seq
+	} else {
+		filter.From = seq
+	}
+	return l.archive.Events(ctx, key, filter)
+}
+
+func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Event) ([]Row, error) {
+	for _, e := range events {
+		if place := PlaceOf(e); place.Seq != e.Seq {
+			if !l.Filter.Errors {
+				continue
+			}
+			var err error
+			if e, err = l.archive.Event(ctx, e.Session, place.Seq); err != nil {
+				return nil, err
+			}
+		}
+		if l.Filter.Everything || !Hides(e) {
+			rows = append(rows, Row{Place: PlaceOf(e), Event: &e})
+		}
+	}
+	return rows, nil
+}
+
+// withJournal adds the rows that are not events, and sorts them all. A delivered steer stands in
+// for the event that proves it.
+func (l *loader) withJournal(ctx context.Context, w Window) ([]Row, error) {
+	rows, proofs := w.Rows, map[Place]bool{}
+	for i, session := range w.Chain {
+		span, read := l.spans[session.Key]
+		if !read {
+			continue
+		}
+		others, err := l.journal(ctx, session.Key)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			others = append(others, Row{Place: Place{Session: session.Key, Layer: LayerStart}, Start: &w.Chain[i]})
+		}
+		for _, row := range others {
+			if row.Seq < span.From || row.Seq > span.To {
+				continue
+			}
+			if rows = append(rows, row); row.Entry != nil && row.Entry.Verb == event.VerbSteer {
+				proofs[At(session.Key, row.Entry.ProofSeq)] = l.Density != Turns && !l.Filter.Everything
+			}
+		}
+	}
+	rows = slices.DeleteFunc(rows, func(r Row) bool { return proofs[r.Place] && !r.Is(event.KindToolCall) })
+	slices.SortFunc(rows, func(a, b Row) int { return w.Compare(a.Place, b.Place) })
+	return slices.CompactFunc(rows, func(a, b Row) bool { return a.Place == b.Place }), nil
+}
+
+func (l *loader) journal(ctx context.Context, key event.SessionKey) (rows []Row, _ error) {
+	if !l.Filter.narrows() || l.Filter.Journal || slices.Contains(l.Filter.Kinds, event.KindPrompt) {
+		entries, err := l.archive.Entries(ctx, store.EntryFilter{Session: key})
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			rows = append(rows, Row{Place: Place{key, e.AfterSeq, LayerEntry, e.ID}, Entry: &e})
+		}
+	}
+	if l.Filter.narrows() && !l.Filter.Notes {
+		return rows, nil
+	}
+	notes, err := l.archive.Notes(ctx, key)
+	for _, n := range notes {
+		rows = append(rows, Row{Place: Place{key, n.Seq, LayerNote, n.ID}, Note: &n})
+	}
+	return rows, err
+}

@@ -1,0 +1,136 @@
+package look
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"reins/internal/safetext"
+)
+
+// Width returns the cells that styled text takes.
+func Width(text string) int { return ansi.StringWidth(text) }
+
+// Spaces returns n spaces, or none if n is negative.
+func Spaces(n int) string { return Repeat(" ", n) }
+
+// Repeat is strings.Repeat for a count that may be negative.
+func Repeat(text string, n int) string { return strings.Repeat(text, max(n, 0)) }
+
+// Cut shortens a styled line to at most width cells, with an ellipsis.
+func Cut(line string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	return ansi.Truncate(line, width, "…")
+}
+
+// CutLeft is Cut that keeps the end, which says most in a path.
+func CutLeft(line string, width int) string {
+	if excess := Width(line) - width; excess > 0 {
+		return Cut(ansi.TruncateLeft(line, excess+1, "…"), width)
+	}
+	return line
+}
+
+// Fit cuts or pads a styled line to exactly width cells.
+func Fit(line string, width int) string {
+	has := Width(line)
+	if has > width {
+		line = Cut(line, width)
+		has = Width(line)
+	}
+	return line + Spaces(width-has)
+}
+
+// Right pads a styled line on the left.
+func Right(line string, width int) string { return Spaces(width-Width(line)) + line }
+
+// Spread puts two texts at the ends of a line. The left one gives way.
+func Spread(left, right string, width int) string {
+	if right == "" {
+		return Fit(left, width)
+	}
+	return Fit(Fit(left, width-Width(right)-1)+" "+right, width)
+}
+
+// Join joins the parts that are not empty.
+func Join(separator string, parts ...string) string {
+	var joined string
+	for _, part := range parts {
+		if joined != "" && part != "" {
+			joined += separator
+		}
+		joined += part
+	}
+	return joined
+}
+
+// JoinWithin is Join that leaves out the parts for which there is no room.
+func JoinWithin(width int, separator string, parts ...string) string {
+	var joined string
+	for _, part := range parts {
+		if longer := Join(separator, joined, part); Width(longer) <= width {
+			joined = longer
+		}
+	}
+	return joined
+}
+
+// Clean makes text from outside harmless, and of a width that can be measured.
+func Clean(text string) string { return strings.ReplaceAll(safetext.Block(text), "\t", "    ") }
+
+// Prose wraps text from outside at its words.
+func Prose(text string, width int) []string { return Wrap(Clean(strings.TrimSpace(text)), width) }
+
+// Wrap wraps styled text at its words.
+func Wrap(text string, width int) []string {
+	width = max(width, 2)
+	lines := strings.Split(ansi.Hardwrap(ansi.Wrap(text, width, ""), width, true), "\n")
+	for i, line := range lines {
+		if strings.Contains(line, "\x1b") && !strings.HasSuffix(line, reset) {
+			lines[i] += reset
+		}
+	}
+	return lines
+}
+
+// Verbatim breaks text from outside at the width, and keeps its spacing. It copes with megabytes.
+func Verbatim(text string, width int) []string {
+	width = max(width, 2)
+	var lines []string
+	for line := range strings.SplitSeq(Clean(strings.TrimRight(text, "\n")), "\n") {
+		if len(line) > width && utf8.RuneCountInString(line) != len(line) {
+			lines = append(lines, strings.Split(ansi.Hardwrap(line, width, true), "\n")...)
+			continue
+		}
+		for ; len(line) > width; line = line[width:] {
+			lines = append(lines, line[:width])
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Paint styles each of the lines, in place.
+func Paint(ink Ink, lines []string) []string {
+	for i, line := range lines {
+		lines[i] = ink(line)
+	}
+	return lines
+}
+
+// Hang puts first before the first of the lines and rest before the others, in place.
+func Hang(first, rest string, lines []string) []string {
+	for i, line := range lines {
+		lines[i], first = first+line, rest
+	}
+	return lines
+}
+
+// Indent puts a margin before each of the lines, in place.
+func Indent(margin string, lines []string) []string { return Hang(margin, margin, lines) }
+
+// Clamp keeps n within low and high; low wins.
+func Clamp(n, low, high int) int { return max(low, min(n, high)) }
