@@ -27,10 +27,14 @@ func dialogWidth(area look.Rect) int { return min(area.W-4, 68) }
 
 // centred places a dialog's box, with a margin inside it.
 func centred(box look.Box, area look.Rect) (look.Box, look.Rect) {
-	at := look.Rect{W: dialogWidth(area), H: min(len(box.Body)+2, area.H)}
-	at.X, at.Y = (area.W-at.W)/2, area.Y+(area.H-at.H)/2
 	look.Indent(" ", box.Body)
-	return box, at
+	return box, middle(area, len(box.Body)+2)
+}
+
+func middle(area look.Rect, height int) look.Rect {
+	at := look.Rect{W: dialogWidth(area), H: min(height, area.H)}
+	at.X, at.Y = (area.W-at.W)/2, area.Y+(area.H-at.H)/2
+	return at
 }
 
 // menu says something, and offers choices of one key each.

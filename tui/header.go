@@ -2,106 +2,16 @@ package tui
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/human"
-	"reins/internal/price"
 	"reins/internal/safetext"
-	"reins/store"
-	"reins/tui/history"
 	"reins/tui/look"
 	"reins/tui/render"
 )
-
-// summary is what is known of the open chain as a whole.
-type summary struct {
-	// windows says what the model sees, as of the counts in marks.
-	windows map[event.SessionKey]store.Window
-	marks   map[event.SessionKey]marks
-	// others is the usage of all that worked for the chain but its latest session.
-	others event.Usage
-}
-
-type marks struct{ prompts, compactions, lastPrompt int }
-
-func (s summary) current(session event.Session) bool {
-	known, ok := s.marks[session.Key]
-	return ok && known.prompts == session.Prompts && known.compactions == session.Compactions
-}
-
-func (s summary) outdated(chain []event.Session) bool {
-	return len(chain) > 0 && !s.current(chain[len(chain)-1])
-}
-
-func (s summary) lastPrompt(key event.SessionKey) int { return s.marks[key].lastPrompt }
-
-func (s summary) replaced(row history.Row) int {
-	if row.Is(event.KindCompaction) {
-		for _, c := range s.windows[row.Session].Compactions {
-			if c.Seq == row.Seq {
-				return c.Replaced.To - c.Replaced.From
-			}
-		}
-	}
-	return 0
-}
-
-func (m *model) loadSummary() {
-	t := &m.timeline
-	if !t.loaded || t.summarising.postpone(m.loadSummary) {
-		return
-	}
-	key, chain, old := t.key, t.window.Chain, t.summary
-	loadInto(m, &t.summarising, func(ctx context.Context) (summary, error) {
-		return summarise(ctx, m.app.Store, chain, old)
-	}, func(s summary) {
-		if key == t.key {
-			t.summary = s
-		}
-	})
-}
-
-func summarise(ctx context.Context, archive *store.Store, chain []event.Session, old summary) (summary, error) {
-	s := summary{windows: map[event.SessionKey]store.Window{}, marks: map[event.SessionKey]marks{}}
-	maps.Copy(s.windows, old.windows)
-	maps.Copy(s.marks, old.marks)
-	for _, session := range slices.DeleteFunc(slices.Clone(chain), func(s event.Session) bool { return s.LastSeq == 0 }) {
-		family, err := archive.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
-		if err != nil {
-			return s, err
-		}
-		for _, member := range family {
-			if member.Key != chain[len(chain)-1].Key {
-				s.others.Add(member.Usage)
-			}
-		}
-		if old.current(session) {
-			continue
-		}
-		if s.windows[session.Key], err = archive.Window(ctx, session.Key); err != nil {
-			return s, err
-		}
-		last, err := archive.Events(ctx, session.Key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}, Limit: 1, Last: true})
-		if err != nil {
-			return s, err
-		}
-		s.marks[session.Key] = marks{session.Prompts, session.Compactions, append(last, store.Event{})[0].Seq}
-	}
-	return s, nil
-}
-
-// cost is that of the whole chain, with its subagents.
-func (m *model) cost() price.Cost {
-	var usage event.Usage
-	usage.Add(m.timeline.summary.others)
-	usage.Add(m.catalog.get(m.timeline.key).Usage)
-	return m.app.Prices.Cost(usage)
-}
 
 // header answers: does it need me, what is it doing, how full is it, what has it cost?
 func (m *model) header(width, height int) look.Box {
@@ -116,6 +26,9 @@ func (m *model) header(width, height int) look.Box {
 	place := look.JoinWithin(max(room/2, room-look.Width(name)-3), " · ", string(s.Key.Agent), safetext.Line(human.Path(s.Cwd, m.app.Env.Home)))
 	box := look.Box{Title: t.Bold(look.Cut(name, room-look.Width(place)-3)) + t.Dim(" · "+place), Corner: state}
 	box.Head = []string{" " + m.figures(s, width-4)}
+	if m.inRun() {
+		box.Head = append(box.Head, " "+m.runLine(width-4))
+	}
 	if todo := m.todoLine(s.Session); todo != "" && height >= roomy {
 		box.Head = append(box.Head, " "+look.Cut(todo, width-4))
 	}
@@ -150,8 +63,9 @@ func (m *model) figures(s *listed, width int) string {
 	if s.Compactions > 0 {
 		compactions = t.Dim(human.Plural(s.Compactions, "compaction"))
 	}
-	return look.JoinWithin(width, "   ", gauge, m.cost().String(), t.Accent(sparkline(s.activity, activityBars)),
-		errors, compactions, t.Dim(safetext.Line(s.Model)))
+	cost, budgets := m.spend()
+	return look.JoinWithin(width, "   ", slices.Concat([]string{gauge, cost}, budgets,
+		[]string{t.Accent(sparkline(s.activity, activityBars)), errors, compactions, t.Dim(safetext.Line(s.Model))})...)
 }
 
 // todoLine gives the item of its own list that the agent is at.

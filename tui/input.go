@@ -28,7 +28,9 @@ func (m *model) scope() scope {
 }
 
 func (m *model) focused() mover {
-	switch {
+	switch form, open := m.dialog.(mover); {
+	case open:
+		return form
 	case len(m.pages) > 0:
 		return m.topPage()
 	case m.list.focused:

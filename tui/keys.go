@@ -22,6 +22,7 @@ const (
 	inReport
 	inMemory
 	inChart
+	inRun
 	inSearch
 	inComposer
 	inLine
@@ -30,7 +31,7 @@ const (
 
 	panes      = inSessions | inTimeline
 	readers    = inEvent | inRequest | inText | inReport
-	pagesShown = readers | inMemory | inChart
+	pagesShown = readers | inMemory | inChart | inRun
 	browsing   = panes | pagesShown
 	typing     = inSearch | inComposer | inLine | inForm
 	dialogs    = inComposer | inLine | inForm | inMenu
@@ -89,7 +90,7 @@ func bindings(readOnly bool) []binding {
 		bindings []binding
 	}{
 		{"Act", actionKeys()}, {"Timeline", timelineKeys()}, {"The selected event", eventKeys()}, {"Sessions", sessionKeys()},
-		{"Views", viewKeys()}, {"In a view", pageKeys()}, {"Search", searchKeys()}, {"Composer and dialogs", dialogKeys()},
+		{"Views", viewKeys()}, {"In a view", pageKeys()}, {"In a run", runKeys()}, {"Search", searchKeys()}, {"Composer and dialogs", dialogKeys()},
 		{"Move", moveKeys()}, {"General", generalKeys()},
 	} {
 		for _, b := range group.bindings {
@@ -119,6 +120,7 @@ func actionKeys() []binding {
 		key(panes, "r", "reset: a fresh context, from a handoff", (*model).reset).suggested(live).footer(6, "reset").acting(),
 		key(panes, "R", "restart: edit the first prompt and begin again", (*model).restart).suggested(live).footer(6, "restart").acting(),
 		key(panes, "u", "resume a session that exited or crashed", (*model).resume).suggested(ended).footer(2, "resume").acting(),
+		key(panes, "$", "set the guard: budgets, breakers, rotation", (*model).openGuard).suggested(live).footer(10, "guard").acting(),
 		key(panes, "T", "go to the agent's tmux pane", (*model).focusPane).suggested(blocked).footer(5, "pane"),
 	}
 }
@@ -185,12 +187,13 @@ func viewKeys() []binding {
 		key(panes, "w", "what happened since you left", (*model).openReport).footer(7, "digest"),
 		key(panes, "o", "the run over time", (*model).openChart).footer(8, "chart"),
 		key(panes, "m", "what it chose to remember", (*model).openMemory).footer(8, "memory"),
+		key(panes, "L", "the run that started it: iterations, checks and pins", (*model).openRun).only((*model).inRun).footer(3, "run"),
 	}
 }
 
 func pageKeys() []binding {
 	return []binding{
-		key(inReport|inMemory|inChart, "enter", "go there in the timeline", on(opener.open)).footer(1, "go there"),
+		key(inReport|inMemory|inChart|inRun, "enter", "go there in the timeline", on(opener.open)).footer(1, "go there"),
 		key(inReport, "tab", "digest: since you left, or the whole run", on((*report).toggleRange)).footer(2, "range"),
 		key(inMemory, "s", "memory: steer a correction of this write", on((*memory).correct)).footer(2, "correct").acting(),
 		key(inMemory, "space", "memory: read the whole diff", on((*memory).read)).footer(3, "read"),
@@ -202,6 +205,19 @@ func pageKeys() []binding {
 		key(inEvent, "]", "the next event", func(m *model) { m.openNeighbour(1) }).footer(8, "next"),
 		key(inEvent, "[", "the previous event", func(m *model) { m.openNeighbour(-1) }).footer(8, "previous"),
 		key(pagesShown, "esc q h left", "close the view", (*model).pop).footer(0, "back"),
+	}
+}
+
+func runKeys() []binding {
+	onPin := func(m *model) bool { return m.selectedRunItem().pin != nil }
+	onFlag := func(m *model) bool { return m.selectedRunItem().flag != nil }
+	return []binding{
+		key(inRun, "c", "read the check's output", (*model).readCheck).only((*model).onCheck).footer(2, "output"),
+		key(inRun, "p", "pin a steer for every later iteration", (*model).askPin).only((*model).inRun).footer(3, "pin").acting(),
+		key(inRun, "X delete", "unpin it", (*model).unpin).only(onPin).footer(2, "unpin").acting(),
+		key(inRun, "A", "accept a flagged change", (*model).acceptFlag).only(onFlag).footer(2, "accept").acting(),
+		key(inRun, "P", "pause the run, or have it carry on", (*model).pauseRun).only((*model).runGoesOn).footer(4, "pause/go").acting(),
+		key(inRun, "S", "stop the run", (*model).stopRun).only((*model).runGoesOn).footer(5, "stop").acting(),
 	}
 }
 
@@ -227,6 +243,8 @@ func dialogKeys() []binding {
 		key(inComposer, "ctrl+g", "edit in $VISUAL or $EDITOR", on((*composer).edit)).footer(4, "editor"),
 		key(inComposer, "ctrl+p", "the steer before; also ↑ on the first line", func(m *model) { m.dialog.(*composer).recall(1) }).only(steering).footer(5, "earlier"),
 		key(inComposer, "ctrl+n", "the steer after", func(m *model) { m.dialog.(*composer).recall(-1) }).only(steering),
+		key(inForm, "enter", "guard: set what was changed", on((*guardForm).save)).footer(1, "set"),
+		key(inForm, "tab", "guard: the field's next choice", on((*guardForm).nextChoice)).only((*model).hasChoices).footer(2, "choose"),
 		key(inLine, "enter", "accept", on((*lineDialog).accept)).footer(1, "ok"),
 		key(dialogs, "esc ctrl+c", "close; the composer keeps its draft", (*model).closeDialog).footer(6, "close"),
 	}
@@ -238,8 +256,8 @@ func moveKeys() []binding {
 		return func(m *model) { m.focused().move(m, halves*max(m.focused().pageSize(), 2)/2) }
 	}
 	return []binding{
-		key(browsing|inSearch, "down j", "down", by(1)),
-		key(browsing|inSearch, "up k", "up", by(-1)),
+		key(browsing|inSearch|inForm, "down j", "down", by(1)),
+		key(browsing|inSearch|inForm, "up k", "up", by(-1)),
 		key(browsing|inSearch, "pgdown", "a page down", pages(2)),
 		key(browsing|inSearch, "pgup", "a page up", pages(-2)),
 		key(browsing, "ctrl+d ctrl+f space", "half a page down", pages(1)),

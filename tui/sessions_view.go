@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"reins/internal/event"
@@ -64,7 +63,7 @@ func (item listItem) lines(m *model, paneWidth int) []string {
 		state = ink(string(item.status.State) + " " + human.Age(m.now.Sub(item.status.Since)))
 	}
 	fill, cost := m.fillText(item.Session), t.Dim(m.app.Prices.Cost(item.Usage).String())
-	project := t.Dim(safetext.Line(filepath.Base(cmp.Or(item.Cwd, string(item.Key.Agent)))))
+	project := t.Dim(safetext.Line(cmp.Or(item.Cwd[strings.LastIndexAny(item.Cwd, `/\`)+1:], string(item.Key.Agent))))
 	if paneWidth < tableWidth {
 		trunk := strings.NewReplacer("├", "│", "└", " ").Replace(item.branch)
 		facts := look.JoinWithin(width-look.Width(trunk)-2, t.Dim(" · "), state, fill, cost, project)

@@ -39,7 +39,7 @@ func (m *model) pageFor(session event.SessionKey, width int) render.Page {
 func (t *timeline) lines(m *model, i int) []string {
 	row := t.window.Rows[i]
 	in := render.Circumstances{Visibility: t.visibility(row), Expanded: t.density == history.Expanded,
-		Pending: m.pending(row), Replaced: t.summary.replaced(row)}
+		Pending: m.pending(row), Replaced: t.summary.replaced(row), Step: t.summary.stepAt(row)}
 	old, known := t.drawn.rows[row.Place]
 	unchanged := old.row == row || history.Same(old.row, row) && old.row.Content == row.Content && old.row.Turn == row.Turn
 	if !known || !unchanged || old.in != in {

@@ -29,6 +29,8 @@ type Circumstances struct {
 	Pending string
 	// Replaced is how many events a compaction took out of view.
 	Replaced int
+	// Step names the step of a run that a session begins.
+	Step string
 }
 
 // Row renders a row of the timeline.
@@ -54,7 +56,7 @@ func (p Page) Line(row history.Row) string {
 func (p Page) labelled(row history.Row, c Circumstances) []string {
 	switch {
 	case row.Start != nil:
-		return []string{look.Rule(p.Accent, startLabel(*row.Start), p.Width)}
+		return []string{look.Rule(p.Accent, startLabel(*row.Start, c.Step), p.Width)}
 	case row.Is(event.KindCompaction):
 		return []string{look.Rule(p.Warn, compactionLabel(*row.Event, c.Replaced), p.Width)}
 	}
@@ -221,9 +223,9 @@ func (p Page) Status(status event.Status) string {
 	return p.Warn("… " + string(status))
 }
 
-func startLabel(s event.Session) string {
+func startLabel(s event.Session, step string) string {
 	how := map[event.Relation]string{event.RelationReset: "reset", event.RelationRestart: "restarted"}[s.Relation]
-	return cmp.Or(how, "continued") + " · fresh context · " + safetext.Line(human.ShortID(s.Key.ID))
+	return cmp.Or(step, how, "continued") + " · fresh context · " + safetext.Line(human.ShortID(s.Key.ID))
 }
 
 func compactionLabel(e store.Event, replaced int) string {
