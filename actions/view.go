@@ -30,6 +30,8 @@ type view struct {
 	routes   []agent.Route
 	// closed says why each of the other channels cannot be used.
 	closed []string
+	// fallback is what would make up for a missing keyboard.
+	fallback string
 }
 
 func (s *Service) view(ctx context.Context, key event.SessionKey) (*view, error) {
@@ -49,9 +51,12 @@ func (s *Service) viewIn(ctx context.Context, snapshot *Snapshot, key event.Sess
 		seen: snapshot.seen[key], record: snapshot.records[key]}
 	for _, router := range v.agent.Controller.Routers {
 		for _, route := range router.Routes(ctx, agent.Target{Session: session, Instance: v.seen.Instance}) {
-			if route.Closed != "" {
+			switch _, noKeyboard := v.keyboard(); {
+			case route.Fallback && (noKeyboard == nil || route.Closed != ""):
+				v.fallback = route.Closed
+			case route.Closed != "":
 				v.closed = append(v.closed, route.Closed)
-			} else {
+			default:
 				v.routes = append(v.routes, route)
 			}
 		}
@@ -107,6 +112,14 @@ func (v *view) noChannel(err error) error {
 	return err
 }
 
+// noFallback adds to the keyboard's refusal what would do in its place.
+func (v *view) noFallback(err error) error {
+	if refusal, ok := errors.AsType[*Impossible](err); ok && v.fallback != "" {
+		return &Impossible{refusal.Why, v.fallback + "; or " + refusal.Remedy}
+	}
+	return err
+}
+
 // steerRoute chooses the channel for a steer. Its Steer is nil while the steer must wait, for this reason.
 func (v *view) steerRoute(ctx context.Context, timing Timing) (_ agent.Route, why string, _ error) {
 	if v.ended() && !v.seen.running() && len(v.routes) == 0 {
@@ -155,7 +168,7 @@ func (v *view) interruptRoute() (agent.Route, error) {
 	keyboard, err := v.keyboard()
 	switch {
 	case err != nil:
-		return agent.Route{}, err
+		return agent.Route{}, v.noFallback(err)
 	case !v.seen.busy() || len(keyboard.Profile.Interrupt) == 0:
 		return agent.Route{}, &Impossible{"reins cannot tell which key would interrupt it now", "use the agent's own terminal"}
 	}
@@ -178,7 +191,7 @@ func (v *view) answerRoute(askID string) (agent.Route, error) {
 	}
 	keyboard, err := v.keyboard()
 	if err != nil {
-		return agent.Route{}, err
+		return agent.Route{}, v.noFallback(err)
 	}
 	if len(keyboard.Profile.Approve) == 0 {
 		return agent.Route{}, &Impossible{"reins knows no keys for this agent's dialogs", "answer it in the agent's terminal"}

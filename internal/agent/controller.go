@@ -22,6 +22,17 @@ type Controller struct {
 	Terminal *tmux.Profile
 	// Launcher makes reset, restart, resume and runs possible.
 	Launcher Launcher
+	// Hooks, if the operator installs them, open one of the Routers' channels.
+	Hooks Hooks
+}
+
+// Hooks puts reins into an agent's settings and takes it out again, leaving the rest as it is.
+type Hooks interface {
+	// Settings is the file that they are in.
+	Settings() string
+	Installed() (bool, error)
+	Install() error
+	Remove() error
 }
 
 // Finder finds an agent's running sessions.
@@ -146,6 +157,9 @@ type Route struct {
 	Channel event.Channel
 	// Closed, if set, says why the channel cannot be used, and what would open it.
 	Closed string
+	// Fallback says that the keyboard does better, so that the route only counts where there is
+	// none. Its Closed is worded as a remedy.
+	Fallback bool
 	// AsUser says that the model takes a steer as its user's words. Otherwise this is a side channel.
 	AsUser bool
 	// States lists the states in which Steer is safe and loses nothing. Nil means all.

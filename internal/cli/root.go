@@ -60,6 +60,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.noteCommand(),
 
 		c.withMaintenance(c.doctorCommand()),
+		c.hooksCommand(),
 		c.versionCommand(),
 	)
 	c.completeSessions(root)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"reins/internal/agent/claude/control"
 	"reins/internal/agent/decode"
 	"reins/internal/event"
 	"reins/internal/jsontext"
@@ -33,6 +34,8 @@ func (r *record) parseSystem(line string) {
 		r.parts.AddText(event.KindError, event.TagRetry, fmt.Sprintf("%s (retry %d of %d)",
 			cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, jsontext.Flatten(failure), "API error"),
 			r.rest.Int("retryAttempt"), r.rest.Int("maxRetries")))
+	case "agents_killed":
+		r.parts.AddText(event.KindInterrupt, "", cmp.Or(content, "Background agents stopped"))
 	case "local_command":
 		r.parts.AddText(event.KindSystem, event.TagCommand, commandText(content))
 	case "stop_hook_summary":
@@ -53,7 +56,11 @@ func (r *record) parseAttachment() {
 	case "hook_additional_context", "hook_system_message", "hook_success":
 		r.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(attachment.Get("content")))
 	case "hook_stopped_continuation":
-		r.parts.AddText(event.KindSystem, event.TagHook, attachment.Str("message"))
+		if message := attachment.Str("message"); message == control.HookInterrupt {
+			r.parts.AddText(event.KindInterrupt, "", message)
+		} else {
+			r.parts.AddText(event.KindSystem, event.TagHook, message)
+		}
 		r.facts.Turn = event.TurnClosed
 	case "hook_blocking_error":
 		r.parts.AddText(event.KindSystem, event.TagHook, attachment.Get("blockingError").Get("blockingError").Str)

@@ -4,6 +4,7 @@ package control
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"reins/actions/tmux"
@@ -13,7 +14,17 @@ import (
 // New returns the controller of Claude Code.
 func New(env agent.Env) agent.Controller {
 	dir := cmp.Or(env.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(env.Home, ".claude"))
-	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}}, Terminal: Terminal(), Launcher: launcher{}}
+	if absolute, err := filepath.Abs(dir); err == nil { // the hooks run in other directories
+		dir = absolute
+	}
+	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}, hooks{dir}}, Terminal: Terminal(),
+		Launcher: launcher{}, Hooks: hooks{dir}}
+}
+
+// settingsFiles lists the files that hold a session's settings. Each overrides those before it.
+func settingsFiles(dir, cwd string) []string {
+	return []string{filepath.Join(dir, "settings.json"),
+		filepath.Join(cwd, ".claude", "settings.json"), filepath.Join(cwd, ".claude", "settings.local.json")}
 }
 
 // The input box lies between two lines, of which the upper may hold the session's name. Only a
@@ -21,8 +32,10 @@ func New(env agent.Env) agent.Controller {
 const (
 	boxTop = `(?m)^─.*\n❯`
 	// A draft that is taller than the box scrolls, and the lines say by how much.
-	scrolledTop = `(?m)^─+ ↑ \d+ more.*\n `
-	boxBottom   = `\n─.*(?:\n.*){0,12}\z`
+	scrolledTop  = `(?m)^─+ ↑ \d+ more.*\n `
+	boxBottom    = `\n─.*(?:\n.*){0,12}\z`
+	subagentList = `(?m)^ +● main\n +◯ `
+	ownTurn      = `esc to interrupt.*(?:\n.*){0,12}\z`
 	// A list of choices with the cursor on one. It may be a prompt from earlier, so the box must not follow.
 	choices = `(?m)^(?: +❯ |❯ \d+\. ).*(?:\n(?:[^─\n].*)?)*\z`
 )
@@ -41,9 +54,12 @@ func Terminal() *tmux.Profile {
 			{Name: "tall draft", View: tmux.ViewDraft, Text: scrolledTop + `.*(?:\n(?:  .*)?)*` + boxBottom},
 		},
 		// In vim's insert mode, the first Escape only leaves that mode.
-		Interrupt: []tmux.Key{{Name: "Escape", If: `-- INSERT --.*\z`}, {Name: "Escape"}},
-		Approve:   []tmux.Key{{Name: "1"}},
-		Deny:      []tmux.Key{{Name: "Escape"}},
+		// Escape leaves background subagents running. Their own chord, pressed twice, is used when
+		// they are all that is at work.
+		Interrupt: append([]tmux.Key{{Name: "Escape", If: `-- INSERT --.*\z`}, {Name: "Escape"}},
+			slices.Repeat([]tmux.Key{{Name: "C-x", If: subagentList, Unless: ownTurn}, {Name: "C-k", If: subagentList, Unless: ownTurn}}, 2)...),
+		Approve: []tmux.Key{{Name: "1"}},
+		Deny:    []tmux.Key{{Name: "Escape"}},
 		// There is room for one stash only.
 		Stash:       []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},
 		DialogDelay: time.Second,

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -39,8 +38,7 @@ func (b inbox) Routes(_ context.Context, target agent.Target) []agent.Route {
 func (b inbox) refusal(i agent.Instance) string {
 	const remedy = ` (set "crossSessionInbound": "accept" in its settings)`
 	var inbound, mode string
-	for _, path := range []string{filepath.Join(b.dir, "settings.json"),
-		filepath.Join(i.Cwd, ".claude", "settings.json"), filepath.Join(i.Cwd, ".claude", "settings.local.json")} {
+	for _, path := range settingsFiles(b.dir, i.Cwd) {
 		settings, _ := os.ReadFile(path)
 		if value := gjson.GetBytes(settings, "crossSessionInbound"); value.Exists() {
 			inbound = value.Str
