@@ -46,7 +46,7 @@ func (r Rules) atLimit(s Situation, v Verdict) []Verdict {
 
 // carriesOn tells an agent that works on from one that the last halt has yet to reach.
 func (s Situation) carriesOn(label string) bool {
-	const takesEffect = 3 * time.Second
+	const takesEffect = time.Second
 	halts := s.firings(label, time.Time{})
 	if len(halts) == 0 {
 		return true

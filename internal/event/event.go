@@ -43,6 +43,7 @@ const (
 	TagContext      Tag = "context"      // system: instructions or files that the agent gave its model
 	TagDenied       Tag = "denied"       // tool_result: the call was refused, not run
 	TagApproved     Tag = "approved"     // tool_result: a person allowed the call
+	TagSkipped      Tag = "skipped"      // tool_result: the call was not run, because one made with it failed
 	TagRetry        Tag = "retry"        // error: the agent tries again by itself
 )
 

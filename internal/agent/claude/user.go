@@ -52,6 +52,8 @@ func (r *record) addResult(block decode.Object) {
 	switch {
 	case r.denial != "" || result.Error && strings.HasPrefix(result.Text, "The user doesn't want to proceed"):
 		result.Tag = event.TagDenied
+	case result.Error && strings.HasPrefix(result.Text, "<tool_use_error>Sibling tool call errored"):
+		result.Tag = event.TagSkipped
 	case strings.HasPrefix(r.rest.Get("permissionDecision").Get("source").Str, "user"):
 		result.Tag = event.TagApproved
 	}
