@@ -2,10 +2,13 @@ GO ?= go
 # Arguments for `make run`, and for `go test` in `make e2e`, such as ARGS='-run Steer -v'.
 ARGS ?=
 
-.PHONY: build run test lint e2e screenshots clean
+PREFIX ?= $(HOME)/.local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build run test lint e2e bench soak install dist check-install screenshots clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -o bin/reins .
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/reins .
 
 run: build
 	bin/reins $(ARGS)
@@ -20,7 +23,25 @@ lint:
 
 # Real agents against a mock model. Needs Linux, tmux, npm, unshare and ip.
 e2e: build
-	REINS_BIN=$(CURDIR)/bin/reins CGO_ENABLED=0 $(GO) test -tags e2e -count 1 -p 1 -timeout 20m ./e2e/... $(ARGS)
+	REINS_BIN=$(CURDIR)/bin/reins CGO_ENABLED=0 $(GO) test -trimpath -tags e2e -count 1 -p 1 -timeout 20m ./e2e/... $(ARGS)
+
+# See docs/performance.md. REINS_CORPUS names a home directory with real logs.
+bench:
+	$(GO) test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 2h ./bench ./tui/... $(ARGS)
+
+soak:
+	REINS_SOAK=1 $(GO) test -count 1 -v -timeout 3h ./soak $(ARGS)
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/reins "$(DESTDIR)$(PREFIX)/bin/reins"
+	packaging/share.sh "$(DESTDIR)$(PREFIX)" "$(PREFIX)/bin" "$$($(GO) env GOOS)"
+
+dist: build
+	packaging/dist.sh $(PLATFORMS)
+
+check-install:
+	packaging/check.sh
 
 # The demo in tmux, as pictures. Needs tmux, fontconfig, and the fonts that screenshots/shoot/main.go names.
 # ARGS='-only timeline-80x24 -out /tmp/shots' takes a few; -keys 'Up Enter' takes one of your own.

@@ -55,8 +55,8 @@ func Repair(ctx context.Context, damaged, repaired string, formats Formats) (Sal
 	return salvage, err
 }
 
-// openWreck opens a copy, since SQLite would write to the file that it opens. If the first page is
-// lost, an empty archive's stands in: the tables start on the same pages in both.
+// openWreck opens a copy, since SQLite would write to the file that it opens. If its header or
+// its first page is lost, an empty archive's stands in: the tables start on the same pages in both.
 func openWreck(ctx context.Context, damaged, folder string) (*sql.DB, error) {
 	path := filepath.Join(folder, "wreck")
 	if err := copyFile(damaged, path); err != nil {
@@ -65,14 +65,18 @@ func openWreck(ctx context.Context, damaged, folder string) (*sql.DB, error) {
 	if err := copyFile(damaged+"-wal", path+"-wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	const headerSize = 100
 	wreck, err := openLeniently(ctx, path)
-	if !IsCorrupt(err) {
-		return wreck, err
+	for _, size := range []int{headerSize, pageSize} {
+		if !IsCorrupt(err) {
+			return wreck, err
+		}
+		if err := lendStart(ctx, path, filepath.Join(folder, "empty"), size); err != nil {
+			return nil, err
+		}
+		wreck, err = openLeniently(ctx, path)
 	}
-	if err := lendFirstPage(ctx, path, filepath.Join(folder, "empty")); err != nil {
-		return nil, err
-	}
-	if wreck, err = openLeniently(ctx, path); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("nothing in %s can be read as an archive: %s", damaged, err.Error())
 	}
 	return wreck, nil
@@ -97,7 +101,7 @@ func openLeniently(ctx context.Context, path string) (*sql.DB, error) {
 	return db, nil
 }
 
-func lendFirstPage(ctx context.Context, wreck, scratch string) error {
+func lendStart(ctx context.Context, wreck, scratch string, size int) error {
 	const pageCountAt = 28 // zero there means "as long as the file is"
 	empty, err := Open(ctx, scratch, nil)
 	if err != nil {
@@ -115,7 +119,7 @@ func lendFirstPage(ctx context.Context, wreck, scratch string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteAt(pages[:pageSize], 0)
+	_, err = file.WriteAt(pages[:size], 0)
 	return errors.Join(err, file.Close())
 }
 

@@ -17,7 +17,7 @@ func WithProgram(m *testing.M, program *Program) int {
 	if err == nil {
 		defer os.RemoveAll(folder)
 		*program = Program(filepath.Join(folder, "reins"))
-		build := exec.Command("go", "build", "-buildvcs=false", "-o", string(*program), "reins")
+		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", string(*program), "reins")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		err = build.Run()
 	}

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Installs reins outside the checkout in each way that a user can, and runs the main job with each:
+# real Claude Code is found, read, searched and steered. Linux only.
+set -eu
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+make dist PLATFORMS="linux/$(go env GOARCH)"
+(cd dist && sha256sum -c SHA256SUMS)
+mkdir "$scratch/archive"
+tar -xzf dist/*.tar.gz --strip-components 1 -C "$scratch/archive"
+dpkg-deb --extract dist/*.deb "$scratch/deb"
+git clone -q "file://$PWD" "$scratch/source"
+make -C "$scratch/source" install PREFIX="$scratch/clone"
+rm -rf "$scratch/source"
+
+cmp "$scratch/archive/bin/reins" "$scratch/deb/usr/bin/reins"
+grep -qx 'ExecStart=/usr/bin/reins watch' "$scratch/deb/usr/lib/systemd/user/reins.service"
+for prefix in "$scratch/archive" "$scratch/clone"; do
+	grep -q 'reins steer' "$prefix/share/man/man1/reins.1"
+	grep -q __complete "$prefix/share/bash-completion/completions/reins"
+	REINS_BIN=$prefix/bin/reins CGO_ENABLED=0 go test -trimpath -tags e2e -count 1 -run '^TestTheMainJob$' ./e2e
+done
