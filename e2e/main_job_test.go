@@ -20,7 +20,7 @@ func TestTheMainJob(t *testing.T) {
 	arrivedOnce(c, agent, "Count the pears")
 	c.Until("the reply is found", func() bool { return c.Try("search", `"eleven pears"`, "kind:reply").Code == 0 })
 
-	c.Act("stop", ".", "--yes")
+	c.Act("stop", ".")
 	c.AwaitState(agent.Session, "exited")
 	c.Must(os.RemoveAll(c.Home + "/.claude/projects"))
 	contains(t, "the timeline of a deleted log", c.Reins("events", "."), "Count the pears", "There are eleven pears.")

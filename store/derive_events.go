@@ -15,6 +15,7 @@ type eventEdits struct {
 	session *sessionRow
 	byKey   map[int64]*editedEvent
 	touched []*editedEvent
+	crowded bool
 }
 
 type editedEvent struct {
@@ -185,21 +186,36 @@ func (e *eventEdits) save() error {
 	return nil
 }
 
-// insert gives the row the first free id from its time on.
+// insert gives the row a free id at or soon after its time, and after the session's last if that
+// one had to move past this time.
 func (e *eventEdits) insert(row *eventRow) error {
-	first, run := row.time/millisPerID, &e.session.LastRun
-	if row.id = run[1] + 1; first < run[0] || first > run[1] {
-		row.id, run[0] = first, first
+	first, last := row.time/millisPerID, &e.session.LastID
+	row.id = first
+	if last.Wanted <= first && first <= last.Given {
+		row.id = last.Given + 1
 	}
-	for {
-		inserted, err := row.put(e.tx, `INSERT OR IGNORE`+eventValues)
-		if inserted || err != nil {
-			run[1], e.idDrift = row.id, max(e.idDrift, row.id-first)
+	for tried := false; ; tried = true {
+		// Where one id was taken the next tends to be, and looking costs less than a failed insert.
+		if tried || e.crowded {
+			free, err := e.freeID(row.id)
+			if err != nil {
+				return err
+			}
+			row.id, e.crowded = free, free != row.id
+		}
+		if inserted, err := row.put(e.tx, `INSERT OR IGNORE`+eventValues); inserted || err != nil {
+			*last, e.idDrift = idGrant{first, row.id}, max(e.idDrift, row.id-first)
 			return err
 		}
-		if err := e.queryRow(`SELECT id + 1 FROM events e WHERE id >= ? AND NOT EXISTS (SELECT 1 FROM events WHERE id = e.id + 1)
-			ORDER BY id LIMIT 1`, row.id).Scan(&row.id); err != nil {
-			return err
+	}
+}
+
+// freeID passes the ids that are taken in the next half second, in ever longer strides if all are.
+func (d *derivation) freeID(from int64) (int64, error) {
+	for stride := int64(500 / millisPerID); ; from, stride = from+stride, 2*stride {
+		free, err := scanValue[int64](d.queryRow(`SELECT coalesce(max(id) + 1, ?1) FROM events WHERE id BETWEEN ?1 AND ?1 + ?2`, from, stride))
+		if err != nil || free <= from+stride {
+			return free, err
 		}
 	}
 }

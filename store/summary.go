@@ -25,11 +25,16 @@ type summary struct {
 	CopiedUntil int64 `json:"copied_until,omitempty"`
 	// ForkOf owns the last event that this session copied. It stands in for a parent that the log
 	// does not name.
-	ForkOf string `json:"fork_of,omitempty"`
-	// LastRun is a range of ids that are all taken, and ends with the session's last.
-	LastRun [2]int64 `json:"last_run,omitzero"`
+	ForkOf string  `json:"fork_of,omitempty"`
+	LastID idGrant `json:"last_id,omitzero"`
 	// LastSortKey belongs to the last stream, in their order, that has added an event.
 	LastSortKey string `json:"last_sort_key,omitempty"`
+}
+
+// idGrant is the id that an event's time asked for, and the one that it got.
+type idGrant struct {
+	Wanted int64 `json:"wanted"`
+	Given  int64 `json:"given"`
 }
 
 // sessionRow is a session while a transaction changes it.

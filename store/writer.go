@@ -114,7 +114,7 @@ func (w *writer) connect(ctx context.Context, t *tx) (err error) {
 		return err
 	}
 	err = w.whenFree(ctx, t, `PRAGMA busy_timeout = 5; PRAGMA page_size = `+strconv.Itoa(pageSize)+`; PRAGMA journal_mode = WAL;
-		PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 8388608`)
+		PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 8388608`)
 	if err != nil {
 		err = errors.Join(err, w.conn.Close())
 		w.conn = nil

@@ -19,7 +19,7 @@ const (
 	// readSize is how much of a file makes one batch.
 	readSize = 512 << 10
 	// A large transaction indexes faster; a small one keeps live events from waiting behind it.
-	bulkCommitSize = 16 << 20
+	bulkCommitSize = 32 << 20
 	liveCommitSize = readSize
 	mostReaders    = 4
 )

@@ -1,7 +1,7 @@
 -- Everything here is remade from the chunks by `reins index --rebuild`.
 
 CREATE TABLE events (
-    id         INTEGER PRIMARY KEY, -- the first free one from time / 16, so that matches come out newest first
+    id         INTEGER PRIMARY KEY, -- a free one at or soon after time / 16, so that matches come out newest first
     time       INTEGER NOT NULL,
     session    INTEGER NOT NULL,
     seq        INTEGER NOT NULL,

@@ -16,9 +16,9 @@ import (
 const syntheticModel = "<synthetic>"
 
 func (r *record) parseAssistant() {
-	message := decode.Split(r.message)
+	message := decode.Split(r.fields.Get("message"))
 	content := message.Get("content")
-	if r.apiError || message.Str("model") == syntheticModel {
+	if r.fields.Get("isApiErrorMessage").Bool() || message.Str("model") == syntheticModel {
 		r.parseSynthetic(jsontext.Content(content))
 		return
 	}
@@ -34,10 +34,9 @@ func (r *record) parseAssistant() {
 		r.parts.AddText(event.KindReply, "", jsontext.Content(content))
 		return
 	}
-	content.ForEach(func(_, block gjson.Result) bool {
+	for block := range decode.Each(content) {
 		r.parseAssistantBlock(block)
-		return true
-	})
+	}
 }
 
 func (r *record) parseAssistantBlock(block gjson.Result) {
@@ -67,9 +66,9 @@ func (r *record) parseAssistantBlock(block gjson.Result) {
 func (r *record) parseSynthetic(text string) {
 	r.facts.Turn = event.TurnClosed
 	switch {
-	case !r.apiError:
+	case !r.fields.Get("isApiErrorMessage").Bool():
 		r.parts.AddText(event.KindSystem, "", text)
-	case r.rest.Str("error") == "rate_limit" || strings.HasPrefix(text, oldLimitNotice):
+	case r.fields.Str("error") == "rate_limit" || strings.HasPrefix(text, oldLimitNotice):
 		r.parts.AddText(event.KindLimit, "", text)
 		r.facts.Turn = event.TurnLimited
 		r.facts.LimitResets = r.limitEnd(text)
@@ -85,7 +84,7 @@ func (r *record) limitEnd(notice string) time.Time {
 	if seconds, old := strings.CutPrefix(notice, oldLimitNotice); old {
 		return jsontext.UnixTime(gjson.Parse(seconds))
 	}
-	return jsontext.UnixTime(r.rest.Get("quotaLimits").Get("resetsAt"))
+	return jsontext.UnixTime(r.fields.Get("quotaLimits").Get("resetsAt"))
 }
 
 // modelCall reads the usage that every line of one API message repeats.
@@ -113,7 +112,7 @@ func modelCall(message decode.Object, uuid string) (event.ModelCall, bool) {
 
 // parseProgress counts the spend of a subagent whose own log may be missing.
 func (r *record) parseProgress() {
-	data := r.rest.Get("data")
+	data := r.fields.Get("data")
 	if !strings.Contains(data.Raw, `"agent_progress"`) {
 		return
 	}

@@ -55,24 +55,25 @@ func (d *decoder) applyLineage(r *record) (copied bool) {
 		}
 		return false
 	}
-	origin := cmp.Or(other(r.rest.Get("forkedFrom").Get("sessionId").Str), other(r.requestSessionID))
+	origin := cmp.Or(other(r.fields.Get("forkedFrom").Get("sessionId").Str), other(r.fields.Str("requestSessionId")))
 	if origin == "" && r.uuid != "" {
 		origin = other(r.sessionID)
 	}
-	switch {
+	switch earlier := other(r.fields.Str("session_id")); {
 	case origin != "":
 		d.Forked = true
 		r.facts.Parent, r.facts.Relation = origin, event.RelationFork
-	case !d.Forked && other(r.earlierSessionID) != "":
-		r.facts.Parent, r.facts.Relation = other(r.earlierSessionID), event.RelationContinuation
+	case !d.Forked && earlier != "":
+		r.facts.Parent, r.facts.Relation = earlier, event.RelationContinuation
 	}
 	return origin != ""
 }
 
 func (d *decoder) applyState(r *record) {
 	r.facts.Began = r.time
-	if !d.Placed && r.cwd != "" {
-		d.Placed, r.facts.Cwd = true, strings.Clone(r.cwd)
+	if !d.Placed {
+		r.facts.Cwd = r.fields.Keep("cwd")
+		d.Placed = r.facts.Cwd != ""
 	}
 	switch turn := r.facts.Turn; {
 	case turn == event.TurnClosed && d.Limited:

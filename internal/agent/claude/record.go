@@ -24,62 +24,18 @@ type record struct {
 	taskInput gjson.Result
 }
 
-// envelope holds the fields that are read from most lines, gathered in one pass.
+// envelope holds a line's members, and those that are read from most lines.
 type envelope struct {
-	kind, subtype, uuid, sessionID, cwd    string
-	promptSource, denial, requestSessionID string
-	earlierSessionID                       string
-	time                                   time.Time
-	meta, summary, sidechain, apiError     bool
-	parentUUID, message, toolUseResult     gjson.Result
-	rest                                   decode.Object
+	fields                decode.Object
+	kind, uuid, sessionID string
+	time                  time.Time
+	sidechain             bool
 }
 
 func readEnvelope(line string) envelope {
-	var e envelope
-	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "type":
-			e.kind = value.Str
-		case "subtype":
-			e.subtype = value.Str
-		case "uuid":
-			e.uuid = value.Str
-		case "parentUuid":
-			e.parentUUID = value
-		case "sessionId":
-			e.sessionID = value.Str
-		case "session_id":
-			e.earlierSessionID = value.Str
-		case "requestSessionId":
-			e.requestSessionID = value.Str
-		case "cwd":
-			e.cwd = value.Str
-		case "timestamp":
-			e.time = jsontext.Time(value)
-		case "message":
-			e.message = value
-		case "toolUseResult":
-			e.toolUseResult = value
-		case "promptSource":
-			e.promptSource = value.Str
-		case "toolDenialKind":
-			e.denial = value.Str
-		case "isMeta":
-			e.meta = value.Bool()
-		case "isCompactSummary":
-			e.summary = value.Bool()
-		case "isSidechain":
-			e.sidechain = value.Bool()
-		case "isApiErrorMessage":
-			e.apiError = value.Bool()
-		case "version", "gitBranch", "userType", "entrypoint", "slug", "requestId", "promptId", "sourceToolAssistantUUID":
-		default:
-			e.rest.Add(key.Str, value)
-		}
-		return true
-	})
-	return e
+	fields := decode.Split(gjson.Parse(line))
+	return envelope{fields: fields, kind: fields.Str("type"), uuid: fields.Str("uuid"), sessionID: fields.Str("sessionId"),
+		time: jsontext.Time(fields.Get("timestamp")), sidechain: fields.Get("isSidechain").Bool()}
 }
 
 func parse(line string) *record {
@@ -96,13 +52,13 @@ func parse(line string) *record {
 	case "progress":
 		r.parseProgress()
 	case "custom-title", "agent-name":
-		r.facts.Title, r.facts.TitleRank = cmp.Or(r.rest.Keep("customTitle"), r.rest.Keep("agentName")), event.TitleChosen
+		r.facts.Title, r.facts.TitleRank = cmp.Or(r.fields.Keep("customTitle"), r.fields.Keep("agentName")), event.TitleChosen
 	case "ai-title":
-		r.facts.Title, r.facts.TitleRank = r.rest.Keep("aiTitle"), event.TitleGenerated
+		r.facts.Title, r.facts.TitleRank = r.fields.Keep("aiTitle"), event.TitleGenerated
 	case "cost-state":
 		r.facts.Turn = event.TurnEnded
 	case "pr-link":
-		r.parts.AddText(event.KindSystem, "", "Pull request "+r.rest.Str("prUrl"))
+		r.parts.AddText(event.KindSystem, "", "Pull request "+r.fields.Str("prUrl"))
 	default:
 		if !isBookkeeping(r.kind) {
 			r.notUnderstood("type", r.kind, gjson.Parse(line))

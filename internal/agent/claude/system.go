@@ -14,12 +14,12 @@ import (
 )
 
 func (r *record) parseSystem(line string) {
-	content := jsontext.Content(r.rest.Get("content"))
-	switch r.subtype {
+	content := jsontext.Content(r.fields.Get("content"))
+	switch subtype := r.fields.Str("subtype"); subtype {
 	case "turn_duration":
 		r.facts.Turn = event.TurnClosed
 	case "compact_boundary":
-		metadata := r.rest.Get("compactMetadata")
+		metadata := r.fields.Get("compactMetadata")
 		compaction := event.Compaction{TokensBefore: metadata.Get("preTokens").Int(), TokensAfter: metadata.Get("postTokens").Int(),
 			KeepFrom: metadata.Get("preservedSegment.headUuid").Str}
 		text := cmp.Or(content, "Conversation compacted")
@@ -30,25 +30,25 @@ func (r *record) parseSystem(line string) {
 		// Older versions do not say how much is left; the next model call will.
 		r.facts.ContextTokens = max(compaction.TokensAfter, 1)
 	case "api_error":
-		failure := r.rest.Get("error")
+		failure := r.fields.Get("error")
 		r.parts.AddText(event.KindError, event.TagRetry, fmt.Sprintf("%s (retry %d of %d)",
 			cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, jsontext.Flatten(failure), "API error"),
-			r.rest.Int("retryAttempt"), r.rest.Int("maxRetries")))
+			r.fields.Int("retryAttempt"), r.fields.Int("maxRetries")))
 	case "agents_killed":
 		r.parts.AddText(event.KindInterrupt, "", cmp.Or(content, "Background agents stopped"))
 	case "local_command":
 		r.parts.AddText(event.KindSystem, event.TagCommand, commandText(content))
 	case "stop_hook_summary":
-		r.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(r.rest.Get("hookErrors")))
+		r.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(r.fields.Get("hookErrors")))
 	case "", "informational", "away_summary", "model_refusal_fallback", "microcompact_boundary":
 		r.parts.AddText(event.KindSystem, "", content)
 	default:
-		r.notUnderstood("system subtype", r.subtype, gjson.Parse(line))
+		r.notUnderstood("system subtype", subtype, gjson.Parse(line))
 	}
 }
 
 func (r *record) parseAttachment() {
-	value := r.rest.Get("attachment")
+	value := r.fields.Get("attachment")
 	attachment := decode.Split(value)
 	switch kind := attachment.Str("type"); kind {
 	case "queued_command":

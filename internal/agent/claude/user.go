@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"reins/internal/agent/decode"
 	"reins/internal/event"
 	"reins/internal/jsontext"
 )
 
 func (r *record) parseUser() {
-	content := r.message.Get("content")
+	content := decode.Split(r.fields.Get("message")).Get("content")
 	if !content.IsArray() {
 		r.addUserText(jsontext.Content(content))
 		return
 	}
 	var said []string
-	content.ForEach(func(_, block gjson.Result) bool {
+	for block := range decode.Each(content) {
 		fields := decode.Split(block)
 		switch kind := fields.Str("type"); {
 		case kind == "tool_result":
@@ -31,8 +29,7 @@ func (r *record) parseUser() {
 		default:
 			said = append(said, jsontext.Content(block))
 		}
-		return true
-	})
+	}
 	r.addUserText(strings.Join(said, "\n"))
 }
 
@@ -50,11 +47,11 @@ func (r *record) addResult(block decode.Object) {
 		result.Key = call + "/result"
 	}
 	switch {
-	case r.denial != "" || result.Error && strings.HasPrefix(result.Text, "The user doesn't want to proceed"):
+	case r.fields.Str("toolDenialKind") != "" || result.Error && strings.HasPrefix(result.Text, "The user doesn't want to proceed"):
 		result.Tag = event.TagDenied
 	case result.Error && strings.HasPrefix(result.Text, "<tool_use_error>Sibling tool call errored"):
 		result.Tag = event.TagSkipped
-	case strings.HasPrefix(r.rest.Get("permissionDecision").Get("source").Str, "user"):
+	case strings.HasPrefix(r.fields.Get("permissionDecision").Get("source").Str, "user"):
 		result.Tag = event.TagApproved
 	}
 	if strings.HasPrefix(result.Text, "<persisted-output>") {
@@ -62,8 +59,8 @@ func (r *record) addResult(block decode.Object) {
 		path, _, _ = strings.Cut(path, "\n")
 		result.Attachment = attachmentName(strings.TrimSpace(path))
 	}
-	if strings.Contains(r.toolUseResult.Raw, `"agentId"`) {
-		result.Child = r.toolUseResult.Get("agentId").Str
+	if strings.Contains(r.fields.Raw("toolUseResult"), `"agentId"`) {
+		result.Child = r.fields.Get("toolUseResult").Get("agentId").Str
 	}
 	r.facts.Turn = event.TurnOpen
 	r.parts.Add(result)
@@ -73,15 +70,15 @@ func (r *record) addUserText(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	kind, tag := r.classifyUserText(text, r.rest.Get("origin").Get("kind").Str)
+	kind, tag := r.classifyUserText(text, r.fields.Get("origin").Get("kind").Str)
 	said := event.Event{Kind: kind, Tag: tag, Body: event.Body{Text: text}}
 	switch {
 	case kind == event.KindInterrupt:
 		r.facts.Turn = event.TurnClosed
 	case kind == event.KindPrompt:
 		r.facts.Turn, said.Text = event.TurnOpen, unwrapPastes(text)
-		if r.parentUUID.Exists() && !r.sidechain {
-			said.Branch = cmp.Or(r.parentUUID.Str, "start")
+		if parent := r.fields.Get("parentUuid"); parent.Exists() && !r.sidechain {
+			said.Branch = cmp.Or(parent.Str, "start")
 		}
 	case tag == event.TagPeer || tag == event.TagNotification:
 		r.facts.Turn = event.TurnOpen
@@ -95,23 +92,24 @@ func (r *record) addUserText(text string) {
 }
 
 func (r *record) classifyUserText(text, origin string) (event.Kind, event.Tag) {
+	source, meta := r.fields.Str("promptSource"), r.fields.Get("isMeta").Bool()
 	switch {
-	case r.summary:
+	case r.fields.Get("isCompactSummary").Bool():
 		return event.KindSystem, event.TagSummary
 	case origin == "peer":
 		return event.KindSystem, event.TagPeer
-	case r.promptSource == "typed" || r.promptSource == "queued":
+	case source == "typed" || source == "queued":
 		return event.KindPrompt, ""
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		return event.KindInterrupt, ""
 	case hasAnyPrefix(text, "<command-", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
 		"Caveat: The messages below were generated"):
 		return event.KindSystem, event.TagCommand
-	case r.promptSource == "system" || hasAnyPrefix(text, "<task-notification>", "<ci-monitor-event>"):
+	case source == "system" || hasAnyPrefix(text, "<task-notification>", "<ci-monitor-event>"):
 		return event.KindSystem, event.TagNotification
-	case r.meta && strings.HasPrefix(text, "Stop hook feedback:"):
+	case meta && strings.HasPrefix(text, "Stop hook feedback:"):
 		return event.KindSystem, event.TagHook
-	case r.meta || isEditorContext(text):
+	case meta || isEditorContext(text):
 		return event.KindSystem, event.TagContext
 	case strings.HasPrefix(text, "This session is being continued from a previous conversation"):
 		return event.KindSystem, event.TagSummary

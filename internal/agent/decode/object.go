@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,33 +11,107 @@ import (
 // the long ones before it again.
 type Object []member
 
-type member struct {
-	name  string
-	value gjson.Result
-}
+type member struct{ name, raw string }
 
-// Split reads an object's members. Any other value has none.
+// Split reads an object's members. Any other value has none. It only finds where each member ends,
+// which is several times faster than parsing them all, since most of a log is long strings.
 func Split(value gjson.Result) Object {
 	if !value.IsObject() {
 		return nil
 	}
-	const usual = 6
-	object := make(Object, 0, usual)
-	value.ForEach(func(key, value gjson.Result) bool {
-		object = append(object, member{key.Str, value})
-		return true
-	})
-	return object
+	object := make(Object, 0, min(6+len(value.Raw)/64, 20))
+	for rest := value.Raw[1:]; ; {
+		if rest = trimStart(rest, ','); !strings.HasPrefix(rest, `"`) {
+			return object
+		}
+		name := rest[:stringEnd(rest)]
+		rest = trimStart(rest[len(name):], ':')
+		raw := rest[:valueEnd(rest)]
+		object, rest = append(object, member{parse(name).Str, raw}), rest[len(raw):]
+	}
+}
+
+func trimStart(text string, punctuation byte) string {
+	for len(text) > 0 && (text[0] <= ' ' || text[0] == punctuation) {
+		text = text[1:]
+	}
+	return text
+}
+
+// stringEnd returns the length of the quoted string that text starts with, or all of a cut one.
+func stringEnd(text string) int {
+	for at := 1; ; at++ {
+		next := strings.IndexByte(text[at:], '"')
+		if next < 0 {
+			return len(text)
+		}
+		at += next
+		backslashes := 0
+		for text[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at + 1
+		}
+	}
+}
+
+func valueEnd(text string) int {
+	depth := 0
+	for at := 0; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			at += stringEnd(text[at:]) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return at
+			}
+		case ',':
+			if depth == 0 {
+				return at
+			}
+		}
+	}
+	return len(text)
+}
+
+func parse(raw string) gjson.Result {
+	if last := len(raw) - 1; last > 0 && raw[0] == '"' && raw[last] == '"' && strings.IndexByte(raw, '\\') < 0 {
+		return gjson.Result{Type: gjson.String, Raw: raw, Str: raw[1:last]}
+	}
+	return gjson.Parse(raw)
 }
 
 // Get returns a member, or a result that does not exist.
-func (o Object) Get(name string) gjson.Result {
+func (o Object) Get(name string) gjson.Result { return parse(o.Raw(name)) }
+
+// Raw returns a member as it is written, without the work of reading it.
+func (o Object) Raw(name string) string {
 	for i := range o {
 		if o[i].name == name {
-			return o[i].value
+			return o[i].raw
 		}
 	}
-	return gjson.Result{}
+	return ""
+}
+
+// Each yields the elements of an array, as Split finds members. Any other value has none.
+func Each(value gjson.Result) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		if !value.IsArray() {
+			return
+		}
+		for rest := value.Raw[1:]; ; {
+			rest = trimStart(rest, ',')
+			end := valueEnd(rest)
+			if end == 0 || !yield(parse(rest[:end])) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
 }
 
 // Str returns a member that is a string. It may point into the record.
@@ -47,6 +122,3 @@ func (o Object) Keep(name string) string { return strings.Clone(o.Str(name)) }
 
 // Int returns a member that is a number.
 func (o Object) Int(name string) int64 { return o.Get(name).Int() }
-
-// Add appends a member, for a caller that makes its own pass over the object.
-func (o *Object) Add(name string, value gjson.Result) { *o = append(*o, member{name, value}) }
