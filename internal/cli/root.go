@@ -61,6 +61,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 
 		c.withMaintenance(c.doctorCommand()),
 		c.hooksCommand(),
+		c.demoCommand(),
 		c.versionCommand(),
 	)
 	c.completeSessions(root)

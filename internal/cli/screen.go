@@ -50,8 +50,7 @@ func (c *cli) openScreen(root *cobra.Command, paths []string) error {
 	if err != nil || !outcome.Demo {
 		return err
 	}
-	root.SetArgs([]string{"demo"})
-	return root.ExecuteContext(root.Context())
+	return c.runDemo(root.Context())
 }
 
 // screen checks that the UI can run, and changes nothing.

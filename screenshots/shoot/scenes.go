@@ -13,9 +13,20 @@ type step struct {
 	until string
 }
 
+func press(until string, keys ...string) step { return step{keys: keys, until: until} }
+
 // firstScreen is shown once the demo is up.
 const firstScreen = "billing-migration"
 
 var scenes = []scene{
-	{name: "timeline"},
+	{"timeline", nil},
+	{"sessions", []step{press("slow-orders-query", "Tab", "Space")}},
+	{"blocked", []step{press("psql staging -f", "!")}},
+	{"event", []step{press("", "e", "Up", "Enter")}},
+	{"compaction", []step{press("", "C", "Enter")}},
+	{"search", []step{press("", "/"), {text: "idempotency key", until: "1 of "}}},
+	{"digest", []step{press("Commits", "w")}},
+	{"chart", []step{press("context", "o")}},
+	{"memory", []step{press("MEMORY.md", "m")}},
+	{"steer", []step{press("", "s"), {text: "Payouts go through the bank, not the gateway. Leave them out of the retries.", until: "retries."}}},
 }
