@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 
@@ -15,10 +16,9 @@ func TestSuccessorInTheOperatorsTerminal(t *testing.T) {
 	shell.Say("claude")
 	agent := c.Ready(shell)
 	c.Turn(agent, "Port the billing code")
-	c.Until("the reply is archived", func() bool { return c.Try("events", ".", "--kind", "reply").Stdout != "" })
 	c.Must(agent.Process.Signal(syscall.SIGTERM))
+	c.Until("the shell is back", func() bool { return !agent.Process.Alive() && strings.HasSuffix(shell.Screen(), "shell>") })
 	c.AwaitState(agent.Session, "exited")
-	shell.Await("shell>")
 
 	shell.Say("reins resume . --prompt 'Carry on'") // from the agent's own pane
 	contains(t, "the next request", c.Model.Await("Carry on").Text, "Port the billing code")

@@ -12,7 +12,10 @@ import (
 func TestSteerWhenIdle(t *testing.T) {
 	c := rig.NewClaude(t)
 	c.Env = append(c.Env, "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=true") // hints in the empty box
-	agent := c.Start()
+	small := c.Shell()
+	c.Tmux("resize-window", "-t", small.ID, "-x", "40", "-y", "16")
+	small.Say("claude")
+	agent := c.Ready(small)
 	c.AwaitState(agent.Session, "idle") // it has no log yet
 
 	equal(t, "channel", c.Act("steer", ".", "Use tabs;").Channel, "tmux")
@@ -25,7 +28,6 @@ func TestSteerWhenIdle(t *testing.T) {
 	}
 	equal(t, "a steer ran as a command", c.Exists("ran"), false)
 
-	c.Tmux("resize-window", "-t", agent.ID, "-x", "40", "-y", "16")
 	wrapped := strings.Repeat("taller than the box ", 30)
 	equal(t, "channel in a small pane", c.Act("steer", ".", wrapped).Channel, "tmux")
 	arrivedOnce(c, agent, wrapped)

@@ -96,11 +96,15 @@ func (c *Claude) AwaitStatus(a Agent, status string) {
 	c.Until("Claude Code is "+status, func() bool { return c.Status(a) == status })
 }
 
-// Turn types a prompt and waits until the model has it and the agent is idle again.
+// Turn types a prompt and waits until the model has it, the log has a reply, and the agent is idle again.
 func (c *Claude) Turn(a Agent, prompt string) {
 	c.T.Helper()
 	a.Say(prompt)
-	c.Model.Await(prompt)
+	session := c.Model.Await(prompt).Session
+	c.Until("the reply is logged", func() bool {
+		logs, _ := filepath.Glob(c.Home + "/.claude/projects/*/" + session + ".jsonl")
+		return len(logs) > 0 && strings.Contains(c.Read(logs[0]), `"type":"assistant"`)
+	})
 	c.AwaitStatus(a, "idle")
 }
 
