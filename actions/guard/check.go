@@ -124,7 +124,7 @@ func (s *Service) flaws(ctx context.Context, f family, rules Rules, state event.
 		return flaws, err
 	}
 	for _, need := range rules.needs() {
-		request := actions.Request{Session: f.key, Verb: need.verb, InPlace: true}
+		request := actions.Request{Session: f.key, Verb: need.verb, Origin: event.OriginGuard, InPlace: true}
 		if f.session().LastSeq == 0 && (need.verb == event.VerbReset || need.verb == event.VerbResume) {
 			request.Verb = event.VerbRestart // which asks the same of the process, and needs no log
 		}

@@ -136,6 +136,9 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 	if err != nil {
 		return err
 	}
+	if w.family.succeeded() && !s.State.Live() {
+		g.Rules = Rules{} // they are its successor's now
+	}
 	for _, verdict := range g.Rules.Judge(s) {
 		if err := e.carryOut(ctx, s, g.Rules, verdict); err != nil {
 			return err
@@ -146,10 +149,10 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 
 func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status actions.Status, now time.Time) (_ Situation, err error) {
 	session := w.family.session()
-	s := Situation{Now: now, Session: session.Key, State: status.State, Since: status.Since, Armed: g.SetAt, Awake: e.awake,
+	s := Situation{Now: now, Session: session.Key, State: status.State, Since: status.Since, SetAt: g.SetAt, Armed: g.SetAt, Awake: e.awake,
 		Turn: session.Turn, ToolRunning: w.toolRunning(status.Process.StartedAt()), LimitResets: session.LimitResets,
 		Spent: w.family.spent(e.prices, now), Context: session.ContextTokens, Window: e.prices.Window(session.Facts),
-		FirstContext: w.firstContext, Trips: w.trips, Resumable: slices.Contains(e.resumable, session.Key) && !w.family.succeeded()}
+		FirstContext: w.firstContext, Trips: w.trips, Resumable: slices.Contains(e.resumable, session.Key)}
 	if s.Armed.IsZero() {
 		s.Armed = e.began
 	}

@@ -134,19 +134,28 @@ func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Setting
 	if err != nil {
 		return nil, err
 	}
-	return warnings, s.store.ChangeGuard(ctx, f.chain(), func(before []store.Guard) map[string]string {
+	err = s.store.ChangeGuard(ctx, f.chain(), func(before []store.Guard) map[string]string {
 		texts := map[string]string{}
 		for key, value := range merged(before).with(changes) {
 			texts[string(key)] = value
 		}
 		return texts
 	})
+	if err != nil || changes[KeyResume] != On {
+		return warnings, err
+	}
+	// It may crash before an enforcer has seen it alive.
+	snapshot, err := s.actions.Observe(ctx)
+	if err == nil && slices.Contains(snapshot.Running(), key) {
+		err = s.store.SetResumable(ctx, key, true)
+	}
+	return warnings, err
 }
 
 func (s *Service) spentToday(ctx context.Context, now time.Time) (price.Cost, error) {
-	slices, err := s.store.Usage(ctx, store.UsageFilter{Since: midnight(now)})
+	spent, err := s.store.Usage(ctx, store.UsageFilter{Since: midnight(now)})
 	var usage event.Usage
-	for _, slice := range slices {
+	for _, slice := range spent {
 		usage.AddModel(slice.Model, slice.Spend)
 	}
 	return s.prices.Cost(usage), err

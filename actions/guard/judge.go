@@ -21,8 +21,9 @@ type Situation struct {
 	// State has held since Since.
 	State event.State
 	Since time.Time
-	// Armed is when the rules were last set or, if they never were, when enforcement began.
-	Armed time.Time
+	// SetAt is when the operator last changed the rules, if ever. Armed is that, or else when
+	// enforcement began.
+	SetAt, Armed time.Time
 	// Active is the last event of the session or its subagents, and Awake since when reins has
 	// been looking without a break, such as the machine's sleep.
 	Active, Awake time.Time
@@ -109,6 +110,9 @@ func (s Situation) firings(label string, since time.Time) []event.Entry {
 	return entries
 }
 
+// capFrom is when the count toward a cap begins. A change of the rules gives them a fresh start.
+func (s Situation) capFrom() time.Time { return latest(s.Now.Add(-day), s.SetAt) }
+
 // once returns the verdict unless it has been given since then.
 func (s Situation) once(since time.Time, v Verdict) []Verdict {
 	if len(s.firings(v.Label, since)) > 0 {
@@ -119,7 +123,7 @@ func (s Situation) once(since time.Time, v Verdict) []Verdict {
 
 // paced applies the cool-down and the cap to a verdict whose evidence dates from seen.
 func (r Rules) paced(s Situation, seen time.Time, v Verdict) []Verdict {
-	earlier := s.firings(v.Label, s.Now.Add(-day))
+	earlier := s.firings(v.Label, s.capFrom())
 	if n := len(earlier); n > 0 && (earlier[n-1].Status.Open() || !seen.After(earlier[n-1].CreatedAt.Add(r.Cooldown))) {
 		return nil
 	}
@@ -130,7 +134,7 @@ func (r Rules) capped(s Situation, responses int, v Verdict) []Verdict {
 	if r.Cap == 0 || responses < r.Cap {
 		return []Verdict{v}
 	}
-	return s.once(s.Now.Add(-day), notice(v.Rule, v.Label+" capped",
+	return s.once(s.capFrom(), notice(v.Rule, v.Label+" capped",
 		fmt.Sprintf("%s; this rule has reached its cap of %s, and does no more", v.Finding, human.Plural(r.Cap, "response"))))
 }
 

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"reins/internal/event"
@@ -26,9 +25,6 @@ func (r Rules) judgeRotation(s Situation) []Verdict {
 	if float64(s.FirstContext) >= threshold || r.Cap > 0 && recent >= r.Cap {
 		return s.once(s.Armed, notice(v.Rule, v.Label+" too low", v.Finding+", so soon after a reset that another would not help; raise --rotate-at"))
 	}
-	if slices.ContainsFunc(s.firings(v.Label, time.Time{}), func(e event.Entry) bool { return e.Status == event.StatusDelivered }) && !s.working() {
-		return nil
-	}
 	return r.paced(s, s.Active, v.respond(Reset, ""))
 }
 
@@ -43,7 +39,7 @@ func (r Rules) judgeCrash(s Situation) []Verdict {
 	if s.Turn == event.TurnOpen {
 		v.Text = "Your process crashed and was started again. Check what your last step left behind, and carry on with the task."
 	}
-	earlier := s.firings(v.Label, s.Now.Add(-day))
+	earlier := s.firings(v.Label, s.capFrom())
 	if s.Now.Sub(s.Since) < backOff(2*time.Second, 2*len(earlier)) {
 		return nil
 	}
@@ -69,7 +65,7 @@ func (r Rules) judgeLimit(s Situation) []Verdict {
 		v.Label += " " + s.LimitResets.UTC().Format(time.RFC3339)
 		v.Finding = "the limit lifted at " + s.LimitResets.In(s.Now.Location()).Format("15:04")
 	}
-	earlier := s.firings(v.Label, s.Now.Add(-day))
+	earlier := s.firings(v.Label, s.capFrom())
 	due := s.Active.Add(backOff(firstTry, len(earlier)))
 	if n := len(earlier); n > 0 {
 		due = latest(due, earlier[n-1].UpdatedAt.Add(backOff(firstTry, n)))

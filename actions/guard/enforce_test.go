@@ -1,0 +1,189 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"reins/actions"
+	"reins/internal/agent"
+	"reins/internal/event"
+)
+
+func TestABudgetCountsSubagentsAndSuccessorsAndOutlivesItsEnforcer(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	first, other := l.session(time.Now()), l.session(time.Now())
+	l.become(first.key, event.StateWorking)
+	l.set(first.key, Settings{KeyBudget: "10"})
+	first.spend("flat", 3, "")
+	first.spend("flat", 4, "a1")
+	other.spend("flat", 50, "")
+	e := l.newEnforcer(time.Now())
+	l.look(e)
+	equal(t, l.journal(), "")
+
+	next := l.session(time.Now())
+	l.must(l.store.Link(t.Context(), next.key, first.ID, event.RelationReset))
+	delete(l.states, first.ID)
+	l.become(next.key, event.StateWorking)
+	next.spend("flat", 1, "")
+	l.look(e)
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice budget 10 warning")
+
+	next.spend("flat", 2, "a2")
+	l.look(e)
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice budget 10 warning, interrupt budget 10")
+	g, err := l.Get(t.Context(), next.key)
+	l.must(err)
+	equal(t, g.Meters[0].String(), "$10.00 of $10")
+
+	l.become(next.key, event.StateWorking)
+	l.look(e)
+	l.set(next.key, Settings{KeyBudget: "20"})
+	l.become(next.key, event.StateWorking)
+	l.look(e)
+	equal(t, l.journal(), "notice budget 10 warning, interrupt budget 10, interrupt budget 10")
+}
+
+func TestADailyBudgetCountsEverySession(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	ended, working := l.session(time.Now().Add(-time.Hour)), l.session(time.Now().Add(-time.Hour))
+	ended.spend("flat", 9, "")
+	working.spend("flat", 1, "")
+	l.become(working.key, event.StateWorking)
+	l.set(event.SessionKey{}, Settings{KeyDailyBudget: "10"})
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "interrupt daily-budget 10 on "+time.Now().Format(time.DateOnly))
+}
+
+func TestOldHistoryTriggersNothing(t *testing.T) {
+	l := newLab(t, t.TempDir(), Settings{KeyOnRepeats: "steer", KeyOnStall: "steer", KeyResume: On, KeyContinue: On})
+	for _, state := range []event.State{event.StateWorking, event.StateCrashed, ""} {
+		s := l.session(time.Now().Add(-3 * time.Hour))
+		for range 5 {
+			s.write(s.bash("make", "no rule", true))
+		}
+		if state != "" {
+			l.states[s.ID] = agent.Instance{Session: s.ID, State: state, Since: s.Now}
+		}
+	}
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice resume-on-crash unarmed")
+}
+
+func TestABreakerSteersOnceAndOnlyNotifiesByDefault(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	e := l.newEnforcer(time.Now())
+	circle := func(s session) {
+		l.become(s.key, event.StateWorking)
+		for range 4 {
+			s.write(s.bash("make", "no rule", true))
+			l.look(e)
+		}
+	}
+	circle(l.session(time.Now()))
+	equal(t, l.journal(), "notice repeats")
+
+	s := l.session(time.Now())
+	l.set(s.key, Settings{KeyOnRepeats: "steer", KeyCycles: Off})
+	circle(s)
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice repeats, steer repeats")
+}
+
+func TestArmingRefusesARuleThatCouldNotWork(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Now())
+	s.spend("home-made", 1, "")
+	l.become(s.key, event.StateIdle)
+	l.index()
+	refused := func(changes Settings, remedy string) {
+		t.Helper()
+		_, err := l.Set(t.Context(), s.key, changes)
+		if _, impossible := errors.AsType[*actions.Impossible](err); !impossible || !strings.Contains(err.Error(), remedy) {
+			t.Errorf("%v: got %v, want a refusal with %q", changes, err, remedy)
+		}
+	}
+	refused(Settings{KeyBudget: "5"}, `[models."home-made"]`)
+	refused(Settings{KeyRotateAt: "80%"}, "context_window")
+	l.unreachable = true
+	refused(Settings{KeyTokenBudget: "5M"}, "--on-limit notify")
+	refused(Settings{KeyOnStall: "steer"}, "could not steer")
+
+	l.set(s.key, Settings{KeyTokenBudget: "5M", KeyOnLimit: "notify"})
+	refused(Settings{KeyOnLimit: "interrupt"}, "could not interrupt")
+	g, err := l.Get(t.Context(), s.key)
+	l.must(err)
+	equal(t, len(g.Own), 2)
+}
+
+func TestAToothlessDefaultIsToldInTheTimeline(t *testing.T) {
+	l := newLab(t, t.TempDir(), Settings{KeyBudget: "5"})
+	l.unreachable = true
+	s := l.session(time.Now())
+	l.become(s.key, event.StateWorking)
+	l.look(l.newEnforcer(time.Now()))
+	s.spend("flat", 6, "")
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice budget unarmed, notice budget 5")
+}
+
+func TestSettingsOverrideOneAnother(t *testing.T) {
+	l := newLab(t, t.TempDir(), Settings{KeyBudget: "1", KeyCap: "1", KeyErrors: "9"})
+	s := l.session(time.Now())
+	l.set(event.SessionKey{}, Settings{KeyBudget: "2", KeyCap: "2"})
+	l.set(s.key, Settings{KeyBudget: Off, KeyCap: "7"})
+	l.set(s.key, Settings{KeyCap: ""})
+	g, err := l.Get(t.Context(), s.key)
+	l.must(err)
+	equal(t, [4]int{int(g.Rules.Dollars), g.Rules.Cap, g.Rules.Errors, g.Rules.Repeats}, [4]int{0, 2, 9, 3})
+	equal(t, [4]Source{g.Sources[KeyBudget], g.Sources[KeyCap], g.Sources[KeyErrors], g.Sources[KeyRepeats]},
+		[4]Source{FromSession, FromAll, FromConfig, FromDefault})
+}
+
+func TestOneProcessEnforcesAndNeverAReadOnlyOne(t *testing.T) {
+	l := newLab(t, t.TempDir(), Settings{KeyBudget: "1"})
+	s := l.session(time.Now())
+	s.spend("flat", 2, "")
+	l.become(s.key, event.StateWorking)
+	l.index()
+	report := func(err error) { t.Error(err) }
+	New(l.store, actions.New(actions.Options{Store: l.store, ReadOnly: true}), l.prices, nil).Enforce(t.Context(), report)
+	equal(t, l.Enforced(), false)
+
+	var running sync.WaitGroup
+	start := func() context.CancelFunc {
+		ctx, stop := context.WithCancel(t.Context())
+		running.Go(func() { l.Enforce(ctx, report) })
+		return stop
+	}
+	await := func(journal string) {
+		for deadline := time.Now().Add(time.Minute); l.journal() != journal; time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("the journal is %q, want %q", l.journal(), journal)
+			}
+		}
+	}
+	stopFirst := start()
+	await("interrupt budget 1")
+	stopSecond, stopThird := start(), start()
+	equal(t, l.Enforced(), true)
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		if found, _ := l.Find(t.Context(), nil); found[0].State == event.StateIdle {
+			break
+		}
+	}
+	stopFirst()
+	l.become(s.key, event.StateWorking)
+	await("interrupt budget 1, interrupt budget 1")
+	stopSecond()
+	stopThird()
+	running.Wait()
+	equal(t, l.journal(), "interrupt budget 1, interrupt budget 1")
+	equal(t, l.Enforced(), false)
+}

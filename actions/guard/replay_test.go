@@ -1,0 +1,137 @@
+package guard
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"reins/store"
+)
+
+func (l *lab) replay(s session, changes Settings) string {
+	l.Helper()
+	l.index()
+	firings, _, err := l.Replay(l.Context(), s.key, changes)
+	l.must(err)
+	var lines []string
+	for _, f := range firings {
+		lines = append(lines, fmt.Sprintf("%s %s at %d", f.Verb, f.Rule, f.Seq))
+	}
+	return strings.Join(lines, ", ")
+}
+
+func TestDefaultBreakersTripOnCirclesAndOnNothingElse(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	read := func(s session, path, text string) []byte {
+		return s.Tool("Read", map[string]string{"file_path": path}, text, false)
+	}
+	for _, c := range []struct {
+		name, want string
+		round      func(s session, i int) [][]byte
+	}{
+		{"one failing command", "notice repeats at 7", func(s session, i int) [][]byte {
+			return [][]byte{s.bash("make", fmt.Sprint("no rule, try ", i), true)}
+		}},
+		{"one failing edit between reads", "notice repeats at 11", func(s session, i int) [][]byte {
+			return [][]byte{s.Tool("Edit", map[string]string{"file_path": "a.go", "old_string": "x"}, "not found", true), read(s, fmt.Sprint(i), "")}
+		}},
+		{"edits that never change the error", "notice repeats at 13", func(s session, i int) [][]byte {
+			return [][]byte{s.edit(), s.bash("go test", fmt.Sprintf("want 2, got 3\nFAIL 0.%d1s", i), true)}
+		}},
+		{"one call over and over", "notice cycles at 7", func(s session, _ int) [][]byte { return [][]byte{read(s, "a.go", "same")} }},
+		{"three calls in a circle", "notice cycles at 19", func(s session, i int) [][]byte {
+			return [][]byte{read(s, "a.go", "a"), s.bash("git status", "clean", false), s.bash("go vet", fmt.Sprintf("took %dms", i), false)}
+		}},
+		{"a different failure each time", "notice errors at 11", func(s session, i int) [][]byte {
+			return [][]byte{s.bash(fmt.Sprint("curl ", i), "refused", true)}
+		}},
+		{"edits that change the error", "", func(s session, i int) [][]byte {
+			return [][]byte{s.edit(), s.bash("go test", fmt.Sprintf("%d tests failed", 9-i), true)}
+		}},
+		{"edits with passing tests", "", func(s session, _ int) [][]byte { return [][]byte{s.edit(), s.bash("go test", "ok", false)} }},
+		{"a call that fails now and then", "", func(s session, i int) [][]byte {
+			return [][]byte{s.bash("./flaky", fmt.Sprint("run ", i), i%3 != 2)}
+		}},
+		{"polling a job", "", func(s session, _ int) [][]byte {
+			return [][]byte{s.bash("sleep 30", "", false), s.bash("gh run view", "in progress", false)}
+		}},
+		{"watching a log grow", "", func(s session, i int) [][]byte { return [][]byte{s.bash("tail build.log", fmt.Sprint(i, "%"), false)} }},
+		{"asked to each time", "", func(s session, _ int) [][]byte { return [][]byte{s.Prompt("Again"), s.bash("make", "no rule", true)} }},
+		{"a batch that one failure cancelled", "", func(s session, i int) [][]byte {
+			return [][]byte{s.bash(fmt.Sprint("ls ", i), "<tool_use_error>Sibling tool call errored</tool_use_error>", true)}
+		}},
+	} {
+		s := l.session(time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC))
+		for i := range 6 {
+			s.write(c.round(s, i)...)
+		}
+		// A later breaker may add its own finding to the first.
+		if got, _, _ := strings.Cut(l.replay(s, nil), ", "); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+	equal(t, l.journal(), "")
+}
+
+func TestOnlyASilenceWithNothingToWaitForIsAStall(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC))
+	slow := bytes.SplitAfter(s.bash("make all", "ok", false), []byte("\n"))
+	s.Now = s.Now.Add(time.Hour)
+	s.write(slow[0], bytes.Replace(slow[1], []byte("T09:"), []byte("T10:"), 1), s.Reply("Built."))
+	s.Now = s.Now.Add(time.Hour)
+	s.write(s.Prompt("Now test"))
+	equal(t, l.replay(s, nil), "")
+
+	s.Now = s.Now.Add(time.Hour)
+	s.write(s.Reply("Sorry."))
+	equal(t, l.replay(s, Settings{KeyOnStall: "interrupt"}), "interrupt stall at 5")
+}
+
+func TestReplayOfABudgetAndRotation(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Now())
+	for range 8 {
+		s.spend("flat", 1, "")
+	}
+	equal(t, l.replay(s, Settings{KeyBudget: "5"}), "notice budget at 5, interrupt budget at 6")
+	equal(t, l.replay(s, Settings{KeyTokenBudget: "3k", KeyOnLimit: "stop"}), "stop token-budget at 4")
+
+	s = l.session(time.Now())
+	for i := range 30 {
+		s.write(s.bash(fmt.Sprint("ls ", i), "", false))
+	}
+	if got := l.replay(s, Settings{KeyRotateAt: "1%"}); strings.Count(got, "reset rotate-at") != 1 {
+		t.Errorf("got %q, want one rotation", got)
+	}
+}
+
+func TestDefaultBreakersAreQuietOnPublishedSessions(t *testing.T) {
+	home := os.Getenv("REINS_CORPUS")
+	if home == "" {
+		t.Skip("REINS_CORPUS is not set")
+	}
+	l := newLab(t, home, nil)
+	l.index()
+	sessions, err := l.store.Sessions(t.Context(), store.SessionFilter{})
+	l.must(err)
+	var total, fired, calls int
+	for _, s := range sessions {
+		if calls += s.ToolCalls; !s.TopLevel() {
+			continue
+		}
+		firings, _, err := l.Replay(t.Context(), s.Key, nil)
+		l.must(err)
+		if total++; len(firings) > 0 {
+			fired++
+			t.Log(s.Key.ID, firings[0].Seq, firings[0].Rule)
+		}
+	}
+	t.Logf("fired in %d of %d sessions, with %d tool calls", fired, total, calls)
+	if total < 100 || fired*20 >= total {
+		t.Errorf("fired in %d of %d sessions, want under 5%% of at least 100", fired, total)
+	}
+}
