@@ -180,7 +180,7 @@ func (v *view) interruptRoute() (agent.Route, error) {
 func (v *view) answerRoute(askID string) (agent.Route, error) {
 	switch ask := v.status.Ask; {
 	case v.status.State != event.StateBlocked:
-		return agent.Route{}, &Impossible{Why: fmt.Sprintf("no request is open: it asks for nothing, and its state is %s", v.status.State)}
+		return agent.Route{}, &Impossible{Why: fmt.Sprintf("the agent asks for nothing (its state is %s)", v.status.State)}
 	case askID != "" && askID != ask.ID:
 		return agent.Route{}, &Impossible{"that request is no longer open, and another is", "look at the new one first"}
 	case ask.Kind != agent.AskPermission:

@@ -16,6 +16,7 @@ func TestSuccessorInTheOperatorsTerminal(t *testing.T) {
 	shell.Say("claude")
 	agent := c.Ready(shell)
 	c.Turn(agent, "Port the billing code")
+	c.AwaitState(agent.Session, "idle") // reins journals its pane
 	c.Must(agent.Process.Signal(syscall.SIGTERM))
 	c.Until("the shell is back", func() bool { return !agent.Process.Alive() && strings.HasSuffix(shell.Screen(), "shell>") })
 	c.AwaitState(agent.Session, "exited")
