@@ -70,3 +70,23 @@ func (s *Store) CallsMentioning(ctx context.Context, key event.SessionKey, from 
 	return collect(ctx, s.db, scanEvent, `SELECT `+listColumns+matchingEvents+listJoins+
 		`WHERE words MATCH ? AND e.flags & 1 = 0 AND e.seq >= ? ORDER BY e.seq`, matchExpression(q, []int64{id}), from)
 }
+
+// Pairs returns the result of each call and the call of each result, by its Seq, in one query. The
+// events must be of one session.
+func (s *Store) Pairs(ctx context.Context, events []Event) (map[int]Event, error) {
+	pairs := make(map[int]Event, len(events))
+	if len(events) == 0 {
+		return pairs, nil
+	}
+	seqs := make([]int64, len(events))
+	for i, e := range events {
+		seqs[i] = int64(e.Pair)
+	}
+	err := eachRow(ctx, s.db, func(row scanner) error {
+		e, err := scanEvent(row)
+		pairs[e.Seq] = e
+		return err
+	}, `SELECT `+listColumns+` FROM json_each(?) k CROSS JOIN events e INDEXED BY events_by_seq`+listJoins+
+		`WHERE e.session = ? AND e.seq = k.value`, idList(seqs), events[0].row.session)
+	return pairs, err
+}

@@ -16,7 +16,7 @@ const (
 )
 
 func billingParts() []string {
-	return []string{"Invoice", "Coupon", "Tax", "Credit", "Payout", "Dispute", "Renewal", "Transfer", "Refund", "Charge"}
+	return []string{"Invoice", "Coupon", "Tax", "Credit", "Payout", "Dispute", "Refund", "Charge", "Renewal", "Transfer"}
 }
 
 // change is one kind of work. In its texts, NAME and name stand for the part.
@@ -93,8 +93,8 @@ type task struct {
 
 func billingTasks() []task {
 	var tasks []task
-	for _, c := range billingChanges() {
-		for _, part := range billingParts() {
+	for _, part := range billingParts() {
+		for _, c := range billingChanges() {
 			tasks = append(tasks, task{c, part})
 		}
 	}
@@ -109,13 +109,13 @@ func (t task) fill(text string) string {
 func (t task) steps(failures int) []step {
 	const test = "go test ./billing/..."
 	var items []string
-	for _, part := range billingParts() {
-		items = append(items, task{t.change, part}.fill(t.todo))
+	for _, c := range billingChanges() {
+		items = append(items, t.fill(c.todo))
 	}
 	file, before, slip, after := t.fill("billing/name.go"), t.fill(t.before), t.fill(t.slip), t.fill(t.after)
 	sum := crc32.ChecksumIEEE([]byte(t.fill(t.commit)))
 	seconds := 2.5 + float64(sum%30)/10
-	steps := []step{todos(items, slices.Index(billingParts(), t.part)), think(t.fill(t.thought)),
+	steps := []step{todos(items, slices.Index(items, t.fill(t.todo))), think(t.fill(t.thought)),
 		grep(t.fill(t.pattern), fmt.Sprintf("%s:%d:%s", file, 40+sum%50, strings.Split(before, "\n")[0])),
 		read(file, t.fill("package billing\n\n// NAME settles one name.\nfunc (s *Service) NAME(ctx context.Context, n NAME) error {\n")+before+"\n}")}
 	if failures > 0 {
@@ -139,13 +139,18 @@ func billingSummary(done int) string {
 		done, len(tasks), tasks[done-1].fill(tasks[done-1].commit), tasks[done].fill(tasks[done].todo))
 }
 
-// billingProgress is the reply when so many tasks are done, at the end of one kind of change.
+// billingProgress is the reply when so many tasks are done, at the end of one part.
 func billingProgress(done int) string {
-	text := fmt.Sprintf("## %d of %d items are done\n\nAll tests pass, and each item is its own commit.\n\n| Change | Parts | State |\n|---|---|---|\n",
-		done, len(billingTasks()))
-	for i, name := range []string{"Ledger entries", "Minor units", "Deadlines", "Retries", "Idempotency keys", "Audit records"} {
-		parts := min(max(done-i*len(billingParts()), 0), len(billingParts()))
-		text += fmt.Sprintf("| %s | %d/%d | %s |\n", name, parts, len(billingParts()), map[bool]string{true: "✅ done", false: "to do"}[parts == len(billingParts())])
+	parts, each := billingParts(), len(billingChanges())
+	finished := done / each
+	text := fmt.Sprintf("## %ss are on the ledger\n\n**%d of %d** items are done, each in its own commit, and all tests pass.\n\n| Part | Items | State |\n|---|---|---|\n",
+		parts[finished-1], done, len(parts)*each)
+	for i := max(finished-2, 0); i < min(finished+1, len(parts)); i++ {
+		if i < finished {
+			text += fmt.Sprintf("| %ss | %d/%[2]d | ✅ done |\n", parts[i], each)
+		} else {
+			text += fmt.Sprintf("| %ss | 0/%d | next |\n", parts[i], each)
+		}
 	}
 	return text + "\nTo check that nothing is counted twice:\n\n```sql\nSELECT account, sum(amount) FROM entries\nGROUP BY account HAVING sum(amount) <> 0;\n```"
 }

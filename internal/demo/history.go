@@ -90,47 +90,65 @@ func (s *stage) inventPast(now time.Time) *past {
 // The tasks at which the long run's story turns.
 const (
 	subagentTask = 1
+	yenTask      = 7
 	limitTask    = 17
-	resetTask    = 36
-	seenTask     = 41
-	liveTask     = 48
-	pushTask     = 52
+	flakyTask    = 27
+	resetTask    = 33
+	seenTask     = 38
+	// From briskTask on they are short, so that the last hour is full.
+	briskTask = 41
+	liveTask  = 46
+	pushTask  = 51
 )
 
-// inventBilling is the long run: over two days, a reset, and a successor that is still at work.
+func taskLength(task int) time.Duration {
+	switch {
+	case task >= briskTask:
+		return time.Duration(6+task*5%11) * time.Minute
+	case task == limitTask:
+		return limitLength + time.Hour
+	}
+	return time.Duration(35+task*23%70) * time.Minute
+}
+
+const limitLength = 3 * time.Hour
+
+// inventBilling is the long run: two days, a reset, and a successor that is still at work.
 // Its tests fail more often the fuller its context is.
 func (s *stage) inventBilling(p *past, now time.Time) {
-	const taskLength, limitLength = 62 * time.Minute, 3 * time.Hour
-	tasks := billingTasks()
-	l := s.newLog(billingProject, now.Add(-liveTask*taskLength-limitLength))
+	const liveFor = 2 * time.Minute
+	tasks, start := billingTasks(), now.Add(-liveFor)
+	for i := range liveTask {
+		start = start.Add(-taskLength(i))
+	}
+	l := s.newLog(billingProject, start)
 	l.title(billingTitle)
 	l.prompt(billingGoal)
+	a := &actor{title: billingTitle, state: event.StateWorking}
 	for i, t := range tasks[:liveTask] {
-		end := l.now.Add(taskLength)
-		if l.context > compactAt-25_000 && i != resetTask {
+		end := l.now.Add(taskLength(i))
+		if l.context > compactAt-15_000 && i != resetTask {
 			l.compact(billingSummary(i))
 		}
-		if l = s.billingTurn(p, l, i); i == limitTask {
-			end = end.Add(limitLength)
+		if l = s.billingTurn(p, l, i); i == resetTask {
+			a.since = l.now
 		}
-		steps := t.steps(max(l.context/30_000-1, (i+1)%3/2))
-		steps = append(steps, s.billingAfterword(i+1)...)
-		if i == liveTask-1 {
-			l.now, end = now.Add(-9*time.Minute), now
+		failures := max(l.context/40_000-1, (i+1)%3/2)
+		if i >= briskTask {
+			failures = i % 2
 		}
-		l.replay(end.Sub(l.now)*3/time.Duration(4*len(steps)+4), steps...)
-		if i < liveTask-1 {
-			l.now = end
-		}
+		steps := append(t.steps(failures), s.billingAfterword(i+1)...)
+		l.replay(end.Sub(l.now)*3/time.Duration(4*len(steps)), steps...)
+		l.now = end
 	}
-	l.now = now.Add(-40 * time.Second)
-	a := &actor{log: l, title: billingTitle, state: event.StateWorking, since: now.Add(-(liveTask - resetTask) * taskLength)}
 	for i := liveTask; i < len(tasks); i++ {
 		a.plan = slices.Concat(a.plan, tasks[i].steps(1-i%2), s.billingAfterword(i+1))
 	}
-	const alreadyTaken = 7
-	l.replay(3*time.Second, a.plan[:alreadyTaken]...)
-	a.plan, a.due = a.plan[alreadyTaken:], now.Add(stepPause)
+	failure := slices.IndexFunc(a.plan, func(s step) bool { return s.fails })
+	l.replay(7*time.Second, a.plan[:failure+1]...)
+	p.steer(l, "Use the idempotency key from the order, never a random one.")
+	l.replay(4*time.Second, a.plan[failure+1:failure+3]...)
+	a.log, a.plan, a.due = l, a.plan[failure+3:], now.Add(stepPause)
 	s.actors = append(s.actors, a)
 }
 
@@ -139,21 +157,21 @@ func (s *stage) billingTurn(p *past, l *log, task int) *log {
 	switch task {
 	case subagentTask:
 		s.explore(l)
-	case 12:
+	case yenTask:
 		p.steer(l, "Customers in Japan pay in yen. Test every amount with JPY too.")
 	case limitTask:
-		l.limit(l.now.Add(3 * time.Hour))
-		l.now = l.now.Add(3 * time.Hour)
+		l.limit(l.now.Add(limitLength))
+		l.now = l.now.Add(limitLength)
 		l.prompt("The limit has lifted. Carry on.")
-	case 33, 45:
-		p.steer(l, map[int]string{33: "Those tests are not flaky. Read the failure before you run them again.",
-			45: "Use the idempotency key from the order, never a random one."}[task])
-		p.notes = append(p.notes, mark{l.key(), l.now, map[int]string{33: "It calls real failures flaky once the context is past half full.",
-			45: "Check the payouts from before this point for double entries."}[task]})
+	case flakyTask + 3:
+		p.steer(l, "Those tests are not flaky. Read the failure before you run them again.")
+		p.notes = append(p.notes, mark{l.key(), l.now, "It calls real failures flaky once the context is past half full."})
 	case resetTask:
 		return s.resetBilling(p, l)
 	case seenTask:
-		p.seen = append(p.seen, mark{session: l.key(), at: l.now.Add(-15 * time.Minute)})
+		p.seen = append(p.seen, mark{session: l.key(), at: l.now})
+	case briskTask:
+		p.notes = append(p.notes, mark{l.key(), l.now, "Check the refunds from before this point for double entries."})
 	}
 	return l
 }
@@ -195,18 +213,18 @@ func (s *stage) billingAfterword(done int) []step {
 	)
 	memory := filepath.Join(s.home, ".claude", "projects", billingProject, "memory", "MEMORY.md")
 	steps := map[int][]step{
-		3:        {write(memory, notes)},
-		13:       {write(memory, notes+yen)},
-		20:       {edit("CLAUDE.md", "## Billing\n", rules)},
-		32:       {write(memory, notes+yen+flaky)},
-		46:       {edit("CLAUDE.md", rules, rules+"- An idempotency key comes from the order: `order.Key(kind)`.\n- Never generate one for each try.\n")},
-		47:       {edit(memory, flaky, unflaky)},
-		pushTask: {bash("git push origin ledger", "To git.example.com:shop.git\n   4be1c07..91d3a6f  ledger -> ledger", 1.5).asking()},
+		subagentTask + 1: {write(memory, notes)},
+		yenTask + 1:      {write(memory, notes+yen)},
+		14:               {edit("CLAUDE.md", "## Billing\n", rules)},
+		flakyTask + 1:    {write(memory, notes+yen+flaky)},
+		briskTask:        {edit("CLAUDE.md", rules, rules+"- Every gateway call has a deadline.\n- An audit record commits with its ledger entry.\n")},
+		liveTask:         {edit(memory, flaky, unflaky)},
+		pushTask:         {bash("git push origin ledger", "To git.example.com:shop.git\n   4be1c07..91d3a6f  ledger -> ledger", 1.5).asking()},
 	}[done]
 	switch {
 	case done == len(billingTasks()):
 		return []step{finish(billingProgress(done))}
-	case done%len(billingParts()) == 0:
+	case done%len(billingChanges()) == 0:
 		return append(steps, say(billingProgress(done)))
 	}
 	return steps

@@ -25,15 +25,14 @@ type Commit struct {
 // addCommands adds the commits and test runs.
 func (d *digester) addCommands(ctx context.Context, part stretch) error {
 	calls, err := d.store.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
-	for i := 0; err == nil && i < len(calls); i++ {
-		if calls[i].Class == event.ToolShell && !refused(calls[i]) {
-			err = d.addCommand(ctx, calls[i])
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	calls = slices.DeleteFunc(calls, func(call store.Event) bool { return call.Class != event.ToolShell || refused(call) })
+	return d.eachPair(ctx, calls, func(call, result store.Event) error { return d.addCommand(ctx, call, result) })
 }
 
-func (d *digester) addCommand(ctx context.Context, call store.Event) error {
+func (d *digester) addCommand(ctx context.Context, call, result store.Event) error {
 	body, err := d.store.Body(ctx, call)
 	if err != nil {
 		return err
@@ -43,7 +42,7 @@ func (d *digester) addCommand(ctx context.Context, call store.Event) error {
 	if commit < 0 && test < 0 {
 		return nil
 	}
-	ended, err := d.endOf(ctx, call)
+	ended, err := d.endOf(ctx, result)
 	if err != nil {
 		return err
 	}

@@ -192,14 +192,11 @@ func (d *digester) addMilestones(ctx context.Context, part stretch) error {
 func (d *digester) addFailures(ctx context.Context, part stretch) error {
 	filter := part.filter()
 	filter.Errors = true
-	return d.store.EachEvent(ctx, part.Key, filter, func(e store.Event) error {
-		var call store.Event
-		if e.Kind == event.KindToolResult && e.Pair > 0 {
-			var err error
-			if call, err = d.store.Event(ctx, part.Key, e.Pair); err != nil {
-				return err
-			}
-		}
+	failures, err := d.store.Events(ctx, part.Key, filter)
+	if err != nil {
+		return err
+	}
+	return d.eachPair(ctx, failures, func(e, call store.Event) error {
 		key := failureKey{call.Digest, e.Digest}
 		failure := &Failure{Remark{refOf(e), e.Summary}, e.Tool, call.Summary, 1}
 		if earlier, ok := d.failures[key]; ok {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"reins/internal/event"
 	"reins/internal/safetext"
@@ -41,36 +40,33 @@ func backgroundID(printed string) string {
 	return ""
 }
 
-// endOf reads a call's result and, if the command went on in the background, what the agent polled of it.
-func (r *Reader) endOf(ctx context.Context, call store.Event) (ending, error) {
-	const mostPolls, horizon = 50, 400
-	if call.Outcome == nil {
+// endOf reads a command's result, which may be zero, and what the agent polled of a command that went
+// on in the background.
+func (r *Reader) endOf(ctx context.Context, result store.Event) (ending, error) {
+	const horizon = 400
+	if result.Seq == 0 {
 		return ending{running: true}, nil
 	}
-	printed, err := r.resultText(ctx, call)
+	body, err := r.store.Body(ctx, result)
+	printed := safetext.Block(body.Text)
 	id := backgroundID(printed)
 	if err != nil || id == "" {
-		return ending{printed: printed, exited: true, failed: call.Outcome.Error}, err
+		return ending{printed: printed, exited: true, failed: result.Error}, err
+	}
+	polls, err := r.store.Events(ctx, result.Session, store.EventFilter{From: result.Seq, To: result.Seq + horizon,
+		Kinds: []event.Kind{event.KindToolCall}, Class: event.ToolWait})
+	if err != nil {
+		return ending{}, err
 	}
 	ended := ending{printed: printed, running: true}
-	polls, err := r.store.Events(ctx, call.Session, store.EventFilter{From: call.Pair, To: call.Pair + horizon,
-		Kinds: []event.Kind{event.KindToolCall}, Class: event.ToolWait, Limit: mostPolls})
-	for i := 0; err == nil && ended.running && i < len(polls); i++ {
-		words := strings.FieldsFunc(polls[i].Summary, func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == ',' })
-		if polls[i].Outcome != nil && slices.Contains(words, id) {
-			printed, err = r.resultText(ctx, polls[i])
-			ended.printed += "\n" + printed
-			ended.running = backgroundID(printed) != "" || strings.Contains(printed, "<status>running</status>")
+	err = r.eachPair(ctx, polls, func(poll, answer store.Event) error {
+		if !ended.running || answer.Seq == 0 || !slices.Contains(strings.Fields(poll.Summary), id) {
+			return nil
 		}
-	}
+		body, err := r.store.Body(ctx, answer)
+		ended.printed += "\n" + safetext.Block(body.Text)
+		ended.running = backgroundID(body.Text) != "" || strings.Contains(body.Text, "<status>running</status>")
+		return err
+	})
 	return ended, err
-}
-
-func (r *Reader) resultText(ctx context.Context, call store.Event) (string, error) {
-	result, err := r.store.Event(ctx, call.Session, call.Pair)
-	if err != nil {
-		return "", err
-	}
-	body, err := r.store.Body(ctx, result)
-	return safetext.Block(body.Text), err
 }

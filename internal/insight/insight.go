@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -155,6 +156,21 @@ func (r *Reader) stretchOf(ctx context.Context, session event.Session, since Sin
 		return part, err
 	}
 	return part, nil
+}
+
+// eachPair visits each of one session's events with its call or its result, or else with the zero event.
+func (r *Reader) eachPair(ctx context.Context, events []store.Event, visit func(e, pair store.Event) error) error {
+	const pageSize = 500
+	for page := range slices.Chunk(events, pageSize) {
+		pairs, err := r.store.Pairs(ctx, page)
+		for i := 0; err == nil && i < len(page); i++ {
+			err = visit(page[i], pairs[page[i].Pair])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fullPath resolves a path that a tool was given in dir. One that only a shell could resolve stays as it is.
