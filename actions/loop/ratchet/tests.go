@@ -134,7 +134,7 @@ func (c *comparison) tests(was outline, frozen bool) {
 // surroundings compares what is outside the tests: helpers, or all of a plain script.
 func (c *comparison) surroundings(was outline) {
 	inserted, lost := insertions(was.rest, c.now.rest)
-	if lost >= 0 && !strings.Contains(squeeze(c.now.rest), squeeze(was.rest)) {
+	if lost >= 0 && squeeze(c.now.rest) != squeeze(was.rest) {
 		c.flag(TestEdited, c.now.rest, "the line `%.80s` was changed or removed", was.rest[lost])
 		return
 	}
