@@ -122,3 +122,32 @@ func TestRunStopsOnRepeatedDenials(t *testing.T) {
 	p.Model.On("Iteration 2:", rig.Bash("touch one two three"), rig.Bash("./claim one two three"))
 	p.ends(strings.Fields("run --resume -- --permission-mode acceptEdits"), 0)
 }
+
+func TestRunWaitsOutAnOutage(t *testing.T) {
+	p := newRunProject(t)
+	p.Env = append(p.Env, "CLAUDE_CODE_MAX_RETRIES=0")
+	p.Model.On("Iteration 1:", rig.Bash("./build one"))
+	p.Model.OnFunc("Iteration 2:", func(rig.Request) rig.Reply { return rig.Reply{Status: 500, ErrorType: "api_error"} })
+	p.Model.On("You were cut short", rig.Bash("./build two three"))
+	run := p.background(p.runArgs("--max-stalled", "1"))
+	p.Model.Await("Iteration 2:")
+	p.Until("the run waits", func() bool { return p.status().State == "waiting" })
+	p.Act("resume", ".")
+	run.ends(0, "an error of the model's API holds it until", "after 2 iterations")
+}
+
+func TestRunIsPausedByAGuard(t *testing.T) {
+	p := newRunProject(t)
+	slow := p.NewTool("slow")
+	p.Write(p.Home+"/.config/reins/config.toml", "[guard]\ntoken-budget = 100000\n")
+	first, second := rig.Bash("./build one"), rig.Bash(slow.Command)
+	first.Usage, second.Usage = map[string]int{"output_tokens": 60_000}, map[string]int{"output_tokens": 60_000}
+	p.Model.On("Iteration 1:", first)
+	p.Model.On("Iteration 2:", second)
+	run := p.background(p.runArgs())
+	p.Model.Await("Iteration 2:")
+	p.Until("the run is paused", func() bool { return p.status().State == "paused" })
+	contains(t, "the reason", p.status().Reason, "by a guard")
+	p.Act("stop", ".")
+	run.ends(8)
+}

@@ -73,7 +73,11 @@ func TestRunBuildsThreeFeatures(t *testing.T) {
 	p.Model.On("Iteration 1:", rig.Bash("./build one"), rig.Reply{Text: "All done. <promise>COMPLETE</promise>"})
 	p.Model.On("Iteration 2:", rig.Bash("./build two"))
 	p.Model.On("Iteration 3:", rig.Bash("./build three"))
+	p.Write(p.Home+"/.config/reins/config.toml", "[notify]\ncommand = ['sh', '-c', 'cat >>~/notices']\n")
 	p.ends(p.runArgs(), 0, "run 1 is done", "3/3")
+	notices := rig.Lines[struct{ Message string }](p.Lab, p.Read(p.Home+"/notices"))
+	equal(t, "notifications", len(notices), 1)
+	contains(t, "the notification", notices[0].Message, "run 1 is done")
 
 	third := p.Model.Await("Iteration 3:")
 	contains(t, "the third prompt", third.Text, "there is no file three")

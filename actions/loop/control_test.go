@@ -94,12 +94,12 @@ func TestASignalStopsTheAgentToo(t *testing.T) {
 
 func TestOperatorActsThroughTheRun(t *testing.T) {
 	l := newLab(t, `echo $n >work; hold`)
-	l.run("grep -q 5 work", "--detach").exits(9, "run 1 is running")
+	l.run("grep -q 7 work", "--detach").exits(9, "run 1 is running")
 	t.Cleanup(func() { l.try("runs", "stop") })
 	agent := l.held(1)
 	session := l.status().Sessions[0]
 
-	l.start("interrupt", session).exits(0, "delivered (run)")
+	l.start("interrupt", ".").exits(0, "delivered (run)")
 	if state := l.status().State; state != loop.Paused || agent.Alive() {
 		t.Fatalf("the run is %s, and its agent alive: %v", state, agent.Alive())
 	}
@@ -121,9 +121,26 @@ func TestOperatorActsThroughTheRun(t *testing.T) {
 	l.holds(l.prompt(5), "BUILD IT SMALLER")
 	l.lacks(l.prompt(5), "USE TABS")
 
+	l.start("reset", ".", "--yes").exits(0, "delivered")
+	l.held(6)
 	l.start("runs", "pause").exits(0, "run 1 is paused")
+	l.start("resume", ".").exits(0, "delivered")
+	l.held(7)
+	l.start("runs", "pause").exits(0)
 	l.write("../agent", "exit 0")
 	l.start("run", "--resume").exits(9, "run 1 is running")
 	l.start("runs", "wait").exits(0, "run 1 is done")
-	l.called("work1 work1 work1 work2 work2")
+	l.called("work1 work1 work1 work2 work2 work2 work2")
+}
+
+func TestASteerDuringTheEvaluationIsNotLost(t *testing.T) {
+	l := newLab(t, `[ $n = 2 ] && hold; echo '{"verdict": "pass"}'`)
+	run := l.run("true", "--evaluator", "../TASK.md")
+	l.held(2)
+	l.start("restart", ".", "--yes", "--timeout", "0", "--prompt", "BUILD ANOTHER").exits(0)
+	l.start("steer", ".", "--now", "--timeout", "0", "ONE MORE THING").exits(0, "queued")
+	l.release(2)
+	run.exits(0)
+	l.called("work1 evaluate1 work2 evaluate2")
+	l.holds(l.prompt(3), "BUILD ANOTHER", "ONE MORE THING")
 }

@@ -66,7 +66,7 @@ func (r Run) neverWorked() bool {
 
 // trailing counts the steps at the end that match, since the operator last resumed the run.
 func (r Run) trailing(matches func(Step) bool) (n int) {
-	for _, step := range slices.Backward(r.Steps[r.Forgiven:]) {
+	for _, step := range slices.Backward(r.Steps[min(r.Forgiven, len(r.Steps)):]) {
 		if !matches(step) {
 			break
 		}

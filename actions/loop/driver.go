@@ -93,7 +93,7 @@ func (d *Driver) move(ctx context.Context) error {
 	}
 	switch {
 	case d.run.State == Waiting && !time.Now().Before(d.run.Until):
-		return d.become(ctx, Running, "trying again after the usage limit")
+		return d.become(ctx, Running, "trying again")
 	case d.run.State != Running:
 		d.rest()
 		return nil

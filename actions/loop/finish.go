@@ -1,10 +1,11 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,18 +36,24 @@ func (d *Driver) finish(ctx context.Context) (err error) {
 	}
 	step.EndedAt = time.Now()
 	*d.step() = step
-	if step.Cut == CutLimit {
-		return d.waitOutLimit(ctx)
+	if step.Cut == CutLimit || step.Cut == CutOutage {
+		err = d.waitOut(ctx, step)
+	} else {
+		err = d.record(ctx)
 	}
-	if err := d.record(ctx); err != nil || unstarted != nil {
-		return cmp.Or(err, unstarted)
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(d.statusFile(step.Process)) // it is only clutter now
+	if unstarted != nil {
+		return unstarted
 	}
 	return d.tellOutcome(ctx, step)
 }
 
 func (d *Driver) readOutcome(ctx context.Context, step *Step) error {
 	exit, known := d.exitStatus(step.Process)
-	last, err := d.logged(ctx, 1, event.KindPrompt, event.KindReply, event.KindToolCall, event.KindLimit)
+	last, err := d.logged(ctx, 1, event.KindPrompt, event.KindReply, event.KindToolCall, event.KindLimit, event.KindError)
 	if err != nil {
 		return err
 	}
@@ -54,6 +61,8 @@ func (d *Driver) readOutcome(ctx context.Context, step *Step) error {
 	case step.Cut != "":
 	case len(last) > 0 && last[0].Kind == event.KindLimit:
 		step.Cut = CutLimit
+	case len(last) > 0 && last[0].Kind == event.KindError && exit != 0 && d.run.mayBeOutage():
+		step.Cut = CutOutage
 	case !known:
 		step.Cut = CutCrash
 	case step.Resumed && !step.Heard:
@@ -113,21 +122,33 @@ func (d *Driver) tellOutcome(ctx context.Context, step Step) error {
 	return nil
 }
 
-// waitOutLimit waits until the time that the log gives, or else twice as long as the last time.
-func (d *Driver) waitOutLimit(ctx context.Context) error {
+// mayBeOutage tells an error that may pass from one, such as a missing login, that was there from
+// the start or has lasted half an hour.
+func (r Run) mayBeOutage() bool {
+	const mostWaits = 6
+	earlier := r
+	earlier.Steps = r.Steps[:len(r.Steps)-1]
+	return slices.ContainsFunc(earlier.Steps, func(s Step) bool { return s.Cut == "" && s.Exit == 0 }) &&
+		earlier.trailing(func(s Step) bool { return s.Cut == CutOutage }) < mostWaits
+}
+
+// waitOut waits until the time that the log gives for a limit, or else twice as long as the last time.
+func (d *Driver) waitOut(ctx context.Context, step Step) error {
 	const margin, firstWait, doublings = 2 * time.Second, 30 * time.Second, 6
-	session, err := d.store.Session(ctx, d.step().Session)
+	session, err := d.store.Session(ctx, step.Session)
 	if err != nil {
 		return err
 	}
 	// Without its monotonic reading, the time also passes while the machine sleeps.
 	now := time.Now().Round(0)
-	d.run.Until = session.LimitResets.Add(margin)
-	if limits := d.run.trailing(func(s Step) bool { return s.Cut == CutLimit }); session.LimitResets.IsZero() || limits > 1 && d.run.Until.Before(now.Add(firstWait)) {
-		d.run.Until = now.Add(firstWait << min(max(limits-1, 0), doublings))
+	again := max(d.run.trailing(func(s Step) bool { return s.Cut == step.Cut })-1, 0)
+	d.run.Until = now.Add(firstWait << min(again, doublings))
+	cause := "an error of the model's API"
+	if step.Cut == CutLimit {
+		cause = "a usage limit"
+		if resets := session.LimitResets; !resets.IsZero() && (again == 0 || resets.After(now.Add(firstWait))) {
+			d.run.Until = resets.Add(margin)
+		}
 	}
-	if d.run.State != Running { // a pause goes first
-		return d.record(ctx)
-	}
-	return d.become(ctx, Waiting, "a usage limit holds it until "+d.run.Until.Local().Format(time.DateTime))
+	return d.become(ctx, Waiting, cause+" holds it until "+d.run.Until.Local().Format(time.DateTime))
 }

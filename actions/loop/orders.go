@@ -48,12 +48,15 @@ func (d *Driver) orderedCut(ctx context.Context) (Cut, error) {
 		return "", err
 	}
 	step, gentle := *d.step(), Cut("")
+	if step.Role == RoleEvaluate {
+		return "", nil // the other orders are for an agent that works
+	}
 	for _, order := range d.orders {
 		switch timing := order.Request.Timing; {
 		case slices.Contains(step.Orders, order.ID) || timing == actions.AfterTurn:
 		case d.wantsAfresh(order):
 			return CutAfresh, nil
-		case order.Verb == event.VerbSteer && timing == actions.Now && step.Role != RoleEvaluate:
+		case order.Verb == event.VerbSteer && timing == actions.Now:
 			return CutSteer, nil
 		case !step.Heard || !d.resumable(step) || step.HandsOff:
 		case d.wantsHandoff(order):
@@ -83,8 +86,8 @@ func (d *Driver) wantsHandoff(o actions.Order) bool {
 
 // wantsAfresh reports whether an order drops the latest agent's context without asking it.
 func (d *Driver) wantsAfresh(o actions.Order) bool {
-	return o.Verb == event.VerbRestart ||
-		o.Verb == event.VerbReset && o.Session == d.run.last().Session && (o.Request.Handoff != "" || o.Request.Source == actions.FromLog)
+	unasked := o.Request.Handoff != "" || o.Request.Source == actions.FromLog || d.run.Spec.Command != ""
+	return o.Verb == event.VerbRestart || o.Verb == event.VerbReset && o.Session == d.run.last().Session && unasked
 }
 
 // steered reports whether words of the operator still wait for an agent that works.
@@ -115,6 +118,13 @@ func (d *Driver) heed(ctx context.Context) error {
 		d.stale = true
 		if err := d.become(ctx, Running, "the operator has it carry on"); err != nil {
 			return err
+		}
+	}
+	for _, order := range d.orders {
+		if d.run.State == Running && order.Verb == event.VerbResume && order.Text == "" {
+			if _, err := d.fulfil(ctx, order, event.StatusDelivered, "the run carries on"); err != nil {
+				return err
+			}
 		}
 	}
 	return d.dropRequests(ctx, event.VerbResume)
@@ -167,7 +177,7 @@ func (d *Driver) dropRequests(ctx context.Context, verb event.Verb) error {
 func (d *Driver) takeOrders(ctx context.Context, step *Step) ([]actions.Order, error) {
 	var taken []actions.Order
 	for _, order := range d.orders {
-		if step.Role == RoleEvaluate && (order.Verb != event.VerbResume || order.Text != "") || step.Resumed && order.Verb == event.VerbReset {
+		if step.Role == RoleEvaluate || step.Resumed && order.Verb == event.VerbReset {
 			continue
 		}
 		open, err := d.fulfil(ctx, order, event.StatusSent, "it is in the prompt of "+step.title())

@@ -40,6 +40,9 @@ func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (
 		plan.Waits, plan.Why = run.planSteer(request.Timing, byGuard)
 	case event.VerbReset:
 		plan.Why = "the agent writes its progress down, and the next iteration starts from that"
+		if run.Spec.Command != "" || request.Handoff != "" || request.Source == actions.FromLog {
+			plan.Why = "the iteration starts again from the files"
+		}
 	case event.VerbRestart:
 		plan.Why = "the iteration starts again; a new prompt replaces the run's task"
 	case event.VerbResume:

@@ -17,6 +17,7 @@ func (r Run) prompt(step Step, orders []actions.Order) string {
 		switch {
 		case order.Request.Handoff != "":
 			said = append(said, "Read the handoff "+order.Request.Handoff+" first.")
+		case !step.Resumed && slices.ContainsFunc(r.Pins, func(p Pin) bool { return p.Text == order.Text }):
 		case order.Verb != event.VerbRestart && strings.TrimSpace(order.Text) != "":
 			said = append(said, order.Text)
 		}

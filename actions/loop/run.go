@@ -30,7 +30,7 @@ type State string
 const (
 	Running State = "running"
 	Paused  State = "paused"
-	Waiting State = "waiting" // for a usage limit to lift
+	Waiting State = "waiting" // for a usage limit or an outage to end
 	// Abandoned is what Run.Standing gives when the reins that drove the run is gone.
 	Abandoned State = "abandoned"
 )
@@ -110,6 +110,7 @@ const (
 	CutSteer   Cut = "steer"
 	CutHandoff Cut = "handoff" // the agent is asked to write its progress down and end
 	CutLimit   Cut = "limit"
+	CutOutage  Cut = "outage" // the model's API failed, having worked before
 	CutCrash   Cut = "crash"
 	CutAfresh  Cut = "afresh" // and with a fresh context
 )

@@ -66,13 +66,21 @@ func (s *Service) In(ctx context.Context, dir string) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
-	// The folder itself comes first, since it may have become part of a repository since.
+	var latest Run
+	// The folder may have become part of a repository since its run began.
 	for _, tree := range []string{dir, string(worktree.Of(ctx, dir))} {
-		if run, found, err := s.newest(ctx, store.RunFilter{Tree: tree}); found || err != nil {
-			return run, err
+		run, _, err := s.newest(ctx, store.RunFilter{Tree: tree})
+		if err != nil {
+			return Run{}, err
+		}
+		if run.ID > latest.ID {
+			latest = run
 		}
 	}
-	return Run{}, fmt.Errorf("a run in %s is %w; `reins runs` lists those that are", dir, store.ErrNotFound)
+	if latest.ID == 0 {
+		return latest, fmt.Errorf("a run in %s is %w; `reins runs` lists those that are", dir, store.ErrNotFound)
+	}
+	return latest, nil
 }
 
 // List returns the newest runs first. A limit of 0 is all.

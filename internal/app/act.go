@@ -34,6 +34,12 @@ func (a *App) ResolveLive(ctx context.Context, name string) (event.Session, erro
 	isRunning := func(s event.Session) bool { return slices.Contains(running, s.Key) }
 	sessions = preferring(sessions, func(s event.Session) bool { return s.Key.ID == name })
 	sessions = preferring(preferring(sessions, event.Session.TopLevel), isRunning)
+	if name == "." && !slices.ContainsFunc(sessions, isRunning) {
+		// A run's session has no process while the run is paused, and no directory if its agent is a command.
+		if run, err := a.Runs.In(ctx, a.Cwd); err == nil && !run.State.Ended() && !run.Session().IsZero() {
+			return event.Session{Key: run.Session(), Facts: event.Facts{Title: run.Spec.Task}}, nil
+		}
+	}
 	switch {
 	case len(sessions) == 0:
 		return event.Session{}, a.NoSession(name)

@@ -134,7 +134,11 @@ func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, a
 	if err != nil {
 		return fmt.Errorf("%s: %w", run.Summary(), err)
 	}
-	return f.reportRun(context.WithoutCancel(ctx), a, run)
+	ctx = context.WithoutCancel(ctx)
+	if err := a.Notifier.RunEnded(ctx, run); err != nil {
+		f.warn("notify.command: %s", err)
+	}
+	return f.reportRun(ctx, a, run)
 }
 
 // handOver has a reins in a session of its own resume the run, and waits until it has.

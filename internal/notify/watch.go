@@ -157,6 +157,10 @@ func (w *watch) expected(ctx context.Context, notice Notice) (bool, error) {
 	if notice.Kind != Finished {
 		return false, nil
 	}
+	// The end of an iteration is not that of its run, which is announced by whoever drives it.
+	if runs, err := w.store.Runs(ctx, store.RunFilter{Session: notice.Key()}); err != nil || len(runs) > 0 && notice.State != event.StateIdle {
+		return true, err
+	}
 	entries, err := w.store.Entries(ctx, store.EntryFilter{Session: notice.Key()})
 	return slices.ContainsFunc(entries, func(e event.Entry) bool {
 		return e.Verb == event.VerbReset && e.Status.Open() || e.Successor != "" && !e.UpdatedAt.Before(w.sessions[e.Session].last.Time)

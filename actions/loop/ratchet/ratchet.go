@@ -81,8 +81,13 @@ func (r Ratchet) Record(ctx context.Context) (Baseline, error) {
 	}
 	baseline := Baseline{}
 	for _, name := range names {
-		if name != r.Features && roleOf(r.Tree, name) != notATest {
-			baseline[name] = File{Digest: digest(r.Tree.Path(name)), Original: readText(r.Tree.Path(name))}
+		const largestData = 64 << 10
+		if role := roleOf(r.Tree, name); name != r.Features && role != notATest {
+			file := File{Digest: digest(r.Tree.Path(name)), Original: readText(r.Tree.Path(name))}
+			if role == testData && len(file.Original) > largestData {
+				file.Original = nil
+			}
+			baseline[name] = file
 		}
 	}
 	for name, sum := range r.protected() {
