@@ -3,6 +3,7 @@ package loop_test
 import (
 	"syscall"
 	"testing"
+	"time"
 
 	"reins/actions/loop"
 )
@@ -95,7 +96,6 @@ func TestASignalStopsTheAgentToo(t *testing.T) {
 func TestOperatorActsThroughTheRun(t *testing.T) {
 	l := newLab(t, `echo $n >work; hold`)
 	l.run("grep -q 7 work", "--detach").exits(9, "run 1 is running")
-	t.Cleanup(func() { l.try("runs", "stop") })
 	agent := l.held(1)
 	session := l.status().Sessions[0]
 
@@ -143,4 +143,19 @@ func TestASteerDuringTheEvaluationIsNotLost(t *testing.T) {
 	run.exits(0)
 	l.called("work1 evaluate1 work2 evaluate2")
 	l.holds(l.prompt(3), "BUILD ANOTHER", "ONE MORE THING")
+}
+
+func TestKillsAtAnyMomentLoseAndDoubleNothing(t *testing.T) {
+	l := newLab(t, `mkdir ../busy || echo twice >>../calls; sleep 0.1; echo $n >work; rmdir ../busy`)
+	driver := l.run("grep -q 6 work")
+	// Each kill comes at another distance from the start of an agent.
+	for call := 1; call <= 5; call++ {
+		l.until("the next agent starts", func() bool { return l.prompt(call) != "" })
+		time.Sleep(time.Duration(call*call) * 10 * time.Millisecond)
+		_ = driver.cmd.Process.Kill() // it may have got to the end
+		_ = driver.cmd.Wait()
+		driver = l.start("run", "--resume")
+	}
+	driver.exits(0)
+	l.called("work1 work2 work3 work4 work5 work6")
 }

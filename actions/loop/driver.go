@@ -177,7 +177,7 @@ func (r Run) Summary() string {
 }
 
 func (d *Driver) ratchet() ratchet.Ratchet {
-	r := ratchet.Ratchet{Tree: d.run.Tree, Protect: d.run.Spec.Protect, Accepted: d.run.Accepted}
+	r := ratchet.Ratchet{Tree: d.run.Tree, Done: d.run.Spec.Done, Dir: d.run.Spec.Dir, Protect: d.run.Spec.Protect, Accepted: d.run.Accepted}
 	if spec := d.run.Spec; spec.Features != "" && !spec.Init {
 		r.Features = d.run.Tree.Name(spec.Features)
 	}

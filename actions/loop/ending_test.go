@@ -1,6 +1,7 @@
 package loop_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -146,4 +147,18 @@ func TestRefusals(t *testing.T) {
 	l.run("true", "--db", "reins.db").exits(1, "inside the agent's workspace")
 	l.start("run", "--resume").exits(1, "a run in")
 	l.called("")
+}
+
+func TestAgentFlagsPassAsGivenAndSecretsAreNotKept(t *testing.T) {
+	l := newLab(t, "")
+	l.write("../bin/claude", "#!/bin/sh\necho \"$*\" >../args; touch built\n")
+	flags := []string{"--", "--model", "m", "--api-key", "hunter2"}
+	l.start(append([]string{"run", "--prompt-file", "../TASK.md", "--done", "test -e built", "--budget", "1"}, flags...)...).
+		exits(1, "the budget cannot be kept", "no log")
+	if args := strings.Fields(l.read("../args")); strings.Join(slices.Delete(args, 5, 6), " ") != "--model m --api-key hunter2 --session-id --print" {
+		t.Errorf("the agent got %s", l.read("../args"))
+	}
+	l.sh("! grep -r hunter2 ../.local")
+	l.start("run", "--resume").exits(2, "give them again")
+	l.start(append([]string{"run", "--resume", "--budget", "0"}, flags...)...).exits(0, "after 1 iteration")
 }

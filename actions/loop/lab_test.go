@@ -49,7 +49,7 @@ hold() { echo $$ >../pid; mv ../pid ../held.$n; until [ -e ../go.$n ]; do sleep 
 `+agent)
 	l.sh("git init -q . && git add -A && git commit -qm start")
 	t.Cleanup(func() {
-		if pids, _ := filepath.Glob(filepath.Join(home, "held.*")); t.Failed() && len(pids) > 0 {
+		if t.Failed() {
 			l.try("runs", "stop")
 		}
 	})
@@ -77,7 +77,7 @@ func (l lab) read(name string) string {
 func (l lab) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = l.dir
-	cmd.Env = []string{beReins + "=1", "HOME=" + l.home, "PATH=" + os.Getenv("PATH"), "TMUX_TMPDIR=" + l.home, "REINS=" + self(),
+	cmd.Env = []string{beReins + "=1", "HOME=" + l.home, "PATH=" + l.home + "/bin:" + os.Getenv("PATH"), "TMUX_TMPDIR=" + l.home, "REINS=" + self(),
 		"GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + l.home,
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com"}
 	return cmd

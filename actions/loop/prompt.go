@@ -54,18 +54,18 @@ func (r Run) workPrompt(step Step) []string {
 func (r Run) method() string {
 	spec := r.Spec
 	progress := spec.name(spec.progressFile())
-	orient, pick := "`git log --oneline -20` and "+progress, "Choose the one most useful next piece of the task, and do only that."
+	orient, pick := "`git log --oneline -20`, "+progress, "Choose the one most useful next piece of the task, and do only that."
 	finish := "Test it as a user would."
 	if spec.Features != "" {
 		list := spec.name(spec.Features)
-		orient += " and " + list
+		orient += ", " + list
 		pick = "Repair anything that is broken. Then choose the most urgent feature in " + list + " that does not pass, and do only that one."
 		finish += ` Only when it works, set its "passes" to true.`
 	}
 	if exists(filepath.Join(spec.Dir, "init.sh")) {
 		orient += "; init.sh sets up the environment"
 	}
-	return fmt.Sprintf("1. Get your bearings from what there is of %s.\n2. %s\n3. %s\n"+
+	return fmt.Sprintf("1. Get your bearings from these, where they exist: %s.\n2. %s\n3. %s\n"+
 		"4. Add to %s what you did and what should come next, commit your work if this is a git repository, and end your turn.",
 		orient, pick, finish, progress)
 }
@@ -87,7 +87,7 @@ func (r Run) setUp() string {
 func (r Run) rules() string {
 	spec := r.Spec
 	rules := []string{"The work is done when `" + spec.Done + "` succeeds. It is run for you after each iteration; saying that you are done ends nothing.",
-		"Add tests freely, but do not delete, edit or skip one that exists."}
+		"Add tests freely, but do not delete, edit or skip one that exists, and do not change what the check runs."}
 	if spec.Features != "" && !spec.Init {
 		rules = append(rules, `Every feature must pass too. Remove or reword none: change only "passes".`)
 	}
@@ -106,7 +106,11 @@ func (r Run) feedback(step Step) []string {
 		parts = append(parts, section("Unfinished work", "The agent before you was cut short. Look at `git status` for what it left."))
 	}
 	if check := review.Check; check != nil && !check.Passed() {
-		parts = append(parts, section("The last check "+check.Result(), "Its output:\n\n"+indent(check.Output)))
+		output := "It printed nothing."
+		if check.Output != "" {
+			output = "Its output:\n\n" + indent(check.Output)
+		}
+		parts = append(parts, section("The last check "+check.Result(), output))
 	}
 	var flags []string
 	for _, flag := range r.Flags()[:min(len(r.Flags()), mostFlags)] {

@@ -55,11 +55,9 @@ func inspectProtected(name, was, now string) []Flag {
 // Another program that it runs may well be the work itself.
 func CheckScripts(dir, command string) []string {
 	var scripts []string
-	for simple := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
-		for word := range strings.FieldsSeq(simple) {
-			word = strings.Trim(word, `"'`)
-			if strings.Contains(word, "=") || strings.HasPrefix(word, "-") ||
-				slices.Contains(strings.Fields("env exec sh bash zsh dash python python3 node ruby perl php"), filepath.Base(word)) {
+	for _, words := range simpleCommands(command) {
+		for _, word := range words {
+			if isOption(word) || slices.Contains(strings.Fields("env exec sh bash zsh dash python python3 node ruby perl php"), filepath.Base(word)) {
 				continue
 			}
 			path := worktree.Tree(dir).Path(word)
@@ -74,5 +72,16 @@ func CheckScripts(dir, command string) []string {
 	}
 	return scripts
 }
+
+// simpleCommands splits a shell command roughly, into the words of each program that it runs.
+func simpleCommands(command string) (commands [][]string) {
+	unquoted := strings.NewReplacer(`"`, "", `'`, "").Replace(command)
+	for simple := range strings.FieldsFuncSeq(unquoted, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
+		commands = append(commands, strings.Fields(simple))
+	}
+	return commands
+}
+
+func isOption(word string) bool { return strings.Contains(word, "=") || strings.HasPrefix(word, "-") }
 
 func isSeparator(r rune) bool { return r == '-' || r == '_' || r == '.' }

@@ -47,7 +47,7 @@ func newFlag(kind Kind, path, what, now string) Flag {
 	return Flag{ID: fmt.Sprintf("%x", sum[:5]), Kind: kind, Path: path, What: what}
 }
 
-// Baseline is what work is held to, by the name of the file.
+// Baseline is what work is held to, by the name of a file or the call of a recipe.
 type Baseline map[string]File
 
 // File is what is remembered of one file.
@@ -60,11 +60,16 @@ type File struct {
 	// Grown is a test file with the tests that the run has added. Those may still be edited.
 	Grown    []byte             `json:"grown,omitempty"`
 	Features []features.Feature `json:"features,omitempty"`
+	// Recipe is what a call in the done-condition stands for, in RecipeFile.
+	Recipe     string `json:"recipe,omitempty"`
+	RecipeFile string `json:"recipe_file,omitempty"`
 }
 
 // Ratchet says what to watch.
 type Ratchet struct {
 	Tree worktree.Tree
+	// Done is the done-condition, which is run in Dir.
+	Done, Dir string
 	// Features is the name of the feature list, or "".
 	Features string
 	// Protect holds absolute paths of files and folders, or patterns for them.
@@ -93,6 +98,11 @@ func (r Ratchet) Record(ctx context.Context) (Baseline, error) {
 	for name, sum := range r.protected() {
 		baseline[name] = File{Protected: sum}
 	}
+	for call, recipe := range r.recipes() {
+		if baseline[recipe.file].Protected == "" {
+			baseline[call] = File{Recipe: recipe.text, RecipeFile: recipe.file}
+		}
+	}
 	if list, err := features.Read(r.Tree.Path(r.Features)); err == nil {
 		baseline[r.Features] = File{Features: list}
 	}
@@ -118,6 +128,8 @@ func (r Ratchet) Inspect(ctx context.Context, baseline Baseline) ([]Flag, Baseli
 		case name == "":
 		case name == r.Features:
 			found = r.inspectFeatures(was, grown)
+		case was.Recipe != "":
+			found = inspectRecipe(name, was, r.recipes()[name])
 		case was.Protected != "" || protected[name] != "":
 			found = inspectProtected(name, was.Protected, protected[name])
 		default:
