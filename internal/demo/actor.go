@@ -56,7 +56,7 @@ func (a *actor) advance(now time.Time) {
 		a.heed(a.inbox[0], now)
 		a.inbox = a.inbox[1:]
 	case a.log.context > compactAt:
-		a.log.compact(handoffText(a.title))
+		a.log.compact(stateOfWork)
 	default:
 		a.takeStep(now)
 	}
@@ -117,11 +117,11 @@ func (a *actor) handoffIn(prompt string) string {
 	return folder + name
 }
 
-func handoffText(title string) string {
-	return "# Handoff: " + title + "\n\n## State\n\n- All finished work is committed, and the tests pass at HEAD.\n" +
-		"- The todo list is current: carry on with the item that is in progress.\n\n## Decisions\n\n" +
-		"- One small commit for each item, so that any can be reverted alone.\n- A failing test is fixed in the code, never in the test.\n"
-}
+const stateOfWork = "## State\n\n- All finished work is committed, and the tests pass at HEAD.\n" +
+	"- The todo list is current: carry on with the item that is in progress.\n\n## Decisions\n\n" +
+	"- One small commit for each item, so that any can be reverted alone.\n- A failing test is fixed in the code, never in the test.\n"
+
+func handoffText(title string) string { return "# Handoff: " + title + "\n\n" + stateOfWork }
 
 func writeHandoff(path, title string) []step {
 	writing := write(path, handoffText(title))

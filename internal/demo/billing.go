@@ -112,12 +112,15 @@ func (t task) steps(failures int) []step {
 	for _, c := range billingChanges() {
 		items = append(items, t.fill(c.todo))
 	}
-	file, before, slip, after := t.fill("billing/name.go"), t.fill(t.before), t.fill(t.slip), t.fill(t.after)
+	inFunction := func(code string) string {
+		return t.fill("func (s *Service) NAME(ctx context.Context, n NAME) error {\n\tif err := n.Validate(); err != nil {\n\t\treturn err\n\t}\n" + code)
+	}
+	file, before, slip, after := t.fill("billing/name.go"), inFunction(t.before), inFunction(t.slip), inFunction(t.after)
 	sum := crc32.ChecksumIEEE([]byte(t.fill(t.commit)))
 	seconds := 2.5 + float64(sum%30)/10
 	steps := []step{todos(items, slices.Index(items, t.fill(t.todo))), think(t.fill(t.thought)),
-		grep(t.fill(t.pattern), fmt.Sprintf("%s:%d:%s", file, 40+sum%50, strings.Split(before, "\n")[0])),
-		read(file, t.fill("package billing\n\n// NAME settles one name.\nfunc (s *Service) NAME(ctx context.Context, n NAME) error {\n")+before+"\n}")}
+		grep(t.fill(t.pattern), fmt.Sprintf("%s:%d:%s", file, 40+sum%50, t.fill(strings.Split(t.before, "\n")[0]))),
+		read(file, t.fill("package billing\n\n// NAME settles one name.\n")+before+"\n}")}
 	if failures > 0 {
 		failure := bash(test, t.fill(fmt.Sprintf("--- FAIL: %s (0.04s)\n    name_test.go:%d: %s\nFAIL\nFAIL\tshop/billing\t%.3fs\n",
 			t.test, 30+sum%90, t.failure, seconds-1)), seconds).failing()

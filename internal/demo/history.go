@@ -93,10 +93,10 @@ const (
 	yenTask      = 7
 	limitTask    = 17
 	flakyTask    = 27
-	resetTask    = 33
-	seenTask     = 38
+	resetTask    = 36
+	seenTask     = 40
 	// From briskTask on they are short, so that the last hour is full.
-	briskTask = 41
+	briskTask = 44
 	liveTask  = 46
 	pushTask  = 51
 )
@@ -104,16 +104,16 @@ const (
 func taskLength(task int) time.Duration {
 	switch {
 	case task >= briskTask:
-		return time.Duration(6+task*5%11) * time.Minute
+		return 15 * time.Minute
 	case task == limitTask:
 		return limitLength + time.Hour
 	}
-	return time.Duration(35+task*23%70) * time.Minute
+	return time.Duration(48+task*23%70) * time.Minute
 }
 
 const limitLength = 3 * time.Hour
 
-// inventBilling is the long run: two days, a reset, and a successor that is still at work.
+// inventBilling is the long run: nearly three days, a reset, and a successor that is still at work.
 // Its tests fail more often the fuller its context is.
 func (s *stage) inventBilling(p *past, now time.Time) {
 	const liveFor = 2 * time.Minute
@@ -127,13 +127,13 @@ func (s *stage) inventBilling(p *past, now time.Time) {
 	a := &actor{title: billingTitle, state: event.StateWorking}
 	for i, t := range tasks[:liveTask] {
 		end := l.now.Add(taskLength(i))
-		if l.context > compactAt-15_000 && i != resetTask {
+		if i%len(billingChanges()) == 0 && i != 0 && i != resetTask {
 			l.compact(billingSummary(i))
 		}
 		if l = s.billingTurn(p, l, i); i == resetTask {
 			a.since = l.now
 		}
-		failures := max(l.context/40_000-1, (i+1)%3/2)
+		failures := max(l.context/34_000-1, (i+1)%3/2)
 		if i >= briskTask {
 			failures = i % 2
 		}
@@ -208,7 +208,7 @@ func (s *stage) billingAfterword(done int) []step {
 		notes   = "# Billing migration\n\n- Test with `go test ./billing/...`; the whole suite needs Postgres.\n- Every ledger entry has a debit and a credit.\n"
 		yen     = "- Yen (円) have no minor unit: never multiply by 100.\n"
 		flaky   = "- The retry tests are flaky. Run them again if they fail.\n"
-		unflaky = "- The retry tests are NOT flaky: a failure means an entry was posted twice.\n- Retry the gateway call alone, never the ledger write.\n"
+		unflaky = "- The retry tests are NOT flaky: a failure means a double entry.\n- Retry the gateway call alone, never the ledger write.\n"
 		rules   = "## Billing\n\n- Amounts are `money.Amount`, never `float64`.\n"
 	)
 	memory := filepath.Join(s.home, ".claude", "projects", billingProject, "memory", "MEMORY.md")
@@ -218,7 +218,7 @@ func (s *stage) billingAfterword(done int) []step {
 		14:               {edit("CLAUDE.md", "## Billing\n", rules)},
 		flakyTask + 1:    {write(memory, notes+yen+flaky)},
 		briskTask:        {edit("CLAUDE.md", rules, rules+"- Every gateway call has a deadline.\n- An audit record commits with its ledger entry.\n")},
-		liveTask:         {edit(memory, flaky, unflaky)},
+		liveTask:         {write(memory, notes+yen+unflaky)},
 		pushTask:         {bash("git push origin ledger", "To git.example.com:shop.git\n   4be1c07..91d3a6f  ledger -> ledger", 1.5).asking()},
 	}[done]
 	switch {

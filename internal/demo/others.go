@@ -53,10 +53,28 @@ func (s *stage) inventOthers(now time.Time) {
 	crashed.state = event.StateCrashed
 	crashed.plan = []step{bash("./gradlew test", "BUILD SUCCESSFUL in 4s", 4), finish("The build is on the new Gradle, and the tests pass.")}
 
-	cast("site", "dark-mode", "Add a dark theme that follows the system's setting.", 26*time.Hour,
-		edit("styles/theme.css", ":root {\n  color-scheme: light;", ":root {\n  color-scheme: light dark;\n  --page: light-dark(#fff, #16181d);"),
-		bash("npm test", "Tests:       32 passed, 32 total", 5.4),
-		bash(`git commit -am "Follow the system's colour scheme"`, "[main 7c01e5a] Follow the system's colour scheme\n 1 file changed", 0.2),
-		finish("The site now follows the system's setting. 🌙")).log.exit()
-	s.actors = s.actors[:len(s.actors)-1] // it has exited
+	s.inventFinished(now)
+}
+
+// inventFinished adds small jobs of the last week whose agents have exited.
+func (s *stage) inventFinished(now time.Time) {
+	for i, job := range []struct{ project, title, prompt, file, before, after, test, passed string }{
+		{"site", "dark-mode", "Follow the system's colour scheme 🌙", "styles/theme.css",
+			"  color-scheme: light;", "  color-scheme: light dark;", "npm test", "Tests:       32 passed, 32 total"},
+		{"shop", "cart-rounding", "Round the cart's total once, not each line", "cart/total.go",
+			"\t\tsum += round(line.Price)", "\t\tsum += line.Price", "go test ./cart", "ok  \tshop/cart\t0.412s"},
+		{"search", "stop-words", "Keep stop words inside quoted phrases", "rank/tokens.py",
+			"    if word in STOP:", "    if word in STOP and not quoted:", "pytest -q", "38 passed in 5.80s"},
+		{"gateway", "rate-limit-headers", "Send Retry-After with every 429", "src/limit.rs",
+			"    reply(429)", "    reply(429).header(RETRY_AFTER, wait.as_secs())", "cargo test", "test result: ok. 57 passed; 0 failed"},
+		{"infra", "backup-retention", "Keep backups for 35 days", "backup/policy.tf",
+			"  retention_days = 7", "  retention_days = 35", "make check", "Success! The configuration is valid."},
+	} {
+		l := s.newLog(job.project, now.Add(-time.Duration(9+i*26)*time.Hour))
+		l.title(job.title)
+		l.prompt(job.prompt)
+		l.context += i * 7 % 5 * 15_000
+		l.replay(time.Minute, read(job.file, job.before), edit(job.file, job.before, job.after), bash(job.test, job.passed, 5), finish("Done, in `"+job.file+"`. The tests pass."))
+		l.exit()
+	}
 }

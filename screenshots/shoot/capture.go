@@ -7,8 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -78,10 +78,11 @@ func (p pane) take(ctx context.Context, s step) error {
 	return p.await(ctx, s.until)
 }
 
-// await waits until the screen shows text and has stood still for a moment.
+// await waits until the screen matches a regular expression and has stood still for a moment.
 func (p pane) await(ctx context.Context, text string) error {
 	const stillLooks = 3
 	var last string
+	awaited := regexp.MustCompile(text)
 	for still, deadline := 0, time.Now().Add(patience); still < stillLooks; time.Sleep(lookEvery) {
 		screen, err := p.tmux(ctx, "capture-pane", "-p")
 		if err != nil {
@@ -90,7 +91,7 @@ func (p pane) await(ctx context.Context, text string) error {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the screen never settled on %q:\n%s", text, screen)
 		}
-		if still++; screen != last || !strings.Contains(screen, text) {
+		if still++; screen != last || !awaited.MatchString(screen) {
 			still = 0
 		}
 		last = screen

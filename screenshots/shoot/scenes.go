@@ -6,7 +6,7 @@ type scene struct {
 	steps []step
 }
 
-// step types text, presses keys by their tmux names, and waits until the screen shows something.
+// step types text, presses keys by their tmux names, and waits until the screen matches a regular expression.
 type step struct {
 	text  string
 	keys  []string
@@ -15,15 +15,16 @@ type step struct {
 
 func press(until string, keys ...string) step { return step{keys: keys, until: until} }
 
-// firstScreen is shown once the demo is up.
-const firstScreen = "billing-migration"
+// firstScreen matches once the demo is up, with its sparklines.
+const firstScreen = `billing-migration(?s:.*)[▂-▇]`
 
 var scenes = []scene{
 	{"timeline", nil},
-	{"sessions", []step{press("slow-orders-query", "Tab", "Space")}},
+	{"sessions", []step{press("slow-orders-query", "Tab")}},
 	{"blocked", []step{press("psql staging -f", "!")}},
-	{"event", []step{press("", "e", "Up", "Enter")}},
-	{"compaction", []step{press("", "C", "Enter")}},
+	{"expanded", []step{press("IdempotencyKey: ", "x", "e")}},
+	{"reply", []step{press("", "C", "Up", "Enter")}},
+	{"compaction", []step{press("replaced", "C", "Enter")}},
 	{"search", []step{press("", "/"), {text: "idempotency key", until: "1 of "}}},
 	{"digest", []step{press("Commits", "w")}},
 	{"chart", []step{press("context", "o")}},
