@@ -38,6 +38,9 @@ func (s *Store) Changes(ctx context.Context) <-chan struct{} {
 		var listening context.Context
 		listening, b.stop = context.WithCancel(context.WithoutCancel(ctx))
 		b.lastRing, _ = os.ReadFile(b.path)
+		if b.lastRing == nil {
+			b.write() // only a file that exists can be watched
+		}
 		go b.listen(listening)
 	}
 	b.listeners[changes] = struct{}{}
@@ -54,13 +57,17 @@ func (s *Store) Changes(ctx context.Context) <-chan struct{} {
 func (b *bell) ring() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	// A commit that cannot be announced still stands, and is seen with the next one.
+	b.write()
+	b.signal()
+}
+
+// write may fail: a commit that cannot be announced still stands, and is seen with the next one.
+func (b *bell) write() {
 	if file, err := os.OpenFile(b.path, os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
 		b.lastRing = binary.LittleEndian.AppendUint64(nil, rand.Uint64())
 		_, _ = file.Write(b.lastRing)
 		_ = file.Close()
 	}
-	b.signal()
 }
 
 func (b *bell) signal() {

@@ -89,18 +89,18 @@ func TestADeletedLogCanStillBeBrowsedAndSearched(t *testing.T) {
 func TestDamageIsNamedAndItsBytesAreKept(t *testing.T) {
 	t.Parallel()
 	m, log := New(t), NewLog(1)
-	content := slices.Concat(bytes.TrimSpace(log.Prompt("one")), log.Prompt("two"), []byte("garbage\n"+`{"type":"novel","note":"kept"}`+"\n"),
+	content := slices.Concat(bytes.TrimSpace(log.Prompt("one")), log.Prompt("two"), []byte("garbage\n"+`{"type":"novel","timestamp":"noon"}`+"\n"),
 		log.Prompt("three"), []byte("\x00\x00\x00"))
 	m.Append(log, content)
 	m.CatchUp()
-	m.WantTexts(Key(log), "one", "two", "type: novel\nnote: kept", "three")
+	m.WantTexts(Key(log), "one", "two", "type: novel\ntimestamp: noon", "three")
 	problems, err := m.Problems(t.Context())
 	Must(t, err)
 	var got []string
 	for _, p := range problems {
 		got = append(got, fmt.Sprintf("%d %s: %s", p.Line, p.Kind, p.Detail))
 	}
-	if want := []string{"1 damaged: two records on one line", "2 damaged: not valid JSON", `3 not_understood: type "novel"`,
+	if want := []string{"1 damaged: two records on one line", "2 damaged: not valid JSON", "3 not_understood: a timestamp that is not RFC 3339", `3 not_understood: type "novel"`,
 		"5 damaged: the log ends in NUL bytes"}; !slices.Equal(got, want) {
 		t.Errorf("the problems are %q", got)
 	}

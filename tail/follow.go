@@ -130,8 +130,6 @@ func (w *watcher) noteLogs(found *survey) *survey {
 	for _, l := range found.logs {
 		if time.Since(l.modified()) < lately {
 			w.recent[l.path] = l
-		} else {
-			delete(w.recent, l.path)
 		}
 	}
 	return found

@@ -182,6 +182,7 @@ func (w *watcher) sweepOnce(ctx context.Context) {
 		return
 	}
 	w.update(func(s *Status) {
+		maps.DeleteFunc(w.recent, func(_ string, l logFile) bool { return time.Since(l.modified()) > lately })
 		s.Progress, s.Err, s.CaughtUp = Progress{}, err, s.CaughtUp || err == nil
 		w.noteFailures(report.Failures, func(path string) bool { return !strings.Contains(path, "://") })
 	})

@@ -58,6 +58,10 @@ func Load(path string) (Config, error) {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
+		if given, mistyped := strings.CutPrefix(err.Error(), "toml: cannot decode TOML "); mistyped {
+			given, _, _ = strings.Cut(given, " into ") // what follows names Go's types
+			err = fmt.Errorf("this key takes no %s", given)
+		}
 		return config, fmt.Errorf("%s:%d: %w", path, line, err)
 	}
 	if err == nil {

@@ -40,6 +40,9 @@ func readEnvelope(line string) envelope {
 
 func parse(line string) *record {
 	r := &record{envelope: readEnvelope(line)}
+	if r.time.IsZero() && r.fields.Str("timestamp") != "" {
+		r.unknown = append(r.unknown, "a timestamp that is not RFC 3339")
+	}
 	switch r.kind {
 	case "assistant":
 		r.parseAssistant()
