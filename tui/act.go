@@ -64,7 +64,16 @@ func (m *model) onSubmitted(entry event.Entry) {
 		m.timeline.filter = history.Filter{}
 		m.follow()
 	}
-	load(m, func(ctx context.Context) (event.Entry, error) { return m.app.Actions.Wait(ctx, entry.ID, nil) }, m.onEnded)
+	m.do(func() tea.Msg { // not a load: it may take hours
+		ended, err := m.app.Actions.Wait(m.ctx, entry.ID, nil)
+		return applyMsg(func() {
+			if err != nil {
+				m.say("✗ " + err.Error())
+			} else {
+				m.onEnded(ended)
+			}
+		})
+	})
 }
 
 // onEnded says how an action ended, since the operator may be looking elsewhere by now.

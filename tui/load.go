@@ -50,10 +50,11 @@ func loadInto[T any](m *model, s *slot, fetch func(context.Context) (T, error), 
 	s.drop()
 	ctx, cancel := context.WithCancel(m.ctx)
 	s.cancel = cancel
+	m.loads++
 	m.do(func() tea.Msg {
 		result, err := guarded(ctx, fetch)
 		return applyMsg(func() {
-			if ctx.Err() != nil {
+			if m.loads--; ctx.Err() != nil {
 				return
 			}
 			again := s.again

@@ -49,6 +49,8 @@ type model struct {
 	touched bool
 	outcome Outcome
 	timers  timers
+	// loads counts the loads under way. With none, the screen is up to date.
+	loads int
 	// commands are what the Update in progress returns.
 	commands []tea.Cmd
 }

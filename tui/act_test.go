@@ -1,0 +1,118 @@
+package tui
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"reins/actions/loop"
+	"reins/internal/archivetest"
+	"reins/internal/event"
+	"reins/store"
+)
+
+func TestLiveAgents(t *testing.T) {
+	d := demoDesk(t, false)
+	o := d.open(100, 30).see("need you", "╭ billing-migration…● working", "todo …▸").press("tab").see("▲ slow-orders-query…blocked")
+	if o.lineOf("slow-orders-query") > o.lineOf("● billing-migration") {
+		t.Errorf("the blocked agent is not first:\n%s", o.screen())
+	}
+	o.see("└ · before reset: billing", "└ · Find every writer")
+
+	// Into a subagent and back.
+	o.press("enter", "f", "u").see("spawn  Find every writer").press("l").see("╭ ↳ Find every writer").at("task   List all code")
+	o.press("esc").see("╭ billing-migration")
+
+	// Seeing what is asked comes before approving it.
+	o.press("tab", "g", "a").see("╭ Asks for permission", "psql staging -f").press("esc", "enter")
+	o.see("asks for permission", "psql staging -f migrations/0042_orders.sql", "a approve  d deny").press("a").see("approve: …✓ delivered", "2 ms")
+	o.wantSent("\a\x1b]9;reins: slow-orders-query")
+
+	o.choose("billing-migration").press("i").see("you    interrupt…✓ delivered", "○ idle")
+	o.press("i").see("✗ Not done").press("enter")
+
+	o.choose("upgrade-gradle").see("✗ crashed", "u resume").press("u").see("Resume upgrade-gradle?").press("y").see("resume…✓ delivered")
+	o.press("T").see("not running in a tmux pane")
+}
+
+func TestComposerResetAndRestart(t *testing.T) {
+	d := demoDesk(t, false)
+	d.env["EDITOR"] = `sh -c 'printf ", edited" >>"$0"'`
+	o := d.open(100, 30).choose("翻译用户手册")
+
+	o.press("s").see("[next step]", "by demo").press("first line", "ctrl+j", "second line", "tab").see("[now]").press("tab").see("[after the turn]")
+	o.press("esc").seeNo("second line").press("s").see("first line", "second line").press("ctrl+g").see("second line, edited")
+	o.press("enter").see("you    first line…✓ delivered", "Understood")
+	if strings.Count(o.screen(), "you    first line") != 1 {
+		t.Errorf("the steer and its proof are both shown:\n%s", o.screen())
+	}
+	o.press("s", "up").see("│ second line, edited").press("down").seeNo("│ second line").press("esc")
+
+	o.press("r").see("Reset 翻译").press("enter").see("Reset 翻译").press("n").seeNo("Reset 翻译")
+	o.press("r", "y").see("you    reset…✓ delivered", "── reset · fresh context", "I have read the handoff")
+
+	o.press("R").see("Restart with this prompt", "把 guide/install.md", "- first line").press("Be brief. ", "enter").see("Restart 翻译")
+	o.press("e").see("Be brief. 把").press("enter", "y").see("── restarted · fresh context", "you    Be brief. 把")
+}
+
+func TestDenyCancelAndGuard(t *testing.T) {
+	d := demoDesk(t, false)
+	o := d.open(100, 30).press("!").see("╭ slow-orders-query")
+	o.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("a"), Paste: true}) // pasted text is not a key
+	o.press("s", "Later", "tab", "tab", "enter").see("you    Later…queued", "X cancel").press("X").see("Later…cancelled")
+	o.see("▲ blocked").press("d").see("deny: …✓ delivered").seeNo("asks for permission")
+
+	o.press("$").at("budget…off (default)").press("lots", "enter").see("✗ ").press("ctrl+u", "25", "down", "down", "down", "down", "tab").at("on-limit…notify")
+	o.press("enter").see("$0.… of $25").press("$").at("budget…25")
+}
+
+func TestReadOnlyLeavesActionsUnbound(t *testing.T) {
+	d := demoDesk(t, true)
+	o := d.open(100, 30).press("!").see("read-only", "asks for permission").seeNo("a approve", "s steer")
+	before := o.entries(d)
+	for _, key := range strings.Fields("a d s i r R u F $") {
+		o.press(key).until("nothing opens", func(m *model) bool { return m.scope() == inTimeline })
+	}
+	if o.press("?").see("go to the agent's tmux pane").seeNo("interrupt"); o.entries(d) != before {
+		t.Error("an action was journalled")
+	}
+}
+
+func (o *operator) entries(d *desk) int {
+	entries, err := d.app.Store.Entries(o.Context(), store.EntryFilter{})
+	archivetest.Must(o, err)
+	count := 0
+	for _, e := range entries {
+		if e.Verb != event.VerbNotice {
+			count++
+		}
+	}
+	return count
+}
+
+func TestARefusedSteerKeepsItsText(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	d.open(80, 24).press("s", "Anyone there?", "enter").see("✗ …resume", "Anyone there?")
+}
+
+func TestARunReadsAsOneHistory(t *testing.T) {
+	d := newDesk(t)
+	project := filepath.Join(d.home, "project")
+	run := program.Command(d.home, d.app.Store.Path(), "run", "--prompt", "Count to two", "--done", "echo counted $(wc -l <count); test $(wc -l <count) = 3",
+		"--max-iterations", "2", "--command", "echo again >>count; echo working on it")
+	archivetest.Must(t, os.Mkdir(project, 0o700))
+	run.Dir = project
+	output, _ := run.CombinedOutput() // it ends out of iterations
+	runs, err := d.app.Runs.List(t.Context(), 0)
+	if err != nil || len(runs) != 1 || runs[0].State != loop.OutOfIterations {
+		t.Fatalf("runs: %+v, %v\n%s", runs, err, output)
+	}
+	d.app.Cwd = project
+	o := d.open(100, 30).see("run iterations   iteration 2/2   checks ✗✗", "── iteration 2 · fresh context", "run    …")
+	o.press("L").at("iteration 2…✗ check failed").press("c").see("counted …2").press("esc", "p", "Count faster", "enter").see("pinned        Count faster", "1 pinned")
+	o.press("g", "X").seeNo("Count faster").press("g", "enter").seeNo("╭ Run 1").see("paused")
+}

@@ -1,0 +1,285 @@
+package tui
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/termenv"
+
+	"reins/internal/agent"
+	"reins/internal/agent/claude"
+	"reins/internal/app"
+	"reins/internal/archivetest"
+	"reins/internal/demo"
+	"reins/internal/loggen"
+	"reins/tui/look"
+)
+
+// desk is a scratch home with Claude Code's logs and an archive.
+type desk struct {
+	*testing.T
+	home string
+	env  map[string]string
+	app  *app.App
+}
+
+func newDesk(t *testing.T) *desk {
+	t.Parallel()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	archivetest.Must(t, err)
+	d := &desk{T: t, home: home, env: map[string]string{}}
+	env := agent.Env{Home: home, Getenv: func(name string) string { return d.env[name] }}
+	d.app, err = app.Open(t.Context(), app.Options{Env: env, Cwd: archivetest.NewLog(0).Cwd, OnlyAgents: []agent.Agent{claude.New(env)}})
+	archivetest.Must(t, err)
+	t.Cleanup(func() { archivetest.Must(t, d.app.Close()) })
+	return d
+}
+
+// demoDesk has the demo's agents, which are live and obey actions.
+func demoDesk(t *testing.T, readOnly bool) *desk {
+	t.Parallel()
+	d := &desk{T: t, env: map[string]string{}}
+	world, err := demo.Start(context.Background(), app.Options{ReadOnly: readOnly, Env: agent.Env{Getenv: func(name string) string { return d.env[name] }}})
+	archivetest.Must(t, err)
+	t.Cleanup(func() { archivetest.Must(t, world.Close()) })
+	d.app = world.App
+	return d
+}
+
+func (d *desk) write(log *loggen.Session, lines ...[]byte) {
+	d.Helper()
+	for _, line := range lines {
+		archivetest.Must(d, log.Append(d.home, line))
+	}
+}
+
+// operator runs the real program loop, presses keys and reads frames.
+type operator struct {
+	*testing.T
+	program *tea.Program
+	started chan struct{}
+	stop    context.CancelFunc
+	ended   chan Outcome
+
+	mu            sync.Mutex
+	frame, sent   string
+	width, height int
+	// overflow is the first frame that did not fit its terminal.
+	overflow string
+}
+
+func (d *desk) open(width, height int) *operator {
+	d.Helper()
+	return d.openWith(width, height, Options{Profile: termenv.ANSI256, Background: look.Dark})
+}
+
+func (d *desk) openWith(width, height int, options Options) *operator {
+	d.Helper()
+	_, err := d.app.Tailer.CatchUp(d.Context(), nil)
+	archivetest.Must(d, err)
+	ctx, stop := context.WithCancel(context.Background())
+	o := &operator{T: d.T, started: make(chan struct{}), stop: stop, ended: make(chan Outcome, 1)}
+	go func() {
+		outcome, err := run(ctx, d.app, o, options)
+		if err != nil {
+			d.Error(err)
+		}
+		o.ended <- outcome
+		close(o.ended)
+	}()
+	d.Cleanup(o.close)
+	<-o.started
+	o.resize(width, height)
+	o.until("the first look is over", func(m *model) bool { return m.catalog.snapshot != nil && m.watching.CaughtUp && m.loads == 0 })
+	return o
+}
+
+func (o *operator) close() {
+	o.stop()
+	for range o.ended { //nolint:revive // waits for the end
+	}
+	if o.overflow != "" {
+		o.Errorf("a frame did not fit its terminal:\n%s", o.overflow)
+	}
+}
+
+func (o *operator) Run(ctx context.Context, model tea.Model) error {
+	o.program = tea.NewProgram(watched{model, o}, tea.WithContext(ctx), tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithInput(nil))
+	close(o.started)
+	if _, err := o.program.Run(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (o *operator) Emit(sequence string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.sent += sequence
+}
+
+func (*operator) Lend(run func() error, done func(error) tea.Msg) tea.Cmd {
+	return func() tea.Msg { return done(run()) }
+}
+
+func (*operator) Command(command *exec.Cmd) func() error { return command.Run }
+
+// watched checks every frame of every test against the terminal's size.
+type watched struct {
+	tea.Model
+	*operator
+}
+
+// probe looks at the model between two messages.
+type probe func(*model)
+
+func (w watched) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case probe:
+		msg(w.Model.(fed).model)
+		return w, nil
+	case tea.WindowSizeMsg:
+		w.width, w.height = msg.Width, msg.Height
+	}
+	_, command := w.Model.Update(msg)
+	return w, command
+}
+
+func (w watched) View() string {
+	frame := w.Model.View()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.frame = frame; w.overflow == "" && !fits(frame, w.width, w.height) {
+		w.overflow = frame
+	}
+	return frame
+}
+
+// fits also refuses any control character but those of our own styles.
+func fits(frame string, width, height int) bool {
+	lines := strings.Split(frame, "\n")
+	for _, line := range lines {
+		if look.Width(line) > width || strings.ContainsFunc(styles().ReplaceAllString(line, ""), isControl) {
+			return false
+		}
+	}
+	return len(lines) == max(height, 1)
+}
+
+func isControl(r rune) bool { return r < ' ' || r >= 0x7f && r < 0xa0 }
+
+func (o *operator) styled() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.frame
+}
+
+func (o *operator) screen() string { return ansi.Strip(o.styled()) }
+
+func (o *operator) until(what string, holds func(*model) bool) {
+	o.Helper()
+	deadline := time.After(8 * time.Second)
+	for {
+		answer := make(chan bool, 1)
+		o.program.Send(probe(func(m *model) { answer <- holds(m) }))
+		select {
+		case held := <-answer:
+			if held {
+				return
+			}
+			time.Sleep(2 * time.Millisecond)
+		case <-deadline:
+			o.Fatalf("gave up waiting until %s:\n%s", what, o.screen())
+		}
+	}
+}
+
+func (o *operator) send(msg tea.Msg) {
+	o.Helper()
+	o.program.Send(msg)
+	o.until("the screen is up to date", func(m *model) bool { return m.loads == 0 })
+}
+
+func (o *operator) resize(width, height int) { o.send(tea.WindowSizeMsg{Width: width, Height: height}) }
+
+func keyMsg(name string) tea.KeyMsg {
+	for kind := tea.KeyF20; kind <= tea.KeyBackspace; kind++ {
+		if key := (tea.KeyMsg{Type: kind}); kind != tea.KeyRunes && key.String() == name {
+			return key
+		}
+	}
+	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
+}
+
+// press takes the names of keys. Anything else is typed.
+func (o *operator) press(keys ...string) *operator {
+	o.Helper()
+	for _, name := range keys {
+		o.send(keyMsg(name))
+	}
+	return o
+}
+
+// see waits until each text is on the screen. In a text, "…" stands for anything on the same line.
+func (o *operator) see(texts ...string) *operator {
+	o.Helper()
+	for _, text := range texts {
+		o.until("the screen shows "+text, func(*model) bool { return o.lineOf(text) >= 0 })
+	}
+	return o
+}
+
+func (o *operator) lineOf(text string) int {
+	for y, line := range strings.Split(o.screen(), "\n") {
+		found := true
+		for part := range strings.SplitSeq(text, "…") {
+			if _, line, found = strings.Cut(line, part); !found {
+				break
+			}
+		}
+		if found {
+			return y
+		}
+	}
+	return -1
+}
+
+func (o *operator) seeNo(texts ...string) *operator {
+	o.Helper()
+	for _, text := range texts {
+		o.until("the screen does not show "+text, func(*model) bool { return o.lineOf(text) < 0 })
+	}
+	return o
+}
+
+// at checks the selected row.
+func (o *operator) at(text string) *operator { o.Helper(); return o.see("▌…" + text) }
+
+func (o *operator) click(text string) *operator {
+	o.Helper()
+	o.see(text)
+	o.send(tea.MouseMsg{X: 20, Y: o.lineOf(text), Button: tea.MouseButtonLeft})
+	return o
+}
+
+func (o *operator) wantSent(sequence string) {
+	o.Helper()
+	o.until("the terminal is sent "+strings.ToValidUTF8(ansi.Strip(sequence), ""), func(*model) bool {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		return strings.Contains(o.sent, sequence)
+	})
+}
+
+// choose opens a session from the list.
+func (o *operator) choose(title string) *operator {
+	o.Helper()
+	return o.press("tab", "esc", "f", title, "enter").at(title).press("enter").see("╭ " + title)
+}

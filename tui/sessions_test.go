@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"flag"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/muesli/termenv"
+
+	"reins/internal/archivetest"
+	"reins/internal/event"
+	"reins/tail"
+	"reins/tui/look"
+)
+
+var update = flag.Bool("update", false, "write docs/keys.md")
+
+func TestKeysPageIsCurrent(t *testing.T) {
+	const path = "../docs/keys.md"
+	if *update {
+		archivetest.Must(t, os.WriteFile(path, []byte(keysPage()), 0o644))
+	}
+	if page, err := os.ReadFile(path); err != nil || string(page) != keysPage() {
+		t.Errorf("%s is stale (%v); run: go test ./tui -run KeysPage -update", path, err)
+	}
+}
+
+func TestHelpListsTheKeysThatApply(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	o := d.open(250, 70).press("?").see("fold to one row a turn", "steer: write to the agent").seeNo("the bar before")
+	o.press("?", "o", "?").see("the bar before").seeNo("fold to one row")
+}
+
+func TestEmptyStateSaysWhereItLookedAndOffersTheDemo(t *testing.T) {
+	d := newDesk(t)
+	o := d.open(80, 24).see("No agent has logged anything", "claude…~/.claude/projects", "enter demo")
+	o.program.Send(keyMsg("enter"))
+	if outcome := <-o.ended; !outcome.Demo {
+		t.Error("enter did not ask for the demo")
+	}
+}
+
+func TestTheFirstLogToAppearIsOpened(t *testing.T) {
+	d := newDesk(t)
+	o := d.open(80, 24).see("No agent has logged anything")
+	o.send(tail.Status{Progress: tail.Progress{Done: 42, Total: 100}})
+	o.see("indexing ████░░░░░░ 42%")
+	d.story()
+	o.see("All done.")
+}
+
+func TestItStartsOnTheSessionOfThisDirectory(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	newer := archivetest.NewLog(5)
+	d.write(newer, newer.Prompt("Elsewhere"))
+	o := d.open(80, 24).see("╭ Port the billing code").press("tab").at("Port the billing").press("k").at("Elsewhere…project-5")
+	o.press("f", "nothing like it", "enter").see("No session matches").press("esc").click("Port the billing").click("Port the billing").see("All done.")
+	o.close()
+
+	d.app.Cwd = "/nowhere"
+	d.open(80, 24).see("╭ Sessions").at("Elsewhere")
+}
+
+func TestWideScreensShowTheListAndTheEventBesideTheTimeline(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	o := d.open(120, 30).see("╭ Sessions…╭ Port the billing").press("e").see("$ go vet ./...")
+	o.resize(250, 70)
+	o.see("╭ Sessions…╭ Port the billing…╭ Bash · #12")
+	o.resize(60, 15)
+	o.seeNo("Sessions").at("go vet")
+	o.resize(20, 5)
+	o.see("reins needs a larg")
+}
+
+func TestSessionsInACircleAreStillListed(t *testing.T) {
+	a, b := event.SessionKey{ID: "a"}, event.SessionKey{ID: "b"}
+	for _, relation := range []event.Relation{event.RelationSubagent, event.RelationReset} {
+		sessions := map[event.SessionKey]*listed{
+			a: {Session: event.Session{Key: a, Facts: event.Facts{Parent: "b", Relation: relation}}},
+			b: {Session: event.Session{Key: b, Facts: event.Facts{Parent: "a", Relation: relation}}},
+		}
+		if tops := growTrees(sessions, archivetest.NewLog(0).Now); len(tops) != 2 {
+			t.Errorf("%s: %d of 2 sessions are listed", relation, len(tops))
+		}
+	}
+}
+
+func TestColoursSuitTheTerminal(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	basic, extended := regexp.MustCompile(`[\[;]3[0-7]m`), regexp.MustCompile(`38;5;`)
+	frames := map[string]bool{}
+	for _, c := range []struct {
+		options         Options
+		basic, extended bool
+	}{
+		{Options{termenv.Ascii, look.Dark}, false, false}, {Options{termenv.ANSI, look.Dark}, true, false},
+		{Options{termenv.TrueColor, look.Dark}, false, true}, {Options{termenv.TrueColor, look.Light}, false, true},
+	} {
+		o := d.openWith(80, 24, c.options).press("e").at("go vet…✗")
+		frame := o.styled()
+		if o.close(); basic.MatchString(frame) != c.basic || extended.MatchString(frame) != c.extended || frames[frame] {
+			t.Errorf("%+v: wrong colours in %q", c.options, strings.Split(frame, "\n")[:4])
+		}
+		frames[frame] = true
+	}
+}
