@@ -20,7 +20,7 @@ func TestLiveAgents(t *testing.T) {
 	if o.lineOf("slow-orders-query") > o.lineOf("● billing-migration") {
 		t.Errorf("the blocked agent is not first:\n%s", o.screen())
 	}
-	o.see("└ · before reset: billing", "└ · Find every writer")
+	o.press("j").at("└ · before reset: billing…+1").press(" ").see("└ · Find every writer").press("k")
 
 	// Into a subagent and back.
 	o.press("enter", "f", "u").see("spawn  Find every writer").press("l").see("╭ ↳ Find every writer").at("task   List all code")
@@ -96,23 +96,23 @@ func (o *operator) entries(d *desk) int {
 func TestARefusedSteerKeepsItsText(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	d.open(80, 24).press("s", "Anyone there?", "enter").see("✗ …resume", "Anyone there?")
+	d.open(80, 24).press("s", "Anyone there?", "enter").see("✗ the session has exited", "reins resume", "Anyone there?")
 }
 
 func TestARunReadsAsOneHistory(t *testing.T) {
 	d := newDesk(t)
 	project := filepath.Join(d.home, "project")
-	run := program.Command(d.home, d.app.Store.Path(), "run", "--prompt", "Count to two", "--done", "echo counted $(wc -l <count); test $(wc -l <count) = 3",
-		"--max-iterations", "2", "--command", "echo again >>count; echo working on it")
+	run := program.Command(d.home, d.app.Store.Path(), "run", "--prompt-file", "-", "--done", "echo counted $(wc -l <count); test $(wc -l <count) = 3",
+		"--max-iterations", "2", "--agent-command", "echo again >>count; echo working on it")
 	archivetest.Must(t, os.Mkdir(project, 0o700))
-	run.Dir = project
+	run.Dir, run.Stdin = project, strings.NewReader("Count to three")
 	output, _ := run.CombinedOutput() // it ends out of iterations
 	runs, err := d.app.Runs.List(t.Context(), 0)
 	if err != nil || len(runs) != 1 || runs[0].State != loop.OutOfIterations {
 		t.Fatalf("runs: %+v, %v\n%s", runs, err, output)
 	}
 	d.app.Cwd = project
-	o := d.open(100, 30).see("run iterations   iteration 2/2   checks ✗✗", "── iteration 2 · fresh context", "run    …")
+	o := d.open(100, 30).see("run out of iterations   iteration 2/2   checks ✗✗", "run    check failed with status 1")
 	o.press("L").at("iteration 2…✗ check failed").press("c").see("counted …2").press("esc", "p", "Count faster", "enter").see("pinned        Count faster", "1 pinned")
 	o.press("g", "X").seeNo("Count faster").press("g", "enter").seeNo("╭ Run 1").see("paused")
 }

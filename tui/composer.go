@@ -31,6 +31,7 @@ type composer struct {
 	// Until it is edited, given is what is sent.
 	given, shown string
 	history      recaller
+	height       int
 
 	plan     actions.Plan
 	planErr  error
@@ -227,7 +228,9 @@ func (c *composer) arrange(m *model, area look.Rect) {
 	for line := range strings.SplitSeq(c.field.Value(), "\n") {
 		wanted += 1 + look.Width(line)/max(area.W-12, 1)
 	}
-	c.field.SetHeight(look.Clamp(max(wanted+1, 3), 1, area.H-3-len(c.foot(m, area))))
+	frame := 3 + len(c.foot(m, area))
+	c.field.SetHeight(look.Clamp(max(wanted+1, 3), 1, area.H-frame))
+	c.height = min(c.field.Height()+frame, area.H)
 	// The field scrolls to its cursor only on an update, and only within what it last drew.
 	c.field.View()
 	c.field, _ = c.field.Update(nil)
@@ -266,8 +269,6 @@ func (m *model) option(name string, chosen bool) string {
 }
 
 func (c *composer) view(m *model, area look.Rect) (look.Box, look.Rect) {
-	box := look.Box{Title: m.theme.Bold(c.title), Corner: m.stateText(m.catalog.get(c.request.Session)),
-		Body: look.Indent(" ", strings.Split(c.field.View(), "\n")), Foot: c.foot(m, area)}
-	height := min(len(box.Body)+len(box.Foot)+3, area.H)
-	return box, look.Rect{Y: area.Y + area.H - height, W: area.W, H: height}
+	box := look.Box{Title: m.theme.Bold(c.title), Body: look.Indent(" ", strings.Split(c.field.View(), "\n")), Foot: c.foot(m, area)}
+	return box, look.Rect{Y: area.Y + area.H - c.height, W: area.W, H: c.height}
 }

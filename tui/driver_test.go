@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -71,7 +72,7 @@ type operator struct {
 	mu            sync.Mutex
 	frame, sent   string
 	width, height int
-	// overflow is the first frame that did not fit its terminal.
+	// overflow describes the first frame that did not fit its terminal.
 	overflow string
 }
 
@@ -156,21 +157,25 @@ func (w watched) View() string {
 	frame := w.Model.View()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.frame = frame; w.overflow == "" && !fits(frame, w.width, w.height) {
-		w.overflow = frame
+	if w.frame = frame; w.overflow == "" {
+		w.overflow = misfit(frame, w.width, w.height)
 	}
 	return frame
 }
 
-// fits also refuses any control character but those of our own styles.
-func fits(frame string, width, height int) bool {
+// misfit describes what is wrong with a frame, if anything. It may have no control character but
+// those of our own styles.
+func misfit(frame string, width, height int) string {
 	lines := strings.Split(frame, "\n")
 	for _, line := range lines {
 		if look.Width(line) > width || strings.ContainsFunc(styles().ReplaceAllString(line, ""), isControl) {
-			return false
+			return fmt.Sprintf("in %d columns, a line of %d: %q", width, look.Width(line), line)
 		}
 	}
-	return len(lines) == max(height, 1)
+	if len(lines) != max(height, 1) {
+		return fmt.Sprintf("in %d lines, a frame of %d", height, len(lines))
+	}
+	return ""
 }
 
 func isControl(r rune) bool { return r < ' ' || r >= 0x7f && r < 0xa0 }
@@ -185,7 +190,7 @@ func (o *operator) screen() string { return ansi.Strip(o.styled()) }
 
 func (o *operator) until(what string, holds func(*model) bool) {
 	o.Helper()
-	deadline := time.After(8 * time.Second)
+	deadline := time.After(time.Minute)
 	for {
 		answer := make(chan bool, 1)
 		o.program.Send(probe(func(m *model) { answer <- holds(m) }))

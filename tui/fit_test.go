@@ -57,9 +57,9 @@ func TestNoFrameExceedsTheTerminal(t *testing.T) {
 		resize()
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if frame := o.overflow; frame != "" {
+		if overflow := o.overflow; overflow != "" {
 			o.overflow = ""
-			t.Fatalf("a frame did not fit:\n%s\n%q", frame, frame)
+			t.Fatal(overflow)
 		}
 	})
 }

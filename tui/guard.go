@@ -140,7 +140,9 @@ func (f *guardForm) view(m *model, area look.Rect) (look.Box, look.Rect) {
 
 // spend gives the cost, against its budget if it has one, and the other budgets that are set.
 func (m *model) spend() (cost string, others []string) {
-	cost = m.cost().String()
+	if total := m.cost(); total.USD > 0 || !total.Known() {
+		cost = total.String()
+	}
 	if run := m.timeline.summary.run; run != nil && run.Spec.Budget > 0 {
 		cost = fmt.Sprintf("%s of $%g", m.timeline.summary.runCost, run.Spec.Budget)
 	}

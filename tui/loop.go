@@ -146,6 +146,10 @@ func (m *model) runLine(width int) string {
 	if ink == nil {
 		ink = t.Warn
 	}
+	state := string(s.runState)
+	if s.runState == loop.OutOfBudget || s.runState == loop.OutOfIterations {
+		state = "out of " + state
+	}
 	iteration := fmt.Sprintf("%s %d", t.Dim("iteration"), s.run.Iteration())
 	if s.run.Spec.MaxIterations > 0 {
 		iteration += fmt.Sprintf("/%d", s.run.Spec.MaxIterations)
@@ -167,7 +171,7 @@ func (m *model) runLine(width int) string {
 	if n := len(s.run.Pins); n > 0 {
 		pinned = t.Dim(fmt.Sprintf("%d pinned", n))
 	}
-	return look.JoinWithin(width, "   ", t.Dim("run ")+ink(string(s.runState)), iteration, features, flagged, checks, pinned)
+	return look.JoinWithin(width, "   ", t.Dim("run ")+ink(state), iteration, features, flagged, checks, pinned)
 }
 
 func passMark(t *look.Theme, passed bool) string {

@@ -101,7 +101,7 @@ func (p *memory) view(m *model, area look.Rect) []string {
 	box := look.Box{Title: t.Bold("Memory") + t.Dim(" · "+m.openTitle()), Body: p.diff}
 	for i := p.scroll.top; i < p.scroll.end(len(p.writes)); i++ {
 		write := p.writes[i]
-		facts := p.page.LineCounts(write.Added, write.Removed) + t.Dim("  "+m.moment(write.Time))
+		facts := p.page.LineCounts(write.Added, write.Removed) + t.Dim(look.Right(m.moment(write.Time), 14))
 		path := look.CutLeft(safetext.Line(human.Path(write.Path, m.app.Env.Home)), area.W-look.Width(facts)-19)
 		box.Head = append(box.Head, t.Row(look.Spread(t.Agent(look.Fit(string(write.Kind), 13))+path, facts, area.W-4), area.W-2, i == p.scroll.cursor))
 	}

@@ -161,7 +161,11 @@ func (item reportItem) text(m *model, width int) string {
 	line := item.line
 	ink := map[insight.Tone]look.Ink{insight.Plain: t.Tool, insight.Good: t.Good, insight.Bad: t.Bad}[line.Tone]
 	text := m.pageFor(m.timeline.key, 0).Shorten(look.Join(" ", ink(line.Label), line.Text, t.Dim(line.Detail)))
-	return look.Spread("  "+text, t.Dim(m.moment(line.Time)), width)
+	when := m.moment(line.Time)
+	if width >= twoColumns-4 {
+		when = fmt.Sprintf("#%d %12s", line.Seq, when)
+	}
+	return look.Spread("  "+text, t.Dim(when), width)
 }
 
 // moment gives a time of today by the clock, and an earlier one with its date.

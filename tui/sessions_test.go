@@ -93,7 +93,7 @@ func TestSessionsInACircleAreStillListed(t *testing.T) {
 func TestColoursSuitTheTerminal(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	basic, extended := regexp.MustCompile(`[\[;]3[0-7]m`), regexp.MustCompile(`38;5;`)
+	basic, extended := regexp.MustCompile(`\[(1;)?3[0-7]m`), regexp.MustCompile(`38;5;`)
 	frames := map[string]bool{}
 	for _, c := range []struct {
 		options         Options

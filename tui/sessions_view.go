@@ -62,7 +62,7 @@ func (item listItem) lines(m *model, paneWidth int) []string {
 	if item.urgency > 0 {
 		state = ink(string(item.status.State) + " " + human.Age(m.now.Sub(item.status.Since)))
 	}
-	fill, cost := m.fillText(item.Session), t.Dim(m.app.Prices.Cost(item.Usage).String())
+	fill, cost := m.fillText(item.Session), t.Dim(m.app.Prices.Cost(item.treeUsage(nil)).String())
 	project := t.Dim(safetext.Line(cmp.Or(item.Cwd[strings.LastIndexAny(item.Cwd, `/\`)+1:], string(item.Key.Agent))))
 	if paneWidth < tableWidth {
 		trunk := strings.NewReplacer("├", "│", "└", " ").Replace(item.branch)
@@ -71,6 +71,15 @@ func (item listItem) lines(m *model, paneWidth int) []string {
 	}
 	columns := look.Fit(project, 10) + " " + look.Fit(state, 11) + look.Right(fill, 5) + look.Right(cost, 8) + " " + look.Fit(t.Accent(sparkline(item.activity, 5)), 5)
 	return []string{look.Spread(name, look.Join(" ", folded, columns), width)}
+}
+
+// treeUsage adds the usage of a session and of all beneath it to sum.
+func (s *listed) treeUsage(sum event.Usage) event.Usage {
+	sum.Add(s.Usage)
+	for _, child := range s.children {
+		sum = child.treeUsage(sum)
+	}
+	return sum
 }
 
 // name says how a session in a tree is related, unless it is a subagent.
@@ -126,5 +135,5 @@ func sparkline(counts []int, bars int) string {
 	for i, count := range counts {
 		sums[i*bars/len(counts)] += count
 	}
-	return insight.Sparkline(sums)
+	return strings.ReplaceAll(insight.Sparkline(sums), "█", "▇") // a full bar would touch the line above
 }

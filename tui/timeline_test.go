@@ -104,7 +104,7 @@ func TestEventInFull(t *testing.T) {
 		t.Errorf("the removed line is not red: %q", red)
 	}
 	o.press("]").see("$ go test ./billing", "── failed", "FAIL TestCharge")
-	o.press("y").wantSent(ansi.SetSystemClipboard("go test ./billing\n\nExit code 1\nFAIL TestCharge"))
+	o.press("y").wantSent(ansi.SetSystemClipboard("command: go test ./billing\n\nExit code 1\nFAIL TestCharge"))
 	o.press("J").see(`"type": "assistant"`).press("/", "is_error", "enter").see(`"is_error": true`, "match 1 of 1")
 	o.press("J").see("── failed").press("esc").at("go test")
 }

@@ -38,6 +38,9 @@ type layout struct{ body, list, timeline, preview look.Rect }
 func (m *model) layout() layout {
 	body := look.Rect{Y: 1, W: m.width, H: m.height - 2}
 	l := layout{body: body}
+	if c, open := m.dialog.(*composer); open && body.H-c.height >= leastHeight-2 {
+		body.H -= c.height // so that the latest events stay in sight while a steer is written
+	}
 	column := func(x, width int) look.Rect { return look.Rect{X: x, Y: body.Y, W: width, H: body.H} }
 	switch {
 	case len(m.pages) > 0 || m.timeline.key.IsZero():
@@ -66,6 +69,9 @@ func (m *model) arrange() {
 	if m.tooSmall() {
 		return
 	}
+	if m.dialog != nil {
+		m.dialog.arrange(m, m.layout().body)
+	}
 	if m.layout().list.W > 0 {
 		m.list.roots(m)
 		m.list.arrange(m, m.layout().list)
@@ -80,9 +86,6 @@ func (m *model) arrange() {
 	}
 	if top := m.topPage(); top != nil {
 		top.arrange(m, l.body)
-	}
-	if m.dialog != nil {
-		m.dialog.arrange(m, l.body)
 	}
 }
 

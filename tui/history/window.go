@@ -187,7 +187,7 @@ func (l *loader) withJournal(ctx context.Context, w Window) ([]Row, error) {
 		if err != nil {
 			return nil, err
 		}
-		if i > 0 {
+		if i > 0 && !l.Filter.narrows() {
 			others = append(others, Row{Place: Place{Session: session.Key, Layer: LayerStart}, Start: &w.Chain[i]})
 		}
 		for _, row := range others {

@@ -86,7 +86,7 @@ func Overlay(screen []string, at Rect, lines []string) {
 	for i, line := range lines {
 		if y := at.Y + i; y >= 0 && y < len(screen) {
 			before, after := ansi.Truncate(screen[y], at.X, ""), ansi.TruncateLeft(screen[y], at.X+at.W, "")
-			if room := Width(screen[y]) - at.X - at.W; Width(after) > room { // the edge splits a wide character
+			if room := max(Width(screen[y])-at.X-at.W, 0); Width(after) > room { // the edge splits a wide character
 				after = " " + ansi.TruncateLeft(screen[y], at.X+at.W+1, "")
 			}
 			screen[y] = Fit(before, at.X) + reset + Fit(line, at.W) + after

@@ -86,7 +86,7 @@ func (p Page) rowBody(row history.Row, c Circumstances) []string {
 	}
 	ink := p.Dim
 	switch e := row.Event; {
-	case e.Kind == event.KindPrompt || e.Kind == event.KindReply:
+	case e.Kind == event.KindPrompt || e.Kind == event.KindReply || e.Kind == event.KindSystem && e.Tag == "" && !e.Error:
 		ink = p.Plain
 	case e.Kind == event.KindLimit || e.Kind == event.KindInterrupt:
 		ink = p.Warn

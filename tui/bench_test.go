@@ -1,0 +1,213 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/shirou/gopsutil/v4/process"
+
+	"reins/internal/archivetest"
+	"reins/internal/loggen"
+)
+
+// These time the real binary on a pseudo-terminal, from a key or an append to the bytes of a frame.
+// Each runs once, whatever b.N is.
+
+const frameEnd = ansi.ResetModeSynchronizedOutput
+
+type stopwatch []time.Duration
+
+func (t *stopwatch) time(work func()) {
+	start := time.Now()
+	work()
+	*t = append(*t, time.Since(start))
+}
+
+func (t stopwatch) report(b *testing.B, name string, percentile int) {
+	slices.Sort(t)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(t[(len(t)-1)*percentile/100].Microseconds())/1000, fmt.Sprintf("%s-p%d-ms", name, percentile))
+}
+
+// localLog is a log of the directory that reins starts in.
+func localLog(home string, start time.Time) *loggen.Session {
+	log := loggen.NewSession(1<<40, start)
+	log.Cwd = home
+	return log
+}
+
+func index(b *testing.B, home string) {
+	if output, err := reinsIn(home, "index").CombinedOutput(); err != nil {
+		b.Fatalf("reins index: %v: %s", err, output)
+	}
+}
+
+func processOf(b *testing.B, command *exec.Cmd) *process.Process {
+	p, err := process.NewProcess(int32(command.Process.Pid))
+	archivetest.Must(b, err)
+	return p
+}
+
+func (p *onPty) residentMB(b *testing.B) float64 {
+	memory, err := processOf(b, p.command).MemoryInfo()
+	archivetest.Must(b, err)
+	return float64(memory.RSS) / 1e6
+}
+
+// settle lets the frames that follow from one key pass, so that none is taken for the next key's.
+func (p *onPty) settle() {
+	for {
+		select {
+		case <-p.arrived:
+		case <-time.After(25 * time.Millisecond):
+			return
+		}
+	}
+}
+
+func BenchmarkLongSession(b *testing.B) {
+	home := b.TempDir()
+	log := localLog(home, time.Now().AddDate(0, 0, -21))
+	archivetest.Must(b, log.Fill(home, 150e6))
+	archivetest.Must(b, log.Append(home, slices.Concat(bash(log, "cat big.log", "bigbegins\n"+log.Text(5e6), false), log.Reply("thelastword"))))
+	index(b, home)
+	for _, size := range [][2]int{{80, 24}, {250, 70}} {
+		b.Run(fmt.Sprintf("%dx%d", size[0], size[1]), func(b *testing.B) {
+			var first stopwatch
+			var p *onPty
+			for range 7 {
+				if p != nil {
+					p.close()
+				}
+				first.time(func() {
+					p = startOnPty(b, reinsIn(home), size[0], size[1])
+					p.await("thelastword")
+				})
+			}
+			first.report(b, "first-frame", 50)
+			resident := p.roam(b)
+			var big stopwatch
+			p.press("G")
+			p.await("thelastword")
+			p.press("k")
+			p.settle()
+			big.time(func() { p.press("\r"); p.await("bigbegins") })
+			p.settle()
+			big.report(b, "open-5MB", 50)
+			b.ReportMetric(resident, "most-resident-MB")
+			b.ReportMetric(p.residentMB(b), "resident-with-5MB-MB")
+		})
+	}
+}
+
+// roam presses keys at places all over the session, and returns the most memory that it saw.
+func (p *onPty) roam(b *testing.B) (residentMB float64) {
+	var keys, jumps stopwatch
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 30 {
+		seq := strconv.Itoa(1000 + random.IntN(40_000))
+		p.press("t" + seq)
+		p.settle()
+		jumps.time(func() { p.press("\r"); p.await("#" + seq[:len(seq)-2]) })
+		for _, key := range []string{"j", "j", "j", "j", "k", "k", "\x1b[6~", "\x1b[6~", "\x1b[5~", "e", "p", "\r", "q"} {
+			p.settle()
+			keys.time(func() { p.press(key); p.await(frameEnd) })
+		}
+		residentMB = max(residentMB, p.residentMB(b))
+	}
+	keys.report(b, "key", 95)
+	jumps.report(b, "jump", 95)
+	return residentMB
+}
+
+func BenchmarkAppendToScreen(b *testing.B) {
+	for _, c := range []struct {
+		name    string
+		writers int
+		cold    bool
+	}{{"1-writer", 1, false}, {"20-writers", 20, false}, {"1-writer-cold-index", 1, true}, {"20-writers-cold-index", 20, true}} {
+		b.Run(c.name, func(b *testing.B) { appendToScreen(b, c.writers, c.cold) })
+	}
+}
+
+func appendToScreen(b *testing.B, writers int, cold bool) {
+	home := b.TempDir()
+	if cold {
+		_, err := loggen.Home(home, 200, 3e6)
+		archivetest.Must(b, err)
+	}
+	log := localLog(home, time.Now())
+	archivetest.Must(b, log.Fill(home, 1e6))
+	archivetest.Must(b, log.Append(home, log.Reply("thelastword")))
+	p := startOnPty(b, reinsIn(home), 80, 24)
+	p.await("thelastword")
+	ctx, stop := context.WithCancel(b.Context())
+	var others sync.WaitGroup
+	for i := 1; i < writers; i++ {
+		others.Go(func() { keepWriting(ctx, b, home, i) })
+	}
+	var delays stopwatch
+	for indexing := true; len(delays) < 200 && indexing; time.Sleep(rand.N(40 * time.Millisecond)) {
+		word := fmt.Sprintf("mark%dend", len(delays))
+		line := log.Reply(word)
+		delays.time(func() {
+			archivetest.Must(b, log.Append(home, line))
+			output := p.await(word)
+			// The top line is written again without the progress bar when indexing is over.
+			if top := strings.LastIndex(output, "reins"); cold && top >= 0 && len(delays) > 20 {
+				indexing = strings.Contains(output[top:], "indexing")
+			}
+		})
+	}
+	stop()
+	others.Wait()
+	delays.report(b, "append", 50)
+	delays.report(b, "append", 95)
+	b.ReportMetric(float64(len(delays)), "appends")
+}
+
+// keepWriting is another agent, which makes about five tool calls a second.
+func keepWriting(ctx context.Context, b *testing.B, home string, n int) {
+	log := loggen.NewSession(uint64(1<<41+n), time.Now())
+	for ; ctx.Err() == nil; time.Sleep(rand.N(400 * time.Millisecond)) {
+		if err := log.Append(home, bash(log, "make", log.Text(1000), false)); err != nil {
+			b.Error(err)
+			return
+		}
+	}
+}
+
+// BenchmarkIdle lasts long enough to take in one of the tail's sweeps.
+func BenchmarkIdle(b *testing.B) {
+	const sessions, warmUp, watched = 10_000, 5 * time.Second, time.Minute
+	home := b.TempDir()
+	_, err := loggen.Home(home, sessions, 0)
+	archivetest.Must(b, err)
+	index(b, home)
+	var first stopwatch
+	var p *onPty
+	first.time(func() {
+		p = startOnPty(b, reinsIn(home), 160, 42)
+		p.await(fmt.Sprint("1 of ", sessions))
+	})
+	first.report(b, "first-frame", 50)
+	used := func() float64 {
+		times, err := processOf(b, p.command).Times()
+		archivetest.Must(b, err)
+		return times.User + times.System
+	}
+	time.Sleep(warmUp)
+	before := used()
+	time.Sleep(watched)
+	b.ReportMetric(100*(used()-before)/watched.Seconds(), "cpu-%")
+	b.ReportMetric(p.residentMB(b), "resident-MB")
+}
