@@ -24,11 +24,16 @@ type Note struct {
 // AddNote puts a note on the event at seq, or a bookmark if text is blank. It returns ErrNotFound
 // if there is no such event.
 func (s *Store) AddNote(ctx context.Context, key event.SessionKey, seq int, text string) (Note, error) {
+	return s.AddDatedNote(ctx, key, seq, text, time.Now())
+}
+
+// AddDatedNote is AddNote for one that was written at another time.
+func (s *Store) AddDatedNote(ctx context.Context, key event.SessionKey, seq int, text string, written time.Time) (Note, error) {
 	e, err := s.Event(ctx, key, seq)
 	if err != nil {
 		return Note{}, err
 	}
-	note := Note{Session: key, Seq: seq, Text: strings.TrimSpace(text), CreatedAt: fromMillis(time.Now().UnixMilli()), anchor: e.Anchor}
+	note := Note{Session: key, Seq: seq, Text: strings.TrimSpace(text), CreatedAt: fromMillis(toMillis(written)), anchor: e.Anchor}
 	err = s.write(ctx, func(t *tx) error {
 		return t.queryRow(`INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`, key.Agent, key.ID,
 			e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset, note.Text, toMillis(note.CreatedAt)).Scan(&note.ID)
@@ -67,5 +72,5 @@ func (s *Store) readNotes(ctx context.Context, where conditions) ([]Note, error)
 		err := row.Scan(&n.ID, &n.Session.Agent, &n.Session.ID, &n.anchor.Key, &n.anchor.Stream, &n.anchor.Offset, &n.Text, &created)
 		n.CreatedAt = fromMillis(created)
 		return n, err
-	}, `SELECT id, agent, session, key, stream, start, text, created_at FROM notes`+where.String()+` ORDER BY id`, where.args...)
+	}, `SELECT id, agent, session, key, stream, start, text, created_at FROM notes`+where.String()+` ORDER BY created_at, id`, where.args...)
 }

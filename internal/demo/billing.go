@@ -69,9 +69,9 @@ func billingChanges() []change {
 		thought: "A retry after a timeout can reach the gateway twice. Both tries must carry the same key.",
 		pattern: "IdempotencyKey",
 		before:  "\treq := gateway.Request{Amount: total}",
-		slip:    "\treq := gateway.Request{Amount: total, IdempotencyKey: uuid.NewString()}",
-		after:   "\treq := gateway.Request{\n\t\tAmount: total,\n\t\t// The same order gives the same key, however often it is tried.\n\t\tIdempotencyKey: n.Order.Key(\"name\"),\n\t}",
-		test:    "TestNAMEIdempotent", failure: "gateway saw 2 different keys for order ord_8F3K",
+		slip:    "\treq := gateway.Request{Amount: total}\n\treq.IdempotencyKey = uuid.NewString()",
+		after:   "\treq := gateway.Request{Amount: total}\n\t// Every try of one order has the same key.\n\treq.IdempotencyKey = n.Order.Key(\"name\")",
+		test:    "TestNAMEIdempotent", failure: "got 2 keys for one order",
 		diagnosis: "A random key differs on every try. Taking the idempotency key from the order instead.",
 	}, {
 		todo: "Audit each name", commit: "Write an audit record for each name",

@@ -61,7 +61,7 @@ func (p *past) journal(ctx context.Context, archive *store.Store) error {
 		if err == nil && m.text == "" {
 			err = archive.MarkSeen(ctx, m.session, seq)
 		} else if err == nil {
-			_, err = archive.AddNote(ctx, m.session, seq, m.text)
+			_, err = archive.AddDatedNote(ctx, m.session, seq, m.text, m.at)
 		}
 		if err != nil {
 			return err

@@ -79,7 +79,7 @@ func (l *log) user(text string, record object) {
 }
 
 func (l *log) assistant(block object, stopReason string) {
-	added := 600 + l.random.IntN(3000)
+	added := 700 + l.random.IntN(3300)
 	l.context += added
 	l.say("assistant", object{"message": object{"id": "msg_" + l.uuid()[:8], "role": "assistant", "model": model, "content": []object{block},
 		"stop_reason": stopReason, "usage": object{"input_tokens": 4, "cache_creation_input_tokens": added,

@@ -27,7 +27,7 @@ func TestCommitsAndTestRunsAreReadOffCommands(t *testing.T) {
 		{"bash -lc 'cargo test' | cat", "test result: ok. 4 passed; 0 failed;", ok, "passed cargo test: test result: ok. 4 passed; 0 failed;"},
 		{"bun test | tail", " 1346 pass\n 114 fail", ok, "failed bun test: 114 fail"},
 		{"./gradlew test", "", ok, "passed gradlew test: "},
-		{"make check", "Command running in background with ID: b1.", ok, "unknown make check: "},
+		{"make check", "Command running in background with ID: b1.", ok, "unfinished make check: "},
 		{"grep -r 'go test' docs; echo pytest; test -f x; pip install pytest; npm install jest; pytest --version", "", ok, ""},
 		{"cat > run.sh <<'EOF'\ngo test ./...\ngit commit -m x\nEOF", "", ok, ""},
 		{"git commit -am 'Fix it' && git push", "[main 1a2b3c4] Fix it\nrejected", exit1, "commit 1a2b3c4 Fix it"},
@@ -61,7 +61,7 @@ func TestABackgroundRunIsFollowedToItsEnd(t *testing.T) {
 	r.bash("go test ./...", "Command running in background with ID: b7. Output is being written to a file", false)
 	r.tool("TaskOutput", "FAIL\tother\t1s", "task_id", "b70")
 	r.tool("TaskOutput", "<status>running</status>\nok  \tshop/a\t1s", "task_id", "b7")
-	if got := r.digest(insight.Since{}).Tests[0]; got.Outcome != insight.Unknown {
+	if got := r.digest(insight.Since{}).Tests[0]; got.Outcome != insight.Unfinished {
 		t.Errorf("while it runs, it is %+v", got)
 	}
 	r.tool("TaskOutput", "<status>completed</status>\nFAIL\tshop/b\t2s", "task_id", "b7")

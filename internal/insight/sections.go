@@ -31,7 +31,7 @@ type Line struct {
 // Section is one list of a digest, oldest first.
 type Section struct {
 	Title string
-	// Summary counts the lines, such as "12 runs: 3 failed, the last passed".
+	// Summary counts the lines, such as "9 passed, 3 failed".
 	Summary string
 	Lines   []Line
 }
@@ -74,7 +74,7 @@ func (d Digest) Headline() string {
 	if len(d.Commits) > 0 {
 		parts = append(parts, human.Plural(len(d.Commits), "commit"))
 	}
-	if len(d.Tests) > 0 && d.Tests[len(d.Tests)-1].Outcome != Unknown {
+	if len(d.Tests) > 0 {
 		parts = append(parts, "last test run "+string(d.Tests[len(d.Tests)-1].Outcome))
 	}
 	return strings.Join(parts, " · ")
@@ -95,7 +95,7 @@ func (d Digest) testSummary() string {
 		counts[run.Outcome]++
 	}
 	var parts []string
-	for _, outcome := range []Outcome{Passed, Failed, Unknown} {
+	for _, outcome := range []Outcome{Passed, Failed, Unfinished, Unknown} {
 		if counts[outcome] > 0 {
 			parts = append(parts, fmt.Sprint(counts[outcome], " ", outcome))
 		}

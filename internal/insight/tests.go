@@ -16,7 +16,9 @@ type Outcome string
 const (
 	Passed Outcome = "passed"
 	Failed Outcome = "failed"
-	// Unknown is a run that has not ended, or whose output and exit status were both hidden.
+	// Unfinished is a run whose end is not in the log.
+	Unfinished Outcome = "unfinished"
+	// Unknown is a run whose verdict and exit status were both hidden, as by a pipe into grep.
 	Unknown Outcome = "unknown"
 )
 
@@ -94,7 +96,9 @@ func testRunOf(ref Ref, c command, script []command, ended ending) TestRun {
 		run.Outcome, run.Evidence = Failed, failure
 	case statusTells && (success == "" || isTest(script[len(script)-1])): // else the failure is a later command's
 		run.Outcome = Failed
-	case success != "" && !ended.running:
+	case ended.running:
+		run.Outcome = Unfinished
+	case success != "":
 		run.Outcome, run.Evidence = Passed, success
 	}
 	return run

@@ -22,7 +22,7 @@ var scenes = []scene{
 	{"timeline", nil},
 	{"sessions", []step{press("slow-orders-query", "Tab")}},
 	{"blocked", []step{press("psql staging -f", "!")}},
-	{"expanded", []step{press("IdempotencyKey: ", "x", "e")}},
+	{"expanded", []step{press("IdempotencyKey =", "x", "e")}},
 	{"reply", []step{press("", "C", "Up", "Enter")}},
 	{"compaction", []step{press("replaced", "C", "Enter")}},
 	{"search", []step{press("", "/"), {text: "idempotency key", until: "1 of "}}},
