@@ -97,6 +97,9 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 			}
 			instances, now.searched[name] = finder.Find(ctx, logs)
 		}
+		for _, instance := range instances {
+			now.processes = append(append(now.processes, instance.Process), instance.Shared...)
+		}
 		for id, instance := range tie(instances, o.pins(name)) {
 			key := event.SessionKey{Agent: name, ID: id}
 			seen, err := o.examine(ctx, key, instance, maxAge > 0)

@@ -10,6 +10,7 @@ import (
 	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/proc"
 )
 
 // Snapshot is the state of every session at one moment. It never changes, and asking it does no I/O.
@@ -18,6 +19,8 @@ type Snapshot struct {
 	records map[event.SessionKey]record
 	// searched holds the agents that have a finder, each with the error that it gave.
 	searched map[event.Agent]error
+	// processes are all that a finder reported, also those whose session is not known.
+	processes []proc.ID
 }
 
 // sighting is a session's one instance. Doubt is set if there were several.

@@ -22,6 +22,8 @@ type Controller struct {
 	Terminal *tmux.Profile
 	// Launcher makes reset, restart, resume and runs possible.
 	Launcher Launcher
+	// CallerKey is the key in an MCP call's _meta under which the agent names the session that calls.
+	CallerKey string
 	// Hooks, if the operator installs them, open one of the Routers' channels.
 	Hooks Hooks
 }

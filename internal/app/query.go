@@ -6,12 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/event"
 	"reins/store/query"
 )
 
 // ParseQuery reads a search as the operator typed it, here: "session:.", "project:." and
 // "project:~/shop" are resolved.
 func (a *App) ParseQuery(ctx context.Context, text string, regex bool) (query.Query, error) {
+	return a.ParseQueryFor(text, regex, func() (event.Session, error) { return a.Resolve(ctx, ".") })
+}
+
+// ParseQueryFor is ParseQuery with another meaning for "session:.".
+func (a *App) ParseQueryFor(text string, regex bool, own func() (event.Session, error)) (query.Query, error) {
 	parse := query.Parse
 	if regex {
 		parse = query.ParseRegex
@@ -35,7 +41,7 @@ func (a *App) ParseQuery(ctx context.Context, text string, regex bool) (query.Qu
 			if name != "." {
 				continue
 			}
-			session, err := a.Resolve(ctx, name)
+			session, err := own()
 			if err != nil {
 				return q, err
 			}

@@ -40,6 +40,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.searchCommand(),
 		c.usageCommand(),
 		c.reportCommand(),
+		c.mcpCommand(),
 
 		c.steerCommand(),
 		c.interruptCommand(),

@@ -33,10 +33,18 @@ import (
 type Reader struct {
 	store  *store.Store
 	prices *price.Table
+	hides  func(event.Session) bool
 }
 
 // New returns a reader of an archive.
-func New(archive *store.Store, prices *price.Table) *Reader { return &Reader{archive, prices} }
+func New(archive *store.Store, prices *price.Table) *Reader {
+	return &Reader{store: archive, prices: prices}
+}
+
+// Without returns a reader that leaves out the subagents for which hides is true.
+func (r *Reader) Without(hides func(event.Session) bool) *Reader {
+	return &Reader{r.store, r.prices, hides}
+}
 
 // Ref names the event that something comes from. Its agent is that of the history.
 type Ref struct {
@@ -123,7 +131,7 @@ func (r *Reader) stretches(ctx context.Context, history []event.Session, since S
 		}
 		all = append(all, own)
 		for _, child := range family[1:] {
-			if child.UpdatedAt.Before(own.after) {
+			if child.UpdatedAt.Before(own.after) || r.hides != nil && r.hides(child) {
 				continue
 			}
 			part, err := r.stretchOf(ctx, child, Since{Time: own.after})

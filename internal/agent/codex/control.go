@@ -22,6 +22,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Blank: tmux.Rule{View: tmux.ViewReady, Text: `>_ OpenAI Codex \(v[^›•]*\n─+\n›.*\n─`},
 	}.Controller(env, table)
 	controller.Routers = []agent.Router{server}
+	controller.CallerKey = "threadId"
 	controller.Launcher = live.Launcher{Usual: "codex", Syntax: syntax, Args: launchArgs, Tool: isTool, Unset: []string{threadVariable},
 		NotReplayed: headlessSwitches + `--last --all --include-non-interactive -i --image -C --cd --worktree --color -o --output-last-message
 			--output-schema --thread-source --cyber-access-program`}

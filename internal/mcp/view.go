@@ -1,0 +1,195 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"reins/actions"
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/proc"
+	"reins/store"
+)
+
+// view is what one call may see.
+type view struct {
+	*server
+	sessions map[event.SessionKey]event.Session
+	live     *actions.Snapshot
+	// self is the caller's session. If it is zero, noSelf says why.
+	self   event.SessionKey
+	noSelf error
+	// notice says why the archive may be behind the logs.
+	notice  string
+	windows map[event.SessionKey]store.Window
+}
+
+// look catches up, and finds the caller anew: a /clear gives the same process another session.
+func (s *server) look(ctx context.Context, meta map[string]any) (v *view, err error) {
+	v = &view{server: s, sessions: map[event.SessionKey]event.Session{}, windows: map[event.SessionKey]store.Window{}}
+	if s.logs != nil {
+		v.notice = s.logs.await(ctx, cmp.Or(s.options.patience, usualPatience))
+	}
+	if v.live, err = s.Actions.Observe(ctx); err != nil {
+		return nil, err
+	}
+	all, err := s.Store.Sessions(ctx, store.SessionFilter{})
+	if err != nil {
+		return nil, err
+	}
+	all = append(v.live.Unlogged(), all...)
+	callers := v.callers(meta)
+	if len(callers) == 1 {
+		v.self = callers[0]
+	}
+	v.admit(all)
+	if _, found := v.sessions[v.self]; !found {
+		v.self, v.noSelf = event.SessionKey{}, v.explainNoSelf(callers)
+	}
+	return v, nil
+}
+
+// callers prefers the agent's own word to the process tree, in which one daemon may stand for many sessions.
+func (v *view) callers(meta map[string]any) []event.SessionKey {
+	for _, known := range v.Agents {
+		if id, _ := meta[known.Controller.CallerKey].(string); id != "" && known.Controller.CallerKey != "" {
+			return []event.SessionKey{{Agent: known.Name, ID: id}}
+		}
+	}
+	process, _ := proc.Find(os.Getpid()) // the zero process has no ancestors
+	return v.live.Above(process.ID)
+}
+
+// admit keeps the project's sessions, and the caller's own wherever that started.
+func (v *view) admit(all []event.Session) {
+	inProject := map[string]bool{}
+	for _, session := range all {
+		if _, known := inProject[session.Cwd]; !known {
+			inProject[session.Cwd] = v.options.All || v.project.holds(session.Cwd)
+		}
+		if inProject[session.Cwd] || session.Key == v.self {
+			v.sessions[session.Key] = session
+		}
+	}
+}
+
+func (v *view) explainNoSelf(callers []event.SessionKey) error {
+	why := "no running agent whose session reins knows is among this server's parent processes"
+	switch {
+	case len(callers) == 1:
+		why = fmt.Sprintf("the caller is %s session %s, whose log reins has not found", callers[0].Agent, callers[0].ID)
+	case len(callers) > 1:
+		why = fmt.Sprintf("the process that started this server has %d sessions, and did not say which one is calling", len(callers))
+	}
+	return fmt.Errorf(`cannot tell which session "." is: %s. Name a session by its id instead: list_sessions lists them, `+
+		`and session_search finds one by something that was said in it`, why)
+}
+
+func (v *view) hides(session event.Session) bool {
+	_, visible := v.sessions[session.Key]
+	return !visible
+}
+
+// resolve finds the session for an id, the start of one, either after "AGENT:", or "." or nothing
+// for the caller. A session of another project gets the same error as one that does not exist.
+func (v *view) resolve(name string) (event.Session, error) {
+	if name == "." || name == "" {
+		return v.sessions[v.self], v.noSelf
+	}
+	var exact, partial []event.Session
+	for _, session := range v.newestFirst() {
+		id, long := session.Key.ID, longName(session.Key)
+		switch {
+		case name == id || name == long:
+			exact = append(exact, session)
+		case strings.HasPrefix(id, name), strings.Contains(name, ":") && strings.HasPrefix(long, name):
+			partial = append(partial, session)
+		}
+	}
+	if len(exact) == 0 {
+		exact = partial
+	}
+	switch {
+	case len(exact) == 1:
+		return exact[0], nil
+	case len(exact) > 1:
+		return event.Session{}, &app.Ambiguous{Name: name, Candidates: exact}
+	case v.options.All:
+		return event.Session{}, fmt.Errorf("there is no session %.100q; list_sessions lists those that there are", name)
+	}
+	return event.Session{}, errors.Join(fmt.Errorf("there is no session %.100q in this project; list_sessions lists those that there are", name),
+		fmt.Errorf("this server shows only %s, unless its operator starts it as `reins mcp --all`", v.project.roots[0]))
+}
+
+func longName(key event.SessionKey) string { return string(key.Agent) + ":" + key.ID }
+
+// byStart is an order that activity never changes, so that a cursor keeps its place in it.
+func byStart(a, b event.Session) int {
+	return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Key.ID, b.Key.ID), cmp.Compare(a.Key.Agent, b.Key.Agent))
+}
+
+func (v *view) newestFirst() []event.Session {
+	return slices.SortedFunc(maps.Values(v.sessions), func(a, b event.Session) int { return byStart(b, a) })
+}
+
+// root returns a session's first ancestor. A lineage ends where it leaves the view.
+func (v *view) root(session event.Session) event.Session {
+	passed := map[event.SessionKey]bool{}
+	for !passed[session.Key] {
+		passed[session.Key] = true
+		parent, visible := v.sessions[session.ParentKey()]
+		if !visible {
+			break
+		}
+		session = parent
+	}
+	return session
+}
+
+// lineage returns a session's whole family: each session, then its subagents, then its successors and forks.
+func (v *view) lineage(session event.Session) []event.Session {
+	root := v.root(session)
+	children := map[event.SessionKey][]event.Session{}
+	for _, s := range slices.Backward(v.newestFirst()) {
+		if s.Key != root.Key { // a circle of parents can only close there
+			children[s.ParentKey()] = append(children[s.ParentKey()], s)
+		}
+	}
+	var family []event.Session
+	var add func(event.Session)
+	add = func(s event.Session) {
+		family = append(family, s)
+		for _, topLevel := range []bool{false, true} {
+			for _, child := range children[s.Key] {
+				if child.TopLevel() == topLevel {
+					add(child)
+				}
+			}
+		}
+	}
+	add(root)
+	return family
+}
+
+// dropped says why an event is no longer in its model's context, or is empty if it still is.
+type dropped string
+
+func (v *view) dropped(ctx context.Context, e store.Event) (dropped, error) {
+	window, err := v.window(ctx, e.Session)
+	return map[store.Visibility]dropped{store.Compacted: "compacted", store.Rewound: "rewound"}[window.Of(e)], err
+}
+
+func (v *view) window(ctx context.Context, key event.SessionKey) (window store.Window, err error) {
+	window, known := v.windows[key]
+	if !known {
+		window, err = v.Store.Window(ctx, key)
+		v.windows[key] = window
+	}
+	return window, err
+}
