@@ -47,6 +47,8 @@ type progress struct {
 	Launched proc.ID   `json:"launched,omitzero"`
 	Pane     tmux.Pane `json:"pane,omitzero"`
 	Handed   bool      `json:"handed,omitempty"`
+	// Unsaid says that a resumed agent has yet to be sent its prompt.
+	Unsaid bool `json:"unsaid,omitempty"`
 	// RemainOnExit is the pane's own setting, to be put back.
 	RemainOnExit string `json:"remain_on_exit,omitempty"`
 	// UpAt is when a resumed agent was first seen with its session.

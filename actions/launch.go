@@ -25,6 +25,8 @@ type launch struct {
 	program handover.Program
 	// session is its id, if that is known beforehand.
 	session string
+	// promptOmitted says that its command line lacks the prompt.
+	promptOmitted bool
 }
 
 func (v *view) dir() string { return cmp.Or(v.seen.Cwd, v.record.Cwd, v.session.Cwd) }
@@ -59,7 +61,7 @@ func (j *job) prepareLaunch(ctx context.Context, prompt string) (launch, error) 
 	if program.Path = findProgram(program, j.now.record.Executable); program.Path == "" {
 		return launch{}, &Impossible{fmt.Sprintf("the program %q cannot be found", command.Args[0]), "install it, or put it on the PATH"}
 	}
-	return launch{program, command.Session}, j.probe(ctx, program, command.Probe)
+	return launch{program, command.Session, command.PromptOmitted}, j.probe(ctx, program, command.Probe)
 }
 
 // findProgram looks where the agent's own shell did, then where ours would, then at what last ran.

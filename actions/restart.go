@@ -134,7 +134,7 @@ func (j *job) startInTmux(ctx context.Context, pane tmux.Pane, dir string, args 
 
 func (j *job) handOver(ctx context.Context, offer *handover.Offer, next launch) error {
 	err := offer.Hand(next.program, j.patience.reaction, func(process proc.ID) error {
-		j.Launched, j.Handed = process, false
+		j.Launched, j.Handed, j.Unsaid = process, false, next.promptOmitted
 		if j.entry.Verb != event.VerbResume {
 			j.entry.Successor = next.session
 		}

@@ -75,6 +75,9 @@ func (j *job) findSuccessor(ctx context.Context) (_ event.SessionKey, proof stri
 // resumed returns the proof that the session goes on, or "". Without a prompt an agent logs nothing,
 // so the proof is a process that has the session and does not exit over it.
 func (j *job) resumed(ctx context.Context) (string, error) {
+	if j.Unsaid {
+		return "", j.promptResumed(ctx)
+	}
 	if j.entry.Text != "" {
 		seq, err := j.findMark(ctx, j.entry.Session, j.StepSeq)
 		if j.entry.ProofSeq = seq; seq == 0 {
@@ -92,6 +95,26 @@ func (j *job) resumed(ctx context.Context) (string, error) {
 		return fmt.Sprintf("process %d has the session", j.now.status.Process.PID), nil
 	}
 	return "", nil
+}
+
+// promptResumed sends the prompt that the command line could not carry, once the agent can take it.
+func (j *job) promptResumed(ctx context.Context) error {
+	if !slices.Contains(j.launchedSessions(), j.entry.Session) {
+		return nil
+	}
+	// Its API may open before it has loaded the session, which only its input box shows.
+	if keyboard, err := j.now.keyboard(); err == nil && keyboard.CanType(ctx) != nil {
+		return nil
+	}
+	route, _, _ := j.now.steerRoute(ctx, NextStep) // without one the action ends unconfirmed
+	if route.Steer == nil {
+		return nil
+	}
+	j.Unsaid = false
+	if err := j.save(ctx); err != nil {
+		return err
+	}
+	return failed(route.Steer(ctx, j.wording(j.entry.Text, route.AsUser), j.mark()))
 }
 
 // launchedSessions returns the sessions that the new process, or one below it, is seen with.

@@ -221,6 +221,8 @@ type Command struct {
 	Args []string
 	// Stdin is the input of a headless process.
 	Stdin string
+	// PromptOmitted says that Args cannot carry the prompt, so it is sent as a steer once the agent is up.
+	PromptOmitted bool
 	// Unset names inherited variables that would make the agent misbehave.
 	Unset []string
 	// Session is the id that the session will have, or "" if only the agent will know.

@@ -18,6 +18,8 @@ type Launcher struct {
 	// Args returns all that follows the program, and the session's id if that is known beforehand.
 	// A headless process gets its prompt on stdin.
 	Args func(launch agent.Launch) (args []string, session string)
+	// ResumesSilently says that an interactive process takes no prompt when it resumes a session.
+	ResumesSilently bool
 	// Unset names inherited variables that would mislead the agent.
 	Unset []string
 	// Tool, if set, recognises a process that runs one of a session's tools.
@@ -38,8 +40,12 @@ func (l Launcher) Command(launch agent.Launch) (agent.Command, error) {
 		program = []string{l.Usual}
 	}
 	launch.Flags = slices.Clip(launch.Flags) // so that Args may append
+	omitted := l.ResumesSilently && launch.Resume != "" && !launch.Headless && launch.Prompt != ""
+	if omitted {
+		launch.Prompt = ""
+	}
 	args, session := l.Args(launch)
-	command := agent.Command{Args: slices.Concat(program, args), Session: session, Unset: l.Unset,
+	command := agent.Command{Args: slices.Concat(program, args), Session: session, Unset: l.Unset, PromptOmitted: omitted,
 		Probe: slices.Concat(program, []string{"--version"})}
 	if launch.Headless {
 		command.Stdin = launch.Prompt

@@ -19,7 +19,8 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Blank:  tmux.Rule{View: tmux.ViewReady, Title: `^OpenCode$`, Text: `┃  Ask anything`},
 	}.Controller(env, table)
 	controller.Routers = []agent.Router{router{}}
-	controller.Launcher = live.Launcher{Usual: "opencode", Syntax: syntax, Args: launchArgs, Unset: []string{"OPENCODE", "OPENCODE_PID"},
+	controller.Launcher = live.Launcher{Usual: "opencode", Syntax: syntax, Args: launchArgs, ResumesSilently: true,
+		Unset: []string{"OPENCODE", "OPENCODE_PID"},
 		NotReplayed: `-c --continue -s --session --fork --prompt --command --format -f --file --title --attach -p --password -u --username
 			--dir --variant --thinking -i --interactive`}
 	return controller
