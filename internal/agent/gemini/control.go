@@ -21,6 +21,8 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Blank:  tmux.Rule{View: tmux.ViewReady, Text: `Gemini CLI v\d[^✦>*]*[>*] +Type your message` + below},
 	}.Controller(env, table)
 	controller.Launcher = live.Launcher{Usual: "gemini", Syntax: syntax, Args: launchArgs,
+		// A prompt that comes with --resume reaches the model before the conversation is loaded, and is not logged.
+		ResumesSilently: true,
 		NotReplayed: `-p --prompt -i --prompt-interactive -r --resume --session-id --session-file -w --worktree -o --output-format
 			--acp --experimental-acp`,
 		// The launcher sets these for its child, whose environment a successor gets.
@@ -75,6 +77,7 @@ func Terminal() *tmux.Profile {
 			{Name: "framed dialog", View: tmux.ViewDialog, Text: `(?m)^ ?╰─+╯\z`},
 			{Name: "working title", View: tmux.ViewWorking, Title: `^[✦⏲]`},
 			{Name: "cancel hint", View: tmux.ViewWorking, Text: `\(esc to cancel, \d.*\n(?:.*\n){0,2}` + box + below},
+			{Name: "loading", View: tmux.ViewWorking, Text: `(?m)^ *[⠀-⣿] (?:Resuming session|Initializing).*(?:\n.*){0,12}\z`},
 			{Name: "empty box", View: tmux.ViewReady, Text: box + ` +Type your message` + below},
 			{Name: "draft", View: tmux.ViewDraft, Text: box + `\S` + below},
 		},

@@ -144,3 +144,8 @@ func (h hooks) answer(i agent.Instance, approve bool) error {
 	return replaceFile(h.file(i.Process.PID, hook, "answer"),
 		`{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":`+decision+"}}\n")
 }
+
+func (hooks) Offers() []agent.Offer {
+	return []agent.Offer{{Channel: Hook, Actions: []event.Verb{event.VerbInterrupt, event.VerbApprove, event.VerbDeny},
+		When: "after `reins hooks install`"}}
+}

@@ -1,0 +1,95 @@
+package live_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"reins/actions/tmux"
+	"reins/internal/agent"
+	"reins/internal/agent/all"
+)
+
+func controllerOf(name string) agent.Controller {
+	agents := all.Agents(agent.Env{Home: "/nowhere", Getenv: func(string) string { return "" }})
+	return agents[slices.IndexFunc(agents, func(a agent.Agent) bool { return string(a.Name) == name })].Controller
+}
+
+// captured reads a pane of the real program: its title, and then `tmux capture-pane -p -e`.
+func captured(t *testing.T, name string) tmux.Screen {
+	data, err := os.ReadFile(filepath.Join("testdata", "screens", name))
+	must(t, err)
+	title, styled, _ := strings.Cut(string(data), "\n")
+	screen := tmux.ParseScreen(styled)
+	screen.Title = title
+	return screen
+}
+
+func TestRealScreens(t *testing.T) {
+	views := map[string]tmux.View{"ready": tmux.ViewReady, "draft": tmux.ViewDraft, "working": tmux.ViewWorking,
+		"permission": tmux.ViewPermission, "dialog": tmux.ViewDialog, "unknown": tmux.ViewUnknown}
+	files, err := os.ReadDir("testdata/screens")
+	must(t, err)
+	for _, file := range files {
+		parts := strings.Split(file.Name(), ".") // agent.view.what.ansi
+		profile, screen := controllerOf(parts[0]).Terminal, captured(t, file.Name())
+		for _, screen.Title = range []string{screen.Title, "a title that the operator set"} {
+			if rule := profile.Recognise(screen); rule.View != views[parts[1]] {
+				t.Errorf("%s, titled %q: rule %q sees %q", file.Name(), screen.Title, rule.Name, rule.View)
+			}
+		}
+	}
+}
+
+func TestADialogThatHasScrolledUpIsNotOpen(t *testing.T) {
+	for _, name := range []string{"codex", "gemini", "opencode"} {
+		screen := captured(t, name+".ready.idle.ansi")
+		screen.Text = captured(t, name+".permission.permission.ansi").Text + "\n" + screen.Text
+		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewReady {
+			t.Errorf("%s: rule %q sees %q", name, rule.Name, rule.View)
+		}
+	}
+}
+
+func TestOpenCodeIsApprovedOnlyOnce(t *testing.T) {
+	keys := controllerOf("opencode").Terminal.Approve
+	for file, want := range map[string]int{"opencode.permission.permission.ansi": 1, "opencode.permission.always.ansi": 0} {
+		if got := tmux.Applicable(keys, captured(t, file)); len(got) != want {
+			t.Errorf("%s: approve presses %v", file, got)
+		}
+	}
+}
+
+// These screens are written from descriptions of the programs.
+func TestDescribedScreens(t *testing.T) {
+	const line, footer = "\n──────────\n", "\n──────────\n  muse-1 · high · ~/shop"
+	for _, c := range []struct {
+		agent, screen string
+		want          tmux.View
+		interrupts    bool
+	}{
+		{"hermes", "Done." + line + "❯" + line, tmux.ViewReady, false},
+		{"hermes", "Done." + line + "coder ❯" + line, tmux.ViewReady, false},
+		{"hermes", "Done." + line + "❯ half a\nthought" + line, tmux.ViewDraft, false},
+		{"hermes", "Thinking" + line + "⚕ ❯ msg=interrupt · Ctrl+C cancel" + line, tmux.ViewWorking, true},
+		{"hermes", "│ ❯ 1. Allow once │" + line + "⚠ ❯" + line, tmux.ViewPermission, false},
+		{"hermes", "sudo password" + line + "🔐 ❯" + line, tmux.ViewDialog, false},
+		{"hermes", "~/shop\n❯", tmux.ViewUnknown, false},
+		{"muse", "Done." + line + "❯" + footer, tmux.ViewReady, true},
+		{"muse", "Done.\n⟩ half a thought\n  muse-1 · high · ~/shop", tmux.ViewDraft, true},
+		{"muse", "◆ Working (3s · esc to interrupt)" + line + "❯" + footer, tmux.ViewWorking, true},
+		{"muse", "Allow this stage once\nAlways allow in this workspace" + line + "❯" + footer, tmux.ViewPermission, true},
+		{"muse", "Enter to select · Tab for an optional note · Esc to interrupt" + line + "❯" + footer, tmux.ViewDialog, true},
+		{"muse", "~/shop\n❯", tmux.ViewUnknown, true},
+	} {
+		profile, screen := controllerOf(c.agent).Terminal, tmux.ParseScreen(c.screen)
+		if rule := profile.Recognise(screen); rule.View != c.want {
+			t.Errorf("%s: rule %q sees %q in\n%s", c.agent, rule.Name, rule.View, c.screen)
+		}
+		if keys := tmux.Applicable(profile.Interrupt, screen); len(keys) > 0 != c.interrupts {
+			t.Errorf("%s: an interrupt presses %v in\n%s", c.agent, keys, c.screen)
+		}
+	}
+}
