@@ -5,7 +5,7 @@ ARGS ?=
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build run test lint e2e bench soak install dist check-install screenshots clean
+.PHONY: build run test lint e2e e2e-openclaw bench soak install dist check-install screenshots clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/reins .
@@ -18,12 +18,15 @@ test:
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
-	$(GO) vet -tags e2e ./...
+	$(GO) vet -tags e2e,openclaw ./...
 	golangci-lint run
 
-# Real agents against a mock model. Needs Linux, tmux, npm, unshare and ip.
+# Real agents against a mock model. Needs Linux, tmux, npm, micromamba, unshare and ip.
 e2e: build
 	REINS_BIN=$(CURDIR)/bin/reins CGO_ENABLED=0 $(GO) test -trimpath -tags e2e -count 1 -p 1 -timeout 20m ./e2e/... $(ARGS)
+
+e2e-openclaw: build
+	REINS_BIN=$(CURDIR)/bin/reins CGO_ENABLED=0 $(GO) test -trimpath -tags e2e,openclaw -count 1 ./e2e/openclaw $(ARGS)
 
 # See docs/performance.md. REINS_CORPUS names a home directory with real logs.
 bench:

@@ -23,6 +23,7 @@ func NewModel(l *Lab) *Model {
 	mux.HandleFunc("POST /v1/messages/count_tokens", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, object{"input_tokens": 100})
 	})
+	m.routeDialects(mux)
 	server := httptest.NewServer(mux)
 	l.T.Cleanup(func() { _ = server.Config.Close() }) // server.Close would wait for held replies
 	m.URL = server.URL

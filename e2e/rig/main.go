@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -38,10 +40,12 @@ func Main(m *testing.M, packages ...Package) {
 }
 
 func isolate(packages []Package) error {
+	var installs errgroup.Group
 	for _, p := range packages {
-		if err := p.install(); err != nil {
-			return err
-		}
+		installs.Go(p.install)
+	}
+	if err := installs.Wait(); err != nil {
+		return err
 	}
 	scratch, err := os.MkdirTemp("", "e2e")
 	if err != nil {

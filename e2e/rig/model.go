@@ -40,7 +40,7 @@ type Request struct {
 	Latest string
 }
 
-// Model is a mock of the Anthropic Messages API. It says "Done." unless a script applies.
+// Model is a mock of the model APIs of Anthropic, OpenAI and Google. It says "Done." unless a script applies.
 type Model struct {
 	URL string
 

@@ -15,6 +15,8 @@ type Package struct {
 	Name, Version string
 	// Scripts lets its install scripts run.
 	Scripts bool
+	// Node, if set, is the version of Node that it runs on, which comes from conda-forge.
+	Node string
 }
 
 // CacheDir is where packages are installed, once for all clones: $REINS_E2E_CACHE, or else a
@@ -37,24 +39,34 @@ func (p Package) prefix() string {
 	return filepath.Join(CacheDir(), strings.NewReplacer("@", "", "/", "-").Replace(p.Name)+"-"+p.Version)
 }
 
+func (p Package) nodePrefix() string { return filepath.Join(CacheDir(), "node-"+p.Node) }
+
 func (p Package) install() error {
-	if err := os.MkdirAll(p.prefix(), 0o755); err != nil {
+	if p.Node != "" {
+		err := installOnce(p.nodePrefix(), "micromamba", "create", "-y", "-q", "-p", p.nodePrefix(), "-c", "conda-forge", "nodejs="+p.Node)
+		if err != nil {
+			return err
+		}
+	}
+	return installOnce(p.prefix(), "npm", "install", "--prefix", p.prefix(), "--no-audit", "--no-fund",
+		fmt.Sprint("--ignore-scripts=", !p.Scripts), p.Name+"@"+p.Version)
+}
+
+func installOnce(dir string, command ...string) error {
+	if err := os.MkdirAll(CacheDir(), 0o755); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(p.prefix(), "lock"))
+	lock := flock.New(dir + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	done := filepath.Join(p.prefix(), "installed")
+	done := filepath.Join(dir, "installed")
 	if _, err := os.Stat(done); err == nil {
 		return nil
 	}
-	spec := p.Name + "@" + p.Version
-	cmd := exec.Command("npm", "install", "--prefix", p.prefix(), "--no-audit", "--no-fund",
-		fmt.Sprint("--ignore-scripts=", !p.Scripts), spec)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("npm install %s: %w\n%s", spec, err, out)
+	if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, out)
 	}
 	return os.WriteFile(done, nil, 0o644)
 }
