@@ -34,7 +34,8 @@ func TestLiveAgents(t *testing.T) {
 	o.choose("billing-migration").press("i").see("you    interrupt…✓ delivered", "○ idle")
 	o.press("i").see("✗ Not done").press("enter")
 
-	o.choose("upgrade-gradle").see("✗ crashed", "u resume").press("u").see("Resume upgrade-gradle?").press("y").see("resume…✓ delivered")
+	o.choose("upgrade-gradle").see("✗ crashed", "u resume").press("r").see("l  reset with a handoff built").seeNo("ask the agent")
+	o.press("l").see("── reset · fresh context").press("u").see("✗ Not done").press("esc")
 	o.press("T").see("not running in a tmux pane")
 }
 

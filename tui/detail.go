@@ -88,6 +88,9 @@ func (m *model) builder(row history.Row, raw bool) func(context.Context, render.
 // compactionLines sets the summary beside what it replaced, or above it where there is no room.
 func compactionLines(page render.Page, c history.Compaction) []string {
 	const roomForTwo = 72
+	if len(c.Replaced) == 0 {
+		return append([]string{page.Dim("What this summary replaced is not in this session's log."), ""}, render.Markdown(page.Theme, c.Summary, page.Width)...)
+	}
 	left, right := page, page
 	if page.Width >= roomForTwo {
 		left.Width = page.Width * 11 / 20

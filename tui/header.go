@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"reins/internal/agent"
 	"reins/internal/event"
@@ -21,6 +22,8 @@ func (m *model) header(width, height int) look.Box {
 	name := title(s.Session)
 	if !s.TopLevel() {
 		name = "↳ " + name
+	} else if s.Relation == event.RelationFork {
+		name = "fork: " + name
 	}
 	room := width - look.Width(state) - 8
 	place := look.JoinWithin(max(room/2, room-look.Width(name)-3), " · ", string(s.Key.Agent), safetext.Line(human.Path(s.Cwd, m.app.Env.Home)))
@@ -63,9 +66,13 @@ func (m *model) figures(s *listed, width int) string {
 	if s.Compactions > 0 {
 		compactions = t.Dim(human.Plural(s.Compactions, "compaction"))
 	}
+	var span string
+	if chain := m.timeline.window.Chain; len(chain) > 0 && chain[0].LastSeq > 0 && s.UpdatedAt.Sub(chain[0].StartedAt) >= time.Hour {
+		span = t.Dim("over " + human.Duration(s.UpdatedAt.Sub(chain[0].StartedAt)))
+	}
 	cost, budgets := m.spend()
 	return look.JoinWithin(width, "   ", slices.Concat([]string{gauge, cost}, budgets,
-		[]string{t.Accent(sparkline(s.activity, activityBars)), errors, compactions, t.Dim(safetext.Line(s.Model))})...)
+		[]string{t.Accent(sparkline(s.activity, activityBars)), errors, compactions, span, t.Dim(safetext.Line(s.Model))})...)
 }
 
 // todoLine gives the item of its own list that the agent is at.

@@ -66,6 +66,14 @@ func (m *model) seekFrom(from history.Place, filter history.Filter, back bool, n
 	})
 }
 
+func (m *model) goToContextStart() {
+	t, seq := &m.timeline, 1
+	if compactions := t.summary.windows[t.key].Compactions; len(compactions) > 0 {
+		seq = compactions[len(compactions)-1].Replaced.To
+	}
+	m.goTo(history.At(t.key, seq))
+}
+
 func (m *model) askTime() {
 	m.askLine("Go to", "14:30, 2h, yesterday, 2026-03-14, 2026-03-14T09:00, or an event: #412", "", func(text string) {
 		text = strings.TrimSpace(text)

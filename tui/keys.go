@@ -143,6 +143,7 @@ func timelineKeys() []binding {
 		seek("{", "previous note or bookmark", noteFilter(), true),
 		key(inTimeline, "t :", "go to a time or an event number", (*model).askTime),
 		key(inTimeline, "'", "go to where you left off", (*model).goToMarker),
+		key(inTimeline, "v", "go to the oldest event that the model still sees", (*model).goToContextStart),
 		key(inTimeline, "G end", "follow the live end", (*model).follow).suggested(func(m *model) bool { return !m.timeline.following }).footer(5, "follow"),
 		key(inTimeline, "esc h left", "back: out of a filter, a subagent or a hit; then to the sessions", (*model).back).
 			suggested(func(m *model) bool { return len(m.timeline.trail) > 0 || m.timeline.filter.Name != "" }).footer(3, "back"),

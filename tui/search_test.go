@@ -10,7 +10,7 @@ import (
 func TestSearchAsYouType(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	o := d.open(80, 24).press("/").see("prefix*").press("idempo").at("Use the idempotency key").see("1 of 1", "bash   go vet")
+	o := d.open(80, 24).press("/").see("prefix*").press("idempo").at("Use the idempotency key").see("1 of 1", "bash…go vet")
 	if !strings.Contains(o.styled(), "48;5;215midempo") {
 		t.Errorf("the match is not highlighted: %q", o.styled())
 	}

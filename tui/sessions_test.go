@@ -68,7 +68,7 @@ func TestItStartsOnTheSessionOfThisDirectory(t *testing.T) {
 func TestWideScreensShowTheListAndTheEventBesideTheTimeline(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	o := d.open(120, 30).see("╭ Sessions…╭ Port the billing").press("e").see("$ go vet ./...")
+	o := d.open(120, 30).see("╭ Sessions…╭ Port the billing").press("e").see("$ cd /a/long/way && go vet")
 	o.resize(250, 70)
 	o.see("╭ Sessions…╭ Port the billing…╭ Bash · #12")
 	o.resize(60, 15)

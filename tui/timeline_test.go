@@ -30,7 +30,7 @@ func (d *desk) story() *loggen.Session {
 		log.Reply("## Plan\n\n- move the **retry**\n- keep `charge()`"),
 		log.Compaction("We are porting billing."))
 	log.Now = log.Now.Add(24 * time.Hour)
-	d.write(log, log.Prompt("Use the idempotency key"), bash(log, "go vet ./...", "Exit code 2\nvet broke", true),
+	d.write(log, log.Prompt("Use the idempotency key"), bash(log, "cd /a/long/way && go vet ./...", "Exit code 2\nvet broke", true),
 		bash(log, `git commit -m "Port billing"`, "[main 1a2b3c4] Port billing\n 1 file changed", false), log.Reply("All done."))
 	return log
 }
@@ -49,9 +49,9 @@ func TestTimelineShowsACallAndItsResultAsOneRow(t *testing.T) {
 	o := d.open(80, 24)
 	o.see("╭ Port the billing code · claude", "context …%…$0.", "edit   charge.go…+1 −1", "bash   go test ./billing…✗ exit 1 …s", "└ FAIL TestCharge",
 		"agent  Plan", "• move the retry", "bash   git commit…s ✓", "── Mon 2 Mar", "following")
-	o.seeNo("**", "1 file changed")
+	o.seeNo("**", "/a/long/way", "1 file changed")
 	o.press("x").see("│ [main 1a2b3c4] Port billing", "expanded").press("g").see("│ - retry(all)", "│ + retry(charge)")
-	o.press("x", "z").see("Port the billing code…✗1 3 calls", "Use the idempotency key…✗1 2 calls").seeNo("go test")
+	o.press("x", "z").see("Port the billing code…✗1  3 calls", "Use the idempotency key…✗1  2 calls").seeNo("go test")
 	o.press("G", "k", "z").at("compacted")
 }
 
@@ -112,9 +112,10 @@ func TestEventInFull(t *testing.T) {
 func TestContextWindow(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	o := d.open(80, 24).see("┊edit", "compacted…8 events above out of view").seeNo("┊bash   go vet")
+	o := d.open(80, 24).see("┊edit", "compacted…8 earlier events out of view").seeNo("┊bash…go vet")
 	o.press("c", "enter").see("What the model kept…│ What it replaced · 8 events", "We are porting billing.…│ you    Port the billing")
-	o.press("esc", "g").see("#1 ┊ out of context").press("F").see("Steer ·", "I said:", "> Port the billing code")
+	o.press("esc", "g", "v").at("compacted")
+	o.press("g").see("#1 ┊ out of context").press("F").see("Steer ·", "I said:", "> Port the billing code")
 }
 
 func TestRewoundEventsAreMarked(t *testing.T) {
@@ -189,7 +190,7 @@ func TestMouse(t *testing.T) {
 	d.story()
 	o := d.open(80, 24).click("go vet").at("go vet")
 	o.send(tea.MouseMsg{X: 20, Y: 10, Button: tea.MouseButtonWheelUp})
-	o.at("compacted").click("go vet").click("go vet").see("$ go vet ./...")
+	o.at("compacted").click("go vet").click("go vet").see("$ cd /a/long/way && go vet ./...")
 }
 
 func TestASessionOutlivesItsLog(t *testing.T) {

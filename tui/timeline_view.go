@@ -189,6 +189,9 @@ func (t *timeline) whereabouts(m *model) string {
 	}
 	if !t.following {
 		number = fmt.Sprintf("#%d", row.Seq)
+		if row.Event != nil && row.Event.Copy {
+			number += " · from before the fork"
+		}
 		sight = sightOf(t.visibility(row))
 	}
 	return look.Join(" ", m.theme.Dim(look.Join(" · ", day, number)), m.theme.Warn(sight))

@@ -147,9 +147,9 @@ func (p Page) Raw(record []byte) []string {
 
 // Shorten writes the paths in a line from the session's folder, or from home.
 func (p Page) Shorten(line string) string {
-	for _, folder := range [][2]string{{p.Cwd, ""}, {p.Home, "~/"}} {
-		if len(folder[0]) > 1 {
-			line = strings.ReplaceAll(" "+line, " "+folder[0]+"/", " "+folder[1])[1:]
+	for _, folder := range [][2]string{{p.Cwd + "/", ""}, {p.Cwd + `\`, ""}, {p.Home + "/", "~/"}} {
+		if len(folder[0]) > 2 {
+			line = strings.ReplaceAll(" "+line, " "+folder[0], " "+folder[1])[1:]
 		}
 	}
 	return line

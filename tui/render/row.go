@@ -121,6 +121,10 @@ func (p Page) first(n int, lines []string, partial bool) []string {
 func (p Page) callRow(row history.Row, c Circumstances) []string {
 	e := *row.Event
 	subject, outcome := p.Shorten(e.Summary), p.Outcome(e, c.Pending)
+	// Agents start most commands by changing to a long path, which would fill the row.
+	if move, command, chained := strings.Cut(subject, " && "); chained && e.Class == event.ToolShell && isPlainMove(move) {
+		subject = p.Dim("cd… ") + command
+	}
 	if label, _ := p.Label(row); label == otherTool {
 		subject = look.Join(" ", p.Tool(toolName(e.Tool)), subject)
 	}
@@ -138,6 +142,10 @@ func (p Page) callRow(row history.Row, c Circumstances) []string {
 		}
 	}
 	return lines
+}
+
+func isPlainMove(command string) bool {
+	return strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, ";|&$`<>")
 }
 
 // Outcome says how a call ended and how long it took.
@@ -184,7 +192,7 @@ func (p Page) turnTally(prompt store.Event, turn store.Tally) string {
 	if turn.Errors > 0 {
 		errors = p.Bad(fmt.Sprintf("✗%d", turn.Errors))
 	}
-	return look.Join(" ", errors, calls, p.Dim(look.Right(human.Duration(turn.End.Sub(prompt.Time)), 6)))
+	return errors + " " + look.Right(calls, 8) + " " + p.Dim(look.Right(human.Duration(turn.End.Sub(prompt.Time)), 6))
 }
 
 func (p Page) entryRow(e event.Entry) []string {
@@ -237,7 +245,7 @@ func compactionLabel(e store.Event, replaced int) string {
 		label += " → " + human.Count(e.TokensAfter)
 	}
 	if replaced > 0 {
-		label += " · " + human.Plural(replaced, "event") + " above out of view"
+		label += " · " + human.Plural(replaced, "earlier event") + " out of view"
 	}
 	return label
 }
