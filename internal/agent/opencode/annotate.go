@@ -94,7 +94,8 @@ func (r *reader) describePart(ctx context.Context, row sqlrows.Row, part gjson.R
 	if m.role == "" {
 		stored, err := r.db.One(ctx, "SELECT data FROM message WHERE id = ?", messageID)
 		r.noteMessage(messageID, gjson.Parse(stored.Text("data")))
-		if err == nil && (stored == nil || r.isCopy(m)) {
+		// The journal has what a deleted or incomplete row lacks.
+		if err == nil && (m.created == 0 || r.isCopy(m)) {
 			err = r.recall(ctx)
 		}
 		if err != nil {

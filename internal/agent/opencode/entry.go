@@ -55,6 +55,9 @@ func parse(record string) entry {
 	case messageUpdated:
 		e.readMessage(data.Get("info"))
 	case partUpdated:
+		if e.at.IsZero() {
+			e.at = jsontext.UnixTime(data.Get("time")) // nothing is left of its message
+		}
 		e.readPart(data.Get("part"))
 	case messageRemoved, partRemoved, "session.deleted":
 	default:
