@@ -110,6 +110,9 @@ func responses(reply Reply) []object {
 	if reply.Tool != "" {
 		item = object{"type": "function_call", "id": "fc_" + id, "call_id": "call_" + id, "name": reply.Tool, "arguments": encode(reply.Input)}
 	}
+	if reply.Script != "" {
+		item = object{"type": "custom_tool_call", "id": "fc_" + id, "call_id": "call_" + id, "name": "exec", "input": reply.Script}
+	}
 	usage := object{"input_tokens": inputTokens, "input_tokens_details": object{"cached_tokens": cachedTokens},
 		"output_tokens": outputTokens, "total_tokens": inputTokens + outputTokens}
 	return []object{

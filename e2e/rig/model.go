@@ -12,6 +12,8 @@ type Reply struct {
 	// Tool, with its Input, is called after the text.
 	Tool  string
 	Input map[string]any
+	// Script is JavaScript for Codex's code mode to run.
+	Script string
 	// Usage replaces the made-up token counts, by their names in the API, such as "input_tokens".
 	Usage map[string]int
 	// Hold, if set, keeps the answer back until it is closed.
