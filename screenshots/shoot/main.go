@@ -7,6 +7,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"image/png"
@@ -16,6 +17,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -26,7 +28,7 @@ type size struct {
 	cellWidth, cellHeight int
 }
 
-var sizes = []size{{"80x24", 80, 24, 12, 26}, {"wide", 160, 42, 10, 22}}
+var sizes = []size{{"80x24", 80, 24, 12, 26}, {"wide", 144, 32, 10, 22}}
 
 func main() {
 	program := flag.String("reins", "../../bin/reins", "the program")
@@ -58,24 +60,41 @@ func shootAll(ctx context.Context, program, out, only string) error {
 	}
 	fonts := newFonts()
 	for _, scene := range scenes {
-		for _, size := range sizes {
-			for _, theme := range themes {
-				name := fmt.Sprintf("%s-%s-%s.png", scene.name, size.name, theme.name)
-				if !wanted.MatchString(name) {
-					continue
-				}
+		if err := shoot(ctx, program, out, scene, wanted, fonts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shoot takes a scene's pictures side by side, since each mostly waits.
+func shoot(ctx context.Context, program, out string, scene scene, wanted *regexp.Regexp, fonts *fonts) error {
+	var shots sync.WaitGroup
+	var painting sync.Mutex // fonts are not safe for concurrent use
+	var failures []error
+	for _, size := range sizes {
+		for _, theme := range themes {
+			name := fmt.Sprintf("%s-%s-%s.png", scene.name, size.name, theme.name)
+			if !wanted.MatchString(name) {
+				continue
+			}
+			shots.Go(func() {
 				screen, err := capture(ctx, program, scene, size, theme)
+				painting.Lock()
+				defer painting.Unlock()
 				if err == nil {
 					err = save(filepath.Join(out, name), painter{fonts, size, theme}, screen)
 				}
 				if err != nil {
-					return fmt.Errorf("%s: %w", name, err)
+					failures = append(failures, fmt.Errorf("%s: %w", name, err))
+					return
 				}
 				log.Print(name)
-			}
+			})
 		}
 	}
-	return nil
+	shots.Wait()
+	return errors.Join(failures...)
 }
 
 func save(path string, p painter, screen string) error {
