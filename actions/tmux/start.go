@@ -46,8 +46,9 @@ func (p Pane) Start(ctx context.Context, dir string, args []string) error {
 			_, err := p.Server.Run(ctx, append([]string{"respawn-pane", "-t", p.ID, "-c", literal(dir), "--"}, args...)...)
 			return err
 		case screen.atShell():
+			// C-l clears what could be taken for the new process's screen.
 			// C-u drops what was typed ahead. The space keeps the line out of most shells' history.
-			_, err := p.Server.run(ctx, "", p.leaveModes(), []string{"send-keys", "-t", p.ID, "C-e", "C-u"},
+			_, err := p.Server.run(ctx, "", p.leaveModes(), []string{"send-keys", "-t", p.ID, "C-l", "C-e", "C-u"},
 				[]string{"send-keys", "-l", "-t", p.ID, " " + Quote(args)}, []string{"send-keys", "-t", p.ID, "Enter"})
 			return err
 		}

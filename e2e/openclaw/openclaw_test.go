@@ -18,28 +18,21 @@ func TestMain(m *testing.M) { rig.Main(m, rig.OpenClawCLI) }
 func TestOpenClaw(t *testing.T) {
 	o := rig.NewOpenClaw(t)
 	o.Write("big", "#!/bin/sh\nseq 1 900\necho the last line\nexit 3\n") // long enough to be stored compressed
-	o.Model.On("BEGIN", rig.Bash("./big"))
+	o.Model.On("KICKOFF", rig.Bash("./big"))
 	gateway := o.Pane("openclaw", "gateway", "run")
 	gateway.Await("[gateway] ready")
 	o.Run(o.Command("openclaw", "gateway", "call", "chat.send", "--timeout", "60000",
-		"--params", `{"sessionKey":"agent:main:main","message":"BEGIN","idempotencyKey":"first"}`))
-	session := o.SessionWith("BEGIN")
+		"--params", `{"sessionKey":"agent:main:main","message":"KICKOFF","idempotencyKey":"first"}`))
+	session := o.SessionWith("KICKOFF")
 	o.Model.Await("the last line")
-	o.AwaitState(session, "idle")
-
-	tool := o.NewTool("build")
-	o.Model.On("BUILD", rig.Bash(tool.Command))
-	if steer := o.Act("steer", session, "BUILD it"); steer.Channel != "gateway" {
-		t.Errorf("the steer went by %s", steer.Channel)
-	}
-	tool.AwaitRunning()
-	tool.Finish()
 	o.AwaitState(session, "idle")
 
 	release := make(chan struct{})
 	o.Model.On("PONDER", rig.Reply{Text: "Pondered.", Hold: release})
 	o.Model.On("Meanwhile", rig.Reply{Text: "Never said.", Hold: make(chan struct{})})
-	o.Act("steer", session, "PONDER")
+	if steer := o.Act("steer", session, "PONDER"); steer.Channel != "gateway" {
+		t.Errorf("the steer went by %s", steer.Channel)
+	}
 	o.Model.Await("PONDER")
 	o.AwaitState(session, "working")
 	steer := rig.Lines[rig.Action](o.Lab, o.Try("steer", session, "/new Meanwhile", "--json", "--timeout", "0").Stdout)[0]
@@ -54,7 +47,7 @@ func TestOpenClaw(t *testing.T) {
 		Error      bool
 	}
 	events := rig.Lines[logged](o.Lab, o.Reins("events", session, "--json"))
-	for _, want := range []logged{{"prompt", "BEGIN", false}, {"tool_call", "./big", false}, {"tool_result", "the last line", true},
+	for _, want := range []logged{{"prompt", "KICKOFF", false}, {"tool_call", "./big", false}, {"tool_result", "the last line", true},
 		{"reply", "Pondered.", false}, {"prompt", "/new Meanwhile", false}, {"interrupt", "", false}} {
 		matching := slices.DeleteFunc(slices.Clone(events), func(e logged) bool {
 			return e.Kind != want.Kind || e.Error != want.Error || !strings.Contains(e.Text, want.Text)

@@ -62,8 +62,9 @@ func launchArgs(launch agent.Launch) (args []string, session string) {
 // The input box follows a line and a row of hints, and a short footer follows it. Its sign is "*" in
 // YOLO mode, and "!" in shell mode, which no rule takes for an input box. Every dialog replaces it.
 const (
-	box   = `(?m)^─+\n(?:.*\n){0,4}?(?: |│ )[>*] `
-	below = `.*(?:\n(?:[^─╭✦\n].*)?){0,30}\z`
+	box = `(?m)^─+\n(?:.*\n){0,4}?(?: |│ )[>*] `
+	// What a shell has printed below means that the box is left over from a process that has ended.
+	below = `.*(?:\n(?:[ ▀│╰].*)?){0,30}\z`
 	// A frame that reaches the bottom of the screen.
 	frameEnd = `(?:\n│.*)*\n╰─+╯\z`
 )
@@ -78,6 +79,8 @@ func Terminal() *tmux.Profile {
 			{Name: "working title", View: tmux.ViewWorking, Title: `^[✦⏲]`},
 			{Name: "cancel hint", View: tmux.ViewWorking, Text: `\(esc to cancel, \d.*\n(?:.*\n){0,2}` + box + below},
 			{Name: "loading", View: tmux.ViewWorking, Text: `(?m)^ *[⠀-⣿] (?:Resuming session|Initializing).*(?:\n.*){0,12}\z`},
+			// The box comes before the banner and the conversation. Text typed then is sent without the conversation.
+			{Name: "starting", View: tmux.ViewUnknown, Text: `\A(?:[^✦\n]*\n){0,4}(?:(?:⚠.*(?:\n   \S.*)*| *\? for shortcuts)?\n)*` + box},
 			{Name: "empty box", View: tmux.ViewReady, Text: box + ` +Type your message` + below},
 			{Name: "draft", View: tmux.ViewDraft, Text: box + `\S` + below},
 		},

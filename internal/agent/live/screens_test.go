@@ -93,3 +93,13 @@ func TestDescribedScreens(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBoxOfAKilledAgentIsNoInputBox(t *testing.T) {
+	for _, name := range []string{"codex", "gemini"} {
+		screen := captured(t, name+".ready.idle.ansi")
+		screen.Text += "\nKilled\n$ " + name
+		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewUnknown {
+			t.Errorf("%s: rule %q sees %q", name, rule.Name, rule.View)
+		}
+	}
+}
