@@ -28,7 +28,7 @@ type size struct {
 	cellWidth, cellHeight int
 }
 
-var sizes = []size{{"80x24", 80, 24, 12, 26}, {"wide", 144, 32, 10, 22}}
+var sizes = []size{{"80x24", 80, 24, 12, 26}, {"wide", 150, 32, 10, 22}}
 
 func main() {
 	program := flag.String("reins", "../../bin/reins", "the program")
