@@ -24,6 +24,9 @@ type acting struct {
 	drafts map[draftKey]string
 	// preparing holds the check before a dialog opens.
 	preparing slot
+	// held are the keys that were pressed meanwhile. They are meant for the dialog, and in the
+	// timeline they could be actions.
+	held []tea.KeyMsg
 }
 
 type draftKey struct {
@@ -82,8 +85,9 @@ func (m *model) onEnded(entry event.Entry) {
 	case entry.OfferLog && m.dialog == nil && m.scope()&typing == 0:
 		request := m.requestFor(event.VerbReset)
 		request.Session, request.Source = entry.Session, actions.FromLog
+		// It comes unasked, so its key is one that means nothing elsewhere.
 		m.dialog = &menu{title: "The agent wrote no handoff", text: entry.Reason + ". Its context is untouched.",
-			choices: []choice{{"l", "reset with a handoff built from the log", func() { m.submit(request) }}}}
+			choices: []choice{{"B", "build a handoff from the log, and reset", func() { m.submit(request) }}}}
 	case entry.Attach != "":
 		m.say("the agent now runs in tmux: " + entry.Attach)
 	case entry.Status == event.StatusFailed || entry.Status == event.StatusUnconfirmed:

@@ -55,7 +55,8 @@ func TestComposerResetAndRestart(t *testing.T) {
 	o.press("r").see("Reset 翻译").press("enter").see("Reset 翻译").press("n").seeNo("Reset 翻译")
 	o.press("r", "y").see("you    reset…✓ delivered", "── reset · fresh context", "I have read the handoff")
 
-	o.press("R").see("Restart with this prompt", "把 guide/install.md", "- first line").press("Be brief. ", "enter").see("Restart 翻译")
+	o.press("RBe brief. ") // typed before the dialog opens
+	o.see("Restart with this prompt", "把 guide/install.md", "- first line").press("enter").see("Restart 翻译")
 	o.press("e").see("Be brief. 把").press("enter", "y").see("── restarted · fresh context", "you    Be brief. 把")
 }
 

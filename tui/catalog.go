@@ -93,6 +93,9 @@ func (m *model) loadCatalog() {
 			if c.revision = max(c.revision, session.Revision); session.LastSeq > 0 || c.sessions[session.Key] != nil {
 				c.put(session)
 			}
+			if m.timeline.lacks(session) {
+				m.reloadTimeline()
+			}
 		}
 		if first := !c.loaded; first || len(changed) > 0 {
 			c.loaded, m.list.stale = true, true
@@ -104,6 +107,7 @@ func (m *model) loadCatalog() {
 func (m *model) onSnapshot(snapshot *actions.Snapshot) {
 	c := &m.catalog
 	c.snapshot, m.list.stale = snapshot, true
+	was := c.status(m.timeline.key).State
 	for key, s := range c.sessions {
 		if c.observe(s); s.LastSeq == 0 && !s.status.State.Live() {
 			delete(c.sessions, key)
@@ -113,6 +117,10 @@ func (m *model) onSnapshot(snapshot *actions.Snapshot) {
 		if c.sessions[session.Key] == nil {
 			c.put(session)
 		}
+	}
+	if c.status(m.timeline.key).State != was {
+		m.reloadTimeline()
+		m.loadFigures()
 	}
 	m.selectUnasked()
 	m.checkPlan()

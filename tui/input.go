@@ -43,16 +43,31 @@ func (m *model) focused() mover {
 // taken for keys.
 func (m *model) onKeys(msg tea.KeyMsg) {
 	m.touched, m.away, m.toast = true, false, toast{}
-	if msg.Type != tea.KeyRunes || msg.Paste || msg.Alt {
+	switch {
+	case m.acting.preparing.busy() && (msg.Type == tea.KeyEsc || msg.Type == tea.KeyCtrlC):
+		m.acting.preparing.drop()
+		m.acting.held = nil
+	case m.acting.preparing.busy():
+		m.acting.held = append(m.acting.held, msg)
+	case msg.Type != tea.KeyRunes || msg.Paste || msg.Alt:
 		m.onKey(msg)
-		return
-	}
-	for i, r := range msg.Runes {
-		if m.scope()&typing != 0 {
-			m.typeInto(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[i:], Paste: true}) // or "up" would be a key
-			return
+	case m.scope()&typing != 0:
+		msg.Paste = true // or "up" would be a key
+		m.typeInto(msg)
+	case len(msg.Runes) > 0:
+		if m.onKey(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[:1]}); len(msg.Runes) > 1 {
+			m.onKeys(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg.Runes[1:]})
 		}
-		m.onKey(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}})
+	}
+}
+
+// releaseKeys hands the held keys to the dialog that has opened.
+func (m *model) releaseKeys() {
+	if held := m.acting.held; !m.acting.preparing.busy() {
+		m.acting.held = nil
+		for _, key := range held {
+			m.onKeys(key)
+		}
 	}
 }
 

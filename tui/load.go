@@ -111,6 +111,7 @@ type timers struct {
 	// ticks numbers the clock's timers, so that an earlier one can be ignored.
 	ticks   int
 	figures throttle
+	journal throttle
 	seen    throttle
 }
 

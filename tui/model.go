@@ -81,6 +81,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case applyMsg:
 		msg()
+		m.releaseKeys()
 	case tea.KeyMsg:
 		m.onKeys(msg)
 	case tea.MouseMsg:
@@ -115,10 +116,11 @@ func (m *model) takeCommands() tea.Cmd {
 	return batch
 }
 
-// refresh reads again whatever a commit may have changed.
+// refresh reads again whatever a commit may have changed. Other agents' commits must not keep the
+// timeline loading: the catalog tells at once of a change to its own sessions.
 func (m *model) refresh() {
 	m.loadCatalog()
-	m.reloadTimeline()
+	m.throttled(&m.timers.journal, 200*time.Millisecond, m.reloadTimeline)
 	m.loadFigures()
 }
 

@@ -69,9 +69,20 @@ func (t *timeline) place() history.Place {
 	return history.End(t.key)
 }
 
+// lacks reports whether the window was read before this change to one of its sessions.
+func (t *timeline) lacks(session event.Session) bool {
+	if i := t.window.Index(session.Key); i >= 0 {
+		return session.Revision > t.window.Chain[i].Revision
+	}
+	return session.Key == t.key || session.Relation.Succeeds() && session.ParentKey() == t.key
+}
+
 // openSession shows the end of a session, and follows it unless it has been succeeded.
 func (m *model) openSession(key event.SessionKey) {
-	m.timeline.trail = nil
+	t := &m.timeline
+	if t.trail = nil; key != t.key && m.catalog.status(key).State.Live() {
+		t.window = history.Window{} // it runs again beside its successor, and is to be acted on by itself
+	}
 	if m.switchTo(key); m.catalog.get(key).successor != nil {
 		m.goTo(history.At(key, m.catalog.get(key).LastSeq))
 	} else {
@@ -164,6 +175,9 @@ func (m *model) loadTimeline() {
 		return
 	}
 	request := history.Request{Around: t.place(), Filter: t.filter, Density: t.density, Reach: m.reach(), Known: t.window.Rows}
+	if m.catalog.status(t.key).State.Live() {
+		request.Last = t.key
+	}
 	following := t.following
 	if following {
 		request.Around = history.End(t.key)

@@ -242,7 +242,7 @@ func (m *model) say(text string) {
 
 // fail shows an error in full, or in the footer if the operator is in the middle of something.
 func (m *model) fail(err error) {
-	if m.dialog != nil || m.scope()&typing != 0 {
+	if m.acting.held = nil; m.dialog != nil || m.scope()&typing != 0 {
 		m.say("✗ " + err.Error())
 		return
 	}

@@ -18,6 +18,8 @@ type Request struct {
 	Density Density
 	// Reach is the least number of rows to read each way.
 	Reach int
+	// Last, if set, ends the chain, whatever has succeeded it.
+	Last event.SessionKey
 	// Known is an earlier window, whose contents and tallies need not be read again.
 	Known []Row
 }
@@ -64,6 +66,9 @@ func Load(ctx context.Context, archive *store.Store, request Request, toEnd bool
 	chain, err := Chain(ctx, archive, request.Around.Session)
 	if err != nil {
 		return Window{}, err
+	}
+	if i := (Window{Chain: chain}).Index(request.Last); i >= (Window{Chain: chain}).Index(request.Around.Session) {
+		chain = chain[:i+1]
 	}
 	if toEnd {
 		request.Around = End(chain[len(chain)-1].Key)
