@@ -18,7 +18,9 @@ func TestEveryActionByKeys(t *testing.T) {
 	c.Model.On("ALPHA", rig.Bash("touch first"))
 	c.Model.On("OMEGA", rig.Bash("touch second"))
 	writesHandoff(c, "Next: the refund path.\n")
-	agent := c.Start()
+	shell := c.Shell() // so that the pane outlives a crash
+	shell.Say("claude")
+	agent := c.Ready(shell)
 	c.Turn(agent, "Port the billing code")
 	screen := c.Pane("reins")
 	delivered := func(action string) {

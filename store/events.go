@@ -101,6 +101,8 @@ type EventFilter struct {
 	// Errors keeps errors and failed results.
 	Errors bool
 	Since  time.Time
+	// Folded leaves out the results that are the Outcome of a call.
+	Folded bool
 	// Own leaves out copied history.
 	Own bool
 	// Limit keeps the first events that match or, with Last, the last ones.
@@ -122,6 +124,7 @@ func (s *Store) Events(ctx context.Context, key event.SessionKey, filter EventFi
 	where.addIf(filter.Tool != "", `e.tool = ? COLLATE NOCASE`, filter.Tool)
 	where.addIf(filter.Class != "", `e.class = ?`, filter.Class)
 	where.addIf(filter.Errors, `e.flags & 2`)
+	where.addIf(filter.Folded, `NOT (e.kind = ? AND e.pair > 0)`, kindCode(event.KindToolResult))
 	where.addIf(filter.Own, `e.flags & 1 = 0`)
 	where.addIf(!filter.Since.IsZero(), `e.time >= ?`, toMillis(filter.Since))
 	order := ` ORDER BY e.seq`

@@ -50,6 +50,7 @@ func TestComposerResetAndRestart(t *testing.T) {
 	if strings.Count(o.screen(), "you    first line") != 1 {
 		t.Errorf("the steer and its proof are both shown:\n%s", o.screen())
 	}
+	o.press("P").at("first line…✓ delivered").press("P").at("把 guide").press("p").at("first line").press("G")
 	o.press("s", "up").see("│ second line, edited").press("down").seeNo("│ second line").press("esc")
 
 	o.press("r").see("Reset 翻译").press("enter").see("Reset 翻译").press("n").seeNo("Reset 翻译")

@@ -95,14 +95,17 @@ func BenchmarkLongSession(b *testing.B) {
 			}
 			first.report(b, "first-frame", 50)
 			resident := p.roam(b)
-			var big stopwatch
+			var opened, whole stopwatch
 			p.press("G")
 			p.await("thelastword")
 			p.press("k")
 			p.settle()
-			big.time(func() { p.press("\r"); p.await("bigbegins") })
-			p.settle()
-			big.report(b, "open-5MB", 50)
+			whole.time(func() {
+				opened.time(func() { p.press("\r"); p.await("bigbegins") })
+				p.await("1–") // the count of lines
+			})
+			opened.report(b, "open-5MB", 50)
+			whole.report(b, "all-of-5MB", 50)
 			b.ReportMetric(resident, "most-resident-MB")
 			b.ReportMetric(p.residentMB(b), "resident-with-5MB-MB")
 		})

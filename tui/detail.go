@@ -36,6 +36,10 @@ func (m *model) openRow(raw bool) {
 	}
 	p := &pager{in: inEvent, session: row.Session, row: row, raw: raw, find: m.timeline.highlighted(), build: m.builder(row, raw)}
 	p.title, p.corner = m.rowTitle(row, raw)
+	if !raw && row.Is(event.KindToolCall) && row.Event.Outcome != nil { // its start is at hand, however long the rest takes
+		start := history.Content{Body: event.Body{Text: row.Event.Summary, Subject: row.Event.Summary}, Result: row.Event.Outcome.Summary}
+		p.lines = m.pageFor(row.Session, m.width-4).Content(row, start)
+	}
 	m.push(p)
 }
 

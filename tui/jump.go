@@ -54,9 +54,9 @@ func (m *model) seek(filter history.Filter, back bool) {
 }
 
 func (m *model) seekFrom(from history.Place, filter history.Filter, back bool, none func()) {
+	window := m.timeline.window
 	loadInto(m, &m.timeline.seeking, func(ctx context.Context) (history.Place, error) {
-		place, _, err := history.Seek(ctx, m.app.Store, from, filter, back)
-		return place, err
+		return window.Seek(ctx, m.app.Store, from, filter, back)
 	}, func(place history.Place) {
 		if place.Session.IsZero() {
 			none()

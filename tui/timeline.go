@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"math"
+	"slices"
 
 	"reins/internal/event"
 	"reins/store"
@@ -117,6 +118,13 @@ func (m *model) goTo(place history.Place) {
 	}
 	m.pause()
 	t.wanted, t.owed = &place, 0
+	if i := t.window.Nearest(place); len(t.window.Rows) > 0 && t.window.Rows[i].Place == place {
+		// It is at hand. If it is on the screen too, nothing scrolls.
+		if t.line = slices.IndexFunc(t.shown, func(l shownLine) bool { return l.row == i && !l.divider }); t.line < 0 {
+			t.line = t.room / 3
+		}
+		t.wanted, t.cursor = nil, i
+	}
 	m.loadTimeline()
 }
 

@@ -14,18 +14,14 @@ const inlineBytes = 3000
 
 // fill gives each row what its density shows.
 func (l *loader) fill(ctx context.Context, rows []Row) error {
-	known := make(map[Place]Row, len(l.Known))
-	for _, row := range l.Known {
-		known[row.Place] = row
-	}
 	if l.Density == Turns {
-		return l.tally(ctx, rows, known)
+		return l.tally(ctx, rows)
 	}
 	for i, row := range rows {
 		if row.Event == nil || !l.showsContent(*row.Event) {
 			continue
 		}
-		if old := known[row.Place]; old.Content != nil && Same(old, row) {
+		if old := l.known[row.Place]; old.Content != nil && Same(old, row) {
 			rows[i].Content = old.Content
 			continue
 		}
@@ -40,7 +36,7 @@ func (l *loader) fill(ctx context.Context, rows []Row) error {
 
 func (l *loader) showsContent(e store.Event) bool {
 	if e.Kind == event.KindPrompt || e.Kind == event.KindReply {
-		return l.Density != bare
+		return true
 	}
 	return l.Density == Expanded && (e.Kind == event.KindToolCall || strings.HasSuffix(e.Summary, "…"))
 }
@@ -55,7 +51,7 @@ func Same(a, b Row) bool {
 }
 
 // tally counts each prompt's turn. Only one that had ended in the known window is not counted again.
-func (l *loader) tally(ctx context.Context, rows []Row, known map[Place]Row) error {
+func (l *loader) tally(ctx context.Context, rows []Row) error {
 	var next Place
 	for i := len(rows) - 1; i >= 0; i-- {
 		row := &rows[i]
@@ -71,8 +67,8 @@ func (l *loader) tally(ctx context.Context, rows []Row, known map[Place]Row) err
 			if span.To = math.MaxInt32; len(following) > 0 {
 				span.To = following[0].Seq
 			}
-		} else if known[next].Turn != nil {
-			row.Turn = known[row.Place].Turn
+		} else if l.known[next].Turn != nil {
+			row.Turn = l.known[row.Place].Turn
 		}
 		if next = row.Place; row.Turn == nil {
 			tally, err := l.archive.Tally(ctx, row.Session, span)

@@ -105,7 +105,7 @@ func (f Filter) narrows() bool {
 }
 
 func (f Filter) events() store.EventFilter {
-	filter := store.EventFilter{Kinds: f.Kinds, Tool: f.Tool, Class: f.Class, Errors: f.Errors}
+	filter := store.EventFilter{Kinds: f.Kinds, Tool: f.Tool, Class: f.Class, Errors: f.Errors, Folded: !f.Errors}
 	switch {
 	case f.Tool != "" || f.Class != "":
 		filter.Kinds = []event.Kind{event.KindToolCall}
@@ -133,5 +133,4 @@ const (
 	Rows     Density = iota // a row an event, with the start of what was said
 	Turns                   // a row a turn
 	Expanded                // also the start of each diff, output and list
-	bare                    // no content at all
 )

@@ -9,22 +9,48 @@ import (
 	"reins/store"
 )
 
-// Seek returns the nearest row after a place, or with back before it, that the filter passes.
-func Seek(ctx context.Context, archive *store.Store, from Place, filter Filter, back bool) (_ Place, found bool, _ error) {
-	// Calls made together fail in any order, so one result is not enough to know the nearest call.
-	const reach = 16
-	w, err := Load(ctx, archive, Request{Around: from, Filter: filter, Density: bare, Reach: reach}, false)
-	wanted := 1
+// Seek returns the nearest row of the window's chain after a place, or with back before it, that the
+// filter passes. It is the zero place if there is none.
+func (w Window) Seek(ctx context.Context, archive *store.Store, from Place, filter Filter, back bool) (Place, error) {
+	step := 1
 	if back {
-		slices.Reverse(w.Rows)
-		wanted = -1
+		step = -1
 	}
-	for _, row := range w.Rows {
-		if (row.Event != nil || row.Note != nil) && w.Compare(row.Place, from) == wanted {
-			return row.Place, true, nil
+	for i := w.Index(from.Session); i >= 0 && i < len(w.Chain); i += step {
+		places, err := near(ctx, archive, w.Chain[i].Key, from, filter, back)
+		places = slices.DeleteFunc(places, func(p Place) bool { return w.Compare(p, from) != step })
+		if err != nil {
+			return Place{}, err
+		}
+		if len(places) > 0 {
+			return slices.MinFunc(places, func(a, b Place) int { return step * a.compare(b) }), nil
 		}
 	}
-	return Place{}, false, err
+	return Place{}, nil
+}
+
+// near returns places of one session that the filter passes, the nearest to from among them.
+func near(ctx context.Context, archive *store.Store, key event.SessionKey, from Place, filter Filter, back bool) (places []Place, _ error) {
+	if filter.Notes {
+		notes, err := archive.Notes(ctx, key)
+		for _, n := range notes {
+			places = append(places, Place{key, n.Seq, LayerNote, n.ID})
+		}
+		return places, err
+	}
+	// Calls that are made together end in any order, and after the row that shows them.
+	const together = 16
+	wanted := filter.events()
+	if wanted.Limit, wanted.Last = 2*together, back; key == from.Session && back {
+		wanted.To = from.Seq + together
+	} else if key == from.Session {
+		wanted.From = from.Seq
+	}
+	events, err := archive.Events(ctx, key, wanted)
+	for _, e := range events {
+		places = append(places, PlaceOf(e))
+	}
+	return places, err
 }
 
 // SeekTime returns the first event of a chain that is not before a time, or else its end.

@@ -73,7 +73,11 @@ func Load(ctx context.Context, archive *store.Store, request Request, toEnd bool
 	if toEnd {
 		request.Around = End(chain[len(chain)-1].Key)
 	}
-	l := loader{archive: archive, Request: request, window: Window{Chain: chain}}
+	l := loader{archive: archive, Request: request, window: Window{Chain: chain},
+		known: make(map[Place]Row, len(request.Known)), spans: map[event.SessionKey]store.SeqRange{}}
+	for _, row := range request.Known {
+		l.known[row.Place] = row
+	}
 	before, atStart, err := l.walk(ctx, true)
 	if err != nil {
 		return Window{}, err
@@ -93,6 +97,7 @@ type loader struct {
 	Request
 	archive *store.Store
 	window  Window
+	known   map[Place]Row
 	// spans holds, for each session that was read, the events that the window covers.
 	spans map[event.SessionKey]store.SeqRange
 }
@@ -131,13 +136,10 @@ func (l *loader) walk(ctx context.Context, back bool) (rows []Row, exhausted boo
 	return rows, true, nil
 }
 
-// pageSize allows for results, which have no row of their own.
-func (l *loader) pageSize() int { return l.Reach + l.Reach/2 }
+// pageSize allows for a few events that have no row.
+func (l *loader) pageSize() int { return l.Reach + l.Reach/8 }
 
 func (l *loader) cover(key event.SessionKey, a, b int) {
-	if l.spans == nil {
-		l.spans = map[event.SessionKey]store.SeqRange{}
-	}
 	span, known := l.spans[key]
 	if !known {
 		span = store.SeqRange{From: a, To: a}
@@ -164,11 +166,10 @@ func (l *loader) page(ctx context.Context, key event.SessionKey, seq int, back b
 func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Event) ([]Row, error) {
 	for _, e := range events {
 		if place := PlaceOf(e); place.Seq != e.Seq {
-			if !l.Filter.Errors {
-				continue
-			}
 			var err error
-			if e, err = l.archive.Event(ctx, e.Session, place.Seq); err != nil {
+			if call := l.known[place]; call.Failed() {
+				e = *call.Event
+			} else if e, err = l.archive.Event(ctx, e.Session, place.Seq); err != nil {
 				return nil, err
 			}
 		}
@@ -179,10 +180,9 @@ func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Even
 	return rows, nil
 }
 
-// withJournal adds the rows that are not events, and sorts them all. A delivered steer stands in
-// for the event that proves it.
+// withJournal adds the rows that are not events, and sorts them all.
 func (l *loader) withJournal(ctx context.Context, w Window) ([]Row, error) {
-	rows, proofs := w.Rows, map[Place]bool{}
+	rows := w.Rows
 	for i, session := range w.Chain {
 		span, read := l.spans[session.Key]
 		if !read {
@@ -196,17 +196,26 @@ func (l *loader) withJournal(ctx context.Context, w Window) ([]Row, error) {
 			others = append(others, Row{Place: Place{Session: session.Key, Layer: LayerStart}, Start: &w.Chain[i]})
 		}
 		for _, row := range others {
-			if row.Seq < span.From || row.Seq > span.To {
-				continue
-			}
-			if rows = append(rows, row); row.Entry != nil && row.Entry.Verb == event.VerbSteer {
-				proofs[At(session.Key, row.Entry.ProofSeq)] = l.Density != Turns && !l.Filter.Everything
+			if !l.mergeSteer(rows, row) && row.Seq >= span.From && row.Seq <= span.To {
+				rows = append(rows, row)
 			}
 		}
 	}
-	rows = slices.DeleteFunc(rows, func(r Row) bool { return proofs[r.Place] && !r.Is(event.KindToolCall) })
 	slices.SortFunc(rows, func(a, b Row) int { return w.Compare(a.Place, b.Place) })
 	return slices.CompactFunc(rows, func(a, b Row) bool { return a.Place == b.Place }), nil
+}
+
+// mergeSteer puts a delivered steer in the place of the event that has the same text, if that is among the rows.
+func (l *loader) mergeSteer(rows []Row, steer Row) (merged bool) {
+	if steer.Entry == nil || steer.Entry.Verb != event.VerbSteer || l.Filter.Everything {
+		return false
+	}
+	steer.Place = At(steer.Session, steer.Entry.ProofSeq)
+	i := slices.IndexFunc(rows, func(r Row) bool { return r.Place == steer.Place && (r.Is(event.KindPrompt) || r.Is(event.KindSystem)) })
+	if i >= 0 && l.Density != Turns {
+		rows[i] = steer
+	}
+	return i >= 0
 }
 
 func (l *loader) journal(ctx context.Context, key event.SessionKey) (rows []Row, _ error) {
