@@ -64,6 +64,12 @@ func (l agentLogs) Revision(ctx context.Context) (int64, error) { return l.store
 func (l agentLogs) Urgent() bool { return true }
 
 // watchedLogs is for a look that only feeds the display.
-type watchedLogs struct{ agentLogs }
+type watchedLogs struct {
+	agentLogs
+	// revision is read once for all agents.
+	revision func() (int64, error)
+}
+
+func (l watchedLogs) Revision(context.Context) (int64, error) { return l.revision() }
 
 func (watchedLogs) Urgent() bool { return false }

@@ -88,12 +88,13 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 		return nil, err
 	}
 	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
+	revision := sync.OnceValues(func() (int64, error) { return o.store.LatestRevision(ctx) })
 	for name, a := range o.agents {
 		var instances []agent.Instance
 		if finder := a.Controller.Finder; finder != nil {
 			var logs agent.Logs = agentLogs{o.store, name}
 			if maxAge > 0 {
-				logs = watchedLogs{agentLogs{o.store, name}}
+				logs = watchedLogs{agentLogs{o.store, name}, revision}
 			}
 			instances, now.searched[name] = finder.Find(ctx, logs)
 		}

@@ -20,7 +20,9 @@ const (
 	settling     = 3 * time.Second // after such a change, while the screen catches up
 	whileWorking = time.Second
 	whileBlocked = 2 * time.Second
-	whileIdle    = 10 * time.Second
+	whileIdle    = 15 * time.Second
+	// listEvery is how soon a process is seen to start or end while no log changes.
+	listEvery = 5 * time.Second
 )
 
 type finder struct {
@@ -34,6 +36,7 @@ type finder struct {
 	processes []*Process
 	revision  int64
 	recent    []event.Session
+	listedAt  time.Time
 	changedAt time.Time
 	lookedAt  time.Time
 	found     []agent.Instance
@@ -48,19 +51,30 @@ type identity struct {
 func (f *finder) Find(ctx context.Context, logs agent.Logs) ([]agent.Instance, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	processes, err := f.list(logs.Urgent())
-	if err != nil || len(processes) == 0 {
-		f.processes, f.recent, f.found = nil, nil, nil
+	revision, err := logs.Revision(ctx)
+	if err != nil {
 		return nil, err
 	}
-	changed, err := f.update(ctx, logs, processes)
+	due := logs.Urgent() || time.Since(f.changedAt) < settling || len(f.processes) > 0 && time.Since(f.lookedAt) > f.interval()
+	if !due && revision == f.revision && time.Since(f.listedAt) < listEvery {
+		return slices.Clone(f.found), nil
+	}
+	processes, err := f.list(logs.Urgent())
+	if err != nil {
+		return nil, err
+	}
+	if f.listedAt = time.Now(); len(processes) == 0 {
+		f.processes, f.recent, f.found, f.revision = nil, nil, nil, revision
+		return nil, nil
+	}
+	changed, err := f.update(ctx, logs, processes, revision)
 	if err != nil {
 		return nil, err
 	}
 	if changed {
 		f.changedAt = time.Now()
 	}
-	if logs.Urgent() || time.Since(f.changedAt) < settling || time.Since(f.lookedAt) > f.interval() {
+	if due || changed {
 		found, err := look(ctx, f.program, logs, processes, f.recent)
 		if err != nil {
 			return nil, err
@@ -120,11 +134,10 @@ func (f *finder) list(exact bool) ([]*Process, error) {
 }
 
 // update reads which sessions were updated while the processes ran, and reports whether anything is new.
-func (f *finder) update(ctx context.Context, logs agent.Logs, processes []*Process) (bool, error) {
-	revision, err := logs.Revision(ctx)
+func (f *finder) update(ctx context.Context, logs agent.Logs, processes []*Process, revision int64) (bool, error) {
 	same := slices.Equal(processes, f.processes)
-	if err != nil || same && revision == f.revision {
-		return false, err
+	if same && revision == f.revision {
+		return false, nil
 	}
 	oldest := slices.MinFunc(processes, func(a, b *Process) int { return a.Started.Compare(b.Started) })
 	recent, err := logs.Sessions(ctx, oldest.Started)

@@ -11,9 +11,9 @@ const (
 	// tableLife lets all finders of one observation share a listing.
 	tableLife = 100 * time.Millisecond
 	// youth is how long a new process is watched closely, because it may yet become another program.
-	youth = 10 * time.Second
+	youth = 8 * time.Second
 	// rereadEvery is how soon an older one is seen to have done so, as a shell does on `exec`.
-	rereadEvery = 30 * time.Second
+	rereadEvery = time.Minute
 )
 
 // Table lists the machine's processes for several finders. Describing every process costs far more
