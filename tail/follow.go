@@ -18,6 +18,8 @@ const (
 	firstBackOff = time.Second
 	// largeRead is more than an agent writes at once. A sweep reads it, so that live events do not wait.
 	largeRead = 8 << 20
+	// liveBacklog lets many agents' appends share a commit, since each commit waits for one of a sweep.
+	liveBacklog = 32
 )
 
 // backOff spaces out the attempts on a log that keeps failing.
@@ -91,7 +93,7 @@ func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
 	}
 	logs := slices.DeleteFunc(found.logs, w.leaveToSweep)
 	w.noteLogs(&survey{logs: logs})
-	report, err := w.readAll(ctx, pass{commitSize: liveCommitSize, onBusy: w.markLater}, logs)
+	report, err := w.readAll(ctx, pass{commitSize: liveCommitSize, backlog: liveBacklog, onBusy: w.markLater}, logs)
 	if ctx.Err() != nil {
 		return
 	}

@@ -27,7 +27,9 @@ const (
 // pass says how to read a set of files.
 type pass struct {
 	commitSize int64
-	progress   func(Progress)
+	// backlog is the least number of batches that may wait to be committed together.
+	backlog  int64
+	progress func(Progress)
 	// onBusy, if set, is given the files that another goroutine is reading, in place of reading them.
 	onBusy func(path string)
 }
@@ -61,7 +63,7 @@ func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, e
 
 func (t *Tailer) readOnce(ctx context.Context, state *passState, logs []logFile) error {
 	group, ctx := errgroup.WithContext(ctx)
-	batches := make(chan *store.Batch, state.commitSize/readSize)
+	batches := make(chan *store.Batch, max(state.commitSize/readSize, state.backlog))
 	group.Go(func() error {
 		defer close(batches)
 		var readers errgroup.Group

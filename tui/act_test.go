@@ -22,6 +22,8 @@ func TestLiveAgents(t *testing.T) {
 	}
 	o.press("j").at("└ · before reset: billing…+1").press(" ").see("└ · Find every writer").press("k")
 
+	o.press("enter", "f", "t", "ctrl+u", "TodoWrite", "enter", "enter").see("╭ TodoWrite", "│ ✓ ", "│ ▸ ").press("esc", "esc", "tab")
+
 	// Into a subagent and back.
 	o.press("enter", "f", "u").see("spawn  Find every writer").press("l").see("╭ ↳ Find every writer").at("task   List all code")
 	o.press("esc").see("╭ billing-migration")

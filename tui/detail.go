@@ -197,7 +197,8 @@ func (p *preview) arrange(m *model, area look.Rect) {
 		return
 	}
 	loadInto(m, &p.loading, func(ctx context.Context) ([]string, error) {
-		content, err := history.Content{}, error(nil)
+		var content history.Content
+		var err error
 		if row.Is(event.KindCompaction) {
 			content.Text, err = history.Summary(ctx, m.app.Store, *row.Event)
 		} else {

@@ -104,7 +104,7 @@ func (d *desk) openWith(width, height int, options Options) *operator {
 
 func (o *operator) close() {
 	o.stop()
-	for range o.ended { //nolint:revive // waits for the end
+	for range o.ended {
 	}
 	if o.overflow != "" {
 		o.Errorf("a frame did not fit its terminal:\n%s", o.overflow)
