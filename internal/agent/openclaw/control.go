@@ -177,7 +177,7 @@ func (g gateway) call(ctx context.Context, method string, params any) error {
 	path := env.Get("PATH") + string(filepath.ListSeparator) + os.Getenv("PATH")
 	cmd := exec.CommandContext(ctx, "env", "openclaw", "gateway", "call", method, "--json", "--params", string(encoded),
 		"--port", strconv.FormatInt(g.port, 10), "--timeout", strconv.FormatInt(callPatience.Milliseconds(), 10))
-	cmd.Env = append(env, "PATH="+path, "OPENCLAW_STATE_DIR="+g.dir, "OPENCLAW_CONFIG_PATH="+g.config)
+	cmd.Env = slices.Concat(env, []string{"PATH=" + path, "OPENCLAW_STATE_DIR=" + g.dir, "OPENCLAW_CONFIG_PATH=" + g.config})
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
 	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {

@@ -68,7 +68,7 @@ func watches(schema sqlrows.Schema) (all []sqlrows.Watch) {
 	add(eventsTable, "session_id", false, "session_id", "seq", "created_at")
 	add(archivesTable, "session_id", false, "archive_name")
 	add(watermarksTable, "session_id", true, "generation")
-	add(windowsTable, "session_id", true, "updated_at", "status", "model", "previous_session_id")
+	add(windowsTable, "session_id", true, "updated_at", "status", "ended_at", "model", "previous_session_id")
 	add(nodesTable, "current_session_id", true, "updated_at", "label", "display_name")
 	return all
 }
@@ -109,7 +109,7 @@ func (r *reader) lookUp(ctx context.Context, table, key, value string, columns .
 // window returns what the session tables say of the transcript, as one line.
 func (r *reader) window(ctx context.Context) (sqlrows.Row, error) {
 	window, err := r.lookUp(ctx, windowsTable, "session_id", r.id, "session_key", "previous_session_id", "reason",
-		"created_at", "status", "model", "parent_session_key", "spawned_by")
+		"created_at", "status", "ended_at", "model", "parent_session_key", "spawned_by")
 	if err != nil || window == nil {
 		return nil, err
 	}

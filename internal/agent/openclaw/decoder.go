@@ -8,9 +8,10 @@ import (
 
 	"reins/internal/agent/pi"
 	"reins/internal/event"
+	"reins/internal/jsontext"
 )
 
-// windowType is the type of the line that holds what the session tables say. It has no event.
+// windowType is the type of the line that holds what the session tables say.
 const windowType = "reins.window"
 
 func isWindow(record string) bool { return strings.HasPrefix(record, `{"type":"`+windowType+`"`) }
@@ -26,7 +27,7 @@ func (f format) NewDecoder(event.Stream) event.Decoder {
 
 func (f format) Bodies(layout event.Layout, record string) []event.Body {
 	if isWindow(record) {
-		return nil
+		return []event.Body{{Text: cutShort(gjson.Get(record, "status").Str)}}
 	}
 	return f.pi.Bodies(layout, record)
 }
@@ -38,6 +39,20 @@ type decoder struct {
 	Relation    event.Relation `json:"relation,omitempty"`
 	FirstPrompt string         `json:"first_prompt,omitempty"`
 	Status      string         `json:"status,omitempty"`
+	EndedAt     int64          `json:"ended_at,omitempty"`
+	// Open says that the transcript ends in the middle of a turn.
+	Open bool `json:"open,omitempty"`
+}
+
+// cutShort describes a run that ended with this status, or returns "" if it was not cut short.
+func cutShort(status string) string {
+	switch status {
+	case "killed":
+		return "The run was aborted"
+	case "timeout":
+		return "The run timed out"
+	}
+	return ""
 }
 
 func (d *decoder) Decode(record string, out *event.Changes) {
@@ -47,6 +62,9 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		d.Entries.Decode(record, out)
 	}
 	out.Facts.Merge(event.Facts{Parent: d.Parent, Relation: d.Relation})
+	if out.Facts.Turn != "" {
+		d.Open = out.Facts.Turn == event.TurnOpen
+	}
 	for i := range out.Events {
 		switch e := &out.Events[i]; e.Kind {
 		case event.KindPrompt:
@@ -68,11 +86,14 @@ func (d *decoder) readWindow(window gjson.Result, out *event.Changes) {
 	if d.Entries.Model == "" {
 		facts.Model = text("model")
 	}
-	if status := text("status"); status != d.Status {
-		if d.Status = status; status == "killed" || status == "timeout" {
-			facts.Turn = event.TurnClosed // such a run leaves no last entry
-		}
+	// A run that is cut short leaves no last entry. Its end tells it from one before that fared the same.
+	status, ended := text("status"), window.Get("ended_at")
+	if why := cutShort(status); why != "" && d.Open && (status != d.Status || ended.Int() != d.EndedAt) {
+		facts.Turn = event.TurnClosed
+		out.Events = append(out.Events, event.Event{Identity: event.Identity{Key: "ended:" + ended.Raw}, Time: jsontext.UnixTime(ended),
+			Kind: event.KindInterrupt, Body: event.Body{Text: why}})
 	}
+	d.Status, d.EndedAt = status, ended.Int()
 	out.Facts.Merge(facts)
 	previous, reason := text("previous_session_id"), text("reason")
 	switch source, spawner := text("fork_source"), text("spawner"); {
