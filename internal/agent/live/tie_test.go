@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,8 +33,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// lab has a home, an archive and a tmux server of its own. Its "pi" is a shell by that name, which
-// draws a screen and keeps what is typed.
+// lab has a home, an archive and a tmux server of its own. Its agents are shells by those
+// names, which draw a screen and wait.
 type lab struct {
 	testing.TB
 	*app.App
@@ -52,7 +53,9 @@ func newLab(t testing.TB) lab {
 	t.Setenv("TMUX_TMPDIR", home)
 	shell, err := exec.LookPath("sh")
 	must(t, err)
-	must(t, os.Symlink(shell, home+"/pi"))
+	for _, name := range []string{"pi", "hermes", "muse"} {
+		must(t, os.Symlink(shell, home+"/"+name))
+	}
 	must(t, os.MkdirAll(home+"/.pi/agent/sessions", 0o700))
 	a, err := app.Open(t.Context(), app.Options{Env: agent.Env{Home: home, Getenv: func(string) string { return "" }}})
 	must(t, err)
@@ -80,7 +83,13 @@ func (l lab) until(what string, holds func() bool) {
 
 func (l lab) start(screen string, env ...string) (tmux.Pane, proc.ID) {
 	l.Helper()
-	args := append(append([]string{"env", "SCREEN=" + screen}, env...), l.home+"/pi", "-c", `printf '%s\n' "$SCREEN"; read line; read line`)
+	return l.startAs("pi", screen, env, nil)
+}
+
+func (l lab) startAs(name, screen string, env, flags []string) (tmux.Pane, proc.ID) {
+	l.Helper()
+	args := slices.Concat([]string{"env", "SCREEN=" + screen}, env,
+		[]string{l.home + "/" + name, "-c", `printf '%s\n' "$SCREEN"; read line; read line`}, flags)
 	pane, err := tmux.Server("").NewSession(l.Context(), fmt.Sprint(time.Now().UnixNano()), l.home, args)
 	must(l, err)
 	var shown tmux.Screen

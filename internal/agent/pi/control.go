@@ -46,11 +46,12 @@ func launchArgs(launch agent.Launch) (args []string, session string) {
 	} else if launch.NewID != "" {
 		args = append(args, "--session-id", launch.NewID)
 	}
-	if launch.Headless {
+	switch {
+	case launch.Headless:
 		args = append(args, "--print")
-	} else if strings.HasPrefix(launch.Prompt, "@") { // it would name a file
+	case strings.HasPrefix(launch.Prompt, "@"): // it would name a file
 		args = append(args, "--", " "+launch.Prompt)
-	} else if launch.Prompt != "" {
+	case launch.Prompt != "":
 		args = append(args, "--", launch.Prompt)
 	}
 	return args, cmp.Or(launch.Resume, launch.NewID)
