@@ -153,13 +153,27 @@ func (m *model) loadToday() {
 	}, func(cost price.Cost) { m.catalog.today = cost })
 }
 
-// findFirstSession opens the session of this directory without waiting for the whole catalog.
+// findFirstSession shows the session of this directory, and the newest, without waiting for the whole catalog.
 func (m *model) findFirstSession() {
+	const firstListed = 100
 	load(m, func(ctx context.Context) ([]event.Session, error) { return m.app.Candidates(ctx, ".") }, func(here []event.Session) {
-		if len(here) > 0 && m.timeline.key.IsZero() {
+		if len(here) > 0 && !m.catalog.loaded {
 			m.catalog.put(here[0])
-			m.openSession(here[0].Key)
+			m.list.stale = true
+			m.selectUnasked()
 		}
+	})
+	load(m, func(ctx context.Context) ([]event.Session, error) {
+		return m.app.Store.Sessions(ctx, store.SessionFilter{Limit: firstListed})
+	}, func(newest []event.Session) {
+		if m.catalog.loaded {
+			return
+		}
+		for _, session := range newest {
+			m.catalog.put(session)
+		}
+		m.list.stale = true
+		m.selectUnasked()
 	})
 	load(m, func(context.Context) (string, error) {
 		resolved, _ := filepath.EvalSymlinks(m.app.Cwd) // a directory that is gone has no sessions
@@ -173,7 +187,7 @@ func (m *model) findFirstSession() {
 // selectUnasked keeps the best session open until the operator takes over: the one in this
 // directory, or else the first of the list. With several and none here, the list has the focus.
 func (m *model) selectUnasked() {
-	if !m.catalog.loaded || m.touched && !m.timeline.key.IsZero() {
+	if m.touched && !m.timeline.key.IsZero() {
 		return
 	}
 	roots := m.list.roots(m)

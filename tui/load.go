@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -131,5 +132,15 @@ func (m *model) tick() {
 		if m.tick(); m.now.Sub(m.catalog.figuresAt) > time.Minute {
 			m.loadFigures()
 		}
+	})
+}
+
+// shrink returns the memory of a burst of work soon after it. An idle process would keep it for minutes.
+func (m *model) shrink() {
+	m.after(2*time.Second, func() {
+		m.do(func() tea.Msg {
+			debug.FreeOSMemory()
+			return nil
+		})
 	})
 }

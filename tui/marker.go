@@ -53,7 +53,7 @@ func (m *model) leaveMarker() {
 // noteSeen records how far the operator has read. A glance from the session list does not count.
 func (m *model) noteSeen() {
 	t := &m.timeline
-	if m.away || m.list.focused || !t.marker.loaded || len(t.shown) == 0 || t.filter.Name != "" {
+	if m.away || !m.catalog.loaded || m.list.focused || !t.marker.loaded || len(t.shown) == 0 || t.filter.Name != "" {
 		return
 	}
 	row := t.window.Rows[t.shown[len(t.shown)-1].row]

@@ -93,6 +93,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case notify.Notice:
 		m.announce(msg)
 	case tail.Status:
+		if msg.CaughtUp && msg.Total == 0 && (!m.watching.CaughtUp || m.watching.Total > 0) {
+			m.shrink()
+		}
 		m.watching = msg
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height

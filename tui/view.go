@@ -142,8 +142,16 @@ func (m *model) topPage() page {
 func (m *model) push(p page) { m.pages = append(m.pages, p) }
 
 func (m *model) pop() {
-	if search, ok := m.topPage().(*search); ok {
-		search.finding.drop()
+	const manyLines = 10_000
+	switch p := m.topPage().(type) {
+	case *search:
+		p.finding.drop()
+	case *chart:
+		p.loading.drop()
+	case *pager:
+		if p.building.drop(); len(p.lines) > manyLines {
+			m.shrink()
+		}
 	}
 	m.pages[len(m.pages)-1] = nil // a page may hold megabytes
 	m.pages = m.pages[:len(m.pages)-1]
