@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"reins/store"
 )
 
 func (l *lab) replay(s session, changes Settings) string {
@@ -109,29 +109,13 @@ func TestReplayOfABudgetAndRotation(t *testing.T) {
 	}
 }
 
-func TestDefaultBreakersAreQuietOnPublishedSessions(t *testing.T) {
-	home := os.Getenv("REINS_CORPUS")
-	if home == "" {
-		t.Skip("REINS_CORPUS is not set")
-	}
-	l := newLab(t, home, nil)
-	l.index()
-	sessions, err := l.store.Sessions(t.Context(), store.SessionFilter{})
-	l.must(err)
-	var total, fired, calls int
-	for _, s := range sessions {
-		if calls += s.ToolCalls; !s.TopLevel() {
-			continue
-		}
-		firings, _, err := l.Replay(t.Context(), s.Key, nil)
-		l.must(err)
-		if total++; len(firings) > 0 {
-			fired++
-			t.Log(s.Key.ID, firings[0].Seq, firings[0].Rule)
-		}
-	}
-	t.Logf("fired in %d of %d sessions, with %d tool calls", fired, total, calls)
-	if total < 100 || fired*20 >= total {
-		t.Errorf("fired in %d of %d sessions, want under 5%% of at least 100", fired, total)
-	}
+func TestASubagentThatCirclesTripsItsParentsBreaker(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC))
+	folder := filepath.Join(strings.TrimSuffix(s.Path(l.home), ".jsonl"), "subagents")
+	l.must(os.MkdirAll(folder, 0o700))
+	lines := slices.Concat(s.bash("make", "no", true), s.bash("make", "no", true), s.bash("make", "no", true))
+	lines = bytes.ReplaceAll(lines, []byte(`"isSidechain":false`), []byte(`"isSidechain":true,"agentId":"a1"`))
+	l.must(os.WriteFile(filepath.Join(folder, "agent-a1.jsonl"), lines, 0o600))
+	equal(t, l.replay(s, Settings{KeyOnRepeats: "interrupt", KeyCycles: Off}), "interrupt repeats at 1")
 }

@@ -1,0 +1,39 @@
+// Indexing the published logs takes minutes under the race detector, so `make test` runs this apart.
+
+//go:build !race
+
+package guard
+
+import (
+	"os"
+	"testing"
+
+	"reins/store"
+)
+
+func TestDefaultBreakersAreQuietOnPublishedSessions(t *testing.T) {
+	home := os.Getenv("REINS_CORPUS")
+	if home == "" {
+		t.Skip("REINS_CORPUS is not set")
+	}
+	l := newLab(t, home, nil)
+	l.index()
+	sessions, err := l.store.Sessions(t.Context(), store.SessionFilter{})
+	l.must(err)
+	var total, fired, calls int
+	for _, s := range sessions {
+		if calls += s.ToolCalls; !s.TopLevel() {
+			continue
+		}
+		firings, _, err := l.Replay(t.Context(), s.Key, nil)
+		l.must(err)
+		if total++; len(firings) > 0 {
+			fired++
+			t.Log(s.Key.ID, firings[0].Seq, firings[0].Rule)
+		}
+	}
+	t.Logf("fired in %d of %d sessions, with %d tool calls", fired, total, calls)
+	if total < 100 || fired*20 >= total {
+		t.Errorf("fired in %d of %d sessions, want under 5%% of at least 100", fired, total)
+	}
+}
