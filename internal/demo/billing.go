@@ -146,14 +146,20 @@ func billingSummary(done int) string {
 func billingProgress(done int) string {
 	parts, each := billingParts(), len(billingChanges())
 	finished := done / each
-	text := fmt.Sprintf("## %ss are on the ledger\n\n**%d of %d** items are done, each in its own commit, and all tests pass.\n\n| Part | Items | State |\n|---|---|---|\n",
+	text := fmt.Sprintf("## %ss are on the ledger\n\n**%d of %d** items are done, each in its own commit, and all tests pass.\n\n",
 		parts[finished-1], done, len(parts)*each)
-	for i := max(finished-2, 0); i < min(finished+1, len(parts)); i++ {
-		if i < finished {
-			text += fmt.Sprintf("| %ss | %d/%[2]d | ✅ done |\n", parts[i], each)
-		} else {
-			text += fmt.Sprintf("| %ss | 0/%d | next |\n", parts[i], each)
+	for _, t := range billingTasks()[done-each : done] {
+		text += t.fill("- [x] " + t.commit + ", held by `" + t.test + "`\n")
+	}
+	text += "\n| Part | File | Items | State |\n|---|---|---|---|\n"
+	for i, part := range parts {
+		items, state := each, "✅ done"
+		if i == finished {
+			items, state = 0, "**next**"
+		} else if i > finished {
+			items, state = 0, "to do"
 		}
+		text += fmt.Sprintf("| %s | `billing/%s.go` | %d/%d | %s |\n", part, strings.ToLower(part), items, each, state)
 	}
 	return text + "\nTo check that nothing is counted twice:\n\n```sql\nSELECT account, sum(amount) FROM entries\nGROUP BY account HAVING sum(amount) <> 0;\n```"
 }

@@ -177,14 +177,19 @@ func (s *stage) billingTurn(p *past, l *log, task int) *log {
 }
 
 func (s *stage) explore(l *log) {
-	const description, answer = "Find every writer of balances", "Ten functions write to `balances`, all in `billing/`. " +
-		"The nightly job in `cmd/reconcile` only reads it."
-	child := s.newSubagentLog(l, description)
-	call := l.call("Agent", object{"description": description, "subagent_type": "Explore", "prompt": "List all code that writes to the balances table."})
-	child.prompt("List all code that writes to the balances table.")
-	child.replay(15*time.Second, grep("UPDATE balances", "billing/store.go:88:\tUPDATE balances SET amount = amount + $1"),
+	s.delegate(l, "Find every writer of balances", "List all code that writes to the balances table.",
+		"Ten functions write to `balances`, all in `billing/`. The nightly job in `cmd/reconcile` only reads it.",
+		grep("UPDATE balances", "billing/store.go:88:\tUPDATE balances SET amount = amount + $1"),
 		grep("UpdateBalance", "billing/charge.go:61\nbilling/coupon.go:44\nbilling/credit.go:52\nbilling/refund.go:73"),
-		read("cmd/reconcile/main.go", "package main\n\nfunc main() {\n\treport(db.Balances(ctx))\n}"), finish(answer))
+		read("cmd/reconcile/main.go", "package main\n\nfunc main() {\n\treport(db.Balances(ctx))\n}"))
+}
+
+// delegate logs a subagent that takes some steps and answers.
+func (s *stage) delegate(l *log, description, prompt, answer string, steps ...step) {
+	child := s.newSubagentLog(l, description)
+	call := l.call("Agent", object{"description": description, "subagent_type": "Explore", "prompt": prompt})
+	child.prompt(prompt)
+	child.replay(15*time.Second, append(steps, finish(answer))...)
 	l.now = child.now
 	l.result(call, answer, false, object{"toolUseResult": object{"agentId": child.id}})
 }

@@ -21,11 +21,21 @@ func (s *stage) inventOthers(now time.Time) {
 
 	blocked := cast("infra", "slow-orders-query", "The orders page takes 4 seconds on staging. Find out why and fix it.", 2*time.Minute,
 		todos([]string{"Find the slow query", "Add the index", "Measure again"}, 0),
+		think("Four seconds on every load sounds like one slow query, not a cold cache."),
+		grep("func.*Orders", "api/orders.go:31:func (h *Handler) Orders(w http.ResponseWriter, r *http.Request) {"),
+		read("api/orders.go", "package api\n\n// Orders lists a customer's orders, newest first."),
+		bash("curl -so /dev/null -w '%{time_total}' localhost:8080/orders", "4.071", 4.2),
+		bash(`psql staging -c "TABLE pg_stat_statements"`, `ERROR:  relation "pg_stat_statements" does not exist`, 0.4).failing(),
+		say("Staging keeps no query statistics, so I will time the handler's two queries by hand."),
+		bash(`psql staging -c "EXPLAIN ANALYZE TABLE customers"`, "Execution Time: 0.061 ms", 0.3),
 		bash(`psql staging -c "EXPLAIN ANALYZE SELECT * FROM orders WHERE customer_id = 42"`,
 			"Seq Scan on orders  (rows=18 loops=1)\n  Rows Removed by Filter: 9120344\nExecution Time: 3912.408 ms", 4.1),
 		say("The query reads all **9.1 million** orders to find 18. There is no index on `customer_id`."),
 		write("migrations/0042_orders.sql", "CREATE INDEX CONCURRENTLY orders_by_customer\n    ON orders (customer_id, created_at DESC);\n"),
-		todos([]string{"Find the slow query", "Add the index", "Measure again"}, 1))
+		bash("psql local -f migrations/0042_orders.sql", "CREATE INDEX", 0.6),
+		bash("go test ./api/...", "ok  \tinfra/api\t1.840s", 2.9),
+		todos([]string{"Find the slow query", "Add the index", "Measure again"}, 1),
+		say("It works locally. `CONCURRENTLY` builds the index without locking the table, so staging stays up."))
 	blocked.plan = []step{bash("psql staging -f migrations/0042_orders.sql", "CREATE INDEX", 1).asking(),
 		finish("The index is in place, and the query now takes **2 ms** instead of 3,912 ms. 🎉")}
 	blocked.log.now = blocked.log.now.Add(pace / 4)
@@ -37,6 +47,17 @@ func (s *stage) inventOthers(now time.Time) {
 		write("guide/ja/install.md", "# インストール\n\nデータベースに接続してから、マイグレーションを実行します。\n"),
 		bash("npm test", "Tests:       14 passed, 14 total", 3.2),
 		finish("## 翻译完成 ✅\n\n- `guide/zh/install.md`：**安装**指南\n- `guide/ja/install.md`：**インストール**ガイド\n\nThe code blocks are unchanged, and all links resolve."))
+
+	review := cast("gateway", "api-review", "Review the v2 API before we freeze it.", 100*time.Minute, read("openapi.yaml", "openapi: 3.1.0"))
+	for _, part := range []struct{ name, file, finding string }{
+		{"pagination", "src/page.rs", "A cursor is a bare row id, so a deleted row ends the listing early."},
+		{"error bodies", "src/error.rs", "Every error has a `code`, except for 413."},
+		{"rate limits", "src/limit.rs", "Nothing to change."},
+	} {
+		s.delegate(review.log, "Review "+part.name, "Review "+part.name+" in the v2 API.", part.finding, read(part.file, "use crate::prelude::*;"))
+	}
+	review.log.replay(pace, finish("Two things to fix before the freeze: **cursors** break on deleted rows, and **413** has no `code`."))
+	review.since = review.log.now
 
 	limited := cast("search", "ranking-experiments", "Try BM25 weights for titles from 1 to 5, and keep the best on the evaluation set.", 18*time.Minute,
 		edit("rank/weights.py", "TITLE_WEIGHT = 1.0", "TITLE_WEIGHT = 2.0"), bash("python evaluate.py", "nDCG@10 0.612 (was 0.587)", 48),
@@ -69,6 +90,10 @@ func (s *stage) inventFinished(now time.Time) {
 			"    reply(429)", "    reply(429).header(RETRY_AFTER, wait.as_secs())", "cargo test", "test result: ok. 57 passed; 0 failed"},
 		{"infra", "backup-retention", "Keep backups for 35 days", "backup/policy.tf",
 			"  retention_days = 7", "  retention_days = 35", "make check", "Success! The configuration is valid."},
+		{"site", "lazy-images", "Load images below the fold lazily", "src/Figure.tsx",
+			"  <img src={src} />", `  <img src={src} loading="lazy" />`, "npm test", "Tests:       31 passed, 31 total"},
+		{"mobile", "offline-banner", "Show a banner while the phone is offline", "app/Home.kt",
+			"    Feed()", "    if (!online) OfflineBanner()\n    Feed()", "./gradlew test", "BUILD SUCCESSFUL in 9s"},
 	} {
 		l := s.newLog(job.project, now.Add(-time.Duration(9+i*26)*time.Hour))
 		l.title(job.title)
