@@ -2,8 +2,10 @@ package tui
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -63,13 +65,26 @@ func (p *onPty) residentMB(b *testing.B) float64 {
 	return float64(memory.RSS) / 1e6
 }
 
+// peakMB is the most memory that the process has held, where the system tells, and otherwise what it holds now.
+func (p *onPty) peakMB(b *testing.B) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid))
+	_, line, found := strings.Cut(string(status), "VmHWM:")
+	if !found {
+		return p.residentMB(b)
+	}
+	kilobytes, err := strconv.Atoi(strings.Fields(line)[0])
+	archivetest.Must(b, err)
+	return float64(kilobytes) * 1024 / 1e6
+}
+
 // settle lets the frames that follow from one key pass, so that none is taken for the next key's.
-func (p *onPty) settle() {
-	for {
+// It returns when the last of them came.
+func (p *onPty) settle() (last time.Time) {
+	for last = time.Now(); ; last = time.Now() {
 		select {
 		case <-p.arrived:
-		case <-time.After(25 * time.Millisecond):
-			return
+		case <-time.After(40 * time.Millisecond):
+			return last
 		}
 	}
 }
@@ -80,6 +95,10 @@ func BenchmarkLongSession(b *testing.B) {
 	archivetest.Must(b, log.Fill(home, 150e6))
 	archivetest.Must(b, log.Append(home, slices.Concat(bash(log, "cat big.log", "bigbegins\n"+log.Text(5e6), false), log.Reply("thelastword"))))
 	index(b, home)
+	listing, err := reinsIn(home, "sessions", "--json").Output()
+	archivetest.Must(b, err)
+	var session struct{ Events int }
+	archivetest.Must(b, json.Unmarshal(listing, &session))
 	for _, size := range [][2]int{{80, 24}, {250, 70}} {
 		b.Run(fmt.Sprintf("%dx%d", size[0], size[1]), func(b *testing.B) {
 			var first stopwatch
@@ -94,42 +113,69 @@ func BenchmarkLongSession(b *testing.B) {
 				})
 			}
 			first.report(b, "first-frame", 50)
-			resident := p.roam(b)
-			var opened, whole stopwatch
-			p.press("G")
-			p.await("thelastword")
-			p.press("k")
-			p.settle()
-			whole.time(func() {
-				opened.time(func() { p.press("\r"); p.await("bigbegins") })
-				p.await("1–") // the count of lines
-			})
-			opened.report(b, "open-5MB", 50)
-			whole.report(b, "all-of-5MB", 50)
-			b.ReportMetric(resident, "most-resident-MB")
-			b.ReportMetric(p.residentMB(b), "resident-with-5MB-MB")
+			p.roam(b, session.Events)
+			p.openViews(b)
+			b.ReportMetric(p.peakMB(b), "peak-MB")
+			p.openHugeResult(b)
+			b.ReportMetric(p.peakMB(b), "peak-with-5MB-MB")
 		})
 	}
 }
 
-// roam presses keys at places all over the session, and returns the most memory that it saw.
-func (p *onPty) roam(b *testing.B) (residentMB float64) {
-	var keys, jumps stopwatch
-	random := rand.New(rand.NewPCG(1, 1))
-	for range 30 {
-		seq := strconv.Itoa(1000 + random.IntN(40_000))
-		p.press("t" + seq)
+// roam presses keys at places all over the session. A key's first frame moves the cursor or opens the
+// view; its last also has whatever had to be read, such as the event beside the timeline.
+func (p *onPty) roam(b *testing.B, events int) {
+	const places, margin = 30, 1000
+	var keys, settled, jumps stopwatch
+	for place := range places {
+		hundreds := strconv.Itoa((margin + place*(events-2*margin)/(places-1)) / 100)
+		p.press("t" + hundreds + "50")
 		p.settle()
-		jumps.time(func() { p.press("\r"); p.await("#" + seq[:len(seq)-2]) })
+		jumps.time(func() { p.press("\r"); p.await("#" + hundreds) })
+		p.settle()
 		for _, key := range []string{"j", "j", "j", "j", "k", "k", "\x1b[6~", "\x1b[6~", "\x1b[5~", "e", "p", "\r", "q"} {
-			p.settle()
+			start := time.Now()
 			keys.time(func() { p.press(key); p.await(frameEnd) })
+			settled = append(settled, p.settle().Sub(start))
 		}
-		residentMB = max(residentMB, p.residentMB(b))
 	}
 	keys.report(b, "key", 95)
+	settled.report(b, "key-settled", 95)
 	jumps.report(b, "jump", 95)
-	return residentMB
+}
+
+// openViews times the views that read the whole session.
+func (p *onPty) openViews(b *testing.B) {
+	for _, view := range []struct{ name, key, shows, leave string }{
+		{"digest", "w", "Last reply", "q"}, {"chart", "o", "compact", "q"}, {"memory", "m", "has written to no", "q"}, {"fold", "z", " calls", "z"},
+	} {
+		var opened stopwatch
+		opened.time(func() { p.press(view.key); p.await(view.shows) })
+		opened.report(b, view.name, 50)
+		p.press(view.leave)
+		p.settle()
+	}
+}
+
+func (p *onPty) openHugeResult(b *testing.B) {
+	var opened, whole, scrolled stopwatch
+	p.press("G")
+	p.await("thelastword")
+	p.press("k")
+	p.settle()
+	for range 5 {
+		whole.time(func() {
+			opened.time(func() { p.press("\r"); p.await("bigbegins") })
+			p.await("1–") // the count of lines
+		})
+		p.settle()
+		scrolled.time(func() { p.press("G"); p.await(frameEnd) })
+		p.press("q")
+		p.settle()
+	}
+	opened.report(b, "open-5MB", 50)
+	whole.report(b, "all-of-5MB", 50)
+	scrolled.report(b, "end-of-5MB", 50)
 }
 
 func BenchmarkAppendToScreen(b *testing.B) {
