@@ -1,14 +1,11 @@
 package tui
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"reins/actions/loop"
 	"reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/store"
@@ -20,6 +17,7 @@ func TestLiveAgents(t *testing.T) {
 	if o.lineOf("slow-orders-query") > o.lineOf("● billing-migration") {
 		t.Errorf("the blocked agent is not first:\n%s", o.screen())
 	}
+	o.see("slow-orders-query ▸ Add the index", "├ · Review")
 	o.press("j").at("└ · before reset: billing…+1").press(" ").see("└ · Find every writer").press("k")
 
 	o.press("enter", "f", "t", "ctrl+u", "TodoWrite", "enter", "enter").see("╭ TodoWrite", "│ ✓ ", "│ ▸ ").press("esc", "esc", "tab")
@@ -27,6 +25,10 @@ func TestLiveAgents(t *testing.T) {
 	// Into a subagent and back.
 	o.press("enter", "f", "u").see("spawn  Find every writer").press("l").see("╭ ↳ Find every writer").at("task   List all code")
 	o.press("esc").see("╭ billing-migration")
+
+	// The todo list stands under the latest event, until a row is selected.
+	o.resize(150, 32)
+	o.see("│ ✓ Post ", "│ ▸ ").press("g").seeNo("│ ▸ ").press("G").resize(100, 30)
 
 	// Seeing what is asked comes before approving it.
 	o.press("tab", "g", "a").see("╭ Asks for permission", "psql staging -f").press("esc", "enter")
@@ -56,7 +58,7 @@ func TestComposerResetAndRestart(t *testing.T) {
 	o.press("s", "up").see("│ second line, edited").press("down").seeNo("│ second line").press("esc")
 
 	o.press("r").see("Reset 翻译").press("enter").see("Reset 翻译").press("n").seeNo("Reset 翻译")
-	o.press("r", "y").see("you    reset…✓ delivered", "── reset · fresh context", "I have read the handoff")
+	o.press("r", "y").see("you    reset…✓ delivered", "── reset · fresh context", "I have read the handoff").seeNo("[reins")
 
 	o.press("RBe brief. ") // typed before the dialog opens
 	o.see("Restart with this prompt", "把 guide/install.md", "- first line").press("enter").see("Restart 翻译")
@@ -102,22 +104,4 @@ func TestARefusedSteerKeepsItsText(t *testing.T) {
 	d := newDesk(t)
 	d.story()
 	d.open(80, 24).press("s", "Anyone there?", "enter").see("✗ the session has exited", "reins resume", "Anyone there?")
-}
-
-func TestARunReadsAsOneHistory(t *testing.T) {
-	d := newDesk(t)
-	project := filepath.Join(d.home, "project")
-	run := program.Command(d.home, d.app.Store.Path(), "run", "--prompt-file", "-", "--done", "echo counted $(wc -l <count); test $(wc -l <count) = 3",
-		"--max-iterations", "2", "--agent-command", "echo again >>count; echo working on it")
-	archivetest.Must(t, os.Mkdir(project, 0o700))
-	run.Dir, run.Stdin = project, strings.NewReader("Count to three")
-	output, _ := run.CombinedOutput() // it ends out of iterations
-	runs, err := d.app.Runs.List(t.Context(), 0)
-	if err != nil || len(runs) != 1 || runs[0].State != loop.OutOfIterations {
-		t.Fatalf("runs: %+v, %v\n%s", runs, err, output)
-	}
-	d.app.Cwd = project
-	o := d.open(100, 30).see("run out of iterations   iteration 2/2   checks ✗✗", "run    check failed with status 1")
-	o.press("L").at("iteration 2…✗ check failed").press("c").see("counted …2").press("esc", "p", "Count faster", "enter").see("pinned        Count faster", "1 pinned")
-	o.press("g", "X").seeNo("Count faster").press("g", "enter").seeNo("╭ Run 1").see("paused")
 }

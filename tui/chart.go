@@ -20,9 +20,11 @@ import (
 
 // chart is the page that shows figures over time, and goes to the bar at its cursor.
 type chart struct {
-	title  string
-	period store.Period
-	fetch  func(context.Context, *look.Theme, store.Period) (plotted, error)
+	title string
+	// period is one of periods.
+	period  store.Period
+	periods []store.Period
+	fetch   func(context.Context, *look.Theme, store.Period) (plotted, error)
 	plotted
 	scroll  scroller
 	loading slot
@@ -39,7 +41,8 @@ func (m *model) openChart() {
 	if !ok {
 		return
 	}
-	c := &chart{title: m.theme.Bold("Over time") + m.theme.Dim(" · "+m.openTitle()), period: insight.PeriodFor(chain)}
+	c := &chart{title: m.theme.Bold("Over time") + m.theme.Dim(" · "+m.openTitle()), period: insight.PeriodFor(m.span()),
+		periods: []store.Period{insight.PeriodQuarter, store.PeriodHour, store.PeriodDay}}
 	c.fetch = func(ctx context.Context, t *look.Theme, period store.Period) (plotted, error) {
 		bars, err := m.insight().Chart(ctx, chain, period, time.Local)
 		return plotted{runPlot(t, bars), func(i int) {
@@ -80,7 +83,8 @@ func runPlot(t *look.Theme, bars []insight.Bar) render.Plot {
 
 // matchChart counts a search's matches over time. Enter goes to a bar's first match.
 func (m *model) matchChart(text string, prepare func(context.Context) (query.Query, store.SearchOptions, error)) *chart {
-	c := &chart{title: m.theme.Bold("Matches") + m.theme.Dim(" · "+safetext.Line(text)), period: store.PeriodDay}
+	c := &chart{title: m.theme.Bold("Matches") + m.theme.Dim(" · "+safetext.Line(text)), period: store.PeriodDay,
+		periods: []store.Period{store.PeriodHour, store.PeriodDay}}
 	c.fetch = func(ctx context.Context, t *look.Theme, period store.Period) (plotted, error) {
 		q, options, err := prepare(ctx)
 		if err != nil {
@@ -107,16 +111,18 @@ func matchPlot(t *look.Theme, times []time.Time, period store.Period) (plot rend
 		if at = at.Local(); period.Key(at) != period.Key(last) {
 			empty := 0
 			for gap := next(last); !last.IsZero() && period.Key(gap) < period.Key(at) && empty < mostEmpty; gap, empty = next(gap), empty+1 {
-				plot.Add(gap, false, 0)
+				plot.Add(onTheHour(gap), false, 0)
 				firsts = append(firsts, time.Time{})
 			}
-			plot.Add(at, empty == mostEmpty, 0)
+			plot.Add(onTheHour(at), empty == mostEmpty, 0)
 			firsts, last = append(firsts, at), at
 		}
 		plot.Series[0].Values[len(firsts)-1]++
 	}
 	return plot, firsts
 }
+
+func onTheHour(at time.Time) time.Time { return at.Add(-time.Duration(at.Minute()) * time.Minute) }
 
 func (m *model) visitMatch(q query.Query, options store.SearchOptions, at time.Time) {
 	if at.IsZero() {
@@ -135,17 +141,13 @@ func (c *chart) load(m *model) {
 	theme, period := m.theme, c.period
 	c.plotted = plotted{}
 	loadInto(m, &c.loading, func(ctx context.Context) (plotted, error) { return c.fetch(ctx, theme, period) }, func(p plotted) {
-		p.Hourly = period == store.PeriodHour
+		p.Period = period
 		c.plotted, c.scroll.cursor = p, len(p.Starts)-1
 	})
 }
 
-func (c *chart) togglePeriod(m *model) {
-	if c.period == store.PeriodHour {
-		c.period = store.PeriodDay
-	} else {
-		c.period = store.PeriodHour
-	}
+func (c *chart) nextPeriod(m *model) {
+	c.period = c.periods[(slices.Index(c.periods, c.period)+1)%len(c.periods)]
 	c.load(m)
 }
 
@@ -161,16 +163,19 @@ func (c *chart) open(*model) {
 
 func (c *chart) click(m *model, x, _ int) {
 	if x -= 2 + render.AxisWidth; x >= 0 {
-		clickItem(m, c, &c.scroll, x/c.BarWidth(m.width-4), len(c.Starts))
+		clickItem(m, c, &c.scroll, c.BarAt(m.width-4, x), len(c.Starts))
 	}
 }
 
 func (c *chart) arrange(_ *model, area look.Rect) {
-	c.scroll.fit(len(c.Starts), (area.W-4-render.AxisWidth)/c.BarWidth(area.W-4))
+	c.scroll.fit(len(c.Starts), area.W-4-render.AxisWidth)
 }
 
 func (c *chart) view(m *model, area look.Rect) []string {
-	box := look.Box{Title: c.title, Corner: m.option("hour", c.period == store.PeriodHour) + m.option("day", c.period == store.PeriodDay)}
+	box := look.Box{Title: c.title}
+	for _, period := range c.periods {
+		box.Corner += m.option(string(period), period == c.period)
+	}
 	switch {
 	case c.loading.busy():
 		box.Body = m.notice(area.W, "Counting…")

@@ -144,8 +144,9 @@ type probe func(*model)
 func (w watched) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case probe:
-		msg(w.Model.(fed).model)
-		return w, nil
+		m := w.Model.(fed).model
+		msg(m)
+		return w, m.takeCommands()
 	case tea.WindowSizeMsg:
 		w.width, w.height = msg.Width, msg.Height
 	}

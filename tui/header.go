@@ -47,8 +47,10 @@ func (m *model) stateText(s *listed) string {
 		return ink(sign + " " + string(state) + " " + seconds(m.now.Sub(s.status.Since)))
 	case s.UpdatedAt.IsZero():
 		return ""
-	case state == event.StateCrashed || state == event.StateExited:
-		return ink(sign + " " + string(state) + " " + human.Age(m.now.Sub(s.UpdatedAt)) + " ago")
+	case state == event.StateCrashed:
+		return ink(sign + " crashed " + human.Age(m.now.Sub(s.UpdatedAt)) + " ago")
+	case state == event.StateExited:
+		return ink("exited " + human.Age(m.now.Sub(s.UpdatedAt)) + " ago")
 	}
 	return ink("last wrote " + human.Age(m.now.Sub(s.UpdatedAt)) + " ago")
 }
@@ -67,29 +69,36 @@ func (m *model) figures(s *listed, width int) string {
 		compactions = t.Dim(human.Plural(s.Compactions, "compaction"))
 	}
 	var span string
-	if chain := m.timeline.window.Chain; len(chain) > 0 && chain[0].LastSeq > 0 && s.UpdatedAt.Sub(chain[0].StartedAt) >= time.Hour {
-		span = t.Dim("over " + human.Duration(s.UpdatedAt.Sub(chain[0].StartedAt)))
+	if m.span() >= time.Hour {
+		span = t.Dim("over " + human.Duration(m.span()))
 	}
 	cost, budgets := m.spend()
 	return look.JoinWithin(width, "   ", slices.Concat([]string{gauge, cost}, budgets,
 		[]string{t.Accent(sparkline(s.activity, activityBars)), errors, compactions, span, t.Dim(safetext.Line(s.Model))})...)
 }
 
-// todoLine gives the item of its own list that the agent is at.
+// currentTodo returns the item of its own list that the agent is at, if any is open, and its index.
+func currentTodo(todos []event.Todo) (string, int) {
+	i := slices.IndexFunc(todos, func(todo event.Todo) bool { return todo.Status == event.TodoActive })
+	if i < 0 {
+		i = slices.IndexFunc(todos, func(todo event.Todo) bool { return todo.Status != event.TodoDone })
+	}
+	if i < 0 {
+		return "", i
+	}
+	return todos[i].Text, i
+}
+
 func (m *model) todoLine(s event.Session) string {
-	done, current := 0, ""
-	for _, todo := range slices.Backward(s.Todos) {
-		if todo.Status == event.TodoDone {
-			done++
-		} else {
-			current = todo.Text
-		}
-	}
-	if i := slices.IndexFunc(s.Todos, func(todo event.Todo) bool { return todo.Status == event.TodoActive }); i >= 0 {
-		current = s.Todos[i].Text
-	}
+	current, _ := currentTodo(s.Todos)
 	if current == "" {
 		return ""
+	}
+	done := 0
+	for _, todo := range s.Todos {
+		if todo.Status == event.TodoDone {
+			done++
+		}
 	}
 	return m.theme.Dim(fmt.Sprintf("todo %d/%d ", done, len(s.Todos))) + m.theme.Accent("▸ ") + safetext.Line(current)
 }

@@ -194,13 +194,14 @@ func viewKeys() []binding {
 
 func pageKeys() []binding {
 	return []binding{
-		key(inReport|inMemory|inChart|inRun, "enter", "go there in the timeline", on(opener.open)).footer(1, "go there"),
-		key(inReport, "tab", "digest: since you left, or the whole run", on((*report).toggleRange)).footer(2, "range"),
-		key(inMemory, "s", "memory: steer a correction of this write", on((*memory).correct)).footer(2, "correct").acting(),
-		key(inMemory, "space", "memory: read the whole diff", on((*memory).read)).footer(3, "read"),
+		key(inReport|inMemory|inChart|inRun, "enter", "go there in the timeline", on(opener.open)).suggested((*model).hasItems).footer(1, "go there"),
+		key(inReport, "tab", "digest: since you left, or the whole run", on((*report).toggleRange)).
+			suggested(func(m *model) bool { return m.timeline.marker.set }).footer(2, "range"),
+		key(inMemory, "s", "memory: steer a correction of this write", on((*memory).correct)).suggested((*model).hasItems).footer(2, "correct").acting(),
+		key(inMemory, "space", "memory: read the whole diff", on((*memory).read)).suggested((*model).hasItems).footer(3, "read"),
 		key(inChart, "h left", "chart: the bar before", func(m *model) { m.focused().move(m, -1) }).footer(2, "earlier"),
 		key(inChart, "l right", "chart: the bar after", func(m *model) { m.focused().move(m, 1) }).footer(2, "later"),
-		key(inChart, "tab", "chart: by hour or by day", on((*chart).togglePeriod)).footer(3, "hour/day"),
+		key(inChart, "tab", "chart: by quarter of an hour, hour or day", on((*chart).nextPeriod)).footer(3, "period"),
 		key(inEvent|inText, "/", "find in the text", on((*pager).askFind)).footer(7, "find"),
 		key(inEvent|inText, "tab", "the next match", on((*pager).nextMatch)).suggested((*model).hasMatches).footer(4, "next match"),
 		key(inEvent, "]", "the next event", func(m *model) { m.openNeighbour(1) }).footer(8, "next"),

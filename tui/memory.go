@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"reins/internal/event"
@@ -21,10 +22,10 @@ type memory struct {
 	scroll  scroller
 	loading slot
 
-	// diff is the start of the write at index drawn, for page.
-	diff  []string
-	drawn int
-	page  render.Page
+	// diffs are the write at index drawn, in its own first lines, and then as many earlier ones as fill the height.
+	diffs              []string
+	drawn, own, height int
+	page               render.Page
 }
 
 func (m *model) openMemory() {
@@ -87,22 +88,42 @@ func memoryDiff(page render.Page, command string, edits []event.Edit) []string {
 }
 
 func (p *memory) arrange(m *model, area look.Rect) {
-	const previewBytes = 12_000
 	p.scroll.fit(len(p.writes), min(len(p.writes), area.H/4))
-	if page := m.pageFor(m.timeline.key, area.W-4); len(p.writes) > 0 && (page != p.page || p.drawn != p.scroll.cursor) {
-		write := p.writes[p.scroll.cursor]
-		head := history.Content{Body: event.Body{Text: write.Command, Edits: write.Edits}}.Head(previewBytes)
-		p.page, p.drawn, p.diff = page, p.scroll.cursor, look.Indent(" ", memoryDiff(page, head.Text, head.Edits))
+	if page := m.pageFor(m.timeline.key, area.W-4); len(p.writes) > 0 && (page != p.page || p.drawn != p.scroll.cursor || p.height != area.H) {
+		p.page, p.drawn, p.height = page, p.scroll.cursor, area.H
+		p.diffs = p.head(p.drawn)
+		p.own = len(p.diffs)
+		for i := p.drawn + 1; i < len(p.writes) && len(p.diffs) < area.H; i++ {
+			write := p.writes[i]
+			label := look.CutLeft(m.memoryPath(write), page.Width-24) + " · " + m.moment(write.Time)
+			p.diffs = slices.Concat(p.diffs, []string{"", " " + look.Rule(m.theme.Dim, label, page.Width)}, p.head(i))
+		}
 	}
+}
+
+// head renders the start of one write.
+func (p *memory) head(i int) []string {
+	const previewBytes = 12_000
+	head := history.Content{Body: event.Body{Text: p.writes[i].Command, Edits: p.writes[i].Edits}}.Head(previewBytes)
+	return look.Indent(" ", memoryDiff(p.page, head.Text, head.Edits))
+}
+
+func (m *model) memoryPath(write insight.MemoryWrite) string {
+	return safetext.Line(human.Path(write.Path, m.app.Env.Home))
 }
 
 func (p *memory) view(m *model, area look.Rect) []string {
 	t := m.theme
-	box := look.Box{Title: t.Bold("Memory") + t.Dim(" · "+m.openTitle()), Body: p.diff}
+	box := look.Box{Title: t.Bold("Memory") + t.Dim(" · "+m.openTitle()), Body: p.diffs}
+	var addedWidth, removedWidth int
+	for _, write := range p.writes {
+		addedWidth, removedWidth = max(addedWidth, 1+len(strconv.Itoa(write.Added))), max(removedWidth, 1+len(strconv.Itoa(write.Removed)))
+	}
 	for i := p.scroll.top; i < p.scroll.end(len(p.writes)); i++ {
 		write := p.writes[i]
-		facts := p.page.LineCounts(write.Added, write.Removed) + t.Dim(look.Right(m.moment(write.Time), 14))
-		path := look.CutLeft(safetext.Line(human.Path(write.Path, m.app.Env.Home)), area.W-look.Width(facts)-19)
+		added, removed, _ := strings.Cut(p.page.LineCounts(write.Added, write.Removed), " ")
+		facts := look.Fit(added, addedWidth) + " " + look.Fit(removed, removedWidth) + t.Dim(look.Right(m.moment(write.Time), 14))
+		path := look.CutLeft(m.memoryPath(write), area.W-look.Width(facts)-19)
 		box.Head = append(box.Head, t.Row(look.Spread(t.Agent(look.Fit(string(write.Kind), 13))+path, facts, area.W-4), area.W-2, i == p.scroll.cursor))
 	}
 	switch {
@@ -113,7 +134,7 @@ func (p *memory) view(m *model, area look.Rect) []string {
 	default:
 		box.Corner = t.Dim(fmt.Sprintf("%d of %d", p.scroll.cursor+1, len(p.writes)))
 	}
-	if len(p.diff) > box.Room(area.H) {
+	if p.own > box.Room(area.H) {
 		box.Status = t.Dim("space shows all")
 	}
 	return t.Draw(box, area.W, area.H)

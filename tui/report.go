@@ -16,6 +16,7 @@ import (
 type report struct {
 	whole    bool
 	digest   *insight.Digest
+	sections []insight.Section
 	markdown string
 	// unfolded holds the titles of the sections that show all their lines.
 	unfolded map[string]bool
@@ -75,31 +76,39 @@ func (r *report) load(m *model) {
 	if at := m.timeline.marker.place; !r.whole {
 		since = insight.Since{Session: at.Session.ID, Seq: at.Seq + 1}
 	}
-	r.digest, r.items, r.scroll = nil, nil, scroller{}
+	r.digest, r.sections, r.items, r.scroll = nil, nil, nil, scroller{}
 	loadInto(m, &r.loading, func(ctx context.Context) (insight.Digest, error) { return m.insight().Digest(ctx, chain, since) },
-		func(d insight.Digest) {
-			r.digest, r.markdown = &d, d.Markdown(time.Local, 0)
-			r.list(m)
-		})
+		func(d insight.Digest) { r.digest, r.sections, r.markdown = &d, d.Sections(), d.Markdown(time.Local, 0) })
 }
 
 // list shows the latest lines of each section, as many as let all sections share the screen.
-func (r *report) list(m *model) {
-	sections := r.digest.Sections()
-	most := max((m.height-6)/max(len(sections), 1)-2, 3)
+func (r *report) list() {
+	shares := shareOut(r.sections, r.scroll.room-len(r.sections))
 	r.items = nil
-	for i := range sections {
-		section := &sections[i]
-		r.items = append(r.items, reportItem{section: section})
-		first := 0
-		if len(section.Lines) > most+1 && !r.unfolded[section.Title] {
-			first = len(section.Lines) - most
-			r.items[len(r.items)-1].earlier = first
+	for i := range r.sections {
+		section, first := &r.sections[i], 0
+		if !r.unfolded[section.Title] {
+			first = len(section.Lines) - shares[i]
 		}
+		r.items = append(r.items, reportItem{section: section, earlier: first})
 		for j := first; j < len(section.Lines); j++ {
 			r.items = append(r.items, reportItem{section: section, line: &section.Lines[j]})
 		}
 	}
+}
+
+// shareOut deals lines to the sections in turn, and at least one to each.
+func shareOut(sections []insight.Section, lines int) []int {
+	shares := make([]int, len(sections))
+	for round, dealt := 0, true; dealt; round++ {
+		dealt = false
+		for i, section := range sections {
+			if shares[i] < len(section.Lines) && (lines > 0 || round == 0) {
+				shares[i], lines, dealt = shares[i]+1, lines-1, true
+			}
+		}
+	}
+	return shares
 }
 
 func (*report) scope() scope            { return inReport }
@@ -110,7 +119,12 @@ func (r *report) click(m *model, _, y int) {
 }
 
 func (r *report) arrange(m *model, area look.Rect) {
-	r.scroll.fit(len(r.items), r.box(m, area.W).Room(area.H))
+	room := r.box(m, area.W).Room(area.H)
+	if r.items == nil || room != r.scroll.room {
+		r.scroll.room = room
+		r.list()
+	}
+	r.scroll.fit(len(r.items), room)
 }
 
 // open goes to a line's event, or folds or unfolds a section.
@@ -122,7 +136,7 @@ func (r *report) open(m *model) {
 		m.visitRef(item.line.Ref)
 	} else {
 		r.unfolded[item.section.Title] = !r.unfolded[item.section.Title]
-		r.list(m)
+		r.list()
 	}
 }
 
@@ -160,10 +174,15 @@ func (item reportItem) text(m *model, width int) string {
 	}
 	line := item.line
 	ink := map[insight.Tone]look.Ink{insight.Plain: t.Tool, insight.Good: t.Good, insight.Bad: t.Bad}[line.Tone]
-	text := m.pageFor(m.timeline.key, 0).Shorten(look.Join(" ", ink(line.Label), line.Text, t.Dim(line.Detail)))
 	when := m.moment(line.Time)
 	if width >= twoColumns-4 {
 		when = fmt.Sprintf("#%d %12s", line.Seq, when)
+	}
+	// A long command gives way to what came of it.
+	page, room := m.pageFor(m.timeline.key, 0), width-look.Width(when)-4
+	text, detail := page.Shorten(look.Join(" ", ink(line.Label), line.Text)), page.Shorten(line.Detail)
+	if detail != "" {
+		text = look.Cut(text, max(room/2, room-look.Width(detail))) + " " + t.Dim(detail)
 	}
 	return look.Spread("  "+text, t.Dim(when), width)
 }

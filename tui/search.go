@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"reins/internal/event"
+	"reins/internal/insight"
 	"reins/store"
 	"reins/store/query"
 	"reins/tui/history"
@@ -166,7 +167,7 @@ func (s *search) find(m *model, next bool) {
 		options.Limit, options.After = limit, after
 		options.Progress = s.progress(ctx, m, &f, kept)
 		f.problem = m.app.Store.EachHit(ctx, f.query, options, func(hit store.Hit) error {
-			hit.Text, hit.Snippet = "", strings.Clone(hit.Snippet)
+			hit.Text, hit.Snippet = "", strings.Clone(insight.Said(hit.Kind, hit.Snippet))
 			f.hits = append(f.hits, hit)
 			return nil
 		})

@@ -54,6 +54,9 @@ func (item listItem) lines(m *model, paneWidth int) []string {
 	t, width := m.theme, paneWidth-4
 	sign, ink := render.State(t, item.status.State)
 	name := t.Border(item.branch) + ink(sign) + " " + item.name(t)
+	if todo, _ := currentTodo(item.Todos); todo != "" && item.status.State.Live() {
+		name += t.Dim(" ▸ " + safetext.Line(todo))
+	}
 	var folded string
 	if item.hidden > 0 {
 		folded = t.Dim(fmt.Sprintf("+%d", item.hidden))
@@ -107,7 +110,9 @@ func (item listItem) about(m *model, width int) []string {
 	return []string{" " + cmp.Or(doing, title(item.Session)), " " + t.Dim(where)}
 }
 
-func title(s event.Session) string { return safetext.Line(cmp.Or(s.Title, human.ShortID(s.Key.ID))) }
+func title(s event.Session) string {
+	return safetext.Line(cmp.Or(insight.Title(s), human.ShortID(s.Key.ID)))
+}
 
 // fill returns how full a session's context is, from 0 to 1, and that as text.
 func (m *model) fill(s event.Session) (float64, string) {
@@ -135,5 +140,5 @@ func sparkline(counts []int, bars int) string {
 	for i, count := range counts {
 		sums[i*bars/len(counts)] += count
 	}
-	return strings.ReplaceAll(insight.Sparkline(sums), "█", "▇") // a full bar would touch the line above
+	return insight.Sparkline(sums)
 }

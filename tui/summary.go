@@ -2,8 +2,10 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"reins/actions/guard"
 	"reins/actions/loop"
@@ -19,6 +21,8 @@ type summary struct {
 	// windows says what the model sees, as of the counts in marks.
 	windows map[event.SessionKey]store.Window
 	marks   map[event.SessionKey]marks
+	// began is the time of the chain's first event, which a log may date before its session's start.
+	began time.Time
 	// others is the usage of all that worked for the chain but its latest session.
 	others event.Usage
 	meters []guard.Meter
@@ -73,6 +77,11 @@ func (m *model) loadSummary() {
 
 func summarise(ctx context.Context, archive *store.Store, chain []event.Session, old summary) (summary, error) {
 	s := summary{windows: map[event.SessionKey]store.Window{}, marks: map[event.SessionKey]marks{}}
+	first, err := archive.Events(ctx, chain[0].Key, store.EventFilter{Own: true, Limit: 1})
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return s, err
+	}
+	s.began = append(first, store.Event{})[0].Time
 	maps.Copy(s.windows, old.windows)
 	maps.Copy(s.marks, old.marks)
 	for _, session := range slices.DeleteFunc(slices.Clone(chain), func(s event.Session) bool { return s.LastSeq == 0 }) {
@@ -121,4 +130,16 @@ func (m *model) cost() price.Cost {
 	usage.Add(m.timeline.summary.others)
 	usage.Add(m.catalog.get(m.timeline.key).Usage)
 	return m.app.Prices.Cost(usage)
+}
+
+// span is how long the open chain has gone on, or zero if that is not known yet.
+func (m *model) span() time.Duration {
+	began := m.timeline.summary.began
+	if chain := m.timeline.window.Chain; began.IsZero() && len(chain) > 0 && chain[0].LastSeq > 0 {
+		began = chain[0].StartedAt
+	}
+	if began.IsZero() {
+		return 0
+	}
+	return m.catalog.get(m.timeline.key).UpdatedAt.Sub(began)
 }

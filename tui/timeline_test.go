@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"reins/actions"
 	"reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/internal/loggen"
@@ -51,7 +52,7 @@ func TestTimelineShowsACallAndItsResultAsOneRow(t *testing.T) {
 		"agent  Plan", "• move the retry", "bash   git commit…s ✓", "── Mon 2 Mar", "following")
 	o.seeNo("**", "/a/long/way", "1 file changed")
 	o.press("x").see("│ [main 1a2b3c4] Port billing", "expanded").press("g").see("│ - retry(all)", "│ + retry(charge)")
-	o.press("x", "z").see("Port the billing code…✗1  3 calls", "Use the idempotency key…✗1  2 calls").seeNo("go test")
+	o.press("x", "z").see("Port the billing code…✗1   3 calls", "Use the idempotency key…✗1   2 calls").seeNo("go test")
 	o.press("G", "k", "z").at("compacted")
 }
 
@@ -177,12 +178,69 @@ func TestMemory(t *testing.T) {
 	o.press("esc", " ").see("╭ CLAUDE.md").press("esc", "enter").at("write  CLAUDE.md")
 }
 
+func TestMemoryShowsEarlierWritesUnderTheSelectedOne(t *testing.T) {
+	d := newDesk(t)
+	log := d.story()
+	d.write(log, log.Tool("Write", map[string]string{"file_path": log.Cwd + "/CLAUDE.md", "content": strings.Repeat("A rule.\n", 12)}, "ok", false))
+	o := d.open(80, 30).press("m").see("+ A rule.", "── CLAUDE.md · 1 Mar", "+ The tests are flaky.", "+12 −1 ", "+1  −0 ")
+	o.press("j").seeNo("A rule.")
+}
+
 func TestChart(t *testing.T) {
 	d := newDesk(t)
 	d.story()
 	o := d.open(80, 24).press("o").see("Over time", "context", "cost", "errors", "compact…◇", "[hour]")
 	o.press("tab").see("[day]", "2 of 2", "Mon 2 Mar…errors 1").press("h").see("Sun 1 Mar…errors 1  compact 1")
 	o.press("l", "enter").at("Use the idempotency key").press("esc").see("Over time")
+	o.press("tab").see("[15m]", "Mon 2 Mar 12:00")
+}
+
+func TestChartOfAFewHoursFillsTheWidth(t *testing.T) {
+	d := newDesk(t)
+	log := archivetest.NewLog(0)
+	start := time.Date(2026, time.March, 2, 3, 0, 0, 0, time.Local)
+	for i := range 40 {
+		log.Now = start.Add(time.Duration(i) * 15 * time.Minute)
+		d.write(log, bash(log, fmt.Sprintf("step-%03d", i), "ok", false))
+	}
+	o := d.open(80, 24).press("o").see("[15m]", "40 of 40", "Mon 2 Mar 12:45")
+	for _, width := range []int{53, 80, 92, 144, 250} {
+		o.resize(width, 24)
+		if axis := strings.Split(o.screen(), "\n")[o.lineOf("└")]; !strings.Contains(axis, "▲") || !strings.HasSuffix(strings.ReplaceAll(axis, "▲", "─"), "─ │") {
+			t.Errorf("in %d columns the axis is %q", width, axis)
+		}
+	}
+	o.send(tea.MouseMsg{X: 11 + 237/2, Y: 5, Button: tea.MouseButtonLeft})
+	o.see("21 of 40", "Mon 2 Mar 08:00").press("enter").at("step-020")
+}
+
+func TestDigestSharesTheScreenAmongItsSections(t *testing.T) {
+	d := newDesk(t)
+	log := d.story()
+	for i := range 20 {
+		d.write(log, log.Prompt(fmt.Sprint("prompt ", i)), bash(log, fmt.Sprint("make ", i, strings.Repeat(" target", 30)), "out of disk", true))
+	}
+	o := d.open(80, 24).press("w").see("Last reply", "Commits", "Test runs", "Files changed", "Errors", "Compactions", "make 19…out of disk").seeNo("prompt 5")
+	o.resize(80, 60)
+	o.see("prompt 5").click("Prompts").press("enter").see("Port the billing code…Mar")
+}
+
+func TestAFailedCallShowsTheLineThatSaysWhy(t *testing.T) {
+	d := newDesk(t)
+	log := archivetest.NewLog(0)
+	d.write(log, bash(log, "make", "Exit code 2\n"+strings.Repeat("compiling\n", 900)+"main.c:3: error: no semicolon", true))
+	d.open(80, 24).see("make…✗ exit 2", "└ main.c:3: error: no semicolon")
+}
+
+func TestTheDeliveryMarkIsOnlyInTheRawRecord(t *testing.T) {
+	d := newDesk(t)
+	log := archivetest.NewLog(0)
+	d.write(log, log.Prompt("Carry on "+actions.Mark("abc123")))
+	o := d.open(130, 30)
+	for _, keys := range [][]string{{"G"}, {"z"}, {"enter"}, {"esc", "w"}, {"esc", "F"}, {"esc", "/", "carry"}} {
+		o.press(keys...).see("Carry on").seeNo("[reins")
+	}
+	o.press("esc", "J").see("Carry on [reins abc123]")
 }
 
 func TestMouse(t *testing.T) {

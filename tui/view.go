@@ -139,6 +139,21 @@ func (m *model) topPage() page {
 	return m.pages[len(m.pages)-1]
 }
 
+// hasItems reports whether the page on top lists anything to select.
+func (m *model) hasItems() bool {
+	switch p := m.topPage().(type) {
+	case *memory:
+		return len(p.writes) > 0
+	case *report:
+		return len(p.items) > 0
+	case *chart:
+		return len(p.Starts) > 0
+	case *runPage:
+		return len(p.items) > 0
+	}
+	return false
+}
+
 func (m *model) push(p page) { m.pages = append(m.pages, p) }
 
 func (m *model) pop() {

@@ -13,7 +13,7 @@ import (
 	"reins/store"
 )
 
-// Bar is one hour or day of a history.
+// Bar is one period of a history.
 type Bar struct {
 	Start time.Time
 	// First is the bar's first event, where Enter goes. A bar in which only a subagent or the operator
@@ -34,12 +34,18 @@ type Bar struct {
 	usage event.Usage
 }
 
-// PeriodFor returns the period that suits a history: hours for up to three days, and then days.
-func PeriodFor(history []event.Session) store.Period {
-	if len(history) > 0 && history[len(history)-1].UpdatedAt.Sub(history[0].StartedAt) > 72*time.Hour {
-		return store.PeriodDay
+// PeriodQuarter is a quarter of an hour, the finest period of a chart.
+const PeriodQuarter store.Period = "15m"
+
+// PeriodFor returns the period that gives a history of this length some dozens of bars.
+func PeriodFor(span time.Duration) store.Period {
+	switch {
+	case span <= 16*time.Hour:
+		return PeriodQuarter
+	case span <= 72*time.Hour:
+		return store.PeriodHour
 	}
-	return store.PeriodHour
+	return store.PeriodDay
 }
 
 // mostIdleBars is the longest pause that a chart shows in full. One wrong time in a log would
@@ -73,6 +79,8 @@ func (c *charter) startOf(t time.Time) time.Time {
 	t = t.In(c.zone)
 	year, month, day := t.Date()
 	switch c.period {
+	case PeriodQuarter:
+		return t.Truncate(15 * time.Minute)
 	case store.PeriodHour:
 		return t.Truncate(time.Minute).Add(-time.Duration(t.Minute()) * time.Minute)
 	case store.PeriodMonth:
@@ -87,7 +95,7 @@ func (c *charter) startOf(t time.Time) time.Time {
 
 // next returns the start of the following bar. Half a period more is inside it, whatever the clocks did.
 func (c *charter) next(start time.Time) time.Time {
-	length := map[store.Period]time.Duration{store.PeriodHour: time.Hour, store.PeriodMonth: 30 * 24 * time.Hour}[c.period]
+	length := map[store.Period]time.Duration{PeriodQuarter: 15 * time.Minute, store.PeriodHour: time.Hour, store.PeriodMonth: 30 * 24 * time.Hour}[c.period]
 	return c.startOf(start.Add(cmp.Or(length, 24*time.Hour) * 3 / 2))
 }
 
@@ -158,9 +166,10 @@ func (c *charter) finish() []Bar {
 	return bars
 }
 
-// Sparkline draws counts, such as those of store.Store.Activity, one cell each. Only zero is the lowest mark.
+// Sparkline draws counts, such as those of store.Store.Activity, one cell each. Only zero is the lowest
+// mark, and the highest stays clear of the line above.
 func Sparkline(counts []int) string {
-	marks := []rune("▁▂▃▄▅▆▇█")
+	marks := []rune("▁▂▃▄▅▆")
 	most := slices.Max(append([]int{1}, counts...))
 	var line strings.Builder
 	for _, count := range counts {

@@ -85,7 +85,7 @@ func NewNote(n store.Note) Note { return Note{Ref{n.Session.ID, n.Seq, n.Created
 // Digest says what happened in a history, which must not be empty, from since on.
 func (r *Reader) Digest(ctx context.Context, history []event.Session, since Since) (Digest, error) {
 	last := history[len(history)-1]
-	d := &digester{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Title: last.Title, Cwd: last.Cwd},
+	d := &digester{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Title: Title(last), Cwd: last.Cwd},
 		files: map[string]*FileChange{}, failures: map[failureKey]*Failure{}}
 	parts, err := r.stretches(ctx, history, since)
 	if err != nil {
@@ -183,7 +183,7 @@ func (d *digester) addMilestones(ctx context.Context, part stretch) error {
 		case e.Kind == event.KindCompaction:
 			d.Compactions = append(d.Compactions, Compaction{refOf(e), e.TokensBefore, e.TokensAfter})
 		case !steers[e.Seq]:
-			d.Prompts = append(d.Prompts, Remark{refOf(e), e.Summary})
+			d.Prompts = append(d.Prompts, Remark{refOf(e), Said(e.Kind, e.Summary)})
 		}
 		return nil
 	})

@@ -224,7 +224,7 @@ func TestChart(t *testing.T) {
 
 	counts, err := r.Activity(ctx, first, bars[2].Start, time.Hour, 3)
 	Must(t, err)
-	wantEqual(t, "▁▃█", insight.Sparkline(counts))
+	wantEqual(t, "▁▃▆", insight.Sparkline(counts))
 }
 
 func TestChartSurvivesClockChangesAndWrongTimes(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reins/internal/event"
+	"reins/internal/insight"
 	"reins/store"
 )
 
@@ -12,6 +13,8 @@ import (
 type Content struct {
 	event.Body
 	Result string
+	// Complaint is the part of a failed call's result that says why, if a row needs it.
+	Complaint string
 	// Partial says that there is more than this.
 	Partial bool
 }
@@ -27,7 +30,7 @@ func Read(ctx context.Context, archive *store.Store, row Row) (Content, error) {
 		return Content{Body: event.Body{Text: "Session " + row.Start.Key.ID + " carries on from session " + row.Start.Parent + "."}}, nil
 	}
 	body, err := archive.Body(ctx, *row.Event)
-	if err != nil || row.Event.Outcome == nil {
+	if body.Text = insight.Said(row.Event.Kind, body.Text); err != nil || row.Event.Outcome == nil {
 		return Content{Body: body}, err
 	}
 	result, err := archive.Event(ctx, row.Session, row.Event.Pair)

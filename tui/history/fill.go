@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reins/internal/event"
+	"reins/internal/insight"
 	"reins/store"
 )
 
@@ -29,13 +30,15 @@ func (l *loader) fill(ctx context.Context, rows []Row) error {
 		if err != nil {
 			return err
 		}
-		rows[i].Content = new(content.Head(inlineBytes))
+		if rows[i].Content = new(content.Head(inlineBytes)); row.Failed() {
+			rows[i].Content.Complaint = insight.Complaint(content.Result)
+		}
 	}
 	return nil
 }
 
 func (l *loader) showsContent(e store.Event) bool {
-	if e.Kind == event.KindPrompt || e.Kind == event.KindReply {
+	if e.Kind == event.KindPrompt || e.Kind == event.KindReply || e.Outcome != nil && e.Outcome.Error {
 		return true
 	}
 	return l.Density == Expanded && (e.Kind == event.KindToolCall || strings.HasSuffix(e.Summary, "…"))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/insight"
 	"reins/store"
 )
 
@@ -62,6 +63,11 @@ type Row struct {
 	Turn *store.Tally
 	// Content is the start of the event's content, if the row shows any.
 	Content *Content
+}
+
+func rowOf(e store.Event) Row {
+	e.Summary = insight.Said(e.Kind, e.Summary)
+	return Row{Place: PlaceOf(e), Event: &e}
 }
 
 // Time returns when the row's subject happened.

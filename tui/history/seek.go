@@ -118,7 +118,7 @@ func ReadCompaction(ctx context.Context, archive *store.Store, e store.Event) (C
 	events, err := archive.Events(ctx, e.Session, store.EventFilter{From: span.From, To: span.To - 1, Limit: mostRows, Last: true,
 		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall}})
 	for _, replaced := range events {
-		c.Replaced = append(c.Replaced, Row{Place: PlaceOf(replaced), Event: &replaced})
+		c.Replaced = append(c.Replaced, rowOf(replaced))
 	}
 	return c, err
 }

@@ -174,7 +174,7 @@ func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Even
 			}
 		}
 		if l.Filter.Everything || !Hides(e) {
-			rows = append(rows, Row{Place: PlaceOf(e), Event: &e})
+			rows = append(rows, rowOf(e))
 		}
 	}
 	return rows, nil

@@ -102,16 +102,30 @@ func (p Page) Edits(edits []event.Edit) []string {
 func (p Page) Todos(todos []event.Todo) []string {
 	var lines []string
 	for _, todo := range todos {
-		mark, ink := checkbox(p.Theme, false), p.Plain
-		switch todo.Status {
-		case event.TodoDone:
-			mark, ink = checkbox(p.Theme, true), p.Dim
-		case event.TodoActive:
-			mark, ink = p.Accent("▸ "), p.Bold
-		}
+		mark, ink := p.todoStyle(todo)
 		lines = append(lines, look.Hang(mark, "  ", look.Paint(ink, look.Prose(todo.Text, p.Width-2)))...)
 	}
 	return lines
+}
+
+// Checklist is Todos with one line an item.
+func (p Page) Checklist(todos []event.Todo) []string {
+	var lines []string
+	for _, todo := range todos {
+		mark, ink := p.todoStyle(todo)
+		lines = append(lines, mark+ink(look.Cut(safetext.Line(todo.Text), p.Width-2)))
+	}
+	return lines
+}
+
+func (p Page) todoStyle(todo event.Todo) (mark string, ink look.Ink) {
+	switch todo.Status {
+	case event.TodoDone:
+		return checkbox(p.Theme, true), p.Dim
+	case event.TodoActive:
+		return p.Accent("▸ "), p.Bold
+	}
+	return checkbox(p.Theme, false), p.Plain
 }
 
 func (p Page) entry(e event.Entry) []string {

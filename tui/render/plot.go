@@ -3,9 +3,11 @@ package render
 import (
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
+	"reins/store"
 	"reins/tui/look"
 )
 
@@ -34,7 +36,7 @@ type Plot struct {
 	Starts []time.Time
 	// Breaks says of each bar whether time was left out before it.
 	Breaks []bool
-	Hourly bool
+	Period store.Period
 }
 
 // Add appends a bar, with a value for each series.
@@ -45,28 +47,45 @@ func (p *Plot) Add(start time.Time, afterBreak bool, values ...float64) {
 	}
 }
 
-// BarWidth returns the cells that each bar takes, with the gap after it.
-func (p Plot) BarWidth(width int) int {
-	return look.Clamp((width-AxisWidth)/max(len(p.Starts), 1), 1, 8)
+// left returns the cell at which the bar so far along a line of this width starts. The bars share the
+// width, so some take a cell more than others.
+func (p Plot) left(width, along int) int {
+	const widest = 16
+	count := max(len(p.Starts), 1)
+	return along * look.Clamp(width-AxisWidth, count, widest*count) / count
+}
+
+// BarAt returns how far along the bar is that has cell x, counted from the first bar shown.
+func (p Plot) BarAt(width, x int) int {
+	return sort.Search(len(p.Starts), func(along int) bool { return p.left(width, along+1) > x })
+}
+
+// thickness gives all bars the same, with gaps between them. Where there is no room for gaps, they fill their cells.
+func (p Plot) thickness(width, along int) int {
+	if least := p.left(width, 1); least > 1 {
+		return least - 1
+	}
+	return p.left(width, along+1) - p.left(width, along)
 }
 
 // Draw shows the bars from first up to end, in about height lines.
 func (p Plot) Draw(page Page, height, first, end, cursor int) []string {
-	width, weights := p.BarWidth(page.Width), 0
-	spare := height - 2
+	spare, weights := height-2, 0
 	for _, s := range p.Series {
 		if weights += s.Weight; s.Weight == 0 {
 			spare--
 		}
 	}
-	row := func(label string, cell func(bar int) string) string {
+	row := func(label string, cell func(bar, thick int) string) string {
 		var line strings.Builder
 		for bar := first; bar < end; bar++ {
-			drawn := look.Fit(cell(bar), max(width-1, 1))
+			along := bar - first
+			thick := p.thickness(page.Width, along)
+			drawn := look.Fit(cell(bar, thick), thick)
 			if bar == cursor {
 				drawn = page.Selected(drawn)
 			}
-			line.WriteString(drawn + look.Spaces(min(width-1, 1)))
+			line.WriteString(drawn + look.Spaces(p.left(page.Width, along+1)-p.left(page.Width, along)-thick))
 		}
 		return look.Fit(label, AxisWidth-1) + page.Border("│") + line.String()
 	}
@@ -78,19 +97,19 @@ func (p Plot) Draw(page Page, height, first, end, cursor int) []string {
 		}
 		tall := max(spare*s.Weight/weights, 1)
 		spare, weights = spare-tall, weights-s.Weight
-		lines = append(lines, s.bars(page, tall, max(width-1, 1), row)...)
+		lines = append(lines, s.bars(page, tall, row)...)
 	}
 	return append(lines, p.axis(page, first, end, cursor)...)
 }
 
-func (s Series) mark(bar int) string {
+func (s Series) mark(bar, _ int) string {
 	if s.Values[bar] == 0 {
 		return ""
 	}
 	return s.Ink(s.Values[bar])(s.Mark)
 }
 
-func (s Series) bars(page Page, tall, thick int, row func(string, func(int) string) string) []string {
+func (s Series) bars(page Page, tall int, row func(string, func(bar, thick int) string) string) []string {
 	levels := []rune(" ▁▂▃▄▅▆▇█")
 	top := max(s.Top, slices.Max(s.Values))
 	labels := []string{page.Bold(s.Name), page.Dim("≤" + s.Format(top))}
@@ -98,7 +117,7 @@ func (s Series) bars(page Page, tall, thick int, row func(string, func(int) stri
 	eighths := float64(8*tall - min(4, tall))
 	var lines []string
 	for y, label := range look.Fill(labels, tall) {
-		lines = append(lines, row(label, func(bar int) string {
+		lines = append(lines, row(label, func(bar, thick int) string {
 			value, floor := s.Values[bar], y == tall-1
 			switch {
 			case value > 0:
@@ -115,7 +134,6 @@ func (s Series) bars(page Page, tall, thick int, row func(string, func(int) stri
 
 // axis marks the cursor and the breaks, and names as many bars as there is room for, new days first.
 func (p Plot) axis(page Page, first, end, cursor int) []string {
-	width := p.BarWidth(page.Width)
 	ticks, names := page.Border(look.Spaces(AxisWidth-1)+"└"), ""
 	lastDay := ""
 	for bar := first; bar < end; bar++ {
@@ -125,11 +143,18 @@ func (p Plot) axis(page Page, first, end, cursor int) []string {
 		} else if p.Breaks[bar] {
 			tick = page.Dim("≈")
 		}
-		ticks += tick + page.Border(look.Repeat("─", width-1))
-		x, day := (bar-first)*width, p.Starts[bar].Local().Format("2 Jan")
+		x, start := p.left(page.Width, bar-first), p.Starts[bar].Local()
+		ticks += tick + page.Border(look.Repeat("─", p.left(page.Width, bar-first+1)-x-1))
+		day := start.Format("2 Jan")
 		name := day
-		if day == lastDay {
-			name = p.Starts[bar].Local().Format("15h")
+		switch {
+		case day != lastDay:
+		case p.Period == store.PeriodHour:
+			name = start.Format("15h")
+		case start.Minute() == 0 || p.left(page.Width, 1) > len("15:04")+1:
+			name = start.Format("15:04")
+		default:
+			continue
 		}
 		if (names == "" || x >= len(names)+2) && x+len(name) <= page.Width-AxisWidth {
 			names, lastDay = look.Fit(names, x)+name, day
@@ -141,8 +166,8 @@ func (p Plot) axis(page Page, first, end, cursor int) []string {
 // Describe gives one bar's time and figures.
 func (p Plot) Describe(page Page, bar int) string {
 	layout := "Mon 2 Jan"
-	if p.Hourly {
-		layout += " 15:00"
+	if p.Period != store.PeriodDay {
+		layout += " 15:04"
 	}
 	parts := []string{page.Bold(p.Starts[bar].Local().Format(layout))}
 	for _, s := range p.Series {

@@ -137,7 +137,11 @@ func (p Page) callRow(row history.Row, c Circumstances) []string {
 	case c.Expanded && row.Content != nil:
 		return append(lines, look.Indent(p.Border("│ "), p.first(expandedLines, p.Content(row, *row.Content), row.Content.Partial))...)
 	case e.Outcome != nil && e.Outcome.Error:
-		if _, why := exitCode(e.Outcome.Summary); why != "" {
+		said := e.Outcome.Summary
+		if row.Content != nil {
+			said = cmp.Or(row.Content.Complaint, said)
+		}
+		if _, why := exitCode(said); why != "" {
 			return append(lines, p.Dim("└ "+look.Cut(p.Shorten(why), p.Width)))
 		}
 	}
@@ -192,7 +196,7 @@ func (p Page) turnTally(prompt store.Event, turn store.Tally) string {
 	if turn.Errors > 0 {
 		errors = p.Bad(fmt.Sprintf("✗%d", turn.Errors))
 	}
-	return errors + " " + look.Right(calls, 8) + " " + p.Dim(look.Right(human.Duration(turn.End.Sub(prompt.Time)), 6))
+	return errors + " " + look.Right(calls, 9) + " " + p.Dim(look.Right(human.Duration(turn.End.Sub(prompt.Time)), 6))
 }
 
 func (p Page) entryRow(e event.Entry) []string {
