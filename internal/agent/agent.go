@@ -2,7 +2,12 @@
 // an agent is in its package below this one; package all lists them.
 package agent
 
-import "reins/internal/event"
+import (
+	"cmp"
+	"path/filepath"
+
+	"reins/internal/event"
+)
 
 // Agent is one kind of agent.
 type Agent struct {
@@ -21,4 +26,9 @@ type Env struct {
 	Getenv func(name string) string
 	// Remote names the agents that the config lets reins reach over the network.
 	Remote []event.Agent
+}
+
+// DataFolder returns where reins keeps its own files.
+func (e Env) DataFolder() string {
+	return filepath.Join(cmp.Or(e.Getenv("XDG_DATA_HOME"), filepath.Join(e.Home, ".local", "share")), "reins")
 }

@@ -175,6 +175,10 @@ func (x *actor) report(a *app.App, e event.Entry) error {
 	if err := x.printEntry(e); err != nil {
 		return err
 	}
+	var pulled event.Channel
+	if e.Status == event.StatusQueued {
+		pulled, _ = a.Actions.Pulled(context.Background(), e.Session, e.Verb) // only words the message
+	}
 	switch {
 	case e.Status == event.StatusDelivered:
 		if x.json && e.Attach != "" {
@@ -183,6 +187,8 @@ func (x *actor) report(a *app.App, e event.Entry) error {
 		return nil
 	case !e.Status.Open():
 		return fmt.Errorf("%s %s: %s", e.Verb, e.Status, e.Reason)
+	case pulled != "":
+		x.warn("action %d is still %s: %s\nThe harness gets it when it next calls `reins inbox`.", e.ID, e.Status, e.Reason)
 	case a.Actions.WorkerRunning():
 		x.warn("action %d is still %s: %s\nA running reins will carry it on.", e.ID, e.Status, e.Reason)
 	default:

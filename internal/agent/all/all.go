@@ -12,6 +12,7 @@ import (
 	"reins/internal/agent/live"
 	"reins/internal/agent/managed"
 	"reins/internal/agent/muse"
+	"reins/internal/agent/native"
 	"reins/internal/agent/openaiagents"
 	"reins/internal/agent/openclaw"
 	"reins/internal/agent/opencode"
@@ -35,6 +36,7 @@ func Agents(env agent.Env) []agent.Agent {
 		managed.New(env),
 		with(muse.New(env), muse.Control(env, processes)),
 		agentframework.New(env),
+		native.New(env),
 		text.New(env), // takes any text, so it stays last
 	}
 }

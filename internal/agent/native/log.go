@@ -1,0 +1,138 @@
+package native
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+// CheckID says why a text cannot be a session's id, if it cannot.
+func CheckID(id string) error {
+	const longestName = 255
+	switch {
+	case strings.TrimSpace(id) == "" || id == ".":
+		return fmt.Errorf("%q cannot be a session's id", id)
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return errors.New("a session's id is UTF-8 text without control characters")
+	case len(pathOf("", id)) > longestName:
+		return errors.New("the session's id is too long for a file's name")
+	}
+	return nil
+}
+
+// entry is a checked line on its way to the log.
+type entry struct {
+	key string
+	// object ends in a newline.
+	object []byte
+	hasCwd bool
+}
+
+// log appends to one session's file, beside any number of other processes.
+type log struct {
+	path string
+	// cwd is the member that a first line gets if it has none.
+	cwd []byte
+	// keys are those of the file's first scanned bytes.
+	keys    map[string]bool
+	scanned int64
+}
+
+// append returns, once the entries are on disk, how many it wrote: those whose key was new.
+func (l *log) append(entries []entry) (written int, err error) {
+	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
+		return 0, err
+	}
+	file, err := os.OpenFile(l.path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return 0, fmt.Errorf("locking %s: %w", l.path, err)
+	}
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return 0, err
+	}
+	var data []byte
+	for _, e := range entries {
+		if e.key != "" {
+			if err := l.scan(file, size); err != nil {
+				return 0, err
+			}
+			if l.keys[e.key] {
+				continue
+			}
+			l.keys[e.key] = true
+		}
+		if written++; size == 0 && written == 1 && !e.hasCwd {
+			e.object = append(append([]byte("{"), l.cwd...), e.object[1:]...)
+		}
+		data = append(data, e.object...)
+	}
+	if err := write(file, size, data); err != nil {
+		return 0, err
+	}
+	return written, nil
+}
+
+// scan learns the keys of the whole records up to size.
+func (l *log) scan(file *os.File, size int64) error {
+	if l.scanned == size {
+		return nil
+	}
+	if l.scanned > size { // the file was replaced
+		l.scanned = 0
+		clear(l.keys)
+	}
+	lines := bufio.NewReaderSize(io.NewSectionReader(file, l.scanned, size-l.scanned), readSize)
+	for l.scanned = size; ; {
+		text, err := lines.ReadBytes('\n')
+		if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); bytes.Contains(text, []byte(`key"`)) && gjson.ValidBytes(text) {
+			for _, name := range []string{"key", "idempotency_key"} {
+				l.keys[gjson.GetBytes(text, name).Str] = true
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// write ends a line that a killed writer left unfinished, so that it spoils no other. It syncs even
+// when there is no data, since that writer's last lines may be the duplicates.
+func write(file *os.File, size int64, data []byte) error {
+	last := []byte{'\n'}
+	if size > 0 {
+		if _, err := file.ReadAt(last, size-1); err != nil {
+			return err
+		}
+	}
+	if last[0] != '\n' {
+		data = append([]byte{'\n'}, data...)
+	}
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if err := file.Sync(); err != nil || size > 0 {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(file.Name()))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"reins/actions"
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/wire"
+)
+
+// inboxLine is a line of `reins inbox`.
+type inboxLine struct {
+	wire.Action
+	Timing actions.Timing `json:"timing,omitempty"`
+}
+
+func (c *cli) inboxCommand() *cobra.Command {
+	var wait bool
+	var timeout time.Duration
+	command := &cobra.Command{
+		Use:     "inbox SESSION",
+		GroupID: groupKeep,
+		Short:   "Hand your own harness its pending steers and interrupts",
+		Long: `Prints the steers and interrupts that are queued for a native session, as JSON Lines, oldest first.
+Each is handed over once, and then counts as delivered. An empty inbox prints nothing and is no failure.`,
+		Example: "  reins inbox nightly\n  reins inbox nightly --wait --timeout 10m",
+		Args:    cobra.ExactArgs(1),
+		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			if timeout < 0 || timeout > 0 && !wait {
+				return wrongCall("--timeout goes with --wait, and cannot be negative")
+			}
+			session, err := a.Resolve(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			channel, err := a.Actions.Pulled(ctx, session.Key, event.VerbSteer)
+			if err != nil {
+				return err
+			}
+			if channel == "" {
+				return fmt.Errorf("session %s is one of %s, which has no inbox to fetch", session.Key.ID, session.Key.Agent)
+			}
+			var expired <-chan time.Time
+			if timeout > 0 {
+				expired = time.After(timeout)
+			}
+			for changes := a.Store.Changes(ctx); ; {
+				if handed, err := c.handOver(ctx, a, session.Key, channel); handed || err != nil || !wait {
+					return err
+				}
+				select {
+				case <-changes:
+				case <-expired:
+					return nil
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}
+		}),
+	}
+	command.Flags().BoolVar(&wait, "wait", false, "wait until there is something")
+	command.Flags().DurationVar(&timeout, "timeout", 0, "with --wait, give up after so long; 0 never does")
+	return command
+}
+
+func (c *cli) handOver(ctx context.Context, a *app.App, key event.SessionKey, channel event.Channel) (bool, error) {
+	if hasNoReader(c.stdout) {
+		return false, errors.New("nothing reads the output any more, so the inbox is left for the next harness")
+	}
+	taken, err := a.Actions.Take(ctx, key, channel, event.VerbSteer, event.VerbInterrupt)
+	for _, entry := range taken {
+		err = errors.Join(err, wire.WriteLine(c.stdout, inboxLine{wire.NewAction(entry), actions.RequestOf(entry).Timing}))
+	}
+	return len(taken) > 0, err
+}
+
+// hasNoReader reports whether w is a pipe whose other end is closed, as when the harness was killed.
+func hasNoReader(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	polled := []unix.PollFd{{Fd: int32(file.Fd()), Events: unix.POLLOUT}}
+	_, err := unix.Poll(polled, 0)
+	return err == nil && polled[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+}
