@@ -81,8 +81,12 @@ func (s *Store) attachment(ctx context.Context, db querier, name string) (text s
 
 // WriteStream writes a stream's bytes exactly as they were read.
 func (s *Store) WriteStream(ctx context.Context, stream Stream, w io.Writer) error {
-	for at := int64(0); at < stream.Size; at += blockSize {
-		raw, err := s.readRaw(ctx, s.db, extent{stream.id, at, min(blockSize, stream.Size-at)})
+	return s.writeExtent(ctx, extent{stream.id, 0, stream.Size}, w)
+}
+
+func (s *Store) writeExtent(ctx context.Context, whole extent, w io.Writer) error {
+	for at := whole.start; at < whole.end(); at += blockSize {
+		raw, err := s.readRaw(ctx, s.db, extent{whole.stream, at, min(blockSize, whole.end()-at)})
 		if err != nil {
 			return err
 		}

@@ -26,6 +26,8 @@ type Stream struct {
 	Order string `json:"order,omitempty"`
 	// Side marks a file that accompanies the log and is not the log itself.
 	Side bool `json:"side,omitempty"`
+	// Rows marks bytes that a row source wrote, which are therefore no file. The tail sets it.
+	Rows bool `json:"rows,omitempty"`
 	// Attachment, if set, says that the bytes are not decoded but are the text of the events that
 	// carry this name. It is unique across the agent's sessions.
 	Attachment string `json:"-"`

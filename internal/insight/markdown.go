@@ -15,10 +15,10 @@ import (
 func (d Digest) Markdown(zone *time.Location, limit int) string {
 	const layout = "2006-01-02 15:04"
 	var page strings.Builder
-	fmt.Fprintf(&page, "# %s\n\n", codeSpan(cmp.Or(d.Title, d.Session)))
-	fmt.Fprintf(&page, "- Session %s of %s", codeSpan(d.Session), codeSpan(string(d.Agent)))
+	fmt.Fprintf(&page, "# %s\n\n", safetext.CodeSpan(cmp.Or(d.Title, d.Session)))
+	fmt.Fprintf(&page, "- Session %s of %s", safetext.CodeSpan(d.Session), safetext.CodeSpan(string(d.Agent)))
 	if d.Cwd != "" {
-		fmt.Fprintf(&page, " in %s", codeSpan(d.Cwd))
+		fmt.Fprintf(&page, " in %s", safetext.CodeSpan(d.Cwd))
 	}
 	if d.First != nil {
 		fmt.Fprintf(&page, "\n- From %s (%s) to %s (%s)", d.place(*d.First), d.First.Time.In(zone).Format(layout),
@@ -33,13 +33,13 @@ func (d Digest) Markdown(zone *time.Location, limit int) string {
 		}
 		for _, line := range section.Lines {
 			page.WriteString("-")
-			for _, part := range []string{d.place(line.Ref), line.Time.In(zone).Format("Jan 2 15:04"), line.Label, codeSpan(line.Text)} {
+			for _, part := range []string{d.place(line.Ref), line.Time.In(zone).Format("Jan 2 15:04"), line.Label, safetext.CodeSpan(line.Text)} {
 				if part != "" {
 					page.WriteString(" " + part)
 				}
 			}
 			if line.Detail != "" {
-				page.WriteString(" → " + codeSpan(line.Detail))
+				page.WriteString(" → " + safetext.CodeSpan(line.Detail))
 			}
 			page.WriteString("\n")
 		}
@@ -52,20 +52,5 @@ func (d Digest) place(ref Ref) string {
 	if ref.Session == d.Session {
 		return fmt.Sprintf("#%d", ref.Seq)
 	}
-	return fmt.Sprintf("%s #%d", codeSpan(human.ShortID(ref.Session)), ref.Seq)
-}
-
-// codeSpan fences text with more backticks than any run of them in it.
-func codeSpan(text string) string {
-	if text = safetext.Line(text); text == "" {
-		return ""
-	}
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
+	return fmt.Sprintf("%s #%d", safetext.CodeSpan(human.ShortID(ref.Session)), ref.Seq)
 }

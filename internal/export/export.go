@@ -1,0 +1,236 @@
+// Package export writes sessions out. The bytes depend on the log alone: on no time zone, no time
+// at which a line was first seen, no price, and, without Lineage, no other session or file.
+package export
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Format is a way to write a session.
+type Format string
+
+// The formats.
+const (
+	Raw      Format = "raw"
+	JSONL    Format = "jsonl"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+)
+
+// Options say what to write.
+type Options struct {
+	Format Format
+	// From and To are inclusive, and narrow only the session that is named. Zero does not.
+	From, To int
+	// Lineage adds the session's whole family.
+	Lineage bool
+	Redact  bool
+	// Log picks one of Logs for Raw, counting from 1.
+	Log int
+	// Terminal says that control characters would be obeyed, so that Raw shows their symbols.
+	Terminal bool
+}
+
+// Validate refuses options that contradict each other.
+func (o Options) Validate() error {
+	switch {
+	case o.To > 0 && o.From > o.To:
+		return fmt.Errorf("--from %d is after --to %d", o.From, o.To)
+	case o.Log > 0 && (o.Format != Raw || o.Lineage || o.From+o.To > 0):
+		return errors.New("--log goes with --format raw, and without --from, --to and --lineage")
+	}
+	return nil
+}
+
+// part is one session of an export.
+type part struct {
+	key      event.SessionKey
+	from, to int
+	// parent and relation are set only when the parent is in the export too.
+	parent   string
+	relation event.Relation
+	// title is the start of the first prompt. An agent's own title may be in another file.
+	title string
+}
+
+// page is a format that is made of events. Flushing the writer reports its errors.
+type page interface {
+	open(parts []part)
+	section(p part)
+	event(e store.Event, text string) error
+	close()
+}
+
+type exporter struct {
+	Options
+	archive *store.Store
+	out     *bufio.Writer
+}
+
+// Write exports a session.
+func Write(ctx context.Context, archive *store.Store, key event.SessionKey, options Options, w io.Writer) error {
+	x := exporter{options, archive, bufio.NewWriter(w)}
+	parts, err := x.parts(ctx, key)
+	if err != nil {
+		return err
+	}
+	switch options.Format {
+	case Raw:
+		err = x.writeRaw(ctx, parts)
+	case JSONL:
+		err = x.writePage(ctx, parts, &jsonLines{out: x.out})
+	case Markdown:
+		err = x.writePage(ctx, parts, &markdown{out: x.out})
+	case HTML:
+		err = x.writePage(ctx, parts, &htmlPage{out: x.out})
+	default:
+		err = fmt.Errorf("there is no format %q", options.Format)
+	}
+	return cmp.Or(err, x.out.Flush())
+}
+
+func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, error) {
+	session, err := x.archive.Session(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if x.From > session.LastSeq {
+		return nil, fmt.Errorf("--from %d is past the session's last event, %d", x.From, session.LastSeq)
+	}
+	family := []event.Session{session}
+	if x.Lineage {
+		if family, err = x.archive.Lineage(ctx, key); err != nil {
+			return nil, err
+		}
+	}
+	var parts []part
+	for i, s := range inTreeOrder(family[0], family[1:]) {
+		p := part{key: s.Key}
+		if i > 0 {
+			p.parent, p.relation = s.Parent, s.Relation
+		}
+		if s.Key == key {
+			p.from, p.to = x.From, x.To
+		}
+		if p.title, err = x.title(ctx, p); err != nil {
+			return nil, err
+		}
+		parts = append(parts, p)
+	}
+	return parts, nil
+}
+
+// inTreeOrder puts each session before its children, and those in the order in which their logs began.
+func inTreeOrder(root event.Session, descendants []event.Session) []event.Session {
+	began := func(s event.Session) int64 {
+		if s.ApproxTimes {
+			return 0
+		}
+		return s.StartedAt.UnixMilli()
+	}
+	children := slices.DeleteFunc(slices.Clone(descendants), func(s event.Session) bool { return s.Parent != root.Key.ID })
+	slices.SortFunc(children, func(a, b event.Session) int {
+		return cmp.Or(cmp.Compare(began(a), began(b)), cmp.Compare(a.Key.ID, b.Key.ID))
+	})
+	ordered := []event.Session{root}
+	for _, child := range children {
+		ordered = append(ordered, inTreeOrder(child, descendants)...)
+	}
+	return ordered
+}
+
+// title quotes nothing from outside the slice, and masks before it cuts, since half a key is not recognised.
+func (x exporter) title(ctx context.Context, p part) (string, error) {
+	const longest = 80
+	prompts, err := x.archive.Events(ctx, p.key, store.EventFilter{From: p.from, To: p.to, Kinds: []event.Kind{event.KindPrompt}, Limit: 1})
+	if err != nil || len(prompts) == 0 {
+		return p.key.ID, err
+	}
+	body, err := x.archive.Body(ctx, prompts[0])
+	first, _, _ := strings.Cut(strings.TrimSpace(x.masked(body.Text)), "\n")
+	title := fmt.Sprintf("%.*s", longest, first)
+	if len(title) < len(first) {
+		title += "…"
+	}
+	return cmp.Or(title, p.key.ID), err
+}
+
+func (x exporter) masked(text string) string {
+	if x.Redact {
+		return Redact(text)
+	}
+	return text
+}
+
+func (x exporter) writePage(ctx context.Context, parts []part, out page) error {
+	out.open(parts)
+	for _, p := range parts {
+		out.section(p)
+		err := x.archive.EachEvent(ctx, p.key, store.EventFilter{From: p.from, To: p.to}, func(e store.Event) error {
+			body, err := x.archive.Body(ctx, e)
+			if err != nil {
+				return err
+			}
+			e.Tool = x.masked(e.Tool)
+			return out.event(e, x.masked(body.Text))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	out.close()
+	return nil
+}
+
+// about describes a part, with quote around whatever comes from a log.
+func (p part) about(quote func(string) string) string {
+	text := "Session " + quote(p.key.ID) + " of " + quote(string(p.key.Agent))
+	if p.parent != "" {
+		text += ", a " + string(p.relation) + " of " + quote(p.parent)
+	}
+	if p.from > 0 {
+		text += fmt.Sprintf(", from event %d", p.from)
+	}
+	if p.to > 0 {
+		text += fmt.Sprintf(", up to event %d", p.to)
+	}
+	return text
+}
+
+// label names an event, with quote around whatever comes from a log.
+func label(e store.Event, quote func(string) string) string {
+	words := []string{strings.ReplaceAll(string(e.Kind), "_", " ")}
+	for _, logged := range []string{e.Tool, string(e.Tag)} {
+		if logged != "" {
+			words = append(words, quote(logged))
+		}
+	}
+	if e.Kind == event.KindToolResult && e.Pair > 0 {
+		words = append(words, fmt.Sprintf("for #%d", e.Pair))
+	}
+	if e.Error && e.Kind != event.KindError {
+		words = append(words, "✗ failed")
+	}
+	if e.Retracted {
+		words = append(words, "(taken back)")
+	}
+	return strings.Join(words, " ")
+}
+
+// loggedTime is empty where the log has no time.
+func loggedTime(e store.Event) string {
+	if e.ApproxTime {
+		return ""
+	}
+	return e.Time.UTC().Format("2006-01-02 15:04:05 UTC")
+}
