@@ -100,11 +100,12 @@ func (j *job) prepareSuccessor(ctx context.Context) (launch, error) {
 		}
 		prompt = j.wording(opening, true)
 	case event.VerbResume:
-		err := j.requireLog(ctx, j.entry.Session)
-		if err != nil && j.options.Restore != nil {
-			err = j.options.Restore(ctx, j.entry.Session)
+		if restore := j.options.Restore; restore != nil {
+			if err := restore(ctx, j.entry.Session); err != nil {
+				return launch{}, err
+			}
 		}
-		if err != nil {
+		if err := j.requireLog(ctx, j.entry.Session); err != nil {
 			return launch{}, err
 		}
 	}

@@ -46,12 +46,12 @@ func (a *App) Candidates(ctx context.Context, name string) ([]event.Session, err
 	return preferring(sessions, func(s event.Session) bool { return s.LastSeq > 0 }), err
 }
 
-// preferring returns the sessions that pass, or all if none does.
-func preferring(sessions []event.Session, passes func(event.Session) bool) []event.Session {
-	if !slices.ContainsFunc(sessions, passes) {
-		return sessions
+// preferring returns the candidates that pass, or all if none does.
+func preferring[T any](candidates []T, passes func(T) bool) []T {
+	if !slices.ContainsFunc(candidates, passes) {
+		return candidates
 	}
-	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !passes(s) })
+	return slices.DeleteFunc(candidates, func(candidate T) bool { return !passes(candidate) })
 }
 
 // sessionsHere tries the directory by its true name too, which is the one that agents log.
