@@ -15,13 +15,15 @@ import (
 
 const correctionsHeading = "## The operator's corrections, oldest first"
 
+const handoffFolder = ".reins"
+
 // newHandoffPath makes the folder for a handoff. It is in the project, where the agent may write
 // and its successor may read, and git ignores it.
 func (j *job) newHandoffPath() (string, error) {
 	if j.now.dir() == "" {
 		return "", errors.New("the session's directory is not known")
 	}
-	dir := filepath.Join(j.now.dir(), ".reins")
+	dir := filepath.Join(j.now.dir(), handoffFolder)
 	err := os.Mkdir(dir, 0o700)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)

@@ -103,6 +103,11 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 		}
 		for id, instance := range tie(instances, o.pins(name)) {
 			key := event.SessionKey{Agent: name, ID: id}
+			if hidden, err := o.hides(ctx, key, instance); err != nil {
+				return nil, err
+			} else if hidden {
+				continue
+			}
 			seen, err := o.examine(ctx, key, instance, maxAge > 0)
 			if err != nil {
 				return nil, err
@@ -113,6 +118,14 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 	now.records = o.records
 	o.last, o.lastAt = now, time.Now()
 	return now, ctx.Err()
+}
+
+// hides leaves out a session that is forgotten or excluded, so that nothing is journalled of it.
+func (o *observer) hides(ctx context.Context, key event.SessionKey, instance agent.Instance) (bool, error) {
+	if o.store.Excludes(instance.Cwd) {
+		return true, nil
+	}
+	return o.store.Withheld(ctx, key)
 }
 
 // tie gives each session one instance, with a doubt where processes and sessions are not one to one.

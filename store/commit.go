@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -122,6 +123,9 @@ func (d *derivation) sessionFor(batch *Batch) (*sessionRow, error) {
 	key := batch.after.Session
 	id, err := sessionID(d.ctx, d, key)
 	if errors.Is(err, ErrNotFound) {
+		if forgotten, err := buried(d.ctx, d, tombstone("", key)); err != nil || forgotten {
+			return nil, cmp.Or(err, ErrConflict) // it was forgotten while the batch was on its way
+		}
 		id, err = scanValue[int64](d.queryRow(`INSERT INTO sessions (agent, name, format_version) VALUES (?, ?, ?) RETURNING id`,
 			key.Agent, key.ID, batch.version))
 	}
@@ -132,11 +136,11 @@ func (d *derivation) sessionFor(batch *Batch) (*sessionRow, error) {
 }
 
 func (d *derivation) commit(batch *Batch) error {
+	var stream int64
 	session, err := d.sessionFor(batch)
-	if err != nil {
-		return err
+	if err == nil {
+		stream, err = d.advance(session, batch)
 	}
-	stream, err := d.advance(session, batch)
 	if batch.Conflict = errors.Is(err, ErrConflict); batch.Conflict {
 		return nil
 	} else if err != nil {

@@ -35,6 +35,8 @@ type Store struct {
 	bell    *bell
 	chunks  *chunkCache
 	bodies  *bodyCache
+	// excluded are the folders whose sessions are withheld.
+	excluded []string
 }
 
 // Open opens the archive at path, making or migrating it as needed.

@@ -16,12 +16,14 @@ type feed struct {
 	mu    sync.Mutex
 	// told holds the cursor that the source was last given for each session.
 	told map[string]string
+	// held are the sessions that wait for another to be read.
+	held map[string]bool
 	// archived counts the bytes that were appended.
 	archived int64
 }
 
 func (t *Tailer) feed(path string) *feed {
-	return &feed{store: t.store, path: path, told: map[string]string{}}
+	return &feed{store: t.store, path: path, told: map[string]string{}, held: map[string]bool{}}
 }
 
 func (f *feed) Cursor(ctx context.Context, sessionID string) (string, error) {
@@ -29,6 +31,7 @@ func (f *feed) Cursor(ctx context.Context, sessionID string) (string, error) {
 	defer f.mu.Unlock()
 	stream, _, err := f.store.LastStream(ctx, f.path, sessionID)
 	f.told[sessionID] = stream.Cursor
+	delete(f.held, sessionID)
 	return stream.Cursor, err
 }
 
@@ -44,7 +47,11 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 		return store.ErrConflict
 	}
 	if !known {
+		description.Rows = true
 		stream = store.Stream{Stream: description, Path: f.path}
+	}
+	if admitted, err := f.admit(ctx, stream, lines); !admitted {
+		return err
 	}
 	appender, err := f.store.Append(ctx, stream)
 	if err != nil {
@@ -66,9 +73,14 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 }
 
 func (f *feed) Checkpoint(ctx context.Context) (string, error) {
-	return f.store.Checkpoint(ctx, f.path)
+	return f.store.Checkpoint(ctx, f.name())
 }
 
 func (f *feed) SetCheckpoint(ctx context.Context, checkpoint string) error {
-	return f.store.SetCheckpoint(ctx, f.path, checkpoint)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.held) > 0 {
+		return nil
+	}
+	return f.store.SetCheckpoint(ctx, f.name(), checkpoint)
 }

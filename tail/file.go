@@ -34,7 +34,10 @@ func (t *Tailer) read(ctx context.Context, l logFile, rows *feed, send func(*sto
 		if err := source.Read(ctx, l.path, rows); err != nil {
 			return err
 		}
-		return t.stampRead(ctx, l)
+		if len(rows.held) > 0 {
+			return errHeld
+		}
+		return t.stampAs(ctx, rows.name(), l)
 	}
 	return fmt.Errorf("the source of %s can read neither files nor rows", l.source.agent.Title)
 }
@@ -49,11 +52,13 @@ func (t *Tailer) sourceOfNamed(l logFile) (*source, error) {
 	return found, err
 }
 
-func (t *Tailer) stampRead(ctx context.Context, l logFile) error {
+func (t *Tailer) stampRead(ctx context.Context, l logFile) error { return t.stampAs(ctx, l.path, l) }
+
+func (t *Tailer) stampAs(ctx context.Context, name string, l logFile) error {
 	if !l.settled {
 		return nil
 	}
-	return t.store.SetStamp(ctx, l.path, l.stamp())
+	return t.store.SetStamp(ctx, name, l.stamp())
 }
 
 // fileReader reads one file from where the archive stops.
@@ -75,7 +80,12 @@ func (t *Tailer) readFile(ctx context.Context, l logFile, source agent.FileSourc
 	defer buffers.Put(buffer)
 	r := &fileReader{content: c, store: t.store, log: l, buffer: buffer[:]}
 	stream, err := r.locate(ctx, source)
-	if err != nil {
+	if err == nil {
+		err = r.admit(ctx, stream)
+	}
+	if errors.Is(err, errWithheld) {
+		return t.stampAs(ctx, t.store.Veiled(l.path), l)
+	} else if err != nil {
 		return err
 	}
 	appender, err := t.store.Append(ctx, stream)

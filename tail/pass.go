@@ -41,6 +41,8 @@ type passState struct {
 	report   Report
 	count    Progress
 	overtook map[string]bool
+	// held are the logs that wait for another to be read.
+	held []logFile
 }
 
 // readAll decodes on several goroutines and commits on one.
@@ -55,8 +57,13 @@ func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, e
 			return state.report, err
 		}
 		// Another process was ahead on these, and may not live to finish them.
+		tried := len(logs)
 		logs = slices.DeleteFunc(logs, func(l logFile) bool { return !state.overtook[l.path] })
 		clear(state.overtook)
+		if len(state.held) < tried {
+			logs = append(logs, state.held...)
+		}
+		state.held = nil
 	}
 	return state.report, nil
 }
@@ -106,6 +113,8 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 	switch {
 	case errors.Is(err, store.ErrConflict):
 		state.overtook[l.path] = true
+	case errors.Is(err, errHeld):
+		state.held = append(state.held, l)
 	case err == nil, errors.Is(err, agent.ErrNotYet), errors.Is(err, fs.ErrNotExist):
 	case ctx.Err() == nil:
 		state.report.Failures = append(state.report.Failures, Failure{l.path, err})

@@ -164,7 +164,9 @@ func (t *Tailer) sweep(ctx context.Context, p pass, look func() *survey) (Report
 		return Report{}, err
 	}
 	files := len(found.logs)
-	changed := slices.DeleteFunc(found.logs, func(l logFile) bool { return stamps[l.path] == l.stamp() })
+	changed := slices.DeleteFunc(found.logs, func(l logFile) bool {
+		return stamps[l.path] == l.stamp() || stamps[t.store.Veiled(l.path)] == l.stamp()
+	})
 	report, err := t.readAll(ctx, p, changed)
 	report.Files, report.Failures = files, append(found.failures, report.Failures...)
 	return report, err

@@ -79,8 +79,10 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if a.Store, err = store.Open(ctx, options.ArchivePath(), Formats(a.Agents)); err != nil {
 		return nil, err
 	}
+	a.Store.Exclude(settings.Exclude.Folders(options.Env.Home))
 	a.Tailer = tail.New(a.Store, a.Agents)
-	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp})
+	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
+		Restore: a.restoreForResume})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})

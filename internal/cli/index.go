@@ -38,6 +38,9 @@ remembered. It fails if a path that was given cannot be read.`,
 			if err == nil && rebuild {
 				err = a.Store.Rebuild(ctx)
 			}
+			if err == nil {
+				err = a.Store.Scrub(ctx) // finishes a forget that was cut short
+			}
 			if err != nil {
 				return err
 			}

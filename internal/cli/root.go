@@ -59,6 +59,11 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.indexCommand(),
 		c.watchCommand(),
 		c.noteCommand(),
+		c.emitCommand(),
+		c.inboxCommand(),
+		c.exportCommand(),
+		c.restoreCommand(),
+		c.forgetCommand(),
 
 		c.withMaintenance(c.doctorCommand()),
 		c.hooksCommand(),

@@ -22,6 +22,7 @@ import (
 
 // Config is the whole file. docs/config.md describes each key.
 type Config struct {
+	Exclude Exclude `toml:"exclude"`
 	// Remote names the agents that reins may reach over the network.
 	Remote   []event.Agent          `toml:"remote"`
 	Models   map[string]price.Model `toml:"models"`
@@ -37,8 +38,7 @@ func Path(env agent.Env) string {
 
 // ArchivePath returns the archive to use when no flag names one.
 func ArchivePath(env agent.Env) string {
-	data := cmp.Or(env.Getenv("XDG_DATA_HOME"), filepath.Join(env.Home, ".local", "share"))
-	return cmp.Or(env.Getenv("REINS_DB"), filepath.Join(data, "reins", "reins.db"))
+	return cmp.Or(env.Getenv("REINS_DB"), filepath.Join(env.DataFolder(), "reins.db"))
 }
 
 // Load reads the file at path. A missing file is an empty one; an unknown key is an error, since
@@ -74,6 +74,9 @@ func Load(path string) (Config, error) {
 }
 
 func (c Config) validate() error {
+	if err := c.Exclude.validate(); err != nil {
+		return err
+	}
 	if err := c.Notify.validate(); err != nil {
 		return err
 	}

@@ -84,6 +84,7 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 		stream.Session.ID = filepath.Base(folder)
 	case layoutSubagentMeta:
 		stream.Session.ID = strings.TrimSuffix(strings.TrimPrefix(name, subagentPrefix), metaSuffix)
+		stream.Known = parentByFolder(folder)
 	case layoutToolResult:
 		stream.Session.ID = filepath.Base(filepath.Dir(folder))
 		stream.Attachment = attachmentName(path)
@@ -97,10 +98,7 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 // describeLog trusts the file's name where Claude Code chose it: a fork's records can name its parent.
 func describeLog(stream event.Stream, folder, stem string, head []byte) (event.Stream, error) {
 	if agentID, ok := strings.CutPrefix(stem, subagentPrefix); ok {
-		stream.Session.ID, stream.Layout = agentID, layoutSubagent
-		if above, _, nested := strings.Cut(folder+"/", "/"+subagentsFolder+"/"); nested {
-			stream.Known = event.Facts{Parent: filepath.Base(above), Relation: event.RelationSubagent}
-		}
+		stream.Session.ID, stream.Layout, stream.Known = agentID, layoutSubagent, parentByFolder(folder)
 		return stream, nil
 	}
 	stream.Session.ID = stem
@@ -117,6 +115,13 @@ func describeLog(stream event.Stream, folder, stem string, head []byte) (event.S
 		return stream, agent.ErrNotYet
 	}
 	return stream, nil
+}
+
+func parentByFolder(folder string) event.Facts {
+	if above, _, nested := strings.Cut(folder+"/", "/"+subagentsFolder+"/"); nested {
+		return event.Facts{Parent: filepath.Base(above), Relation: event.RelationSubagent}
+	}
+	return event.Facts{}
 }
 
 func isUUID(text string) bool {

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"reins/internal/event"
+)
+
+// A session is withheld from the archive if it was forgotten or its project is excluded. Either
+// leaves a tombstone. That of an exclusion is salted with the excluded folders, so that it lapses
+// when they change.
+
+func veil(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+func tombstone(salt string, key event.SessionKey) string {
+	return veil(salt, string(key.Agent), key.ID)
+}
+
+func buried(ctx context.Context, db querier, digest string) (bool, error) {
+	return scanValue[bool](db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM tombstones WHERE digest = ?)`, digest))
+}
+
+// Forgotten reports whether Forget removed a session.
+func (s *Store) Forgotten(ctx context.Context, key event.SessionKey) (bool, error) {
+	return buried(ctx, s.db, tombstone("", key))
+}
+
+// Exclude names the folders whose sessions are withheld. Call it before anything else.
+func (s *Store) Exclude(folders []string) { s.excluded = slices.Sorted(slices.Values(folders)) }
+
+// HasExclusions reports whether any folder is excluded.
+func (s *Store) HasExclusions() bool { return len(s.excluded) > 0 }
+
+// Excludes reports whether a path is in an excluded folder.
+func (s *Store) Excludes(path string) bool {
+	return slices.ContainsFunc(s.excluded, func(folder string) bool { return InFolder(path, folder) })
+}
+
+func (s *Store) salt() string { return strings.Join(s.excluded, "\x00") }
+
+// Withheld reports whether a session was forgotten, or Withhold was called for it.
+func (s *Store) Withheld(ctx context.Context, key event.SessionKey) (bool, error) {
+	if forgotten, err := s.Forgotten(ctx, key); err != nil || forgotten || !s.HasExclusions() {
+		return forgotten, err
+	}
+	return buried(ctx, s.db, tombstone(s.salt(), key))
+}
+
+// Withhold keeps a session out for as long as the same folders are excluded or, if none are, for good.
+func (s *Store) Withhold(ctx context.Context, key event.SessionKey) error {
+	return s.writeWith(ctx, killSafe, func(t *tx) error {
+		return t.exec(`INSERT OR IGNORE INTO tombstones VALUES (?)`, tombstone(s.salt(), key))
+	})
+}
+
+// Veiled returns the name for the stamp and checkpoint of a file from which something is withheld.
+// It does not tell the path, and changes with the excluded folders.
+func (s *Store) Veiled(path string) string { return veil(s.salt(), path) }
+
+// Clues are what a batch tells of its session, before it is committed.
+type Clues struct {
+	event.Facts
+	// Conversation says that there is more in it than an agent's bookkeeping.
+	Conversation bool
+}
+
+// Clues returns what the batch's stream and records tell.
+func (b *Batch) Clues() Clues {
+	clues := Clues{Facts: b.after.Known, Conversation: slices.ContainsFunc(b.steps, func(next step) bool {
+		return next.row != nil && next.row.kind != event.KindSystem && next.row.kind != event.KindOther
+	})}
+	clues.Merge(b.facts)
+	return clues
+}
