@@ -16,8 +16,10 @@ import (
 // progress is the state of decoding after a stream's last decoded byte.
 type progress struct {
 	record.Position
-	LastTime int64           `json:"last_time,omitempty"`
-	Decoder  json.RawMessage `json:"decoder,omitempty"`
+	LastTime int64 `json:"last_time,omitempty"`
+	// LastOffset is the AssumedOffset of LastTime.
+	LastOffset time.Duration   `json:"last_offset,omitempty"`
+	Decoder    json.RawMessage `json:"decoder,omitempty"`
 	// Provisional is the key of the event that stands for a text line with no newline yet.
 	Provisional int64 `json:"provisional,omitempty"`
 }
@@ -173,7 +175,8 @@ func (a *Appender) decode(data []byte, atEnd bool, seenAt func(upTo int64) int64
 		if err != nil {
 			return nil, fmt.Errorf("saving the decoder's state: %w", err)
 		}
-		a.stream.progress = progress{Position: a.splitter.Position, LastTime: a.stream.progress.LastTime, Decoder: state}
+		a.stream.progress = progress{Position: a.splitter.Position, LastTime: a.stream.progress.LastTime,
+			LastOffset: a.stream.progress.LastOffset, Decoder: state}
 		if line, ok := a.splitter.Unfinished(); ok && atEnd {
 			if err := sink.provisionally(line); err != nil {
 				return nil, err

@@ -148,6 +148,10 @@ func (b *batchBuilder) addEvent(r record.Record, e *event.Event) {
 			with(flagSidechain, e.Sidechain).with(flagApproxTime, approximate),
 	}
 	a := b.appender
+	if !e.Time.IsZero() {
+		a.stream.progress.LastOffset = e.AssumedOffset
+	}
+	row.extra.Offset = int64(a.stream.progress.LastOffset / time.Second)
 	a.scratch = a.words.Append(a.scratch[:0], e.Text)
 	next := step{row: row, words: string(a.scratch), keyless: e.Key == ""}
 	if next.keyless {

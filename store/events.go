@@ -18,11 +18,13 @@ type Event struct {
 	Time time.Time
 	// ApproxTime says that the log has no time for it, so that this is when it was first seen.
 	ApproxTime bool
-	Kind       event.Kind
-	Tag        event.Tag
-	Error      bool
-	Tool       string
-	Class      event.ToolClass
+	// AssumedOffset is that of the zone which Time was read in, where the log names none.
+	AssumedOffset time.Duration
+	Kind          event.Kind
+	Tag           event.Tag
+	Error         bool
+	Tool          string
+	Class         event.ToolClass
 	// Summary is the start of the subject or the text, as one harmless line.
 	Summary string
 	// Digest is equal for events with the same tool and text.
@@ -81,6 +83,7 @@ func scanEvent(row scanner) (Event, error) {
 	e.Retracted, e.Sidechain = r.flags.has(flagRetracted), r.flags.has(flagSidechain)
 	e.Child, e.Added, e.Removed = r.extra.Child, r.extra.Added, r.extra.Removed
 	e.TokensBefore, e.TokensAfter = r.extra.TokensBefore, r.extra.TokensAfter
+	e.AssumedOffset = time.Duration(r.extra.Offset) * time.Second
 	if resultTime.Valid {
 		e.Outcome = &Outcome{Time: fromMillis(resultTime.Int64), Error: flags(resultFlags.Int64).has(flagError),
 			Tag: event.Tag(resultTag.String), Summary: resultSummary.String, Digest: int32(resultDigest.Int64)}

@@ -82,6 +82,8 @@ type eventExtra struct {
 	TokensAfter  int64  `json:"after,omitempty"`
 	Added        int    `json:"add,omitempty"`
 	Removed      int    `json:"del,omitempty"`
+	// Offset is the AssumedOffset in seconds.
+	Offset int64 `json:"zone,omitempty"`
 }
 
 // eventRow is one row of the events table.

@@ -81,10 +81,12 @@ type Event struct {
 	// Part is the index of this event's body in what Format.Bodies returns for the same record.
 	Part int
 	// Time may be zero: the event then takes the time of the one before it.
-	Time  time.Time
-	Kind  Kind
-	Tag   Tag
-	Error bool
+	Time time.Time
+	// AssumedOffset is that of the zone which Time was read in, where the log names none.
+	AssumedOffset time.Duration
+	Kind          Kind
+	Tag           Tag
+	Error         bool
 	// Tool and Class describe a call. A result without them takes them from its Call.
 	Tool  string
 	Class ToolClass

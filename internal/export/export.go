@@ -181,7 +181,8 @@ func (x exporter) writePage(ctx context.Context, parts []part, out page) error {
 			if err != nil {
 				return err
 			}
-			e.Tool = x.masked(e.Tool)
+			// A time that names no zone is written as it stands in the log.
+			e.Tool, e.Time = x.masked(e.Tool), e.Time.Add(e.AssumedOffset)
 			return out.event(e, x.masked(body.Text))
 		})
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -154,12 +153,9 @@ func (r *reader) session(ctx context.Context, at address) (*session, error) {
 	return s, err
 }
 
-// annotate adds what the decoder cannot know: the zone of a local time, and where a rewind lands.
+// annotate adds what the decoder cannot know: where a rewind lands.
 func (r *reader) annotate(ctx context.Context, at address, row sqlrows.Row) (sqlrows.Row, error) {
 	data := row.Text("event_data")
-	if local, err := time.ParseInLocation(time.DateTime, row.Text("timestamp"), time.Local); data == "" && err == nil {
-		row = row.With("timestamp", local.UnixMicro())
-	}
 	row = row.Embed("event_data", "content", "usage_metadata")
 	invocation := field(gjson.Get(data, "actions"), "rewind_before_invocation_id").Str
 	if invocation == "" {

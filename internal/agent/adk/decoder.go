@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -193,7 +194,11 @@ type decoder struct {
 
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
-	id, at := e.row.Get("id").Str, jsontext.UnixTime(e.event.Get("timestamp"))
+	id, stamp := e.row.Get("id").Str, e.event.Get("timestamp")
+	at, offset := jsontext.UnixTime(stamp), time.Duration(0)
+	if stamp.Type == gjson.String { // the oldest layout's
+		at, offset = decode.LocalTime(time.DateTime, stamp.Str)
+	}
 	key := func(id string, part int) event.Identity { return event.Identity{Key: id + "." + strconv.Itoa(part)} }
 	// A branch below the root is an agent that runs beside others, with a context of its own.
 	sidechain := strings.Contains(e.event.Get("branch").Str, ".")
@@ -205,7 +210,7 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	}
 	for _, part := range e.parts {
 		d.Calls.Pair(&part, key(id, part.Part))
-		part.Time, part.Sidechain = at, sidechain
+		part.Time, part.AssumedOffset, part.Sidechain = at, offset, sidechain
 		if part.Todos != nil {
 			facts.Todos = part.Todos
 		}

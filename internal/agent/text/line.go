@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"reins/internal/agent/decode"
 	"reins/internal/event"
 	"reins/internal/jsontext"
 )
@@ -17,7 +18,9 @@ func parse(line string) event.Event {
 			return e
 		}
 	}
-	return event.Event{Kind: event.KindSystem, Time: leadingTime(line), Body: event.Body{Text: line}}
+	e := event.Event{Kind: event.KindSystem, Body: event.Body{Text: line}}
+	e.Time, e.AssumedOffset = leadingTime(line)
+	return e
 }
 
 // parseObject shows the message first, and below it every field that was not understood.
@@ -35,8 +38,7 @@ func parseObject(object gjson.Result) event.Event {
 			value.ForEach(read)
 		case message == "" && slices.Contains([]string{"message", "msg", "text", "content"}, name):
 			message = jsontext.Content(value)
-		case e.Time.IsZero() && isTimeField(name) && !timeOf(value).IsZero():
-			e.Time = timeOf(value)
+		case e.Time.IsZero() && isTimeField(name) && takeTime(&e, value):
 		case e.Kind == "" && slices.Contains([]string{"role", "speaker", "author", "type"}, name) && kindOf(value.Str) != "":
 			e.Kind = kindOf(value.Str)
 		case value.Type != gjson.Null:
@@ -76,36 +78,40 @@ func isTimeField(name string) bool {
 	return slices.Contains([]string{"time", "timestamp", "ts", "@timestamp", "created_at", "datetime", "date", "asctime"}, name)
 }
 
-func timeOf(value gjson.Result) time.Time {
+// takeTime reports whether the value is a time, which the event then has.
+func takeTime(e *event.Event, value gjson.Result) bool {
 	if value.Type == gjson.Number {
-		return jsontext.UnixTime(value)
+		e.Time = jsontext.UnixTime(value)
+	} else {
+		e.Time, e.AssumedOffset = leadingTime(value.Str)
 	}
-	return leadingTime(value.Str)
+	return !e.Time.IsZero()
 }
 
 // leadingTime reads a year-first time at the start of text. One without a zone is local.
-func leadingTime(text string) time.Time {
+func leadingTime(text string) (_ time.Time, assumedOffset time.Duration) {
 	const date, seconds = len("2006-01-02"), len("2006-01-02T15:04:05")
 	text = strings.TrimPrefix(text, "[")
 	if len(text) < seconds || text[4] != '-' && text[4] != '/' || text[date] != 'T' && text[date] != ' ' {
-		return time.Time{}
+		return time.Time{}, 0
 	}
 	rest := text[date+1:]
 	clock := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789:.,+-Z"))]
 	stamp := strings.ReplaceAll(text[:date], "/", "-") + "T" + strings.TrimRight(clock, ":.,-")
-	zone := time.Local
-	if strings.HasPrefix(rest[len(clock):], " UTC") {
-		zone = time.UTC
-	}
 	if after := rest[len(clock):]; len(after) >= len(" +0000") && (after[1] == '+' || after[1] == '-') {
 		if t, err := time.Parse("2006-01-02T15:04:05 -0700", stamp+after[:len(" +0000")]); err == nil {
-			return t.UTC()
+			return t.UTC(), 0
 		}
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
-		if t, err := time.ParseInLocation(layout, stamp, zone); err == nil {
-			return t.UTC()
+	const zoneless = "2006-01-02T15:04:05"
+	layouts := []string{time.RFC3339, "2006-01-02T15:04:05Z0700"}
+	if strings.HasPrefix(rest[len(clock):], " UTC") {
+		layouts = append(layouts, zoneless)
+	}
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, stamp); err == nil {
+			return t.UTC(), 0
 		}
 	}
-	return time.Time{}
+	return decode.LocalTime(zoneless, stamp)
 }

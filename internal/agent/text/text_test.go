@@ -46,7 +46,7 @@ func TestLeadingTime(t *testing.T) {
 		"01/03/2026 10:00:00 up":           {},
 		"2026-13-01 10:00:00 up":           {},
 	} {
-		if got := leadingTime(line); !got.Equal(want) {
+		if got, _ := leadingTime(line); !got.Equal(want) {
 			t.Errorf("leadingTime(%q) = %v, want %v", line, got, want)
 		}
 	}
