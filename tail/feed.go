@@ -17,7 +17,8 @@ type feed struct {
 	// told holds the cursor that the source was last given for each session.
 	told map[string]string
 	// held are the sessions that wait for another to be read.
-	held map[string]bool
+	held       map[string]bool
+	moreToCome bool
 	// archived counts the bytes that were appended.
 	archived int64
 }

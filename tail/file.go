@@ -31,6 +31,7 @@ func (t *Tailer) read(ctx context.Context, l logFile, rows *feed, send func(*sto
 	case agent.FileSource:
 		return t.readFile(ctx, l, source, send)
 	case agent.RowSource:
+		rows.moreToCome = !l.lastTry
 		if err := source.Read(ctx, l.path, rows); err != nil {
 			return err
 		}

@@ -83,6 +83,8 @@ type logFile struct {
 	look, wal     look
 	// settled says that any later write will change the stamp.
 	settled bool
+	// lastTry says that it was held for another log, which the pass does not have.
+	lastTry bool
 }
 
 // look is what the file system says of a file.

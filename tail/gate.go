@@ -15,8 +15,9 @@ var (
 )
 
 // admit returns nil if more of a stream may be archived. For a session that is new, it may call
-// probe, which decodes the start of the stream and keeps nothing.
-func admit(ctx context.Context, archive *store.Store, stream store.Stream, probe func() (store.Clues, error)) error {
+// probe, which decodes the start of the stream and keeps nothing. moreToCome says that other logs
+// are being read, among which a subagent's parent may be.
+func admit(ctx context.Context, archive *store.Store, stream store.Stream, moreToCome bool, probe func() (store.Clues, error)) error {
 	if stream.Size > 0 && !archive.HasExclusions() {
 		return nil
 	}
@@ -38,10 +39,10 @@ func admit(ctx context.Context, archive *store.Store, stream store.Stream, probe
 	if err != nil {
 		return err
 	}
-	return admitNew(ctx, archive, stream, clues)
+	return admitNew(ctx, archive, stream, clues, moreToCome)
 }
 
-func admitNew(ctx context.Context, archive *store.Store, stream store.Stream, clues store.Clues) (err error) {
+func admitNew(ctx context.Context, archive *store.Store, stream store.Stream, clues store.Clues, moreToCome bool) (err error) {
 	parent, isSubagent := event.SessionKey{Agent: stream.Session.Agent, ID: clues.Parent}, clues.Relation == event.RelationSubagent
 	withheld := archive.Excludes(clues.Cwd) || archive.Excludes(stream.Path)
 	if isSubagent && !withheld {
@@ -58,7 +59,7 @@ func admitNew(ctx context.Context, archive *store.Store, stream store.Stream, cl
 	case !archive.HasExclusions():
 		return nil
 	case isSubagent:
-		return admitSubagent(ctx, archive, parent, clues)
+		return admitSubagent(ctx, archive, parent, moreToCome || clues.Cwd == "")
 	case clues.Cwd != "":
 		return nil
 	case stream.Side:
@@ -69,10 +70,11 @@ func admitNew(ctx context.Context, archive *store.Store, stream store.Stream, cl
 	return nil
 }
 
-func admitSubagent(ctx context.Context, archive *store.Store, parent event.SessionKey, clues store.Clues) error {
+// admitSubagent goes by the parent, since a subagent may run in a folder of its own.
+func admitSubagent(ctx context.Context, archive *store.Store, parent event.SessionKey, awaitParent bool) error {
 	known, err := archive.Session(ctx, parent)
 	switch {
-	case errors.Is(err, store.ErrNotFound) && clues.Cwd == "":
+	case errors.Is(err, store.ErrNotFound) && awaitParent:
 		return errHeld
 	case errors.Is(err, store.ErrNotFound):
 		return nil
@@ -108,7 +110,7 @@ func probe(ctx context.Context, archive *store.Store, stream store.Stream, next 
 
 // admit leaves the content where it was: only a stream with no bytes yet is probed.
 func (r *fileReader) admit(ctx context.Context, stream store.Stream) error {
-	return admit(ctx, r.store, stream, func() (store.Clues, error) {
+	return admit(ctx, r.store, stream, !r.log.lastTry, func() (store.Clues, error) {
 		if stream.Size > 0 {
 			return store.Clues{}, store.ErrConflict // it was forgotten just now
 		}
@@ -122,7 +124,7 @@ func (f *feed) admit(ctx context.Context, stream store.Stream, lines []byte) (bo
 	if f.held[stream.Session.ID] {
 		return false, nil
 	}
-	err := admit(ctx, f.store, stream, func() (store.Clues, error) {
+	err := admit(ctx, f.store, stream, f.moreToCome, func() (store.Clues, error) {
 		return probe(ctx, f.store, stream, func() ([]byte, bool, error) { return lines, true, nil })
 	})
 	switch {

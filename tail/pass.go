@@ -60,8 +60,11 @@ func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, e
 		tried := len(logs)
 		logs = slices.DeleteFunc(logs, func(l logFile) bool { return !state.overtook[l.path] })
 		clear(state.overtook)
-		if len(state.held) < tried {
-			logs = append(logs, state.held...)
+		for _, l := range state.held {
+			if stuck := len(state.held) == tried; !stuck || !l.lastTry {
+				l.lastTry = l.lastTry || stuck
+				logs = append(logs, l)
+			}
 		}
 		state.held = nil
 	}
