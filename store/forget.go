@@ -141,7 +141,7 @@ func (s *Store) Scrub(ctx context.Context) error {
 	if err := s.write(ctx, func(t *tx) error { return t.script(`INSERT INTO words (words) VALUES ('optimize')`) }); err != nil {
 		return err
 	}
-	if err := s.writer.exclusively(ctx, func(t *tx) error { return s.writer.vacuum(ctx, t) }); err != nil {
+	if err := s.vacuum(ctx); err != nil {
 		return err
 	}
 	if err := s.emptyLog(ctx); err != nil {
@@ -151,11 +151,13 @@ func (s *Store) Scrub(ctx context.Context) error {
 }
 
 // vacuum makes its copy on disk, since an archive can be larger than memory.
-func (w *writer) vacuum(ctx context.Context, t *tx) error {
-	if err := t.script(`PRAGMA temp_store = FILE`); err != nil {
-		return err
-	}
-	return errors.Join(w.whenFree(ctx, t, `VACUUM`), t.script(`PRAGMA temp_store = MEMORY`))
+func (s *Store) vacuum(ctx context.Context) error {
+	return s.writer.exclusively(ctx, func(t *tx) error {
+		if err := t.script(`PRAGMA temp_store = FILE`); err != nil {
+			return err
+		}
+		return errors.Join(s.writer.whenFree(ctx, t, `VACUUM`), t.script(`PRAGMA temp_store = MEMORY`))
+	})
 }
 
 // emptyLog waits for every reader of the old pages to finish.

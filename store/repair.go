@@ -56,7 +56,8 @@ func Repair(ctx context.Context, damaged, repaired string, formats Formats) (Sal
 }
 
 // openWreck opens a copy, since SQLite would write to the file that it opens. If its header or
-// its first page is lost, an empty archive's stands in: the tables start on the same pages in both.
+// its first page is lost, an empty archive's stands in: the tables start on the same pages in both,
+// provided that both or neither have been vacuumed, as a backup and a scrubbed archive have.
 func openWreck(ctx context.Context, damaged, folder string) (*sql.DB, error) {
 	path := filepath.Join(folder, "wreck")
 	if err := copyFile(damaged, path); err != nil {
@@ -67,11 +68,11 @@ func openWreck(ctx context.Context, damaged, folder string) (*sql.DB, error) {
 	}
 	const headerSize = 100
 	wreck, err := openLeniently(ctx, path)
-	for _, size := range []int{headerSize, pageSize} {
+	for _, loan := range []loan{{headerSize, false}, {pageSize, false}, {pageSize, true}} {
 		if !IsCorrupt(err) {
 			return wreck, err
 		}
-		if err := lendStart(ctx, path, filepath.Join(folder, "empty"), size); err != nil {
+		if err := lendStart(ctx, path, filepath.Join(folder, "empty"), loan); err != nil {
 			return nil, err
 		}
 		wreck, err = openLeniently(ctx, path)
@@ -101,13 +102,22 @@ func openLeniently(ctx context.Context, path string) (*sql.DB, error) {
 	return db, nil
 }
 
-func lendStart(ctx context.Context, wreck, scratch string, size int) error {
+// loan is the start of an empty archive.
+type loan struct {
+	size     int
+	vacuumed bool
+}
+
+func lendStart(ctx context.Context, wreck, scratch string, start loan) error {
 	const pageCountAt = 28 // zero there means "as long as the file is"
 	empty, err := Open(ctx, scratch, nil)
 	if err != nil {
 		return err
 	}
-	if err := empty.Close(); err != nil {
+	if start.vacuumed {
+		err = empty.vacuum(ctx)
+	}
+	if err := errors.Join(err, empty.Close()); err != nil {
 		return err
 	}
 	pages, err := os.ReadFile(scratch)
@@ -119,7 +129,7 @@ func lendStart(ctx context.Context, wreck, scratch string, size int) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteAt(pages[:size], 0)
+	_, err = file.WriteAt(pages[:start.size], 0)
 	return errors.Join(err, file.Close())
 }
 
