@@ -19,7 +19,7 @@ func (s *Store) AddEntry(ctx context.Context, e *event.Entry) error {
 	}
 	e.CreatedAt = cmp.Or(e.CreatedAt, time.Now()).Truncate(time.Millisecond)
 	e.UpdatedAt = e.CreatedAt
-	return s.write(ctx, func(t *tx) error {
+	return s.writeAbout(ctx, e.Session, func(t *tx) error {
 		return t.queryRow(`INSERT INTO journal (agent, session, verb, origin, text, evidence, created_at, updated_at,
 				after, status, channel, reason, progress) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9, ?10, ?11, ?12) RETURNING id`,
 			e.Session.Agent, e.Session.ID, e.Verb, e.Origin, e.Text, e.Evidence, e.CreatedAt.UnixMilli(),

@@ -17,7 +17,7 @@ type Process struct {
 
 // SaveProcess replaces what is known of a session's process.
 func (s *Store) SaveProcess(ctx context.Context, key event.SessionKey, facts []byte) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.writeAbout(ctx, key, func(t *tx) error {
 		return t.exec(`INSERT OR REPLACE INTO processes (agent, session, facts) VALUES (?, ?, ?)`, key.Agent, key.ID, string(facts))
 	})
 }

@@ -34,7 +34,7 @@ func (s *Store) AddDatedNote(ctx context.Context, key event.SessionKey, seq int,
 		return Note{}, err
 	}
 	note := Note{Session: key, Seq: seq, Text: strings.TrimSpace(text), CreatedAt: fromMillis(toMillis(written)), anchor: e.Anchor}
-	err = s.write(ctx, func(t *tx) error {
+	err = s.writeAbout(ctx, key, func(t *tx) error {
 		return t.queryRow(`INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`, key.Agent, key.ID,
 			e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset, note.Text, toMillis(note.CreatedAt)).Scan(&note.ID)
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,18 @@ func buried(ctx context.Context, db querier, digest string) (bool, error) {
 // Forgotten reports whether Forget removed a session.
 func (s *Store) Forgotten(ctx context.Context, key event.SessionKey) (bool, error) {
 	return buried(ctx, s.db, tombstone("", key))
+}
+
+// writeAbout keeps a process that has not noticed a Forget from writing the session's words back.
+func (s *Store) writeAbout(ctx context.Context, key event.SessionKey, change func(*tx) error) error {
+	return s.write(ctx, func(t *tx) error {
+		if forgotten, err := buried(t.ctx, t, tombstone("", key)); err != nil {
+			return err
+		} else if forgotten {
+			return fmt.Errorf("session %s was forgotten, and is %w", key.ID, ErrNotFound)
+		}
+		return change(t)
+	})
 }
 
 // Exclude names the folders whose sessions are withheld. Call it before anything else.

@@ -37,6 +37,10 @@ func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 		return nil, &actions.Impossible{Why: "the archive, which records the done-condition, is inside the agent's workspace",
 			Remedy: "start the run in the project's own folder, or name an archive elsewhere with --db"}
 	}
+	if s.store.Excludes(spec.Dir) {
+		return nil, &actions.Impossible{Why: "the config excludes this project from the archive, and a run is watched through its logs",
+			Remedy: "take the folder out of `exclude`"}
+	}
 	d := &Driver{Service: s, run: Run{Tree: worktree.Of(ctx, spec.Dir), Token: newToken(), StartedAt: time.Now()}}
 	if err := spec.settle(d.run.Tree); err != nil {
 		return nil, err

@@ -70,6 +70,9 @@ func (a *App) Resolve(ctx context.Context, name string) (event.Session, error) {
 	case err != nil:
 		return event.Session{}, err
 	case len(sessions) == 0:
+		if forgotten, _ := a.WasForgotten(ctx, name); forgotten { // only words the error
+			return event.Session{}, fmt.Errorf("session %q was forgotten, and is %w", name, store.ErrNotFound)
+		}
 		return event.Session{}, a.NoSession(name)
 	case len(sessions) > 1 && name != ".":
 		return event.Session{}, &Ambiguous{Name: name, Candidates: sessions}
@@ -79,6 +82,9 @@ func (a *App) Resolve(ctx context.Context, name string) (event.Session, error) {
 
 // NoSession is the error for a name that fits no session.
 func (a *App) NoSession(name string) error {
+	if name == "." && a.Store.Excludes(a.Cwd) {
+		return fmt.Errorf("the config excludes %s, so its sessions are %w", a.Cwd, store.ErrNotFound)
+	}
 	if name == "." {
 		return fmt.Errorf("a session that started in %s is %w; `reins sessions` lists those that are", a.Cwd, store.ErrNotFound)
 	}

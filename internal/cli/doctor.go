@@ -27,6 +27,7 @@ type checkup struct {
 	Config   string         `json:"config"`
 	Agents   []agentCheckup `json:"agents"`
 	Paths    []place        `json:"paths"`
+	Excluded []place        `json:"excluded"`
 	Problems []problem      `json:"problems"`
 }
 
@@ -109,7 +110,7 @@ func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup,
 	if err != nil {
 		return found, err
 	}
-	found.Paths = places(named)
+	found.Paths, found.Excluded = places(named), places(a.Config.Exclude.Folders(a.Env.Home))
 	for _, failure := range failures {
 		found.Problems = append(found.Problems, problem{Kind: problemUnreadable, Path: failure.Path, Count: 1,
 			Detail: strings.TrimPrefix(failure.Error(), failure.Path+": ")})
@@ -144,6 +145,9 @@ func (found checkup) text(home string) string {
 	line("config", places([]string{found.Config})[0].text(home))
 	for _, path := range found.Paths {
 		line("given path", path.text(home))
+	}
+	for _, folder := range found.Excluded {
+		line("excluded", folder.text(home))
 	}
 	text.WriteString("\n")
 	for _, agent := range found.Agents {

@@ -41,11 +41,8 @@ func (c *cli) emit(ctx context.Context, id string) error {
 	if env.Home+env.Getenv("XDG_DATA_HOME") == "" {
 		return errors.New("neither HOME nor XDG_DATA_HOME is set, so there is no place for the log")
 	}
-	// The log is the harness's memory, so an archive that cannot be opened does not stop it.
-	if forgotten, err := c.isForgotten(ctx, event.SessionKey{Agent: native.Name, ID: id}); err != nil {
-		c.warn("%s", err)
-	} else if forgotten {
-		return fmt.Errorf("session %q was forgotten, and would never be read again; choose another id", id)
+	if err := c.checkReadBack(ctx, event.SessionKey{Agent: native.Name, ID: id}); err != nil {
+		return err
 	}
 	emitter := native.Emitter{Folder: native.Folder(env), Session: id, Cwd: c.options.Cwd,
 		OnRefusal: func(number int, cause error) { c.warn("line %d: %s", number, cause) },
@@ -73,11 +70,23 @@ func (c *cli) emit(ctx context.Context, id string) error {
 	}
 }
 
-func (c *cli) isForgotten(ctx context.Context, key event.SessionKey) (bool, error) {
+// checkReadBack refuses a forgotten session. The log is the harness's memory, so nothing else that
+// is wrong with the archive stops it.
+func (c *cli) checkReadBack(ctx context.Context, key event.SessionKey) error {
+	forgotten := false
 	a, err := c.open(ctx)
-	if err != nil {
-		return false, err
+	if err == nil {
+		if a.Store.Excludes(a.Cwd) {
+			c.warn("the config excludes %s, so a session that runs there is logged, but not archived", a.Cwd)
+		}
+		forgotten, err = a.Store.Forgotten(ctx, key)
+		err = errors.Join(err, a.Close())
 	}
-	forgotten, err := a.Store.Forgotten(ctx, key)
-	return forgotten, errors.Join(err, a.Close())
+	if err != nil {
+		c.warn("%s", err)
+	}
+	if forgotten {
+		return fmt.Errorf("session %q was forgotten, and would never be read again; choose another id", key.ID)
+	}
+	return nil
 }

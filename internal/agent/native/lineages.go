@@ -3,6 +3,7 @@ package native
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -25,6 +26,9 @@ func (lineages) Recognises(path string, head []byte) bool {
 
 // Read archives a session's lines again whenever they have changed. An export is not meant to grow.
 func (l lineages) Read(ctx context.Context, path string, feed agent.Feed) error {
+	if strings.HasSuffix(path, ".zst") {
+		return errors.New("an export of several sessions cannot be read packed: unpack it with `zstd -d`")
+	}
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
