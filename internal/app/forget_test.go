@@ -1,0 +1,66 @@
+package app_test
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"reins/actions/loop"
+	"reins/internal/agent"
+	"reins/internal/app"
+	. "reins/internal/archivetest"
+	"reins/internal/event"
+	"reins/internal/proc"
+	"reins/store"
+)
+
+func TestForgettingDeletesOnlyTheFilesThatReinsWrote(t *testing.T) {
+	ctx, home, log := t.Context(), t.TempDir(), NewLog(0)
+	a, err := app.Open(ctx, app.Options{Env: agent.Env{Home: home, Getenv: func(string) string { return "" }}})
+	Must(t, err)
+	defer a.Close()
+	Must(t, log.Append(home, log.Prompt("secret")))
+	_, err = a.Tailer.CatchUp(ctx, nil)
+	Must(t, err)
+	write := func(path string) string {
+		Must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("secret"), 0o600)))
+		return path
+	}
+	ours, theirs := write(filepath.Join(home, ".reins", "handoff-1.md")), write(filepath.Join(home, ".reins", "mine.md"))
+	for handoff, progress := range map[string]string{ours: `{}`, theirs: `{"request":{"handoff":"mine.md"}}`} {
+		reset := event.Entry{Session: Key(log), Verb: event.VerbReset, Status: event.StatusDelivered, Handoff: handoff, Progress: []byte(progress)}
+		Must(t, a.Store.AddEntry(ctx, &reset))
+		Must(t, a.Store.UpdateEntry(ctx, &reset))
+	}
+	self, err := proc.Find(os.Getpid())
+	Must(t, err)
+	run := loop.Run{ID: 1, Token: "abcdef", State: loop.Running, Driver: self.ID}
+	save := func() {
+		facts, err := json.Marshal(run)
+		Must(t, err)
+		Must(t, a.Store.SaveRun(ctx, &store.Run{ID: run.ID, Facts: facts}, []store.RunStep{{Number: 1, Session: Key(log), Facts: []byte(`{}`)}}, nil))
+	}
+	output, keys := write(a.Runs.Output(run)), []event.SessionKey{Key(log)}
+	save()
+	if _, err := a.PlanErasure(ctx, keys); !errors.Is(err, app.ErrInRun) {
+		t.Errorf("forgetting a session whose run goes on gave %v", err)
+	}
+
+	run.Driver = proc.ID{}
+	save()
+	plan, err := a.PlanErasure(ctx, keys)
+	Must(t, err)
+	Must(t, a.Erase(ctx, plan))
+
+	for path, stays := range map[string]bool{ours: false, output: false, theirs: true, log.Path(home): true} {
+		if _, err := os.Stat(path); (err == nil) != stays {
+			t.Errorf("%s: %v, and should stay: %v", path, err, stays)
+		}
+	}
+	if !slices.Equal(plan.Logs, []string{log.Path(home)}) {
+		t.Errorf("the logs that are said to stay are %v", plan.Logs)
+	}
+}
