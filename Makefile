@@ -5,16 +5,22 @@ ARGS ?=
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
+# Every target builds alike, so that they share Go's cache: SQLite takes a minute to compile.
+export CGO_ENABLED = 0
+export GOFLAGS += -trimpath
+
 .PHONY: build run test lint e2e e2e-openclaw bench soak install dist check-install screenshots clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/reins .
+	$(GO) build -o bin/reins .
 
 run: build
 	bin/reins $(ARGS)
 
+# The published logs that REINS_CORPUS may name take minutes under the race detector, so their tests run apart.
 test:
-	$(GO) test -race ./...
+	REINS_CORPUS= CGO_ENABLED=1 $(GO) test -vet=off -race ./...
+	[ -z "$$REINS_CORPUS" ] || $(GO) test -vet=off -run Published $$(grep -rl --include '*_test.go' 'func Test.*Published' . | sed 's|/[^/]*$$||' | sort -u)
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
@@ -23,10 +29,10 @@ lint:
 
 # Real agents against a mock model. Needs Linux, tmux, npm, micromamba, unshare and ip.
 e2e: build
-	REINS_BIN=$(CURDIR)/bin/reins CGO_ENABLED=0 $(GO) test -trimpath -tags e2e -count 1 -p 1 -timeout 20m ./e2e/... $(ARGS)
+	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -vet=off -tags e2e -count 1 -p 1 -timeout 20m ./e2e/... $(ARGS)
 
 e2e-openclaw: build
-	REINS_BIN=$(CURDIR)/bin/reins CGO_ENABLED=0 $(GO) test -trimpath -tags e2e,openclaw -count 1 ./e2e/openclaw $(ARGS)
+	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -tags e2e,openclaw -count 1 ./e2e/openclaw $(ARGS)
 
 # See docs/performance.md. REINS_CORPUS names a home directory with real logs.
 bench:

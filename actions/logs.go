@@ -67,9 +67,9 @@ func (l agentLogs) Urgent() bool { return true }
 type watchedLogs struct {
 	agentLogs
 	// revision is read once for all agents.
-	revision func() (int64, error)
+	revision int64
 }
 
-func (l watchedLogs) Revision(context.Context) (int64, error) { return l.revision() }
+func (l watchedLogs) Revision(context.Context) (int64, error) { return l.revision, nil }
 
 func (watchedLogs) Urgent() bool { return false }

@@ -15,7 +15,14 @@ import (
 	"reins/store"
 )
 
-const observeEvery = 500 * time.Millisecond
+const (
+	observeEvery = 500 * time.Millisecond
+	// Nearly every change of state comes with a line in the log, so looks are rarer once all is calm.
+	calmAfter = 10 * time.Second
+	calmEvery = 3 * time.Second
+	// rereadEvery is how late a poll sees a commit that was not announced.
+	rereadEvery = 30 * time.Second
+)
 
 // Observe looks at every agent's processes. It journals the flags and pane of one that it has not
 // seen before, and links a session to the one that its process had before.
@@ -29,6 +36,7 @@ func (s *Service) Watch(ctx context.Context) <-chan *Snapshot {
 	go func() {
 		defer close(snapshots)
 		var last *Snapshot
+		changes := s.store.Changes(ctx)
 		for {
 			// An archive that fails here fails for the caller's own reads too, which report it.
 			if now, err := s.observer.observe(ctx, observeEvery/2); err == nil && (last == nil || !now.equal(last)) {
@@ -39,12 +47,32 @@ func (s *Service) Watch(ctx context.Context) <-chan *Snapshot {
 				snapshots <- now
 				last = now
 			}
-			if pause(ctx, observeEvery) != nil {
+			if s.observer.rest(ctx, changes) != nil {
 				return
 			}
 		}
 	}()
 	return snapshots
+}
+
+// rest waits until the next look is due. All who rest wake at the same instant, and share one look.
+func (o *observer) rest(ctx context.Context, changes <-chan struct{}) error {
+	untilNext := func(period time.Duration) time.Duration { return period - time.Duration(time.Now().UnixNano())%period }
+	if !o.calm() {
+		return pause(ctx, untilNext(observeEvery))
+	}
+	select {
+	case <-changes:
+	case <-time.After(untilNext(calmEvery)):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func (o *observer) calm() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return time.Since(o.stirredAt) > calmAfter
 }
 
 func pause(ctx context.Context, d time.Duration) error {
@@ -63,6 +91,12 @@ type observer struct {
 	mu     sync.Mutex
 	last   *Snapshot
 	lastAt time.Time
+	// stirredAt is the last change in the archive or in a state.
+	stirredAt time.Time
+	// revision and records were read at readAt, from this edition of the archive.
+	edition  store.Edition
+	revision int64
+	readAt   time.Time
 	// records is replaced, never changed, because snapshots share it.
 	records    map[event.SessionKey]record
 	lastRecord int64
@@ -70,7 +104,7 @@ type observer struct {
 }
 
 func newObserver(archive *store.Store, agents []agent.Agent) *observer {
-	o := &observer{store: archive, agents: map[event.Agent]agent.Agent{}, last: &Snapshot{}}
+	o := &observer{store: archive, agents: map[event.Agent]agent.Agent{}, last: &Snapshot{}, stirredAt: time.Now()}
 	for _, a := range agents {
 		o.agents[a.Name] = a
 	}
@@ -81,20 +115,23 @@ func newObserver(archive *store.Store, agents []agent.Agent) *observer {
 func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	edition := o.store.Edition()
+	if edition != o.edition {
+		o.stirredAt = time.Now()
+	}
 	if time.Since(o.lastAt) < maxAge {
 		return o.last, nil
 	}
-	if err := o.loadRecords(ctx); err != nil {
+	if err := o.readArchive(ctx, edition, maxAge > 0); err != nil {
 		return nil, err
 	}
 	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
-	revision := sync.OnceValues(func() (int64, error) { return o.store.LatestRevision(ctx) })
 	for name, a := range o.agents {
 		var instances []agent.Instance
 		if finder := a.Controller.Finder; finder != nil {
 			var logs agent.Logs = agentLogs{o.store, name}
 			if maxAge > 0 {
-				logs = watchedLogs{agentLogs{o.store, name}, revision}
+				logs = watchedLogs{agentLogs{o.store, name}, o.revision}
 			}
 			instances, now.searched[name] = finder.Find(ctx, logs)
 		}
@@ -115,7 +152,9 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 			now.seen[key] = seen
 		}
 	}
-	now.records = o.records
+	if now.records = o.records; !now.equal(o.last) {
+		o.stirredAt = time.Now()
+	}
 	o.last, o.lastAt = now, time.Now()
 	return now, ctx.Err()
 }
@@ -126,6 +165,20 @@ func (o *observer) hides(ctx context.Context, key event.SessionKey, instance age
 		return true, nil
 	}
 	return o.store.Withheld(ctx, key)
+}
+
+func (o *observer) readArchive(ctx context.Context, edition store.Edition, polling bool) (err error) {
+	if polling && edition == o.edition && time.Since(o.readAt) < rereadEvery {
+		return nil
+	}
+	if o.revision, err = o.store.LatestRevision(ctx); err != nil {
+		return err
+	}
+	if err := o.loadRecords(ctx); err != nil {
+		return err
+	}
+	o.edition, o.readAt = edition, time.Now()
+	return nil
 }
 
 // tie gives each session one instance, with a doubt where processes and sessions are not one to one.

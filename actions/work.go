@@ -54,9 +54,13 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 	defer steps.Wait()
 	var stepping sync.Map
 	report = quietly(ctx, report)
-	changes := s.store.Changes(ctx)
+	changes, snapshots := s.store.Changes(ctx), s.Watch(ctx)
+	defer func() {
+		for range snapshots { // until it has stopped using the archive
+		}
+	}()
 	for {
-		_, err := s.observer.observe(ctx, observeEvery*2)
+		_, err := s.observer.observe(ctx, rereadEvery) // for the error that Watch keeps to itself
 		report(err)
 		open, err := s.store.Entries(ctx, store.EntryFilter{Open: true})
 		report(err)
@@ -74,6 +78,7 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 		}
 		select {
 		case <-changes:
+		case <-snapshots:
 		case <-time.After(nextLook(open)):
 		case <-ctx.Done():
 		}
@@ -86,6 +91,9 @@ func nextLook(open []event.Entry) time.Duration {
 		if time.Since(entry.UpdatedAt) < time.Minute {
 			return 0
 		}
+	}
+	if len(open) == 0 {
+		return rereadEvery
 	}
 	return observeEvery * 2
 }

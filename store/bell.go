@@ -12,8 +12,12 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// bellPoll is how late a commit of another process is noticed when the system has no watches left.
-const bellPoll = 500 * time.Millisecond
+const (
+	// bellPoll is how late a commit of another process is noticed when the system has no watches left.
+	bellPoll = 500 * time.Millisecond
+	// watchedPoll is for a watch that went with its file.
+	watchedPoll = 5 * time.Second
+)
 
 // bell signals commits: in this process directly, and to others by writing to a small file.
 // The write-ahead log would not do, since it is written before a commit becomes visible.
@@ -54,6 +58,15 @@ func (s *Store) Changes(ctx context.Context) <-chan struct{} {
 	return changes
 }
 
+// Edition changes with every commit of any process, unless that was killed in the instant after it.
+type Edition string
+
+// Edition costs a small part of what any query does.
+func (s *Store) Edition() Edition {
+	ring, _ := os.ReadFile(s.bell.path) // no commit has been made yet
+	return Edition(ring)
+}
+
 func (b *bell) ring() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -82,13 +95,14 @@ func (b *bell) signal() {
 func (b *bell) listen(ctx context.Context) {
 	var written <-chan fsnotify.Event
 	var failed <-chan error
+	every := bellPoll
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
 		defer func() { _ = watcher.Close() }()
 		if watcher.Add(b.path) == nil {
-			written, failed = watcher.Events, watcher.Errors
+			written, failed, every = watcher.Events, watcher.Errors, watchedPoll
 		}
 	}
-	poll := time.NewTicker(bellPoll)
+	poll := time.NewTicker(every)
 	defer poll.Stop()
 	for {
 		b.hear()

@@ -153,7 +153,7 @@ func (w *watcher) noteFailures(failures []Failure, tried func(path string) bool)
 // checkRepeatedly notices what no watch reports: a root that appears, is made anew or is named by
 // another process and, when there are no watches, a recent log that changes.
 func (w *watcher) checkRepeatedly(ctx context.Context) {
-	for wait := rootsCheckEvery; pause(ctx, wait, nil); {
+	for wait := pollEvery; pause(ctx, wait, nil); {
 		roots, err := w.roots(ctx)
 		inodes := inodesOf(roots)
 		w.mu.Lock()

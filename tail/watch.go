@@ -22,7 +22,7 @@ const (
 	pollSweepEvery  = 3 * time.Second
 	lately          = time.Hour
 	electionEvery   = 500 * time.Millisecond
-	rootsCheckEvery = time.Second
+	rootsCheckEvery = 3 * time.Second
 )
 
 // Status is how watching stands.

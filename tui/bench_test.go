@@ -234,30 +234,3 @@ func keepWriting(ctx context.Context, b *testing.B, home string, n int) {
 		}
 	}
 }
-
-// BenchmarkIdle lasts long enough to take in one of the tail's sweeps.
-func BenchmarkIdle(b *testing.B) {
-	const sessions, warmUp, watched = 10_000, 5 * time.Second, time.Minute
-	home := b.TempDir()
-	_, err := loggen.Home(home, sessions, 0)
-	archivetest.Must(b, err)
-	index(b, home)
-	var first stopwatch
-	var p *onPty
-	first.time(func() {
-		p = startOnPty(b, reinsIn(home), 160, 42)
-		p.await("1 of ")
-	})
-	first.report(b, "first-frame", 50)
-	p.await(strconv.Itoa(sessions))
-	used := func() float64 {
-		times, err := processOf(b, p.command).Times()
-		archivetest.Must(b, err)
-		return times.User + times.System
-	}
-	time.Sleep(warmUp)
-	before := used()
-	time.Sleep(watched)
-	b.ReportMetric(100*(used()-before)/watched.Seconds(), "cpu-%")
-	b.ReportMetric(p.residentMB(b), "resident-MB")
-}

@@ -16,8 +16,10 @@ import (
 
 const (
 	lockName = "guard"
-	// lookEvery is for the rules that go by the clock. A commit or a change of state is looked at at once.
+	// A commit or a change of state is looked at at once. For the rules that go by the clock, looks
+	// follow at gaps that grow between these two while nothing happens.
 	lookEvery = time.Second
+	mostGap   = 20 * time.Second
 	leastGap  = 50 * time.Millisecond
 )
 
@@ -47,6 +49,7 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 	e := s.newEnforcer(time.Now())
 	changes, snapshots := s.store.Changes(ctx), s.actions.Watch(ctx)
 	var failure string
+	stirred := time.Now()
 	for snapshot := <-snapshots; ctx.Err() == nil; {
 		err := e.look(ctx, snapshot, time.Now())
 		if err != nil && ctx.Err() == nil && err.Error() != failure {
@@ -55,10 +58,12 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 		failure = fmt.Sprint(err)
 		time.Sleep(leastGap)
 		select {
+		case <-time.After(min(max(time.Since(stirred)/2, lookEvery), mostGap)):
+			continue
 		case snapshot = <-snapshots:
 		case <-changes:
-		case <-time.After(lookEvery):
 		}
+		stirred = time.Now()
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // The corpus is logs that people published, with totals that another program counted.
-func TestCorpus(t *testing.T) {
+func TestPublishedLogs(t *testing.T) {
 	home := folderFrom(t, "REINS_CORPUS")
 	want := readJSON[struct {
 		Codex struct {

@@ -58,7 +58,7 @@ func indexShuffled(t *testing.T, projects string, seed uint64) *Machine {
 	return m
 }
 
-func TestCorpusTotalsInAnyOrder(t *testing.T) {
+func TestPublishedTotalsInAnyOrder(t *testing.T) {
 	projects := sharedPath(t, "REINS_CORPUS", ".claude", "projects")
 	want := readJSON[struct {
 		Claude struct {
