@@ -12,8 +12,8 @@ import (
 	"reins/internal/loggen"
 )
 
-// register gives a session a process, announced as Claude Code announces its own.
-func register(b *testing.B, home string, log *loggen.Session, status string) {
+// makeLive gives a session a process, announced as Claude Code announces its own.
+func makeLive(b *testing.B, home string, log *loggen.Session, status string) {
 	agent := exec.CommandContext(b.Context(), "sleep", "600")
 	agent.Env = []string{"HOME=" + home}
 	archivetest.Must(b, agent.Start())
@@ -32,7 +32,7 @@ func BenchmarkIdle(b *testing.B) {
 	logs, err := loggen.Home(home, sessions, 0)
 	archivetest.Must(b, err)
 	for i, log := range logs[sessions-live:] {
-		register(b, home, log, []string{"idle", "busy"}[i%2])
+		makeLive(b, home, log, []string{"idle", "busy"}[i%2])
 	}
 	index(b, home)
 	var first stopwatch
