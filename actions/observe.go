@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -11,78 +10,12 @@ import (
 	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
-	"reins/internal/proc"
 	"reins/store"
-)
-
-const (
-	observeEvery = 500 * time.Millisecond
-	// Nearly every change of state comes with a line in the log, so looks are rarer once all is calm.
-	calmAfter = 10 * time.Second
-	calmEvery = 3 * time.Second
-	// rereadEvery is how late a poll sees a commit that was not announced.
-	rereadEvery = 30 * time.Second
 )
 
 // Observe looks at every agent's processes. It journals the flags and pane of one that it has not
 // seen before, and links a session to the one that its process had before.
 func (s *Service) Observe(ctx context.Context) (*Snapshot, error) { return s.observer.observe(ctx, 0) }
-
-// Watch sends a snapshot at once, and another whenever a state changes, until ctx ends. A slow
-// reader gets only the latest. What depends on the log, such as a limit, shows in Snapshot.Status
-// as soon as it is given the newer session.
-func (s *Service) Watch(ctx context.Context) <-chan *Snapshot {
-	snapshots := make(chan *Snapshot, 1)
-	go func() {
-		defer close(snapshots)
-		var last *Snapshot
-		changes := s.store.Changes(ctx)
-		for {
-			// An archive that fails here fails for the caller's own reads too, which report it.
-			if now, err := s.observer.observe(ctx, observeEvery/2); err == nil && (last == nil || !now.equal(last)) {
-				select {
-				case <-snapshots:
-				default:
-				}
-				snapshots <- now
-				last = now
-			}
-			if s.observer.rest(ctx, changes) != nil {
-				return
-			}
-		}
-	}()
-	return snapshots
-}
-
-// rest waits until the next look is due. All who rest wake at the same instant, and share one look.
-func (o *observer) rest(ctx context.Context, changes <-chan struct{}) error {
-	untilNext := func(period time.Duration) time.Duration { return period - time.Duration(time.Now().UnixNano())%period }
-	if !o.calm() {
-		return pause(ctx, untilNext(observeEvery))
-	}
-	select {
-	case <-changes:
-	case <-time.After(untilNext(calmEvery)):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
-func (o *observer) calm() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return time.Since(o.stirredAt) > calmAfter
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
 
 type observer struct {
 	store  *store.Store
@@ -122,8 +55,11 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 	if time.Since(o.lastAt) < maxAge {
 		return o.last, nil
 	}
-	if err := o.readArchive(ctx, edition, maxAge > 0); err != nil {
-		return nil, err
+	unchanged := maxAge > 0 && edition == o.edition && time.Since(o.readAt) < rereadEvery
+	if !unchanged {
+		if err := o.readArchive(ctx, edition); err != nil {
+			return nil, err
+		}
 	}
 	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
 	for name, a := range o.agents {
@@ -140,7 +76,7 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 		}
 		for id, instance := range tie(instances, o.pins(name)) {
 			key := event.SessionKey{Agent: name, ID: id}
-			if hidden, err := o.hides(ctx, key, instance); err != nil {
+			if hidden, err := o.hides(ctx, key, instance, unchanged); err != nil {
 				return nil, err
 			} else if hidden {
 				continue
@@ -160,17 +96,17 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 }
 
 // hides leaves out a session that is forgotten or excluded, so that nothing is journalled of it.
-func (o *observer) hides(ctx context.Context, key event.SessionKey, instance agent.Instance) (bool, error) {
+func (o *observer) hides(ctx context.Context, key event.SessionKey, instance agent.Instance, archiveUnchanged bool) (bool, error) {
 	if o.store.Excludes(instance.Cwd) {
 		return true, nil
+	}
+	if _, shown := o.last.seen[key]; shown && archiveUnchanged {
+		return false, nil
 	}
 	return o.store.Withheld(ctx, key)
 }
 
-func (o *observer) readArchive(ctx context.Context, edition store.Edition, polling bool) (err error) {
-	if polling && edition == o.edition && time.Since(o.readAt) < rereadEvery {
-		return nil
-	}
+func (o *observer) readArchive(ctx context.Context, edition store.Edition) (err error) {
 	if o.revision, err = o.store.LatestRevision(ctx); err != nil {
 		return err
 	}
@@ -179,55 +115,6 @@ func (o *observer) readArchive(ctx context.Context, edition store.Edition, polli
 	}
 	o.edition, o.readAt = edition, time.Now()
 	return nil
-}
-
-// tie gives each session one instance, with a doubt where processes and sessions are not one to one.
-func tie(instances []agent.Instance, pins map[proc.ID]string) map[string]agent.Instance {
-	tied := map[string]agent.Instance{}
-	sessionsOf := map[proc.ID]int{}
-	for _, i := range instances {
-		if _, pinned := pins[i.Process]; pinned || i.Session == "" {
-			continue
-		}
-		other, twice := tied[i.Session]
-		switch {
-		case twice && i.State == event.StateCrashed:
-			continue
-		case twice && other.State != event.StateCrashed:
-			i.Doubt = fmt.Sprintf("both process %d and process %d may have this session", other.Process.PID, i.Process.PID)
-		}
-		tied[i.Session] = i
-		sessionsOf[i.Process]++
-	}
-	for id, i := range tied {
-		if n := sessionsOf[i.Process]; n > 1 && !i.Process.IsZero() && i.Doubt == "" {
-			i.Doubt = fmt.Sprintf("process %d may have any of %d sessions", i.Process.PID, n)
-			tied[id] = i
-		}
-	}
-	for process, id := range pins {
-		i := pinnedInstance(instances, process, id)
-		tied[i.Session] = i
-	}
-	return tied
-}
-
-func pinnedInstance(instances []agent.Instance, process proc.ID, session string) agent.Instance {
-	own := slices.DeleteFunc(slices.Clone(instances), func(i agent.Instance) bool { return i.Process != process })
-	pinned := agent.Instance{State: event.StateUnknown, Why: "the operator named its pane"}
-	switch at := slices.IndexFunc(own, func(i agent.Instance) bool { return i.Session == session }); {
-	case at >= 0:
-		pinned = own[at]
-	case len(own) == 1 && own[0].Session != "" && own[0].Doubt == "":
-		return own[0] // the finder is sure that the process has gone on to another session
-	case len(own) > 0:
-		pinned.Shared, pinned.Cwd, pinned.Address = own[0].Shared, own[0].Cwd, own[0].Address
-		if at := slices.IndexFunc(own, func(i agent.Instance) bool { return i.Session == "" }); at >= 0 {
-			pinned = own[at] // what is known of the process, whichever session it has
-		}
-	}
-	pinned.Session, pinned.Process, pinned.Doubt = session, process, ""
-	return pinned
 }
 
 // examine adds to an instance what the pane, the screen and the log tell.
