@@ -21,10 +21,11 @@ type Claude struct {
 	Model *Model
 }
 
-// NewClaude makes a lab in which Claude Code starts with no dialog. It may read, write, and run
-// echo, ls, git and ./anything without asking; another command, such as touch, opens a dialog.
+// NewClaude makes the test parallel, and a lab in which Claude Code starts with no dialog. It may read,
+// write, and run echo, ls, git and ./anything without asking; another command, such as touch, opens a dialog.
 func NewClaude(t *testing.T) *Claude {
 	t.Helper()
+	t.Parallel()
 	const key = "sk-ant-mock-0000000000000000000000000000"
 	c := &Claude{Lab: New(t)}
 	c.Model = NewModel(c.Lab)

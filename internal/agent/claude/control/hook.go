@@ -42,6 +42,8 @@ func (h hooks) Routes(_ context.Context, target agent.Target) []agent.Route {
 	route := agent.Route{Channel: Hook, Fallback: true, Closed: h.remedy(i)}
 	switch {
 	case route.Closed != "":
+	case i.State == event.StateUnknown:
+		route.Closed = "wait until it reports its status, by which the hook knows a turn"
 	case i.State != event.StateBlocked:
 		route.Interrupt = func(context.Context) error { return h.interrupt(i) }
 	case i.Ask.Kind == agent.AskPermission && !i.Headless:

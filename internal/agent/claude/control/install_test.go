@@ -1,6 +1,7 @@
 package control
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/jsonedit"
-	"reins/internal/proc"
 )
 
 // scratchHooks uses a folder whose name a shell would misread.
@@ -106,13 +106,14 @@ func TestInstallKeepsALinkAndItsMode(t *testing.T) {
 	}
 }
 
-// register makes this process the agent, with a status that it has had since the stamp.
+// register makes this process the agent, with a status that it has had since the stamp. A headless
+// agent has its first status before it has started, as here.
 func register(t testing.TB, h hooks, status string, stamp int64) agent.Instance {
-	self, err := proc.Find(os.Getpid())
-	noError(t, err)
-	noError(t, replaceFile(filepath.Join(h.dir, "sessions", strconv.Itoa(self.PID)+".json"),
-		`{"entrypoint":"cli","waitingFor":"`+status+`","statusUpdatedAt":`+strconv.FormatInt(stamp, 10)+`}`))
-	return agent.Instance{Process: self.ID, Since: time.UnixMilli(stamp)}
+	path := filepath.Join(h.dir, "sessions", strconv.Itoa(os.Getpid())+".json")
+	noError(t, replaceFile(path, fmt.Sprintf(`{"pid":%d,"startedAt":%d,"entrypoint":"cli","waitingFor":%q,"statusUpdatedAt":%d}`,
+		os.Getpid(), time.Now().UnixMilli(), status, stamp)))
+	entry, _ := readRegistration(path)
+	return entry.instance()
 }
 
 // runHook runs the installed command as Claude Code does, and returns all that it prints.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,7 +94,7 @@ func (r registration) instance() agent.Instance {
 	i.Process, i.Address = process, r.Socket
 	i.Headless = r.Entrypoint != "cli" || r.Kind == "bg"
 	i.Why = fmt.Sprintf("process %d reports %q", r.PID, strings.TrimSuffix(r.Status+": "+r.WaitingFor, ": "))
-	i.Since = time.UnixMilli(max(r.StatusAt, r.StartedAt))
+	i.Since = time.UnixMilli(cmp.Or(r.StatusAt, r.StartedAt)) // hook.sh knows a turn by this very number
 	switch r.Status {
 	case "busy":
 		i.State = event.StateWorking
