@@ -113,7 +113,9 @@ func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now tim
 	}
 	var failures []error
 	for key, w := range maps.Clone(e.watches) {
-		if err := e.judge(ctx, key, w, snapshot, now); err != nil {
+		if err := e.judge(ctx, key, w, snapshot, now); errors.Is(err, store.ErrNotFound) {
+			delete(e.watches, key) // it was forgotten
+		} else if err != nil {
 			failures = append(failures, fmt.Errorf("session %s: %w", key.ID, err))
 		} else if !slices.Contains(keys, key) && now.Sub(w.family.session().UpdatedAt) > freshFor {
 			delete(e.watches, key)

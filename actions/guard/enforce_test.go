@@ -187,3 +187,18 @@ func TestOneProcessEnforcesAndNeverAReadOnlyOne(t *testing.T) {
 	equal(t, l.journal(), "interrupt budget 1, interrupt budget 1")
 	equal(t, l.Enforced(), false)
 }
+
+func TestAForgottenSessionIsLetGo(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Now())
+	l.become(s.key, event.StateWorking)
+	l.set(event.SessionKey{}, Settings{KeyBudget: "10"})
+	s.spend("flat", 8, "")
+	e := l.newEnforcer(time.Now())
+	l.look(e)
+	equal(t, l.journal(), "notice budget 10 warning")
+	l.must(l.store.Forget(t.Context(), []event.SessionKey{s.key}))
+	l.look(e)
+	equal(t, l.journal(), "")
+	equal(t, len(e.watches), 0)
+}
