@@ -99,7 +99,7 @@ func (r rule) find(secrets [][2]int, text, folded, hint string) [][2]int {
 
 // startsWord also takes an escape, such as JSON's \n or a colour code, for a break between words.
 func startsWord(folded string, at int) bool {
-	if at == 0 || !strings.Contains("abcdefghijklmnopqrstuvwxyz0123456789", folded[at-1:at]) {
+	if at == 0 || !strings.ContainsAny(folded[at-1:at], "abcdefghijklmnopqrstuvwxyz0123456789") {
 		return true
 	}
 	const longestEscape = len(`\u001b[38;5;255m`)
