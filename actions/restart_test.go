@@ -69,12 +69,19 @@ func TestStopThenResumesThatFailAndOneThatWorks(t *testing.T) {
 	log := l.logPath(a.key.ID)
 	l.must(os.Rename(log, l.home+"/kept"))
 	l.refuses(resume, "no log of this session")
-	l.options.Restore = func(context.Context, event.SessionKey) error { return os.Rename(l.home+"/kept", log) }
+	restores := 0
+	l.options.Restore = func(context.Context, event.SessionKey) error {
+		if restores++; restores > 1 {
+			return nil
+		}
+		return os.Rename(l.home+"/kept", log)
+	}
 	l.touch("dies")
 	l.ends(l.submit(resume), event.StatusFailed, "the new process exited")
 
 	l.must(os.Remove(l.dir + "/dies"))
 	l.do(resume)
+	equal(l, "restores, the second with the log in place", restores, 2)
 	equal(l, "pane", l.look(a.key).seen.pane, a.pane)
 	option, err := a.pane.RemainOnExit(l.ctx)
 	l.must(err)

@@ -23,7 +23,8 @@ type Options struct {
 	ReadOnly bool
 	// CatchUp reads what the logs have gained into the archive.
 	CatchUp func(ctx context.Context) error
-	// Restore, if set, puts a deleted log back where its agent expects it, before a resume.
+	// Restore, if set, puts back whichever of a session's files are deleted. It runs before every
+	// resume, since a log can outlive its subagents' logs and its tool results.
 	Restore func(ctx context.Context, session event.SessionKey) error
 }
 
