@@ -1,7 +1,3 @@
-// Indexing the published logs takes minutes under the race detector, so `make test` runs this apart.
-
-//go:build !race
-
 package export_test
 
 import (
