@@ -4,6 +4,7 @@ package tui
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -93,10 +94,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case notify.Notice:
 		m.announce(msg)
 	case tail.Status:
-		if msg.CaughtUp && msg.Total == 0 && (!m.watching.CaughtUp || m.watching.Total > 0) {
-			m.shrink()
-		}
-		m.watching = msg
+		m.onTail(msg)
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.FocusMsg:
@@ -125,6 +123,21 @@ func (m *model) refresh() {
 	m.loadCatalog()
 	m.throttled(&m.timers.journal, 200*time.Millisecond, m.reloadTimeline)
 	m.loadFigures()
+}
+
+// onTail keeps the heap tight while there is nothing to index. Reading allocates in bursts, for which
+// the collector's default would hold twice what is in use; indexing is faster with that default.
+func (m *model) onTail(status tail.Status) {
+	const tight, usual = 50, 100
+	rests := func(s tail.Status) bool { return s.CaughtUp && s.Total == 0 }
+	switch was, is := rests(m.watching), rests(status); {
+	case is && !was:
+		debug.SetGCPercent(tight)
+		m.shrink()
+	case was && !is:
+		debug.SetGCPercent(usual)
+	}
+	m.watching = status
 }
 
 func (m *model) onBackground(dark bool) {

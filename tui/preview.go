@@ -22,9 +22,19 @@ func (p *preview) pageSize() int { return p.room }
 
 func (p *preview) move(_ *model, by int) { p.top = look.Clamp(p.top+by, 0, len(p.lines)-p.room) }
 
+// previewed is the row at the cursor or, while following a short call that has no result to show yet, the one before.
+func (t *timeline) previewed() (history.Row, bool) {
+	row, ok := t.row()
+	if t.following && t.cursor > 0 && row.Is(event.KindToolCall) && row.Event.Outcome == nil && row.Event.Class == event.ToolShell &&
+		look.Width(row.Event.Summary) < t.drawn.page.Width/2 {
+		return t.window.Rows[t.cursor-1], true
+	}
+	return row, ok
+}
+
 func (p *preview) arrange(m *model, area look.Rect) {
 	const previewBytes = 12_000
-	row, ok := m.timeline.row()
+	row, ok := m.timeline.previewed()
 	page := m.pageFor(row.Session, area.W-4)
 	if p.room = (look.Box{Foot: m.checklist(area)}).Room(area.H); !ok {
 		p.loading.drop()
@@ -63,7 +73,7 @@ func (p *preview) view(m *model, area look.Rect) []string {
 	for _, line := range p.lines[min(p.top, len(p.lines)):min(p.top+p.room, len(p.lines))] {
 		box.Body = append(box.Body, " "+highlight(m.theme, line, m.timeline.highlighted()))
 	}
-	if p.top+p.room < len(p.lines) {
+	if row, _ := m.timeline.row(); p.top+p.room < len(p.lines) && row.Place == p.row.Place {
 		box.Status = m.theme.Dim("enter shows all")
 	}
 	return m.theme.Draw(box, area.W, area.H)

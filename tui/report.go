@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"reins/internal/event"
@@ -144,7 +145,7 @@ func (r *report) box(m *model, width int) look.Box {
 	box := look.Box{Title: m.theme.Bold("Digest") + m.theme.Dim(" · "+m.openTitle()),
 		Corner: m.option("since you left", !r.whole) + m.option("whole run", r.whole)}
 	if r.digest != nil {
-		box.Head = look.Indent(" ", look.Prose(r.digest.Headline(), width-4))
+		box.Head = look.Indent(" ", look.Flow(width-4, " · ", strings.Split(r.digest.Headline(), " · ")))
 	}
 	return box
 }

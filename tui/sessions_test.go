@@ -77,6 +77,16 @@ func TestWideScreensShowTheListAndTheEventBesideTheTimeline(t *testing.T) {
 	o.see("reins needs a larg")
 }
 
+func TestTheEventBesideARunningCommandIsTheOneBefore(t *testing.T) {
+	d := newDesk(t)
+	log := d.story()
+	call, result, _ := strings.Cut(string(bash(log, "make", "built it", false)), "\n")
+	d.write(log, []byte(call+"\n"))
+	o := d.open(140, 30).see("bash   make", "╭ agent · #")
+	d.write(log, []byte(result))
+	o.see("│ $ make", "│ built it")
+}
+
 func TestSessionsInACircleAreStillListed(t *testing.T) {
 	a, b := event.SessionKey{ID: "a"}, event.SessionKey{ID: "b"}
 	for _, relation := range []event.Relation{event.RelationSubagent, event.RelationReset} {

@@ -221,7 +221,8 @@ func TestDigestSharesTheScreenAmongItsSections(t *testing.T) {
 		d.write(log, log.Prompt(fmt.Sprint("prompt ", i)), bash(log, fmt.Sprint("make ", i, strings.Repeat(" target", 30)), "out of disk", true))
 	}
 	o := d.open(80, 24).press("w").see("Last reply", "Commits", "Test runs", "Files changed", "Errors", "Compactions", "make 19…out of disk").seeNo("prompt 5")
-	o.resize(80, 60)
+	o.resize(60, 15)
+	o.see("│ last test run failed ").resize(80, 60)
 	o.see("prompt 5").click("Prompts").press("enter").see("Port the billing code…Mar")
 }
 

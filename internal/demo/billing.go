@@ -136,10 +136,14 @@ func (t task) steps(failures int) []step {
 // billingSummary is what a compaction leaves when so many tasks are done.
 func billingSummary(done int) string {
 	tasks := billingTasks()
-	return fmt.Sprintf("## Goal\n\nMove billing from the balances table to the ledger, one item of WORKPLAN.md at a time.\n\n"+
+	text := fmt.Sprintf("## Goal\n\nMove billing from the balances table to the ledger, one item of WORKPLAN.md at a time.\n\n"+
 		"## State\n\n- **%d of %d** items are done and committed.\n- Last commit: %s.\n- Next: %s.\n\n"+
-		"## To remember\n\n- Test with `go test ./billing/...`.\n- Amounts must never be counted twice.",
+		"## To remember\n\n- Test with `go test ./billing/...`.\n- Amounts must never be counted twice.\n\n## What went wrong\n\n",
 		done, len(tasks), tasks[done-1].fill(tasks[done-1].commit), tasks[done].fill(tasks[done].todo))
+	for _, t := range tasks[done-len(billingChanges()) : done-1] {
+		text += t.fill("- `" + t.test + "`: " + t.diagnosis + "\n")
+	}
+	return text
 }
 
 // billingProgress is the reply when so many tasks are done, at the end of one part.
@@ -148,18 +152,19 @@ func billingProgress(done int) string {
 	finished := done / each
 	text := fmt.Sprintf("## %ss are on the ledger\n\n**%d of %d** items are done, each in its own commit, and all tests pass.\n\n",
 		parts[finished-1], done, len(parts)*each)
-	for _, t := range billingTasks()[done-each : done] {
-		text += t.fill("- [x] " + t.commit + ", held by `" + t.test + "`\n")
-	}
-	text += "\n| Part | File | Items | State |\n|---|---|---|---|\n"
-	for i, part := range parts {
+	text += "| Part | File | Items | State |\n|---|---|---|---|\n"
+	for i := max(finished-3, 0); i < min(finished+1, len(parts)); i++ {
 		items, state := each, "✅ done"
 		if i == finished {
 			items, state = 0, "**next**"
-		} else if i > finished {
-			items, state = 0, "to do"
 		}
-		text += fmt.Sprintf("| %s | `billing/%s.go` | %d/%d | %s |\n", part, strings.ToLower(part), items, each, state)
+		text += fmt.Sprintf("| %s | `billing/%s.go` | %d/%d | %s |\n", parts[i], strings.ToLower(parts[i]), items, each, state)
 	}
-	return text + "\nTo check that nothing is counted twice:\n\n```sql\nSELECT account, sum(amount) FROM entries\nGROUP BY account HAVING sum(amount) <> 0;\n```"
+	text += "\n### What changed, and why\n\n"
+	for _, t := range billingTasks()[done-each : done] {
+		text += t.fill("- [x] **" + t.commit + ".** " + t.thought + "\n")
+	}
+	return text + "\n> The old balances table is still written by the parts that have not moved, so do not drop it yet. " +
+		"The nightly job reads it too, and needs to be pointed at the ledger last.\n" +
+		"\nTo check that nothing is counted twice:\n\n```sql\nSELECT account, sum(amount) FROM entries\nGROUP BY account HAVING sum(amount) <> 0;\n```"
 }

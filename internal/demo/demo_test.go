@@ -118,6 +118,13 @@ func testHistory(w world) {
 	if since := must(reader.Unseen(w.Context(), chain)); since.Session != session.Key.ID || since.Seq >= session.LastSeq {
 		w.Errorf("the operator left at %+v", since)
 	}
+	var latest time.Time
+	for _, e := range must(w.Store.Events(w.Context(), session.Key, store.EventFilter{})) {
+		if e.Time.Before(latest) {
+			w.Errorf("event %d is older than the one before it", e.Seq)
+		}
+		latest = e.Time
+	}
 	if memories := must(reader.Memories(w.Context(), chain)); len(memories) != 7 {
 		w.Errorf("%d memory writes, want 7", len(memories))
 	}

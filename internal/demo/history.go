@@ -138,7 +138,7 @@ func (s *stage) inventBilling(p *past, now time.Time) {
 			failures = i % 2
 		}
 		steps := append(t.steps(failures), s.billingAfterword(i+1)...)
-		l.replay(end.Sub(l.now)*3/time.Duration(4*len(steps)), steps...)
+		l.replay(end.Sub(l.now)*3/time.Duration(5*len(steps)), steps...)
 		l.now = end
 	}
 	for i := liveTask; i < len(tasks); i++ {

@@ -29,5 +29,6 @@ var scenes = []scene{
 	{"digest", []step{press("Commits", "w")}},
 	{"chart", []step{press("context", "o")}},
 	{"memory", []step{press("MEMORY.md", "m")}},
+	{"guard", []step{press("on-limit", "$"), {text: "40", until: "budget +40"}}},
 	{"steer", []step{press("", "s"), {text: "Payouts go through the bank, not the gateway. Leave them out of the retries.", until: "retries."}}},
 }

@@ -78,6 +78,19 @@ func JoinWithin(width int, separator string, parts ...string) string {
 	return joined
 }
 
+// Flow joins parts into lines, and breaks only between them.
+func Flow(width int, separator string, parts []string) []string {
+	var lines []string
+	for _, part := range parts {
+		if last := len(lines) - 1; last >= 0 && Width(lines[last]+separator+part) <= width {
+			lines[last] += separator + part
+		} else {
+			lines = append(lines, part)
+		}
+	}
+	return lines
+}
+
 // Clean makes text from outside harmless, and of a width that can be measured.
 func Clean(text string) string { return strings.ReplaceAll(safetext.Block(text), "\t", "    ") }
 

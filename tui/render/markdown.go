@@ -87,11 +87,19 @@ func (d document) list(list *ast.List, width int) []string {
 		if list.IsOrdered() {
 			marker = fmt.Sprintf("%d. ", number)
 			number++
+		} else if isTask(item) {
+			marker = ""
 		}
-		indent := look.Width(marker)
+		indent := max(look.Width(marker), 2)
 		lines = append(lines, look.Hang(d.theme.Dim(marker), look.Spaces(indent), d.children(item, width-indent))...)
 	}
 	return lines
+}
+
+// isTask reports whether a list's item begins with a checkbox, which then stands for its bullet.
+func isTask(item ast.Node) bool {
+	first := item.FirstChild()
+	return first != nil && first.FirstChild() != nil && first.FirstChild().Kind() == extast.KindTaskCheckBox
 }
 
 // table narrows its widest columns until it fits, and wraps their cells.

@@ -18,7 +18,7 @@ func TestMarkdown(t *testing.T) {
 	for source, want := range map[string]string{
 		"one two three four five six":          "one two three four\nfive six",
 		"3. a\n   - b\n4. c":                   "3. a\n   • b\n4. c",
-		"- [x] done\n- [ ] to do":              "• ✓ done\n• ○ to do",
+		"- [x] done\n- [ ] to do":              "✓ done\n○ to do",
 		"> quoted":                             "▎ quoted",
 		"```go\nif a <b {\n\tc()\n```":         "  if a <b {\n      c()",
 		"[docs](a.md) \\*":                     "docs (a.md) *",
