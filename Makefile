@@ -37,6 +37,7 @@ e2e-openclaw: build
 # See docs/performance.md. REINS_CORPUS names a home directory with real logs.
 bench:
 	$(GO) test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 2h ./bench ./tui/... $(ARGS)
+	$(GO) test -run '^$$' -bench Hook ./internal/agent/claude/control $(ARGS)
 
 soak:
 	REINS_SOAK=1 $(GO) test -count 1 -v -timeout 3h ./soak $(ARGS)

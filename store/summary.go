@@ -44,6 +44,8 @@ type sessionRow struct {
 	version int
 	lastSeq int64
 	changed bool
+	// spent is what the transaction adds to the session's spending, by the start of each quarter.
+	spent map[int64]event.Usage
 	summary
 }
 
@@ -61,6 +63,9 @@ func scanSessionRow(row scanner) (*sessionRow, error) {
 func (s *sessionRow) save(t *tx) error {
 	text, err := toJSON(s.summary)
 	if err != nil {
+		return err
+	}
+	if err := s.saveSpending(t); err != nil {
 		return err
 	}
 	revision, err := nextRevision(t)
@@ -128,6 +133,7 @@ func (s *sessionRow) charge(c *callRow, sign int) {
 	if sign < 0 {
 		spend = event.Spend{}.Minus(spend)
 	}
+	s.addSpending(c, spend)
 	s.Usage.AddModel(c.model, spend)
 	if s.Usage[c.model] == (event.Spend{}) {
 		delete(s.Usage, c.model)

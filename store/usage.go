@@ -25,9 +25,24 @@ type UsageSlice struct {
 	Spend   event.Spend
 }
 
+const (
+	ownedCall      = `c.flags & 1 = 0`
+	sumsOfSpending = `SELECT s.agent, s.name, s.cwd, c.time, c.model, c.calls, c.input, c.output,
+			c.cache_read, c.cache_write, c.cache_write_hour, c.logged_nano_usd
+		FROM sessions s CROSS JOIN spending c ON c.session = s.id`
+	// sumsOfCalls is slower, and is for a range that starts or ends within a quarter.
+	sumsOfCalls = `SELECT s.agent, s.name, s.cwd, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
+			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.logged_nano_usd)
+		FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`
+)
+
 // Usage returns spend, with each model call counted once, in the session that owns it.
 func (s *Store) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, error) {
-	where := filter.conditions()
+	where, source, grouping := filter.conditions(), sumsOfSpending, ""
+	if toMillis(filter.Since)%quarterMillis != 0 || toMillis(filter.Until)%quarterMillis != 0 {
+		where.addIf(true, ownedCall)
+		source, grouping = sumsOfCalls, ` GROUP BY s.id, start, c.model`
+	}
 	return collect(ctx, s.db, func(row scanner) (UsageSlice, error) {
 		var u UsageSlice
 		var start int64
@@ -36,14 +51,11 @@ func (s *Store) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, er
 			&tokens.CacheRead, &tokens.CacheWrite, &tokens.CacheWriteHour, &u.Spend.LoggedNanoUSD)
 		u.Start = time.UnixMilli(start).UTC()
 		return u, err
-	}, `SELECT s.agent, s.name, s.cwd, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
-			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.logged_nano_usd)
-		FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`+where.String()+` GROUP BY s.id, start, c.model`, where.args...)
+	}, source+where.String()+grouping, where.args...)
 }
 
 func (f UsageFilter) conditions() conditions {
 	var where conditions
-	where.addIf(true, `c.flags & 1 = 0`)
 	where.addIf(f.Agent != "", `+s.agent = ?`, f.Agent)
 	where.addIf(!f.Session.IsZero(), `s.name = ? AND s.agent = ?`, f.Session.ID, f.Session.Agent)
 	// A call can be logged a little after its session's last event.
@@ -62,6 +74,7 @@ type ModelCall struct {
 // ModelCalls returns the calls that the filter passes, oldest first.
 func (s *Store) ModelCalls(ctx context.Context, filter UsageFilter) ([]ModelCall, error) {
 	where := filter.conditions()
+	where.addIf(true, ownedCall)
 	return collect(ctx, s.db, func(row scanner) (ModelCall, error) {
 		call, err := scanCallRow(row)
 		return ModelCall{Time: fromMillis(call.time), Model: call.model, Spend: call.spend}, err

@@ -18,6 +18,7 @@ const recentCrash = 12 * time.Hour
 type catalog struct {
 	sessions map[event.SessionKey]*listed
 	revision int64
+	erasures int64
 	loaded   bool
 	snapshot *actions.Snapshot
 	// active holds the top-level sessions that run or have crashed.
@@ -85,10 +86,25 @@ func (m *model) loadCatalog() {
 	if c.loading.postpone(m.loadCatalog) {
 		return
 	}
-	filter := store.SessionFilter{AfterRevision: c.revision, WithEmpty: true}
-	loadInto(m, &c.loading, func(ctx context.Context) ([]event.Session, error) {
-		return m.app.Store.Sessions(ctx, filter)
-	}, func(changed []event.Session) {
+	type changes struct {
+		erasures int64
+		sessions []event.Session
+	}
+	filter, erasures := store.SessionFilter{AfterRevision: c.revision, WithEmpty: true}, c.erasures
+	loadInto(m, &c.loading, func(ctx context.Context) (found changes, err error) {
+		if found.erasures, err = m.app.Store.Erasures(ctx); err != nil {
+			return found, err
+		}
+		if found.erasures != erasures {
+			filter.AfterRevision = 0
+		}
+		found.sessions, err = m.app.Store.Sessions(ctx, filter)
+		return found, err
+	}, func(found changes) {
+		changed := found.sessions
+		if c.erasures = found.erasures; found.erasures != erasures && c.loaded {
+			m.dropForgotten(changed)
+		}
 		for _, session := range changed {
 			if c.revision = max(c.revision, session.Revision); session.LastSeq > 0 || c.sessions[session.Key] != nil {
 				c.put(session)
@@ -102,6 +118,25 @@ func (m *model) loadCatalog() {
 			m.selectUnasked()
 		}
 	})
+}
+
+// dropForgotten takes all sessions but those that remain off the screen, and any page that may quote them.
+func (m *model) dropForgotten(remaining []event.Session) {
+	c := &m.catalog
+	known := c.sessions
+	c.sessions, c.active = map[event.SessionKey]*listed{}, map[event.SessionKey]*listed{}
+	for _, session := range remaining {
+		if s := known[session.Key]; s != nil {
+			c.sessions[s.Key] = s
+		}
+	}
+	m.pages, m.timeline.trail, m.list.stale = nil, nil, true
+	if key := m.timeline.key; c.sessions[key] == nil && known[key] != nil && known[key].LastSeq > 0 {
+		m.timeline.loading.drop()
+		m.timeline.seeking.drop()
+		m.timeline.summarising.drop()
+		m.timeline, m.dialog = newTimeline(), nil
+	}
 }
 
 func (m *model) onSnapshot(snapshot *actions.Snapshot) {

@@ -120,3 +120,12 @@ func TestColoursSuitTheTerminal(t *testing.T) {
 		frames[frame] = true
 	}
 }
+
+func TestAForgottenSessionLeavesTheScreen(t *testing.T) {
+	d := newDesk(t)
+	secret, other := d.story(), archivetest.NewLog(5)
+	d.write(other, other.Prompt("Elsewhere"))
+	o := d.open(140, 30).see("╭ Port the billing code", "Elsewhere").press("w").see("Last reply")
+	archivetest.Must(t, d.app.Store.Forget(t.Context(), []event.SessionKey{archivetest.Key(secret)}))
+	o.see("╭ Elsewhere").seeNo("Port the billing", "All done.")
+}

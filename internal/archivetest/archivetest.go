@@ -197,7 +197,7 @@ func (m *Machine) Fingerprint() []string {
 		s.Revision = 0
 		totals, err := json.Marshal(s)
 		Must(m.t, err)
-		lines = append(lines, fmt.Sprintf("%s events=%x raw=%x", totals, events.Sum(nil)[:6], raw.Sum(nil)[:6]))
+		lines = append(lines, fmt.Sprintf("%s events=%x raw=%x spent=%v", totals, events.Sum(nil)[:6], raw.Sum(nil)[:6], m.spending(s.Key)))
 	}
 	for _, search := range []string{"", loggen.CommonWord, "is:error", "tool:Bash"} {
 		times, err := m.HitTimes(ctx, m.Query(search), store.SearchOptions{})
@@ -205,6 +205,19 @@ func (m *Machine) Fingerprint() []string {
 		lines = append(lines, fmt.Sprintf("%q has %d hits", search, len(times)))
 	}
 	return lines
+}
+
+// spending also checks the kept sums against the calls themselves, which a range within a quarter reads.
+func (m *Machine) spending(key event.SessionKey) []store.UsageSlice {
+	m.t.Helper()
+	kept, err := m.Usage(m.t.Context(), store.UsageFilter{Session: key})
+	Must(m.t, err)
+	summed, err := m.Usage(m.t.Context(), store.UsageFilter{Session: key, Until: time.UnixMilli(1<<52 + 1)})
+	Must(m.t, err)
+	if !slices.Equal(kept, summed) {
+		m.t.Errorf("%v has the spending %v, and its calls add up to %v", key, kept, summed)
+	}
+	return kept
 }
 
 // WantClean checks that the archive is sound, and equal to a new index of the same home.

@@ -51,6 +51,21 @@ CREATE TABLE model_calls (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX model_calls_by_key ON model_calls (key);
 
+-- The sums of the model calls that a session owns, by quarter of an hour.
+CREATE TABLE spending (
+    session          INTEGER NOT NULL,
+    time             INTEGER NOT NULL, -- when the quarter starts
+    model            TEXT    NOT NULL,
+    calls            INTEGER NOT NULL,
+    input            INTEGER NOT NULL,
+    output           INTEGER NOT NULL,
+    cache_read       INTEGER NOT NULL,
+    cache_write      INTEGER NOT NULL,
+    cache_write_hour INTEGER NOT NULL,
+    logged_nano_usd  INTEGER NOT NULL,
+    PRIMARY KEY (session, time, model)
+) STRICT, WITHOUT ROWID;
+
 -- Pairs of sessions that hold the same history, with the one that has the better claim first.
 CREATE TABLE overlaps (
     first  INTEGER NOT NULL,
