@@ -59,7 +59,7 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 	}
 	s := &Store{path: path, formats: formats, db: db, bell: newBell(path + ".changed"),
 		chunks: &chunkCache{}, bodies: &bodyCache{}}
-	s.writer = newWriter(db, s.Lock("write"))
+	s.writer = newWriter(db, path, s.Lock("write"))
 	if err := s.migrate(ctx, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

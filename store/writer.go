@@ -35,15 +35,17 @@ type writer struct {
 	turn chan struct{}
 	// turnstile is held while waiting for SQLite's lock. SQLite's waiters only poll, so without it
 	// a process that is indexing would starve the rest.
-	turnstile  *flock.Flock
-	version    int
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
-	durability durability
+	turnstile   *flock.Flock
+	checkpoints *checkpointer
+	version     int
+	conn        *sql.Conn
+	statements  map[string]*sql.Stmt
+	durability  durability
 }
 
-func newWriter(db *sql.DB, turnstile *flock.Flock) *writer {
-	return &writer{db: db, turn: make(chan struct{}, 1), turnstile: turnstile, statements: map[string]*sql.Stmt{}}
+func newWriter(db *sql.DB, path string, turnstile *flock.Flock) *writer {
+	return &writer{db: db, turn: make(chan struct{}, 1), turnstile: turnstile, statements: map[string]*sql.Stmt{},
+		checkpoints: &checkpointer{db: db, log: path + "-wal"}}
 }
 
 // write runs change in one transaction that is on disk when it returns, then signals Changes.
@@ -85,8 +87,10 @@ func (w *writer) transact(ctx context.Context, level durability, change func(*tx
 		}
 		if err != nil {
 			_ = t.exec("ROLLBACK") // fails only when SQLite has rolled back already, as on a full disk
+			return err
 		}
-		return err
+		w.checkpoints.afterCommit(t.ctx)
+		return nil
 	})
 }
 
@@ -114,7 +118,7 @@ func (w *writer) connect(ctx context.Context, t *tx) (err error) {
 		return err
 	}
 	err = w.whenFree(ctx, t, `PRAGMA busy_timeout = 5; PRAGMA page_size = `+strconv.Itoa(pageSize)+`; PRAGMA journal_mode = WAL;
-		PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 8388608`)
+		PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = `+strconv.Itoa(usualLogSize))
 	if err != nil {
 		err = errors.Join(err, w.conn.Close())
 		w.conn = nil
@@ -152,7 +156,7 @@ func (w *writer) close() error {
 	for _, statement := range w.statements {
 		errs = append(errs, statement.Close())
 	}
-	errs = append(errs, w.conn.Close())
+	errs = append(errs, w.checkpoints.exclude(w.conn.Close))
 	clear(w.statements)
 	w.conn = nil
 	return errors.Join(errs...)

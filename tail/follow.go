@@ -83,6 +83,8 @@ func (w *watcher) readDirty(ctx context.Context) {
 }
 
 func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
+	w.live.Lock()
+	defer w.live.Unlock()
 	found := w.newSurvey(w.watchFolder)
 	for _, path := range paths {
 		for _, r := range roots {

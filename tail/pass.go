@@ -32,6 +32,23 @@ type pass struct {
 	progress func(Progress)
 	// onBusy, if set, is given the files that another goroutine is reading, in place of reading them.
 	onBusy func(path string)
+	// behind, if set, is held by more urgent work, for which this pass pauses and leaves a core free.
+	behind *sync.RWMutex
+}
+
+func (p pass) readers() int {
+	cores := runtime.GOMAXPROCS(0)
+	if p.behind != nil {
+		cores--
+	}
+	return min(max(cores, 1), mostReaders)
+}
+
+func (p pass) giveWay() {
+	if p.behind != nil {
+		p.behind.RLock()
+		defer p.behind.RUnlock()
+	}
 }
 
 // passState gathers what the readers and the committer of a pass find.
@@ -77,7 +94,7 @@ func (t *Tailer) readOnce(ctx context.Context, state *passState, logs []logFile)
 	group.Go(func() error {
 		defer close(batches)
 		var readers errgroup.Group
-		readers.SetLimit(min(runtime.GOMAXPROCS(0), mostReaders))
+		readers.SetLimit(state.readers())
 		for _, l := range logs {
 			readers.Go(func() error { return t.readLog(ctx, state, l, batches) })
 		}
@@ -105,6 +122,7 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 		select {
 		case batches <- batch:
 			unread -= batch.Size()
+			state.giveWay()
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -133,6 +151,7 @@ func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan
 			next := <-batches
 			ready, size = append(ready, next), size+next.Size()
 		}
+		state.giveWay()
 		if err := t.store.Commit(ctx, ready...); err != nil {
 			return err
 		}

@@ -47,6 +47,8 @@ type watcher struct {
 	notify   *fsnotify.Watcher
 	sweepNow chan struct{}
 	readNow  chan struct{}
+	// live is held while what was just written is read.
+	live sync.RWMutex
 
 	mu       sync.Mutex
 	status   Status
@@ -172,7 +174,7 @@ func (w *watcher) sweepOnce(ctx context.Context) {
 		w.mu.Lock()
 		w.known, w.swept = roots, inodesOf(roots)
 		w.mu.Unlock()
-		report, err = w.sweep(ctx, pass{commitSize: liveCommitSize, onBusy: w.markLater, progress: func(p Progress) {
+		report, err = w.sweep(ctx, pass{commitSize: liveCommitSize, onBusy: w.markLater, behind: &w.live, progress: func(p Progress) {
 			if p.Total > worthShowing {
 				w.update(func(s *Status) { s.Progress = p })
 			}

@@ -70,9 +70,12 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 type enforcer struct {
 	*Service
 	began, awake, looked time.Time
-	revision             int64
-	watches              map[event.SessionKey]*watch
-	resumable            []event.SessionKey
+	// snapshot and judgedAll are those of the last look that left no session out.
+	snapshot  *actions.Snapshot
+	judgedAll time.Time
+	revision  int64
+	watches   map[event.SessionKey]*watch
+	resumable []event.SessionKey
 	// today is the day's spend as of todayAt, which is zero once a session has changed.
 	today   price.Cost
 	todayAt time.Time
@@ -112,7 +115,15 @@ func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now tim
 		}
 	}
 	var failures []error
+	// Many agents commit many times a second. Those that a commit did not concern wait their turn.
+	all := snapshot != e.snapshot || now.Sub(e.judgedAll).Abs() >= lookEvery
+	if all {
+		e.snapshot, e.judgedAll = snapshot, now
+	}
 	for key, w := range maps.Clone(e.watches) {
+		if !all && !w.stale {
+			continue
+		}
 		if err := e.judge(ctx, key, w, snapshot, now); errors.Is(err, store.ErrNotFound) {
 			delete(e.watches, key) // it was forgotten
 		} else if err != nil {
@@ -125,11 +136,11 @@ func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now tim
 }
 
 func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, snapshot *actions.Snapshot, now time.Time) (err error) {
-	if w.stale || w.family.session().LastSeq == 0 { // a link to a session without a log changes no revision
+	if w.stale {
 		if w.family, err = e.family(ctx, key); err != nil {
 			return err
 		}
-		w.stale = false
+		w.stale = w.family.session().LastSeq == 0 // a link to a session without a log changes no revision
 	}
 	g, err := e.guardOf(ctx, w.family)
 	if err != nil {

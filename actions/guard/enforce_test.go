@@ -202,3 +202,24 @@ func TestAForgottenSessionIsLetGo(t *testing.T) {
 	equal(t, l.journal(), "")
 	equal(t, len(e.watches), 0)
 }
+
+func TestASessionThatNoCommitConcernsIsJudgedOnceASecond(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	quiet, busy := l.session(time.Now()), l.session(time.Now())
+	quiet.spend("flat", 3, "")
+	l.become(quiet.key, event.StateWorking)
+	l.become(busy.key, event.StateWorking)
+	l.set(busy.key, Settings{KeyBudget: "1"})
+	snapshot, err := l.actions.Observe(t.Context())
+	l.must(err)
+	e, now := l.newEnforcer(time.Now()), time.Now()
+	l.must(e.look(t.Context(), snapshot, now))
+
+	l.set(quiet.key, Settings{KeyBudget: "2"})
+	busy.spend("flat", 1, "")
+	l.index()
+	l.must(e.look(t.Context(), snapshot, now))
+	equal(t, l.journal(), "interrupt budget 1")
+	l.must(e.look(t.Context(), snapshot, now.Add(lookEvery)))
+	equal(t, l.journal(), "interrupt budget 1, interrupt budget 2")
+}
