@@ -83,8 +83,7 @@ func (w *watcher) readDirty(ctx context.Context) {
 }
 
 func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
-	w.live.Lock()
-	defer w.live.Unlock()
+	defer w.live.claim()()
 	found := w.newSurvey(w.watchFolder)
 	for _, path := range paths {
 		for _, r := range roots {

@@ -32,8 +32,8 @@ type pass struct {
 	progress func(Progress)
 	// onBusy, if set, is given the files that another goroutine is reading, in place of reading them.
 	onBusy func(path string)
-	// behind, if set, is held by more urgent work, for which this pass pauses and leaves a core free.
-	behind *sync.RWMutex
+	// behind, if set, is more urgent work, for which this pass pauses and leaves a core free.
+	behind *priority
 }
 
 func (p pass) readers() int {
@@ -42,13 +42,6 @@ func (p pass) readers() int {
 		cores--
 	}
 	return min(max(cores, 1), mostReaders)
-}
-
-func (p pass) giveWay() {
-	if p.behind != nil {
-		p.behind.RLock()
-		defer p.behind.RUnlock()
-	}
 }
 
 // passState gathers what the readers and the committer of a pass find.
@@ -122,7 +115,7 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 		select {
 		case batches <- batch:
 			unread -= batch.Size()
-			state.giveWay()
+			state.behind.giveWay()
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -151,8 +144,7 @@ func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan
 			next := <-batches
 			ready, size = append(ready, next), size+next.Size()
 		}
-		state.giveWay()
-		if err := t.store.Commit(ctx, ready...); err != nil {
+		if err := state.behind.share(ctx, func() error { return t.store.Commit(ctx, ready...) }); err != nil {
 			return err
 		}
 		archived := size

@@ -47,8 +47,7 @@ type watcher struct {
 	notify   *fsnotify.Watcher
 	sweepNow chan struct{}
 	readNow  chan struct{}
-	// live is held while what was just written is read.
-	live sync.RWMutex
+	live     priority
 
 	mu       sync.Mutex
 	status   Status
