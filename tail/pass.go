@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,6 +22,7 @@ const (
 	// A large transaction indexes faster; a small one keeps live events from waiting behind it.
 	bulkCommitSize = 32 << 20
 	liveCommitSize = readSize
+	bulkGather     = 200 * time.Millisecond
 	mostReaders    = 4
 )
 
@@ -28,7 +30,9 @@ const (
 type pass struct {
 	commitSize int64
 	// backlog is the least number of batches that may wait to be committed together.
-	backlog  int64
+	backlog int64
+	// gather is how long a commit waits for more batches.
+	gather   time.Duration
 	progress func(Progress)
 	// onBusy, if set, is given the files that another goroutine is reading, in place of reading them.
 	onBusy func(path string)
@@ -47,6 +51,9 @@ func (p pass) readers() int {
 // passState gathers what the readers and the committer of a pass find.
 type passState struct {
 	pass
+	// cores has a place for each goroutine that may work at once. With more at work than there are
+	// cores, the committer falls behind and then finishes alone.
+	cores    chan struct{}
 	mu       sync.Mutex
 	report   Report
 	count    Progress
@@ -58,7 +65,8 @@ type passState struct {
 // readAll decodes on several goroutines and commits on one.
 func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, error) {
 	slices.SortFunc(logs, func(a, b logFile) int { return cmp.Or(b.modified().Compare(a.modified()), cmp.Compare(a.path, b.path)) })
-	state := &passState{pass: p, overtook: map[string]bool{}, report: Report{Changed: len(logs)}}
+	state := &passState{pass: p, cores: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		overtook: map[string]bool{}, report: Report{Changed: len(logs)}}
 	for _, l := range logs {
 		state.count.Total += l.look.size
 	}
@@ -108,7 +116,10 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 		return nil
 	}
 	unread, rows := l.look.size, t.feed(l.path)
+	state.takeCore()
 	err := t.read(ctx, l, rows, func(batch *store.Batch) error {
+		state.leaveCore()
+		defer state.takeCore()
 		if state.isOvertaken(l.path) {
 			return store.ErrConflict
 		}
@@ -121,6 +132,7 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 			return ctx.Err()
 		}
 	})
+	state.leaveCore()
 	state.advance(max(unread, 0), rows.archived)
 	state.mu.Lock()
 	defer state.mu.Unlock()
@@ -136,15 +148,37 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 	return ctx.Err()
 }
 
-// commitAll commits whatever is ready, so that transactions grow only while it is the slower side.
+func (s *passState) takeCore()  { s.cores <- struct{}{} }
+func (s *passState) leaveCore() { <-s.cores }
+
+// nextCommit adds to a batch whatever is ready, or gets ready in time.
+func (p pass) nextCommit(first *store.Batch, batches <-chan *store.Batch) (ready []*store.Batch, size int64) {
+	late, cancel := context.WithTimeout(context.Background(), p.gather)
+	defer cancel()
+	for next := first; next != nil; {
+		if ready, size = append(ready, next), size+next.Size(); size >= p.commitSize {
+			break
+		}
+		select {
+		case next = <-batches:
+		case <-late.Done():
+			if next = nil; len(batches) > 0 {
+				next = <-batches
+			}
+		}
+	}
+	return ready, size
+}
+
 func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan *store.Batch) error {
 	for first := range batches {
-		ready, size := []*store.Batch{first}, first.Size()
-		for size < state.commitSize && len(batches) > 0 {
-			next := <-batches
-			ready, size = append(ready, next), size+next.Size()
-		}
-		if err := state.behind.share(ctx, func() error { return t.store.Commit(ctx, ready...) }); err != nil {
+		ready, size := state.nextCommit(first, batches)
+		err := state.behind.share(ctx, func() error {
+			state.takeCore()
+			defer state.leaveCore()
+			return t.store.Commit(ctx, ready...)
+		})
+		if err != nil {
 			return err
 		}
 		archived := size

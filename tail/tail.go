@@ -131,7 +131,7 @@ func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes [
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, progress: progress}, func() *survey { return t.survey(roots, nil) })
+	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, gather: bulkGather, progress: progress}, func() *survey { return t.survey(roots, nil) })
 	if err != nil {
 		return report, err
 	}
