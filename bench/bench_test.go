@@ -2,10 +2,12 @@ package bench
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,33 +97,24 @@ func peakMemory(b *testing.B, l *logs) (megabytes float64) {
 	}
 }
 
-// BenchmarkLineByLine commits each line of the largest log on its own, as a live tail does.
+// BenchmarkLineByLine commits each line of every log on its own, as a live tail does.
 func BenchmarkLineByLine(b *testing.B) {
-	var largest []byte
-	var name string
-	for _, path := range logsOf(b, asGiven).files {
-		if content, err := os.ReadFile(path); err == nil && len(content) > len(largest) {
-			largest, name = content, filepath.Base(path)
-		}
-	}
-	growth := func(pieces [][]byte) float64 {
-		m := New(b)
-		empty, err := m.Size(b.Context())
+	l, m := logsOf(b, 200e6), New(b)
+	for _, path := range l.files {
+		content, err := os.ReadFile(path)
 		Must(b, err)
-		file, err := os.OpenFile(m.Write(".claude/projects/p/"+name), os.O_APPEND|os.O_WRONLY, 0)
+		file, err := os.OpenFile(m.Write(strings.TrimPrefix(path, l.home)), os.O_APPEND|os.O_WRONLY, 0)
 		Must(b, err)
-		defer file.Close()
-		for _, piece := range pieces {
-			_, err := file.Write(piece)
+		for line := range bytes.Lines(content) {
+			_, err := file.Write(line)
 			Must(b, err)
 			m.CatchUp()
 		}
-		size, err := m.Size(b.Context())
-		Must(b, err)
-		return float64(size-empty) / float64(len(largest))
+		Must(b, errors.Join(file.Close(), os.Remove(file.Name()))) // which spares each later line a look at it
 	}
-	report(b, map[string]float64{"log-MB": float64(len(largest)) / 1e6,
-		"at-once/log": growth([][]byte{largest}), "by-line/log": growth(slices.Collect(bytes.Lines(largest)))})
+	size, err := m.Size(b.Context())
+	Must(b, err)
+	report(b, map[string]float64{"archive/logs": float64(size) / float64(l.bytes)})
 }
 
 func BenchmarkSearch(b *testing.B) {

@@ -116,7 +116,11 @@ type appRun func(ctx context.Context, a *app.App, args []string) error
 
 // withApp opens the archive and, unless --cached says not to, first catches up with the logs.
 func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
-	return c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
+	return c.withArchive(c.caughtUp(run))
+}
+
+func (c *cli) caughtUp(run appRun) appRun {
+	return func(ctx context.Context, a *app.App, args []string) error {
 		if !c.cached {
 			report, err := c.catchUp(ctx, a)
 			if store.IsFull(err) {
@@ -136,6 +140,14 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 			}
 		}
 		return run(ctx, a, args)
+	}
+}
+
+// withPrices is withApp for a command that shows costs. Loading the prices takes as long as catching up.
+func (c *cli) withPrices(run appRun) func(*cobra.Command, []string) error {
+	return c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
+		go a.Prices.Load()
+		return c.caughtUp(run)(ctx, a, args)
 	})
 }
 

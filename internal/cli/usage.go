@@ -60,7 +60,7 @@ func (c *cli) usageCommand() *cobra.Command {
 		Short:   "Sum tokens and cost",
 		Long:    "Sums every model call once, however many logs hold it. Days are those of the local time zone.",
 		Args:    cobra.NoArgs,
-		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+		RunE: c.withPrices(func(ctx context.Context, a *app.App, _ []string) error {
 			agent, err := agentNamed(a, agentName)
 			if err != nil {
 				return err

@@ -41,6 +41,9 @@ func New(overrides map[string]Model) *Table {
 	return table
 }
 
+// Load reads the built-in table now, which its first use would otherwise do.
+func (t *Table) Load() { t.catalogue() }
+
 // canonical drops what providers add to a model's name: their own, a region, a date, a revision.
 func canonical(name string) string {
 	name = strings.ToLower(name[strings.LastIndex(name, "/")+1:])
