@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -100,17 +99,23 @@ func peakMemory(b *testing.B, l *logs) (megabytes float64) {
 // BenchmarkLineByLine commits each line of every log on its own, as a live tail does.
 func BenchmarkLineByLine(b *testing.B) {
 	l, m := logsOf(b, 200e6), New(b)
+	var archived int64
 	for _, path := range l.files {
 		content, err := os.ReadFile(path)
 		Must(b, err)
-		file, err := os.OpenFile(m.Write(strings.TrimPrefix(path, l.home)), os.O_APPEND|os.O_WRONLY, 0)
+		name, err := filepath.Rel(l.home, path)
+		Must(b, err)
+		file, err := os.OpenFile(m.Write(name), os.O_APPEND|os.O_WRONLY, 0)
 		Must(b, err)
 		for line := range bytes.Lines(content) {
 			_, err := file.Write(line)
 			Must(b, err)
-			m.CatchUp()
+			archived += m.CatchUp().Bytes
 		}
 		Must(b, errors.Join(file.Close(), os.Remove(file.Name()))) // which spares each later line a look at it
+	}
+	if archived != l.bytes {
+		b.Fatalf("%d of %d bytes were archived", archived, l.bytes)
 	}
 	size, err := m.Size(b.Context())
 	Must(b, err)

@@ -46,7 +46,7 @@ type derivation struct {
 	store    *Store
 	sessions map[int64]*sessionRow
 	// documents are indexed last, in order of id: FTS5 starts a new segment whenever ids fall.
-	documents map[int64]string
+	documents map[int64]document
 	unindexed []int64
 	idDrift   int64
 	// contested keys are held by several sessions, and need their owner chosen.
@@ -55,9 +55,12 @@ type derivation struct {
 	disordered map[int64]*sessionRow
 }
 
+// document is joined only when it is indexed, so that a large commit does not hold its words twice.
+type document struct{ words, filters string }
+
 func (s *Store) derive(ctx context.Context, level durability, change func(*derivation) error) error {
 	return s.writeWith(ctx, level, func(t *tx) error {
-		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]string{},
+		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]document{},
 			disordered: map[int64]*sessionRow{}}
 		if err := change(d); err != nil {
 			return err
@@ -88,7 +91,8 @@ func (d *derivation) finish() error {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(d.documents)) {
-		if err := d.exec(`INSERT INTO words (rowid, text) VALUES (?, ?)`, id, d.documents[id]); err != nil {
+		next := d.documents[id]
+		if err := d.exec(`INSERT INTO words (rowid, text) VALUES (?, ?)`, id, next.words+next.filters); err != nil {
 			return err
 		}
 	}

@@ -230,7 +230,7 @@ func (d *derivation) index(row *eventRow, words string) error {
 			words = string(new(query.Distinct).Append(nil, text))
 		}
 	}
-	d.documents[row.id] = words + row.filterWords()
+	d.documents[row.id] = document{words, row.filterWords()}
 	return nil
 }
 

@@ -20,7 +20,7 @@ const (
 	// readSize is how much of a file makes one batch.
 	readSize = 512 << 10
 	// A large transaction indexes faster; a small one keeps live events from waiting behind it.
-	bulkCommitSize = 32 << 20
+	bulkCommitSize = 28 << 20
 	liveCommitSize = readSize
 	bulkGather     = 200 * time.Millisecond
 	mostReaders    = 4

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,12 +38,15 @@ func BenchmarkIdle(b *testing.B) {
 	index(b, home)
 	var first stopwatch
 	var p *onPty
+	var shown string
 	first.time(func() {
 		p = startOnPty(b, reinsIn(home), 160, 42)
-		p.await("1 of ")
+		shown = p.await("1 of ")
 	})
 	first.report(b, "first-frame", 50)
-	p.await("5 working")
+	if !strings.Contains(shown, "5 working") {
+		p.await("5 working")
+	}
 	used := func() float64 {
 		times, err := processOf(b, p.command).Times()
 		archivetest.Must(b, err)

@@ -81,7 +81,7 @@ func (c Config) validate() error {
 		return err
 	}
 	if err := c.Guard.Settings().Validate(); err != nil {
-		return fmt.Errorf("guard: %w", err)
+		return errors.New("guard: " + err.Error()) // the fault is the file's, and must not pass for a wrong call
 	}
 	for i, commands := range c.Commands {
 		if err := commands.Validate(); err != nil {
