@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,7 +31,7 @@ func TestOneKeyGoesToTheAgentsPane(t *testing.T) {
 	}
 	home, err := os.MkdirTemp("/tmp", "pane") // short, because it holds a socket
 	archivetest.Must(t, err)
-	env := append(reinsIn(home).Env, "PATH="+os.Getenv("PATH"), "SHELL=/bin/sh")
+	env := slices.Concat(reinsIn(home).Env, []string{"PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh"})
 	command := func(args ...string) *exec.Cmd {
 		c := exec.CommandContext(context.Background(), "tmux", append([]string{"-f", os.DevNull, "-S", filepath.Join(home, "socket")}, args...)...)
 		c.Dir, c.Env = home, env
