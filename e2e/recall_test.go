@@ -56,6 +56,7 @@ func TestRecallAfterACompaction(t *testing.T) {
 	agent.Say("/clear")
 	c.Until("the process has a new session", func() bool { return c.Ready(agent.Pane).Session != agent.Session })
 	next := c.Ready(agent.Pane)
+	c.Turn(next, "Start afresh") // the mock would call reins before Claude Code has written any of the new log
 	c.Model.On("TASK", rig.Reply{Tool: "mcp__reins__get_session", Input: map[string]any{}})
 	next.Say("TASK: get your bearings")
 	own := recalled(c.Model.Await(`"report":`), "session")
