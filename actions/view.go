@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"reins/actions/tmux"
 	"reins/internal/agent"
@@ -95,7 +96,9 @@ func (v *view) keyboard() (tmux.Keyboard, error) {
 	case v.seen.noPane != nil:
 		return tmux.Keyboard{}, &Impossible{v.seen.noPane.Error(), "start it inside tmux, or move it there with `reins resume`"}
 	}
-	return tmux.Keyboard{Pane: v.seen.pane, Process: v.seen.Process, Profile: v.agent.Controller.Terminal}, nil
+	const longestLoad = 2 * time.Minute // later, a blank screen is one that the operator has cleared
+	return tmux.Keyboard{Pane: v.seen.pane, Process: v.seen.Process, Profile: v.agent.Controller.Terminal,
+		Loading: v.session.Prompts > 0 && time.Since(v.seen.Process.StartedAt()) < longestLoad}, nil
 }
 
 func (v *view) doubt() error { return &Impossible{v.seen.Doubt, "name its tmux pane with --pane"} }

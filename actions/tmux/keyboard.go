@@ -25,6 +25,9 @@ type Keyboard struct {
 	Pane    Pane
 	Process proc.ID
 	Profile *Profile
+	// Loading says that the process may still be loading a conversation. An input box that it shows
+	// before that drops text, or sends it without the conversation.
+	Loading bool
 }
 
 // Look reads the screen, and fails unless keys would reach the process.
@@ -46,6 +49,9 @@ func (k Keyboard) CanType(ctx context.Context) error {
 }
 
 func (k Keyboard) canType(screen Screen, rule Rule) error {
+	if k.Loading && k.Profile.IsBlank(screen) {
+		return errors.New("its screen does not show the conversation yet")
+	}
 	if rule.View == ViewReady || rule.View == ViewDraft && len(Applicable(k.Profile.Stash, screen)) > 0 {
 		return nil
 	}

@@ -42,6 +42,8 @@ type Key struct {
 type Profile struct {
 	// Rules are tried in order, so dialogs come first. A screen that none matches gets no text.
 	Rules []Rule
+	// Blank, if set, recognises a screen that has no conversation on it. Only its patterns count.
+	Blank Rule
 	// TellsState says that the screen knows the state better than the agent's Finder does.
 	TellsState bool
 	// Interrupt, Approve and Deny are the keys for each. Without keys, it cannot be done by tmux.
@@ -63,11 +65,18 @@ type Profile struct {
 // Recognise returns the first rule that matches the screen, or the zero rule.
 func (p *Profile) Recognise(screen Screen) Rule {
 	for _, rule := range p.Rules {
-		if matches(rule.Title, screen.Title) && matches(rule.Text, screen.Text) && matches(rule.Bright, screen.Bright) {
+		if rule.matches(screen) {
 			return rule
 		}
 	}
 	return Rule{}
+}
+
+// IsBlank reports whether the screen is known to have no conversation on it.
+func (p *Profile) IsBlank(screen Screen) bool { return p.Blank != Rule{} && p.Blank.matches(screen) }
+
+func (r Rule) matches(screen Screen) bool {
+	return matches(r.Title, screen.Title) && matches(r.Text, screen.Text) && matches(r.Bright, screen.Bright)
 }
 
 // Applicable returns the names of the keys that apply on this screen.

@@ -87,7 +87,7 @@ func TestPaneOfFindsTheServerWithOrWithoutTheEnvironment(t *testing.T) {
 func TestEnterIsNotPressedInADialogThatOpensAfterThePaste(t *testing.T) {
 	const script = `stty raw -echo; printf ready; head -c 4 >/dev/null; printf ' Proceed?'; head -c 1 >key; printf ' answered'; cat`
 	pane, process, dir := open(t, "sh", "-c", script)
-	keyboard := Keyboard{pane, process, &Profile{Rules: []Rule{
+	keyboard := Keyboard{Pane: pane, Process: process, Profile: &Profile{Rules: []Rule{
 		{Name: "question", View: ViewPermission, Text: `Proceed\?`}, {Name: "box", View: ViewReady, Text: "ready"}}}}
 
 	err := keyboard.Type(t.Context(), "Stop")
@@ -99,6 +99,25 @@ func TestEnterIsNotPressedInADialogThatOpensAfterThePaste(t *testing.T) {
 	shown(t, pane, "answered")
 	if key, _ := os.ReadFile(filepath.Join(dir, "key")); string(key) != "n" {
 		t.Errorf("the dialog's first key was %q", key)
+	}
+}
+
+func TestNothingIsTypedBeforeAResumedConversationIsShown(t *testing.T) {
+	const script = `stty raw -echo; printf ready; head -c 1 >key; printf ' conversation'; cat`
+	pane, process, dir := open(t, "sh", "-c", script)
+	fresh := Keyboard{Pane: pane, Process: process, Profile: &Profile{Blank: Rule{Text: `ready\z`}, Rules: []Rule{{View: ViewReady, Text: "ready"}}}}
+	resumed := fresh
+	resumed.Loading = true
+
+	must(t, fresh.CanType(t.Context()))
+	if err := resumed.Type(t.Context(), "Carry on"); err == nil || !strings.Contains(err.Error(), "does not show the conversation yet") {
+		t.Errorf("got %v", err)
+	}
+	must(t, pane.press(t.Context(), "x"))
+	shown(t, pane, "conversation")
+	must(t, resumed.CanType(t.Context()))
+	if key, _ := os.ReadFile(filepath.Join(dir, "key")); string(key) != "x" {
+		t.Errorf("the first key was %q", key)
 	}
 }
 

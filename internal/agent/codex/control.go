@@ -19,7 +19,6 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	server := daemon{filepath.Join(Home(env), "app-server-control", "app-server-control.sock")}
 	controller := live.Program{
 		Names: []string{"codex"}, Syntax: syntax, Folder: Home, Describe: describeProcess, Terminal: Terminal(), Redraws: true, Ask: server.reports,
-		Blank: tmux.Rule{View: tmux.ViewReady, Text: `>_ OpenAI Codex \(v[^›•]*\n─+\n›.*\n─`},
 	}.Controller(env, table)
 	controller.Routers = []agent.Router{server}
 	controller.CallerKey = "threadId"
@@ -111,6 +110,7 @@ func Terminal() *tmux.Profile {
 			{Name: "empty box", View: tmux.ViewReady, Text: boxTop + `.*` + boxBottom, Bright: `(?m)^›$(?:\n.*){0,5}\z`},
 			{Name: "draft", View: tmux.ViewDraft, Text: boxTop + `.*(?:\n(?:  .*)?)*` + boxBottom},
 		},
+		Blank:     tmux.Rule{Text: `>_ OpenAI Codex \(v[^›•]*\n─+\n›.*\n─`},
 		Interrupt: []tmux.Key{{Name: "Escape"}},
 		Approve:   []tmux.Key{{Name: "y"}},
 		Deny:      []tmux.Key{{Name: "Escape"}},

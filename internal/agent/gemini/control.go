@@ -18,7 +18,6 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	controller := live.Program{
 		Names: []string{"gemini"}, Package: "@google/gemini-cli/", Syntax: syntax, Describe: describe, Terminal: Terminal(),
 		Folder: func(env agent.Env) string { return New(env).Sources[0].Roots()[0] },
-		Blank:  tmux.Rule{View: tmux.ViewReady, Text: `Gemini CLI v\d[^✦>*]*[>*] +Type your message` + below},
 	}.Controller(env, table)
 	controller.Launcher = live.Launcher{Usual: "gemini", Syntax: syntax, Args: launchArgs,
 		// A prompt that comes with --resume reaches the model before the conversation is loaded, and is not logged.
@@ -84,6 +83,7 @@ func Terminal() *tmux.Profile {
 			{Name: "empty box", View: tmux.ViewReady, Text: box + ` +Type your message` + below},
 			{Name: "draft", View: tmux.ViewDraft, Text: box + `\S` + below},
 		},
+		Blank:     tmux.Rule{Text: `Gemini CLI v\d[^✦>*]*[>*] +Type your message` + below},
 		Interrupt: []tmux.Key{{Name: "Escape"}},
 		Approve:   []tmux.Key{{Name: "1"}},
 		Deny:      []tmux.Key{{Name: "Escape"}},

@@ -30,8 +30,6 @@ type Program struct {
 	// Describe fills in what a process's command line and environment tell.
 	Describe func(p *Process)
 	Terminal *tmux.Profile
-	// Blank, if it has a View, recognises the screen of a session that has had no prompt.
-	Blank tmux.Rule
 	// Redraws says that the screen shows nothing but the current conversation, so that even a
 	// session from before the process began can be recognised on it.
 	Redraws bool

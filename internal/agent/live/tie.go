@@ -98,7 +98,7 @@ func (s *survey) examine(ctx context.Context, one *suspect) (err error) {
 		one.examineHeadless()
 		return nil
 	}
-	if (&tmux.Profile{Rules: []tmux.Rule{s.program.Blank}}).Recognise(one.screen).View != tmux.ViewUnknown {
+	if s.program.Terminal.IsBlank(one.screen) {
 		one.likely, one.shown = slices.DeleteFunc(one.likely, func(t agent.Trace) bool { return t.Session.Prompts > 0 }), ""
 		return nil
 	}

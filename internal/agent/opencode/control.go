@@ -16,7 +16,6 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	controller := live.Program{
 		Names: []string{"opencode"}, Syntax: syntax, Describe: describe, Terminal: Terminal(), Redraws: true, Ask: askServers,
 		Folder: func(env agent.Env) string { return source{env}.Roots()[0] },
-		Blank:  tmux.Rule{View: tmux.ViewReady, Title: `^OpenCode$`, Text: `┃  Ask anything`},
 	}.Controller(env, table)
 	controller.Routers = []agent.Router{router{}}
 	controller.Launcher = live.Launcher{Usual: "opencode", Syntax: syntax, Args: launchArgs, ResumesSilently: true,
@@ -87,6 +86,7 @@ func Terminal() *tmux.Profile {
 			{Name: "empty box", View: tmux.ViewReady, Text: boxStart + `(?:` + blankRow + `| *┃  Ask anything(?:…|\.\.\.) ".*\n)` + boxEnd},
 			{Name: "draft", View: tmux.ViewDraft, Text: `┃  \S.*\n` + boxEnd},
 		},
+		Blank: tmux.Rule{Title: `^OpenCode$`, Text: `┃  Ask anything`},
 		// The first Escape only asks for a second.
 		Interrupt: []tmux.Key{{Name: "Escape"}, {Name: "Escape", Unless: `esc again to interrupt`}},
 		// Enter takes whichever choice is highlighted, which must not be "Allow always".

@@ -19,8 +19,6 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	controller := live.Program{
 		Names: []string{"pi"}, Package: "pi-coding-agent/dist/", Syntax: syntax, Describe: describe, Terminal: Terminal(), Redraws: true,
 		Folder: func(env agent.Env) string { roots := source{env}.Roots(); return roots[len(roots)-1] },
-		// The footer gains token counts with the first reply.
-		Blank: tmux.Rule{View: tmux.ViewReady, Text: `(?m)^─+\n\n─+\n.*\n0\.0%/`},
 	}.Controller(env, table)
 	controller.Launcher = live.Launcher{Usual: "pi", Syntax: syntax, Args: launchArgs, Tool: isTool,
 		NotReplayed: `--print -p --continue -c --resume -r --session --session-id --fork --mode --name -n`,
@@ -85,6 +83,8 @@ func Terminal() *tmux.Profile {
 			{Name: "draft", View: tmux.ViewDraft, Text: `(?m)^(?:─+\n[^─> \n].*|─+ ↑ \d+ more.*)` + inside + footer},
 			{Name: "picker", View: tmux.ViewDialog, Text: `(?m)^─+` + inside + `\n *(?:→ |>).*` + inside + footer},
 		},
+		// The footer gains token counts with the first reply.
+		Blank:     tmux.Rule{Text: `(?m)^─+\n\n─+\n.*\n0\.0%/`},
 		Interrupt: []tmux.Key{{Name: "Escape"}},
 	}
 }
