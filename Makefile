@@ -2,6 +2,7 @@ GO ?= go
 # Arguments for `make run`, and for `go test` in `make e2e`, such as ARGS='-run Steer -v'.
 ARGS ?=
 
+PACKAGES ?= ./...
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -9,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build run test lint e2e e2e-openclaw bench soak install dist check-install screenshots clean
+.PHONY: build run test race lint e2e e2e-openclaw bench soak install dist check-install screenshots clean
 
 build:
 	$(GO) build -o bin/reins .
@@ -17,10 +18,12 @@ build:
 run: build
 	bin/reins $(ARGS)
 
-# The published logs that REINS_CORPUS may name take minutes under the race detector, so their tests run apart.
 test:
-	REINS_CORPUS= CGO_ENABLED=1 $(GO) test -vet=off -race ./...
-	[ -z "$$REINS_CORPUS" ] || $(GO) test -vet=off -run Published $$(grep -rl --include '*_test.go' 'func Test.*Published' . | sed 's|/[^/]*$$||' | sort -u)
+	$(GO) test -vet=off ./...
+
+# SQLite is ten times slower under the race detector, so the published logs that REINS_CORPUS may name are left out.
+race:
+	REINS_CORPUS= CGO_ENABLED=1 $(GO) test -vet=off -race -timeout 30m $(PACKAGES)
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }

@@ -94,7 +94,7 @@ func (l *Lab) Exists(name string) bool {
 // Until waits for a condition, and ends the test if it never holds.
 func (l *Lab) Until(what string, holds func() bool) {
 	l.T.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			l.T.Fatalf("gave up waiting until %s", what)
 		}
