@@ -167,8 +167,12 @@ func (w watched) View() string {
 // misfit describes what is wrong with a frame, if anything. It may have no control character but
 // those of our own styles.
 func misfit(frame string, width, height int) string {
+	const longestLine = 1 << 20
 	lines := strings.Split(frame, "\n")
 	for _, line := range lines {
+		if len(line) > longestLine {
+			return fmt.Sprintf("a line of %d bytes: %.200q", len(line), line)
+		}
 		if look.Width(line) > width || strings.ContainsFunc(styles().ReplaceAllString(line, ""), isControl) {
 			return fmt.Sprintf("in %d columns, a line of %d: %q", width, look.Width(line), line)
 		}

@@ -3,7 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -126,10 +126,16 @@ func highlight(t *look.Theme, line string, q query.Query) string {
 	if q.IsZero() {
 		return line
 	}
-	plain := ansi.Strip(line)
-	for _, span := range slices.Backward(q.Find(plain)) {
-		from, to := look.Width(plain[:span.Start]), look.Width(plain[:span.End])
-		line = ansi.Truncate(line, from, "") + t.Match(plain[span.Start:span.End]) + ansi.TruncateLeft(line, to, "")
+	// A cut keeps every escape sequence, so cutting one's own result again would double them with each match.
+	plain, done := ansi.Strip(line), 0
+	var marked strings.Builder
+	for _, span := range q.Find(plain) {
+		marked.WriteString(ansi.Cut(line, done, look.Width(plain[:span.Start])))
+		marked.WriteString(t.Match(plain[span.Start:span.End]))
+		done = look.Width(plain[:span.End])
 	}
-	return line
+	if done == 0 {
+		return line
+	}
+	return marked.String() + ansi.TruncateLeft(line, done, "")
 }
