@@ -156,10 +156,10 @@ var errTreeHeld = errors.New("a run is going on in this working tree")
 // holdTree locks the folder itself, which writes nothing there and holds across archives.
 func (s *Service) holdTree(ctx context.Context, tree worktree.Tree) (*flock.Flock, error) {
 	lock := flock.New(string(tree), flock.SetFlag(os.O_RDONLY))
-	held, err := lock.TryLock()
+	held, err := lockSoon(ctx, lock)
 	if err != nil { // NFS locks only what is open for writing
 		lock = s.store.Lock(fmt.Sprintf("run-%.8x", sha256.Sum256([]byte(tree))))
-		held, err = lock.TryLock()
+		held, err = lockSoon(ctx, lock)
 	}
 	if held || err != nil {
 		return lock, err
@@ -183,4 +183,15 @@ func (d *Driver) Release() error { return d.lock.Close() }
 func (s *Service) StillDone(ctx context.Context, run Run) bool {
 	files, err := (&Driver{Service: s, run: run}).fingerprint(ctx)
 	return err == nil && run.State == Done && files == run.review().Files
+}
+
+// lockSoon waits a moment: a child that a killed driver had just forked shares its lock until it execs.
+func lockSoon(ctx context.Context, lock *flock.Flock) (held bool, _ error) {
+	soon, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	held, err := lock.TryLockContext(soon, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return false, ctx.Err()
+	}
+	return held, err
 }
