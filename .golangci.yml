@@ -83,7 +83,7 @@ linters:
             - {pkg: reins/actions/guard, desc: guards use actions}
             - {pkg: reins/actions/loop, desc: runs use actions}
         tmux:
-          files: ["**/actions/tmux/**", "!$test"]
+          files: ["**/internal/tmux/**", "!$test"]
           allow: [$gostd, reins/internal/proc, reins/internal/safetext]
         agents:
           files: ["**/internal/agent/**", "!**/internal/agent/conformance/**", "!$test"]

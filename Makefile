@@ -32,18 +32,18 @@ lint:
 
 # Real agents against a mock model. Needs Linux, tmux, npm, micromamba, unshare and ip.
 e2e: build
-	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -vet=off -tags e2e -count 1 -p 1 -timeout 20m ./e2e/... $(ARGS)
+	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -vet=off -tags e2e -count 1 -p 1 -timeout 20m ./test/e2e/... $(ARGS)
 
 e2e-openclaw: build
-	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -tags e2e,openclaw -count 1 ./e2e/openclaw $(ARGS)
+	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -tags e2e,openclaw -count 1 ./test/e2e/openclaw $(ARGS)
 
 # See docs/performance.md. REINS_CORPUS names a home directory with real logs.
 bench:
-	$(GO) test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 2h ./bench ./tui/... $(ARGS)
+	$(GO) test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 2h ./test/bench ./tui/... $(ARGS)
 	$(GO) test -run '^$$' -bench Hook ./internal/agent/claude/control $(ARGS)
 
 soak:
-	REINS_SOAK=1 $(GO) test -count 1 -v -timeout 3h ./soak $(ARGS)
+	REINS_SOAK=1 $(GO) test -count 1 -v -timeout 3h ./test/soak $(ARGS)
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/tmux"
 	"reins/store"
 )
 

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // step is what an action did last. It is journalled before it is done.

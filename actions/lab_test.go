@@ -15,11 +15,11 @@ import (
 	"github.com/google/uuid"
 
 	"reins/actions/handover"
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/claude"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 	"reins/store"
 	"reins/tail"
 )

@@ -13,11 +13,11 @@ import (
 	"github.com/google/uuid"
 
 	"reins/actions/handover"
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/safetext"
+	"reins/internal/tmux"
 )
 
 // launch is a successor that is known to be able to start.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/tmux"
 	"reins/store"
 )
 

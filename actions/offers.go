@@ -1,9 +1,9 @@
 package actions
 
 import (
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/tmux"
 )
 
 // Offers lists what can be done to an agent's sessions, channel by channel. Whether it can be done to

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // record is what is journalled of a process while it lives, so that it can be replaced when it is gone.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"reins/actions/handover"
-	"reins/actions/tmux"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // restart replaces the process, for a restart, a resume, or a reset that has its handoff.

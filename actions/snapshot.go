@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // Snapshot is the state of every session at one moment. It never changes, and asking it does no I/O.

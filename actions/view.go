@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/tmux"
 )
 
 // The channels that are reins's own.

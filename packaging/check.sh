@@ -19,5 +19,5 @@ grep -qx 'ExecStart=/usr/bin/reins watch' "$scratch/deb/usr/lib/systemd/user/rei
 for prefix in "$scratch/archive" "$scratch/clone"; do
 	grep -q 'reins steer' "$prefix/share/man/man1/reins.1"
 	grep -q __complete "$prefix/share/bash-completion/completions/reins"
-	REINS_BIN=$prefix/bin/reins CGO_ENABLED=0 go test -vet=off -trimpath -tags e2e -count 1 -run '^TestTheMainJob$' ./e2e
+	REINS_BIN=$prefix/bin/reins CGO_ENABLED=0 go test -vet=off -trimpath -tags e2e -count 1 -run '^TestTheMainJob$' ./test/e2e
 done

@@ -10,10 +10,10 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"reins/actions"
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/safetext"
+	"reins/internal/tmux"
 	"reins/tui/history"
 	"reins/tui/look"
 	"reins/tui/render"

@@ -18,9 +18,9 @@ import (
 
 	"reins/actions/loop/features"
 	"reins/actions/loop/ratchet"
-	"reins/actions/loop/worktree"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/worktree"
 )
 
 // State is how a run stands.

@@ -10,10 +10,10 @@ import (
 
 	"reins/actions"
 	"reins/actions/loop/ratchet"
-	"reins/actions/loop/worktree"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/price"
+	"reins/internal/worktree"
 	"reins/store"
 	"reins/tail"
 )

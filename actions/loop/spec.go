@@ -14,8 +14,8 @@ import (
 	"reins/actions"
 	"reins/actions/loop/features"
 	"reins/actions/loop/ratchet"
-	"reins/actions/loop/worktree"
 	"reins/internal/event"
+	"reins/internal/worktree"
 )
 
 // Spec is what the operator asks of a run. Its paths are absolute.

@@ -18,10 +18,10 @@ import (
 
 	"reins/actions"
 	"reins/actions/loop/ratchet"
-	"reins/actions/loop/worktree"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/worktree"
 	"reins/store"
 )
 

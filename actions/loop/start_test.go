@@ -7,7 +7,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"reins/actions/loop/worktree"
+	"reins/internal/worktree"
 )
 
 func TestALockThatOutlivesItsDriverForAMomentIsWaitedFor(t *testing.T) {

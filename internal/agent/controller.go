@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // Controller reports an agent's live state and delivers actions to it. Every part is optional: an

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/internal/tmux"
 	"reins/internal/wire"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"reins/actions/loop/worktree"
+	"reins/internal/worktree"
 )
 
 // Matches returns the files and folders that an absolute path or pattern names. Only its part

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"reins/actions/loop/features"
-	"reins/actions/loop/worktree"
+	"reins/internal/worktree"
 )
 
 // Kind is what sort of change was flagged.

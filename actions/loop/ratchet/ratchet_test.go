@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"reins/actions/loop/worktree"
+	"reins/internal/worktree"
 )
 
 var project = map[string]string{

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"reins/actions/loop/worktree"
+	"reins/internal/worktree"
 )
 
 // role is what a file is to the tests.

@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // Control returns the controller of Codex.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/live"
+	"reins/internal/tmux"
 )
 
 // Control returns the controller of Gemini CLI.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/live"
+	"reins/internal/tmux"
 )
 
 // Control returns the controller of Hermes. It rests on descriptions of the program alone, so it

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // Program is what is particular to one agent's program.

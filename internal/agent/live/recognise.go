@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/tmux"
 )
 
 // A mark is a run of letters and digits from a session. Nothing else survives wrapping, borders and

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/all"
+	"reins/internal/tmux"
 )
 
 func controllerOf(name string) agent.Controller {

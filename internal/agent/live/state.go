@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // screenLag is how long a screen may look idle after the log has begun a turn.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"reins/actions"
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 func TestMain(m *testing.M) {

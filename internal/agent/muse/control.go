@@ -1,9 +1,9 @@
 package muse
 
 import (
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/live"
+	"reins/internal/tmux"
 )
 
 // Control returns the controller of Muse Code. It rests on descriptions of the program alone, so it

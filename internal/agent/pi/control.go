@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 // Control returns the controller of pi.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
+	"reins/internal/tmux"
 )
 
 // New returns the controller of Claude Code.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"reins/actions/tmux"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/tmux"
 )
 
 func TestScreens(t *testing.T) {

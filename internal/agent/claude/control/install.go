@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"reins/actions/tmux"
 	"reins/internal/jsonedit"
+	"reins/internal/tmux"
 )
 
 //go:embed hook.sh

@@ -1,0 +1,13 @@
+//go:build e2e
+
+// Package others drives the real reins binary beside real Codex, pi, Gemini CLI and OpenCode. They
+// are slow to start, so each has one long scenario, made of the steps in story_test.go.
+package others
+
+import (
+	"testing"
+
+	"reins/test/e2e/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m, rig.CodexCLI, rig.PiAgent, rig.GeminiCLI, rig.OpenCodeCLI) }
