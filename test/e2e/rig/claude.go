@@ -13,7 +13,7 @@ import (
 )
 
 // ClaudeCode is the version that the scenarios run.
-var ClaudeCode = Package{Name: "@anthropic-ai/claude-code", Version: "2.1.328"}
+var ClaudeCode = Package{Name: "@anthropic-ai/claude-code", Version: "2.1.358"}
 
 // Claude is a lab with `claude` on its PATH, wired to a mock model.
 type Claude struct {
