@@ -8,7 +8,7 @@ import (
 	"io/fs"
 )
 
-//go:embed schema/*.sql
+//go:embed schema
 var schema embed.FS
 
 // applicationID marks the file as an archive: "rein" in ASCII.
@@ -24,13 +24,23 @@ var (
 // never edited.
 type migration func(*tx) error
 
-func migrations() []migration { return []migration{createSchema} }
+func migrations() []migration { return []migration{createSchema, upgradeTo2} }
 
 // SchemaVersion is the version of the archives that this program writes.
 func SchemaVersion() int { return len(migrations()) }
 
 func createSchema(t *tx) error {
-	names, err := fs.Glob(schema, "schema/*.sql")
+	if err := runScripts(t, "schema/*.sql"); err != nil {
+		return err
+	}
+	return t.script(fmt.Sprintf("PRAGMA application_id = %d", applicationID))
+}
+
+func upgradeTo2(t *tx) error { return runScripts(t, "schema/v2/*.sql") }
+
+// runScripts runs the schema's files that match a pattern, in the order of their names.
+func runScripts(t *tx, pattern string) error {
+	names, err := fs.Glob(schema, pattern)
 	if err != nil {
 		return err
 	}
@@ -43,7 +53,7 @@ func createSchema(t *tx) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return t.script(fmt.Sprintf("PRAGMA application_id = %d", applicationID))
+	return nil
 }
 
 // migrate applies all missing steps in one transaction, so that a kill leaves the old version whole.

@@ -37,6 +37,7 @@ type cli struct {
 	stdout, stderr io.Writer
 	options        app.Options
 	json, cached   bool
+	debug          string
 }
 
 // exitError ends the program with a code, and says why unless err is nil.

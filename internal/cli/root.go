@@ -15,17 +15,19 @@ and steer, reset or restart an agent. With no command it opens the terminal UI o
 agent's usual folders and on the paths given.
 
 SESSION is an agent's own session id, the start of one, or "." for the newest in this directory.`,
-		Version:       version(),
-		Args:          pathsOnly,
-		RunE:          c.openScreen,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           version(),
+		Args:              pathsOnly,
+		PersistentPreRunE: c.startDebugLog,
+		RunE:              c.openScreen,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.options.Archive, "db", "", "the archive `FILE` (default $REINS_DB, or reins/reins.db in $XDG_DATA_HOME)")
 	flags.BoolVar(&c.options.ReadOnly, "read-only", false, "turn all actions off; logs are still archived")
 	flags.BoolVar(&c.json, "json", false, "print JSON Lines")
 	flags.BoolVar(&c.cached, "cached", false, "do not catch up with the logs first")
+	flags.StringVar(&c.debug, "debug", "", "append why reins decides as it does to `FILE` (default $REINS_DEBUG)")
 	root.AddGroup(
 		&cobra.Group{ID: groupRead, Title: "Read:"},
 		&cobra.Group{ID: groupAct, Title: "Act:"},
