@@ -16,6 +16,16 @@ func loadCatalogue() map[string]Model {
 		// Fitted exactly to the costs that Claude Code 2.1.328 logs, and the window that it reports.
 		"claude-opus-5-5": anthropicModel(catwalk.Model{
 			CostPer1MIn: 4, CostPer1MOut: 20, CostPer1MInCached: 5, CostPer1MOutCached: 0.2, ContextWindow: 1_000_000}),
+		"claude-opus-5-6": anthropicModel(catwalk.Model{
+			CostPer1MIn: 4, CostPer1MOut: 20, CostPer1MInCached: 5, CostPer1MOutCached: 0.2, ContextWindow: 1_000_000}),
+		"claude-sonnet-5-6": anthropicModel(catwalk.Model{
+			CostPer1MIn: 2, CostPer1MOut: 10, CostPer1MInCached: 2.5, CostPer1MOutCached: 0.1, ContextWindow: 1_000_000}),
+		"claude-haiku-5-5": anthropicModel(catwalk.Model{
+			CostPer1MIn: 0.1, CostPer1MOut: 0.5, CostPer1MInCached: 0.125, CostPer1MOutCached: 0.01, ContextWindow: 1_000_000}),
+		"claude-fable-5-2": anthropicModel(catwalk.Model{
+			CostPer1MIn: 8, CostPer1MOut: 40, CostPer1MInCached: 10, CostPer1MOutCached: 0.2, ContextWindow: 1_000_000}),
+		"gpt-6.3-astra": otherModel(catwalk.Model{CostPer1MIn: 8, CostPer1MOut: 40, CostPer1MOutCached: 0.4, ContextWindow: 272_000}),
+		"gpt-6.1-sol":   otherModel(catwalk.Model{CostPer1MIn: 2, CostPer1MOut: 10, CostPer1MOutCached: 0.1, ContextWindow: 272_000}),
 	}
 	for _, provider := range embedded.GetAll() {
 		if !slices.Contains(makers, provider.ID) {
