@@ -23,13 +23,15 @@ const chatsFolder = "chats"
 
 // New returns the Gemini CLI agent.
 func New(env agent.Env) agent.Agent {
-	root := filepath.Join(cmp.Or(env.Getenv("GEMINI_CLI_HOME"), env.Home), ".gemini", "tmp")
-	return agent.Agent{Name: Name, Title: "Gemini CLI", Sources: []agent.Source{source{root}}, Format: format{}}
+	home := cmp.Or(env.Getenv("GEMINI_CLI_HOME"), env.Home)
+	// Under the macOS sandbox, Gemini CLI may write only to the second.
+	roots := []string{filepath.Join(home, ".gemini", "tmp"), filepath.Join(home, ".cache", ".gemini", "tmp")}
+	return agent.Agent{Name: Name, Title: "Gemini CLI", Sources: []agent.Source{source{roots}}, Format: format{}}
 }
 
-type source struct{ root string }
+type source struct{ roots []string }
 
-func (s source) Roots() []string { return []string{s.root} }
+func (s source) Roots() []string { return s.roots }
 
 func (source) Matches(path string) bool {
 	extension := filepath.Ext(strings.TrimSuffix(path, ".zst"))
