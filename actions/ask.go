@@ -25,7 +25,7 @@ func (o *observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 	if ask.Text != "" {
 		return nil
 	}
-	body, err := o.store.Body(ctx, calls[0])
+	body, err := o.store.Events.Body(ctx, calls[0])
 	ask.Tool, ask.Text = calls[0].Tool, cmp.Or(body.Subject, body.Text)
 	// The log does not say which of several calls asks, so none is hidden.
 	for _, call := range calls[1:] {
@@ -36,7 +36,7 @@ func (o *observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 
 // openCalls returns the latest calls that have no result, of the session and then of its subagents.
 func (o *observer) openCalls(ctx context.Context, key event.SessionKey) ([]store.Event, error) {
-	children, err := o.store.Children(ctx, key)
+	children, err := o.store.Sessions.Children(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (o *observer) openCalls(ctx context.Context, key event.SessionKey) ([]store
 	var open []store.Event
 	for _, key := range keys {
 		const recent = 30
-		events, err := o.store.Events(ctx, key, store.EventFilter{Limit: recent, Last: true,
+		events, err := o.store.Events.List(ctx, key, store.EventFilter{Limit: recent, Last: true,
 			Kinds: []event.Kind{event.KindToolCall, event.KindInterrupt, event.KindPrompt}})
 		if err != nil {
 			return nil, err

@@ -82,11 +82,11 @@ type remark struct {
 // remarks returns what the operator said in one session. Its first prompt becomes the goal if there is none yet.
 func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *string) ([]remark, error) {
 	var remarks []remark
-	err := s.store.EachEvent(ctx, key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}}, func(e store.Event) error {
+	err := s.store.Events.Each(ctx, key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}}, func(e store.Event) error {
 		if e.Sidechain || e.Retracted {
 			return nil
 		}
-		body, err := s.store.Body(ctx, e)
+		body, err := s.store.Events.Body(ctx, e)
 		text, ours := Unmarked(strings.TrimSpace(body.Text))
 		if *goal == "" {
 			*goal = text

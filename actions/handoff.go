@@ -133,13 +133,13 @@ func (s *Service) earlierHandoff(ctx context.Context, session event.Session) (st
 // lastBodies returns the content of the last events that match, leaving out calls that failed.
 func (s *Service) lastBodies(ctx context.Context, key event.SessionKey, filter store.EventFilter) ([]event.Body, error) {
 	filter.Last = true
-	events, err := s.store.Events(ctx, key, filter)
+	events, err := s.store.Events.List(ctx, key, filter)
 	var bodies []event.Body
 	for _, e := range events {
 		if e.Outcome != nil && e.Outcome.Error {
 			continue
 		}
-		body, err := s.store.Body(ctx, e)
+		body, err := s.store.Events.Body(ctx, e)
 		if err != nil {
 			return nil, err
 		}

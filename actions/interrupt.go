@@ -19,7 +19,7 @@ func (j *job) interrupt(ctx context.Context) error {
 		}
 		return j.send(ctx, route, route.Interrupt)
 	}
-	marks, err := j.store.Events(ctx, j.entry.Session, store.EventFilter{From: j.StepSeq + 1, Limit: 1, Kinds: []event.Kind{event.KindInterrupt}})
+	marks, err := j.store.Events.List(ctx, j.entry.Session, store.EventFilter{From: j.StepSeq + 1, Limit: 1, Kinds: []event.Kind{event.KindInterrupt}})
 	switch {
 	case err != nil:
 		return err
@@ -61,7 +61,7 @@ func (j *job) answer(ctx context.Context) error {
 		return j.sendAnswer(ctx)
 	}
 	if j.Call > 0 {
-		call, err := j.store.Event(ctx, j.entry.Session, j.Call)
+		call, err := j.store.Events.Get(ctx, j.entry.Session, j.Call)
 		if err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (j *job) awaitDialog(ctx context.Context) error {
 
 // answeredBefore guards the moment in which the next dialog is on screen but the state still names the last.
 func (j *job) answeredBefore(ctx context.Context) (bool, error) {
-	open, err := j.store.Entries(ctx, store.EntryFilter{Session: j.entry.Session, Open: true})
+	open, err := j.store.Journal.List(ctx, store.EntryFilter{Session: j.entry.Session, Open: true})
 	for _, entry := range open {
 		other, err := j.newJob(entry, nil)
 		if err != nil {

@@ -130,7 +130,7 @@ func (j *job) save(ctx context.Context) (err error) {
 	if j.entry.Progress, err = json.Marshal(j.progress); err != nil {
 		return err
 	}
-	return j.store.UpdateEntry(ctx, &j.entry)
+	return j.store.Journal.Update(ctx, &j.entry)
 }
 
 // begin journals a step that is about to be taken.

@@ -195,7 +195,7 @@ func (l *lab) do(request Request) event.Entry {
 func (l *lab) stepOnce(entry event.Entry) event.Entry {
 	l.Helper()
 	l.must(errors.Join(l.catchUp(l.ctx), l.advance(l.ctx, entry.Session)))
-	entry, err := l.store.Entry(l.ctx, entry.ID)
+	entry, err := l.store.Journal.Get(l.ctx, entry.ID)
 	l.must(err)
 	return entry
 }

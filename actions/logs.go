@@ -19,7 +19,7 @@ type agentLogs struct {
 
 func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Session, error) {
 	for limit := 16; ; limit *= 8 {
-		sessions, err := l.store.Sessions(ctx, store.SessionFilter{Agent: l.agent, Limit: limit})
+		sessions, err := l.store.Sessions.List(ctx, store.SessionFilter{Agent: l.agent, Limit: limit})
 		if err != nil || len(sessions) < limit || sessions[limit-1].UpdatedAt.Before(since) {
 			return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || s.UpdatedAt.Before(since) }), err
 		}
@@ -27,13 +27,13 @@ func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Sessi
 }
 
 func (l agentLogs) InDirectory(ctx context.Context, dir string, limit int) ([]event.Session, error) {
-	sessions, err := l.store.Sessions(ctx, store.SessionFilter{Agent: l.agent, Cwd: dir, Limit: limit})
+	sessions, err := l.store.Sessions.List(ctx, store.SessionFilter{Agent: l.agent, Cwd: dir, Limit: limit})
 	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() }), err
 }
 
 func (l agentLogs) Trace(ctx context.Context, id string) (trace agent.Trace, err error) {
 	key := event.SessionKey{Agent: l.agent, ID: id}
-	streams, err := l.store.Streams(ctx, key)
+	streams, err := l.store.Ingest.Streams(ctx, key)
 	if err != nil || len(streams) == 0 {
 		return trace, err
 	}
@@ -44,13 +44,13 @@ func (l agentLogs) Trace(ctx context.Context, id string) (trace agent.Trace, err
 		return trace, err
 	}
 	const aScreenful = 6
-	events, err := l.store.Events(ctx, key, store.EventFilter{Limit: aScreenful, Last: true,
+	events, err := l.store.Events.List(ctx, key, store.EventFilter{Limit: aScreenful, Last: true,
 		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall}})
 	if err != nil {
 		return trace, err
 	}
 	for _, e := range events {
-		body, err := l.store.Body(ctx, e)
+		body, err := l.store.Events.Body(ctx, e)
 		if err != nil {
 			return trace, err
 		}
@@ -59,7 +59,9 @@ func (l agentLogs) Trace(ctx context.Context, id string) (trace agent.Trace, err
 	return trace, nil
 }
 
-func (l agentLogs) Revision(ctx context.Context) (int64, error) { return l.store.LatestRevision(ctx) }
+func (l agentLogs) Revision(ctx context.Context) (int64, error) {
+	return l.store.Sessions.LatestRevision(ctx)
+}
 
 func (l agentLogs) Urgent() bool { return true }
 

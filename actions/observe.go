@@ -97,17 +97,17 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 
 // hides leaves out a session that is forgotten or excluded, so that nothing is journalled of it.
 func (o *observer) hides(ctx context.Context, key event.SessionKey, instance agent.Instance, archiveUnchanged bool) (bool, error) {
-	if o.store.Excludes(instance.Cwd) {
+	if o.store.Privacy.Excludes(instance.Cwd) {
 		return true, nil
 	}
 	if _, shown := o.last.seen[key]; shown && archiveUnchanged {
 		return false, nil
 	}
-	return o.store.Withheld(ctx, key)
+	return o.store.Privacy.Withheld(ctx, key)
 }
 
 func (o *observer) readArchive(ctx context.Context, edition store.Edition) (err error) {
-	if o.revision, err = o.store.LatestRevision(ctx); err != nil {
+	if o.revision, err = o.store.Sessions.LatestRevision(ctx); err != nil {
 		return err
 	}
 	if err := o.loadRecords(ctx); err != nil {

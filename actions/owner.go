@@ -53,7 +53,7 @@ func (s *Service) planOwned(ctx context.Context, v *view, request Request) (Plan
 
 // Orders returns all open orders, oldest first.
 func (s *Service) Orders(ctx context.Context) ([]Order, error) {
-	open, err := s.store.Entries(ctx, store.EntryFilter{Open: true})
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
 	var orders []Order
 	for _, entry := range open {
 		if entry.Channel != ChannelRun {
@@ -71,12 +71,12 @@ func (s *Service) Orders(ctx context.Context) ([]Order, error) {
 // Fulfil journals a report on an order. It returns false if the order had ended, as by Cancel.
 func (s *Service) Fulfil(ctx context.Context, order Order, report Report) (open bool, err error) {
 	err = s.locked(ctx, order.Session, func() error {
-		entry, err := s.store.Entry(ctx, order.ID)
+		entry, err := s.store.Journal.Get(ctx, order.ID)
 		if open = entry.Status.Open(); err != nil || !open {
 			return err
 		}
 		entry.Status, entry.Reason, entry.Successor = report.Status, report.Reason, report.Successor
-		return s.store.UpdateEntry(ctx, &entry)
+		return s.store.Journal.Update(ctx, &entry)
 	})
 	return open, err
 }

@@ -140,7 +140,7 @@ func replaceable(v *view) error {
 
 // requireLog keeps a resume from coming up blank.
 func (s *Service) requireLog(ctx context.Context, key event.SessionKey) error {
-	streams, err := s.store.Streams(ctx, key)
+	streams, err := s.store.Ingest.Streams(ctx, key)
 	if err != nil {
 		return err
 	}

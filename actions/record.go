@@ -36,7 +36,7 @@ type record struct {
 }
 
 func (o *observer) loadRecords(ctx context.Context) error {
-	saved, err := o.store.Processes(ctx, o.lastRecord)
+	saved, err := o.store.Journal.Processes(ctx, o.lastRecord)
 	if err != nil || len(saved) == 0 {
 		return err
 	}
@@ -61,7 +61,7 @@ func (o *observer) save(ctx context.Context, key event.SessionKey, r record) err
 	if err != nil {
 		return err
 	}
-	return o.store.SaveProcess(ctx, key, facts)
+	return o.store.Journal.SaveProcess(ctx, key, facts)
 }
 
 // pins returns the session that each of an agent's pinned processes has. The latest pin wins.
@@ -117,7 +117,7 @@ func (o *observer) follow(ctx context.Context, previous event.SessionKey, r reco
 		return err
 	}
 	if before.LastSeq > 0 && after.Parent == "" && after.StartedAt.After(before.StartedAt) && !after.StartedAt.Before(r.StartedAt) {
-		if err := o.store.Link(ctx, next, previous.ID, event.RelationContinuation); err != nil {
+		if err := o.store.Sessions.Link(ctx, next, previous.ID, event.RelationContinuation); err != nil {
 			return err
 		}
 	}

@@ -64,7 +64,7 @@ var errReadOnly = &Impossible{Why: "reins is read-only", Remedy: "run it without
 // Entries returns a session's actions and notices, oldest first. Entry.AfterSeq places each in the
 // timeline, and store.Store.Changes signals when they change.
 func (s *Service) Entries(ctx context.Context, session event.SessionKey) ([]event.Entry, error) {
-	return s.store.Entries(ctx, store.EntryFilter{Session: session})
+	return s.store.Journal.List(ctx, store.EntryFilter{Session: session})
 }
 
 // Notice journals a line for a session's timeline. Nothing reaches the agent.
@@ -75,7 +75,7 @@ func (s *Service) Notice(ctx context.Context, session event.SessionKey, origin e
 	}
 	entry := event.Entry{Session: session, Verb: event.VerbNotice, Origin: origin, Text: text, Evidence: evidence,
 		Status: event.StatusNoted, AfterSeq: logged.LastSeq}
-	err = s.store.AddEntry(ctx, &entry)
+	err = s.store.Journal.Add(ctx, &entry)
 	return entry, err
 }
 
@@ -85,7 +85,7 @@ func (s *Service) session(ctx context.Context, key event.SessionKey) (event.Sess
 
 // sessionOrBlank returns a session with nothing but its key if it has no log yet.
 func sessionOrBlank(ctx context.Context, archive *store.Store, key event.SessionKey) (event.Session, error) {
-	session, err := archive.Session(ctx, key)
+	session, err := archive.Sessions.Get(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return event.Session{Key: key}, nil
 	}

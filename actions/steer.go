@@ -134,7 +134,7 @@ func (s *Service) FindMark(ctx context.Context, key event.SessionKey, afterSeq i
 }
 
 func (s *Service) searchMark(ctx context.Context, key event.SessionKey, afterSeq int, token string, channel event.Channel) (int, error) {
-	events, err := s.store.Events(ctx, key, store.EventFilter{From: afterSeq + 1,
+	events, err := s.store.Events.List(ctx, key, store.EventFilter{From: afterSeq + 1,
 		Kinds: []event.Kind{event.KindPrompt, event.KindSystem}})
 	if err != nil {
 		return 0, err
@@ -145,7 +145,7 @@ func (s *Service) searchMark(ctx context.Context, key event.SessionKey, afterSeq
 		if e.Kind == event.KindSystem && e.Tag != event.TagPeer && e.Tag != event.TagHook && !plain {
 			continue
 		}
-		body, err := s.store.Body(ctx, e)
+		body, err := s.store.Events.Body(ctx, e)
 		if err != nil {
 			return 0, err
 		}

@@ -35,7 +35,7 @@ func TestSteersArriveOnceAndInOrderWithSeveralWorkers(t *testing.T) {
 		entries = append(entries, l.submit(steer(a, text)))
 	}
 	for i, want := range []string{"one", "Operator: !two", "three␛[201~␍four"} {
-		proof, err := l.store.Event(l.ctx, a.key, l.ends(entries[i], event.StatusDelivered, "").ProofSeq)
+		proof, err := l.store.Events.Get(l.ctx, a.key, l.ends(entries[i], event.StatusDelivered, "").ProofSeq)
 		l.must(err)
 		text, marked := Unmarked(proof.Summary)
 		equal(l, "prompt", text, want)
@@ -170,7 +170,7 @@ func TestWatchSignalsAChangeAndEntriesKeepTheirPlace(t *testing.T) {
 	interrupt := l.do(Request{Session: a.key, Verb: event.VerbInterrupt})
 
 	equal(l, "next state", (<-snapshots).Status(session).State, event.StateIdle)
-	l.must(l.store.Rebuild(l.ctx))
+	l.must(l.store.Ingest.Rebuild(l.ctx))
 	entries, err := l.Entries(l.ctx, a.key)
 	l.must(err)
 	equal(l, "the notice's place", entries[0].AfterSeq, 2)
@@ -196,7 +196,7 @@ func TestTheScreenTellsTheStateWhereTheFinderCannot(t *testing.T) {
 	sent := l.stepOnce(l.submit(steer(a, "Thanks")))
 	l.until("a command that only reads confirms it", func() bool {
 		l.must(errors.Join(l.catchUp(l.ctx), l.Confirm(l.ctx)))
-		entry, err := l.store.Entry(l.ctx, sent.ID)
+		entry, err := l.store.Journal.Get(l.ctx, sent.ID)
 		return err == nil && entry.Status == event.StatusDelivered
 	})
 }

@@ -51,7 +51,7 @@ func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, err
 	if err := s.locked(ctx, entry.Session, func() error { return s.stepAll(ctx, entry.Session) }); err != nil {
 		return entry, err
 	}
-	return s.store.Entry(ctx, entry.ID)
+	return s.store.Journal.Get(ctx, entry.ID)
 }
 
 func isAnswer(verb event.Verb) bool { return verb == event.VerbApprove || verb == event.VerbDeny }
@@ -118,10 +118,10 @@ func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan P
 // add journals an entry, unless it would start a second successor.
 func (s *Service) add(ctx context.Context, entry *event.Entry) error {
 	if !replacesProcess(entry.Verb) {
-		return s.store.AddEntry(ctx, entry)
+		return s.store.Journal.Add(ctx, entry)
 	}
 	return s.locked(ctx, entry.Session, func() error {
-		open, err := s.store.Entries(ctx, store.EntryFilter{Session: entry.Session, Open: true})
+		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: entry.Session, Open: true})
 		if err != nil {
 			return err
 		}
@@ -129,13 +129,13 @@ func (s *Service) add(ctx context.Context, entry *event.Entry) error {
 			return &Impossible{fmt.Sprintf("a %s of this session is under way", open[i].Verb),
 				fmt.Sprintf("finish it with `reins actions --wait %d`, or withdraw it with `reins actions --cancel %[1]d`", open[i].ID)}
 		}
-		return s.store.AddEntry(ctx, entry)
+		return s.store.Journal.Add(ctx, entry)
 	})
 }
 
 // Cancel withdraws an action that is queued, or a reset that still waits for its handoff.
 func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
-	entry, err := s.store.Entry(ctx, id)
+	entry, err := s.store.Journal.Get(ctx, id)
 	if err != nil {
 		return entry, err
 	}
@@ -143,7 +143,7 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 		return entry, errReadOnly
 	}
 	err = s.locked(ctx, entry.Session, func() error {
-		if entry, err = s.store.Entry(ctx, id); err != nil {
+		if entry, err = s.store.Journal.Get(ctx, id); err != nil {
 			return err
 		}
 		j, err := s.newJob(entry, nil)
@@ -168,7 +168,7 @@ func (s *Service) Take(ctx context.Context, session event.SessionKey, channel ev
 	}
 	var taken []event.Entry
 	err := s.locked(ctx, session, func() error {
-		open, err := s.store.Entries(ctx, store.EntryFilter{Session: session, Open: true})
+		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: session, Open: true})
 		if err != nil {
 			return err
 		}

@@ -17,13 +17,13 @@ const stepEvery = 150 * time.Millisecond
 // stops in the middle of one. If onChange is set, it gets each new status and reason.
 func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)) (event.Entry, error) {
 	steady := context.WithoutCancel(ctx)
-	entry, err := s.store.Entry(steady, id)
+	entry, err := s.store.Journal.Get(steady, id)
 	for err == nil && entry.Status.Open() {
 		before := entry
 		if err = s.advance(steady, entry.Session); err != nil {
 			break
 		}
-		if entry, err = s.store.Entry(steady, id); err != nil {
+		if entry, err = s.store.Journal.Get(steady, id); err != nil {
 			break
 		}
 		if onChange != nil && (entry.Status != before.Status || entry.Reason != before.Reason) {
@@ -62,7 +62,7 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 	for {
 		_, err := s.observer.observe(ctx, rereadEvery) // for the error that Watch keeps to itself
 		report(err)
-		open, err := s.store.Entries(ctx, store.EntryFilter{Open: true})
+		open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
 		report(err)
 		for _, entry := range open {
 			// Each session steps by itself, so that stopping one agent does not hold up another's interrupt.
@@ -139,7 +139,7 @@ func (s *Service) ifFree(key event.SessionKey, do func() error) error {
 
 // stepAll steps a session's open actions, oldest first. The caller holds its lock.
 func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
-	open, err := s.store.Entries(ctx, store.EntryFilter{Session: key, Open: true})
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: key, Open: true})
 	if err != nil {
 		return err
 	}
@@ -160,13 +160,13 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 // Confirm looks once for the proof of every steer, interrupt and answer that is sent. It sends nothing
 // and waits for nothing, so a command that only reads may call it.
 func (s *Service) Confirm(ctx context.Context) error {
-	open, err := s.store.Entries(ctx, store.EntryFilter{Open: true})
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
 	for _, entry := range open {
 		if entry.Status != event.StatusSent || replacesProcess(entry.Verb) || entry.Verb == event.VerbStop {
 			continue
 		}
 		err = errors.Join(err, s.ifFree(entry.Session, func() error {
-			entry, err := s.store.Entry(ctx, entry.ID)
+			entry, err := s.store.Journal.Get(ctx, entry.ID)
 			if err == nil && entry.Status == event.StatusSent {
 				_, err = s.step(ctx, entry, false)
 			}

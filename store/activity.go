@@ -21,7 +21,7 @@ type Quarter struct {
 }
 
 // Quarters returns the quarters in which a session has events, oldest first.
-func (s *Store) Quarters(ctx context.Context, key event.SessionKey) ([]Quarter, error) {
+func (s Events) Quarters(ctx context.Context, key event.SessionKey) ([]Quarter, error) {
 	const length = 15 * time.Minute
 	return collect(ctx, s.db, func(row scanner) (Quarter, error) {
 		var q Quarter
@@ -40,7 +40,7 @@ func (s *Store) Quarters(ctx context.Context, key event.SessionKey) ([]Quarter, 
 
 // Activity counts a session's events in each of bars spans of time that end at end, oldest first.
 // Its cost grows with the events of those spans, not with the length of the session.
-func (s *Store) Activity(ctx context.Context, key event.SessionKey, end time.Time, span time.Duration, bars int) ([]int, error) {
+func (s Events) Activity(ctx context.Context, key event.SessionKey, end time.Time, span time.Duration, bars int) ([]int, error) {
 	counts, width := make([]int, bars), max(span.Milliseconds(), 1)
 	start := toMillis(end) + 1 - int64(bars)*width
 	err := eachRow(ctx, s.db, func(row scanner) error {
@@ -57,7 +57,7 @@ func (s *Store) Activity(ctx context.Context, key event.SessionKey, end time.Tim
 
 // CallsMentioning returns a session's own tool calls, from the event at from on, whose text has all the
 // words of any of the phrases. The index finds them, so that only their bodies need to be read.
-func (s *Store) CallsMentioning(ctx context.Context, key event.SessionKey, from int, phrases []string) ([]Event, error) {
+func (s Events) CallsMentioning(ctx context.Context, key event.SessionKey, from int, phrases []string) ([]Event, error) {
 	id, err := scanValue[int64](s.db.QueryRowContext(ctx, `SELECT id FROM sessions WHERE name = ? AND agent = ?`, key.ID, key.Agent))
 	if err != nil {
 		return nil, notFound(err, key)
@@ -73,7 +73,7 @@ func (s *Store) CallsMentioning(ctx context.Context, key event.SessionKey, from 
 
 // Pairs returns the result of each call and the call of each result, by its Seq, in one query. The
 // events must be of one session.
-func (s *Store) Pairs(ctx context.Context, events []Event) (map[int]Event, error) {
+func (s Events) Pairs(ctx context.Context, events []Event) (map[int]Event, error) {
 	pairs := make(map[int]Event, len(events))
 	if len(events) == 0 {
 		return pairs, nil

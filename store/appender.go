@@ -51,13 +51,13 @@ func scanStream(row scanner) (Stream, error) {
 }
 
 // Streams returns every stream of a session, in the order in which they are decoded.
-func (s *Store) Streams(ctx context.Context, session event.SessionKey) ([]Stream, error) {
+func (s Ingest) Streams(ctx context.Context, session event.SessionKey) ([]Stream, error) {
 	return collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ? ORDER BY t.sort_key, t.id`,
 		session.ID, session.Agent)
 }
 
 // LastStream returns the newest stream from a path, of the given session or, if that is "", of any.
-func (s *Store) LastStream(ctx context.Context, path, sessionID string) (_ Stream, found bool, _ error) {
+func (s Ingest) LastStream(ctx context.Context, path, sessionID string) (_ Stream, found bool, _ error) {
 	var row *sql.Row
 	if sessionID == "" {
 		row = s.db.QueryRowContext(ctx, selectStreams+`WHERE t.path = ? ORDER BY t.id DESC LIMIT 1`, path)
@@ -73,7 +73,7 @@ func (s *Store) LastStream(ctx context.Context, path, sessionID string) (_ Strea
 }
 
 // MoveStream records that a stream's file now has another path, where it has no stream yet.
-func (s *Store) MoveStream(ctx context.Context, stream Stream, path string) error {
+func (s Ingest) MoveStream(ctx context.Context, stream Stream, path string) error {
 	return s.writeWith(ctx, killSafe, func(t *tx) error {
 		if err := t.exec(`DELETE FROM files WHERE path = ?`, stream.Path); err != nil {
 			return err
@@ -97,7 +97,7 @@ type Appender struct {
 
 // Append carries on with a stream from LastStream, or starts one that has only its description,
 // path and generation. Generations from one path count from zero.
-func (s *Store) Append(ctx context.Context, stream Stream) (*Appender, error) {
+func (s Ingest) Append(ctx context.Context, stream Stream) (*Appender, error) {
 	for stream.decoded < stream.Size {
 		if err := s.deriveSession(ctx, stream.Session); err != nil {
 			return nil, err
@@ -114,7 +114,7 @@ func (s *Store) Append(ctx context.Context, stream Stream) (*Appender, error) {
 	return s.newAppender(ctx, stream)
 }
 
-func (s *Store) newAppender(ctx context.Context, stream Stream) (*Appender, error) {
+func (s *database) newAppender(ctx context.Context, stream Stream) (*Appender, error) {
 	format, ok := s.formats[stream.Session.Agent]
 	if !ok {
 		return nil, fmt.Errorf("this reins has no decoder for the agent %q", stream.Session.Agent)

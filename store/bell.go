@@ -33,7 +33,7 @@ func newBell(path string) *bell { return &bell{path: path, listeners: map[chan s
 
 // Changes signals after any process commits, until ctx ends. Signals merge and carry nothing:
 // subscribe, then read the store, and read it again on each signal.
-func (s *Store) Changes(ctx context.Context) <-chan struct{} {
+func (s *database) Changes(ctx context.Context) <-chan struct{} {
 	b := s.bell
 	changes := make(chan struct{}, 1)
 	b.mu.Lock()
@@ -62,7 +62,7 @@ func (s *Store) Changes(ctx context.Context) <-chan struct{} {
 type Edition string
 
 // Edition costs a small part of what any query does.
-func (s *Store) Edition() Edition {
+func (s *database) Edition() Edition {
 	ring, _ := os.ReadFile(s.bell.path) // no commit has been made yet
 	return Edition(ring)
 }

@@ -12,12 +12,12 @@ import (
 )
 
 // Raw returns the record that an event came from, as it was logged.
-func (s *Store) Raw(ctx context.Context, e Event) ([]byte, error) {
+func (s Events) Raw(ctx context.Context, e Event) ([]byte, error) {
 	return s.readRaw(ctx, s.db, e.row.record)
 }
 
 // Body reads an event's content from its record. The text is as logged: see package safetext.
-func (s *Store) Body(ctx context.Context, e Event) (event.Body, error) {
+func (s Events) Body(ctx context.Context, e Event) (event.Body, error) {
 	bodies, err := s.bodiesOf(ctx, e)
 	if err != nil {
 		return event.Body{}, err
@@ -44,7 +44,7 @@ type bodyCache struct {
 	bodies []event.Body
 }
 
-func (s *Store) bodiesOf(ctx context.Context, e Event) ([]event.Body, error) {
+func (s *database) bodiesOf(ctx context.Context, e Event) ([]event.Body, error) {
 	s.bodies.mu.Lock()
 	cached, bodies := s.bodies.record, s.bodies.bodies
 	s.bodies.mu.Unlock()
@@ -55,7 +55,7 @@ func (s *Store) bodiesOf(ctx context.Context, e Event) ([]event.Body, error) {
 	if cached == e.row.record {
 		return bodies, nil
 	}
-	raw, err := s.Raw(ctx, e)
+	raw, err := s.events().Raw(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *Store) bodiesOf(ctx context.Context, e Event) ([]event.Body, error) {
 	return bodies, nil
 }
 
-func (s *Store) attachment(ctx context.Context, db querier, name string) (text string, found bool, _ error) {
+func (s *database) attachment(ctx context.Context, db querier, name string) (text string, found bool, _ error) {
 	var whole extent
 	err := db.QueryRowContext(ctx, `SELECT id, min(size, ?) FROM streams WHERE attachment = ? ORDER BY id DESC LIMIT 1`,
 		record.MaxSize, name).Scan(&whole.stream, &whole.size)
@@ -80,11 +80,11 @@ func (s *Store) attachment(ctx context.Context, db querier, name string) (text s
 }
 
 // WriteStream writes a stream's bytes exactly as they were read.
-func (s *Store) WriteStream(ctx context.Context, stream Stream, w io.Writer) error {
+func (s Events) WriteStream(ctx context.Context, stream Stream, w io.Writer) error {
 	return s.writeExtent(ctx, extent{stream.id, 0, stream.Size}, w)
 }
 
-func (s *Store) writeExtent(ctx context.Context, whole extent, w io.Writer) error {
+func (s *database) writeExtent(ctx context.Context, whole extent, w io.Writer) error {
 	for at := whole.start; at < whole.end(); at += blockSize {
 		raw, err := s.readRaw(ctx, s.db, extent{whole.stream, at, min(blockSize, whole.end()-at)})
 		if err != nil {

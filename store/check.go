@@ -26,7 +26,7 @@ func IsFull(err error) bool {
 }
 
 // Check reads the whole archive: SQLite's structures, and the checksum of every chunk.
-func (s *Store) Check(ctx context.Context) error {
+func (s Health) Check(ctx context.Context) error {
 	faults, err := collect(ctx, s.db, scanValue[string], `PRAGMA integrity_check(1)`)
 	if err == nil && len(faults) > 0 && faults[0] != "ok" {
 		err = fmt.Errorf("%w: %s", ErrCorrupt, strings.TrimPrefix(faults[0], "*** in database main ***\n"))
@@ -52,7 +52,7 @@ func scanChunk(row scanner) (have extent, data []byte, err error) {
 }
 
 // Backup writes a consistent copy of the archive to a new file, while others go on writing.
-func (s *Store) Backup(ctx context.Context, path string) error {
+func (s Health) Backup(ctx context.Context, path string) error {
 	return createWhole(path, func(draft string) error {
 		_, err := s.db.ExecContext(ctx, `VACUUM INTO ?`, draft)
 		return err

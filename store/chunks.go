@@ -50,7 +50,7 @@ func compress(start int64, data []byte) []chunk {
 	return chunks
 }
 
-func (s *Store) insertChunks(t *tx, stream int64, chunks []chunk) error {
+func (s *database) insertChunks(t *tx, stream int64, chunks []chunk) error {
 	for _, c := range chunks {
 		if err := insertChunk(t, stream, c); err != nil {
 			return err
@@ -69,7 +69,7 @@ func insertChunk(t *tx, stream int64, c chunk) error {
 }
 
 // mergePieces compresses the block that ends with last as one, once it is full or in many pieces.
-func (s *Store) mergePieces(t *tx, stream int64, last chunk) error {
+func (s *database) mergePieces(t *tx, stream int64, last chunk) error {
 	start := last.start - last.start%blockSize
 	block := extent{stream, start, last.start + last.size - start}
 	var pieces int
@@ -99,7 +99,7 @@ func unpack(have extent, data []byte) ([]byte, error) {
 }
 
 // readRaw returns a range of a stream's bytes.
-func (s *Store) readRaw(ctx context.Context, db querier, want extent) ([]byte, error) {
+func (s *database) readRaw(ctx context.Context, db querier, want extent) ([]byte, error) {
 	// What a transaction reads may yet be rolled back, so only the pool's reads are cached.
 	_, uncommitted := db.(*tx)
 	if raw, ok := s.chunks.get(want); ok || want.size == 0 {

@@ -16,7 +16,7 @@ var ErrConflict = errors.New("another process read this log first")
 
 // Commit archives batches, with their cursors and all that derives from them, in one transaction.
 // A batch whose stream is no longer where it began is left out and marked Conflict.
-func (s *Store) Commit(ctx context.Context, batches ...*Batch) error {
+func (s Ingest) Commit(ctx context.Context, batches ...*Batch) error {
 	var disordered []event.SessionKey
 	err := s.derive(ctx, killSafe, func(d *derivation) error {
 		for _, batch := range batches {
@@ -43,7 +43,7 @@ func (s *Store) Commit(ctx context.Context, batches ...*Batch) error {
 // derivation is a transaction that changes derived data. It puts off what is cheaper done once.
 type derivation struct {
 	*tx
-	store    *Store
+	store    *database
 	sessions map[int64]*sessionRow
 	// documents are indexed last, in order of id: FTS5 starts a new segment whenever ids fall.
 	documents map[int64]document
@@ -58,7 +58,7 @@ type derivation struct {
 // document is joined only when it is indexed, so that a large commit does not hold its words twice.
 type document struct{ words, filters string }
 
-func (s *Store) derive(ctx context.Context, level durability, change func(*derivation) error) error {
+func (s *database) derive(ctx context.Context, level durability, change func(*derivation) error) error {
 	return s.writeWith(ctx, level, func(t *tx) error {
 		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]document{},
 			disordered: map[int64]*sessionRow{}}

@@ -113,8 +113,8 @@ type EventFilter struct {
 	Last  bool
 }
 
-// Events returns a session's events in order. A session that is not in the archive has none.
-func (s *Store) Events(ctx context.Context, key event.SessionKey, filter EventFilter) ([]Event, error) {
+// List returns a session's events in order. A session that is not in the archive has none.
+func (s Events) List(ctx context.Context, key event.SessionKey, filter EventFilter) ([]Event, error) {
 	kinds := make([]int64, len(filter.Kinds))
 	for i, kind := range filter.Kinds {
 		kinds[i] = kindCode(kind)
@@ -142,15 +142,15 @@ func (s *Store) Events(ctx context.Context, key event.SessionKey, filter EventFi
 	return events, err
 }
 
-// EachEvent visits the events that Events would return, holding only a page of them at a time.
-func (s *Store) EachEvent(ctx context.Context, key event.SessionKey, filter EventFilter, visit func(Event) error) error {
+// Each visits the events that Events would return, holding only a page of them at a time.
+func (s Events) Each(ctx context.Context, key event.SessionKey, filter EventFilter, visit func(Event) error) error {
 	const pageSize = 500
 	for {
 		page := filter
 		if filter.Limit == 0 {
 			page.Limit, page.Last = pageSize, false
 		}
-		events, err := s.Events(ctx, key, page)
+		events, err := s.List(ctx, key, page)
 		for _, e := range events {
 			if err == nil {
 				err = visit(e)
@@ -163,9 +163,9 @@ func (s *Store) EachEvent(ctx context.Context, key event.SessionKey, filter Even
 	}
 }
 
-// Event returns the event at seq, or ErrNotFound.
-func (s *Store) Event(ctx context.Context, key event.SessionKey, seq int) (Event, error) {
-	events, err := s.Events(ctx, key, EventFilter{From: seq, Limit: 1})
+// Get returns the event at seq, or ErrNotFound.
+func (s Events) Get(ctx context.Context, key event.SessionKey, seq int) (Event, error) {
+	events, err := s.List(ctx, key, EventFilter{From: seq, Limit: 1})
 	if err == nil && (len(events) == 0 || events[0].Seq != seq) {
 		err = fmt.Errorf("event %d of session %s: %w", seq, key.ID, ErrNotFound)
 	}
@@ -177,7 +177,7 @@ func (s *Store) Event(ctx context.Context, key event.SessionKey, seq int) (Event
 
 // SeqOf returns the event that an anchor names. If a later decoder knows it by another key, that
 // is the last event up to the same record; if there is none, zero.
-func (s *Store) SeqOf(ctx context.Context, key event.SessionKey, anchor Anchor) (int, error) {
+func (s Events) SeqOf(ctx context.Context, key event.SessionKey, anchor Anchor) (int, error) {
 	return scanValue[int](s.db.QueryRowContext(ctx, `SELECT coalesce(
 			(SELECT seq FROM events WHERE key = ?3 AND +session = s.id),
 			(SELECT seq FROM events WHERE session = s.id AND stream = ?4 AND start <= ?5 ORDER BY start DESC, seq LIMIT 1), 0)

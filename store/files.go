@@ -7,7 +7,7 @@ import (
 )
 
 // Stamps returns, by path, how each file looked when it was last read to its end.
-func (s *Store) Stamps(ctx context.Context) (map[string]string, error) {
+func (s Ingest) Stamps(ctx context.Context) (map[string]string, error) {
 	stamps := map[string]string{}
 	err := eachRow(ctx, s.db, func(row scanner) error {
 		var path, stamp string
@@ -19,7 +19,7 @@ func (s *Store) Stamps(ctx context.Context) (map[string]string, error) {
 }
 
 // SetStamp records how a file looked when it was read to its end.
-func (s *Store) SetStamp(ctx context.Context, path, stamp string) error {
+func (s Ingest) SetStamp(ctx context.Context, path, stamp string) error {
 	return s.writeWith(ctx, killSafe, func(t *tx) error { return setStamp(t, path, stamp) })
 }
 
@@ -28,7 +28,7 @@ func setStamp(t *tx, path, stamp string) error {
 }
 
 // Checkpoint returns what a row source last saved for a path, or "".
-func (s *Store) Checkpoint(ctx context.Context, path string) (string, error) {
+func (s Ingest) Checkpoint(ctx context.Context, path string) (string, error) {
 	checkpoint, err := scanValue[string](s.db.QueryRowContext(ctx, `SELECT checkpoint FROM files WHERE path = ?`, path))
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
@@ -37,7 +37,7 @@ func (s *Store) Checkpoint(ctx context.Context, path string) (string, error) {
 }
 
 // SetCheckpoint saves a row source's note for a path.
-func (s *Store) SetCheckpoint(ctx context.Context, path, checkpoint string) error {
+func (s Ingest) SetCheckpoint(ctx context.Context, path, checkpoint string) error {
 	return s.writeWith(ctx, killSafe, func(t *tx) error {
 		return t.exec(`INSERT INTO files (path, checkpoint) VALUES (?, ?) ON CONFLICT DO UPDATE SET checkpoint = excluded.checkpoint`,
 			path, checkpoint)
@@ -45,17 +45,17 @@ func (s *Store) SetCheckpoint(ctx context.Context, path, checkpoint string) erro
 }
 
 // Paths returns the files and folders that the operator has named.
-func (s *Store) Paths(ctx context.Context) ([]string, error) {
+func (s Ingest) Paths(ctx context.Context) ([]string, error) {
 	return collect(ctx, s.db, scanValue[string], `SELECT path FROM paths ORDER BY path`)
 }
 
 // RememberPath adds a path to Paths.
-func (s *Store) RememberPath(ctx context.Context, path string) error {
+func (s Ingest) RememberPath(ctx context.Context, path string) error {
 	return s.write(ctx, func(t *tx) error { return t.exec(`INSERT OR IGNORE INTO paths VALUES (?)`, path) })
 }
 
 // DropPath takes a path out of Paths, and reports whether it was there. What was archived stays.
-func (s *Store) DropPath(ctx context.Context, path string) (dropped bool, err error) {
+func (s Ingest) DropPath(ctx context.Context, path string) (dropped bool, err error) {
 	err = s.write(ctx, func(t *tx) (err error) {
 		dropped, err = t.affect(`DELETE FROM paths WHERE path = ?`, path)
 		return err

@@ -45,7 +45,7 @@ func tablesNamingSessions(ctx context.Context, db querier) ([]string, error) {
 
 // Forget removes sessions from every table, and keeps them from being archived again. What they
 // shared with another session becomes that one's. Their bytes stay in the files until Scrub.
-func (s *Store) Forget(ctx context.Context, keys []event.SessionKey) error {
+func (s Privacy) Forget(ctx context.Context, keys []event.SessionKey) error {
 	err := s.derive(ctx, durable, func(d *derivation) error {
 		all := erasures()
 		tables, err := tablesNamingSessions(ctx, d)
@@ -67,7 +67,7 @@ func (s *Store) Forget(ctx context.Context, keys []event.SessionKey) error {
 	if err != nil {
 		return err
 	}
-	return s.Derive(ctx)
+	return s.ingest().Derive(ctx)
 }
 
 func (d *derivation) forget(key event.SessionKey, all []erasure) error {
@@ -111,7 +111,7 @@ func (d *derivation) unlearn(id int64) error {
 }
 
 // Copies counts, for each other session that holds history of this one, the events that they share.
-func (s *Store) Copies(ctx context.Context, key event.SessionKey) (map[event.SessionKey]int, error) {
+func (s Privacy) Copies(ctx context.Context, key event.SessionKey) (map[event.SessionKey]int, error) {
 	copies := map[event.SessionKey]int{}
 	err := eachRow(ctx, s.db, func(row scanner) error {
 		var holder event.SessionKey
@@ -126,13 +126,13 @@ func (s *Store) Copies(ctx context.Context, key event.SessionKey) (map[event.Ses
 }
 
 // Erasures rises whenever sessions are forgotten, which no Revision can tell.
-func (s *Store) Erasures(ctx context.Context) (int64, error) {
+func (s Privacy) Erasures(ctx context.Context) (int64, error) {
 	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM erasures`))
 }
 
 // Scrub takes what was forgotten out of the index, the free pages and the write-ahead log, by
 // writing the whole archive again. It does nothing unless a Forget is unfinished.
-func (s *Store) Scrub(ctx context.Context) error {
+func (s Privacy) Scrub(ctx context.Context) error {
 	due, err := scanValue[int64](s.db.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM erasures WHERE NOT scrubbed`))
 	if err != nil || due == 0 {
 		return err
@@ -151,7 +151,7 @@ func (s *Store) Scrub(ctx context.Context) error {
 }
 
 // vacuum makes its copy on disk, since an archive can be larger than memory.
-func (s *Store) vacuum(ctx context.Context) error {
+func (s *database) vacuum(ctx context.Context) error {
 	return s.writer.exclusively(ctx, func(t *tx) error {
 		if err := t.script(`PRAGMA temp_store = FILE`); err != nil {
 			return err
@@ -161,7 +161,7 @@ func (s *Store) vacuum(ctx context.Context) error {
 }
 
 // emptyLog waits for every reader of the old pages to finish.
-func (s *Store) emptyLog(ctx context.Context) error {
+func (s *database) emptyLog(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, writePatience,
 		fmt.Errorf("another process has been reading the archive for %s, which keeps its old pages", writePatience))
 	defer cancel()

@@ -32,21 +32,21 @@ func count(t *testing.T, m *Machine, query string) (n int) {
 }
 
 func forget(t *testing.T, m *Machine, keys ...event.SessionKey) {
-	Must(t, m.Forget(t.Context(), keys))
-	Must(t, m.Scrub(t.Context()))
+	Must(t, m.Privacy.Forget(t.Context(), keys))
+	Must(t, m.Privacy.Scrub(t.Context()))
 }
 
 // mention puts a word in every table that can hold one for a session.
 func mention(t *testing.T, m *Machine, key event.SessionKey, word string) {
 	ctx, facts := t.Context(), []byte(`{"text":"`+word+`"}`)
-	_, noteErr := m.AddNote(ctx, key, 1, word)
-	_, claimErr := m.ClaimNotification(ctx, key, word)
+	_, noteErr := m.Notes.Add(ctx, key, 1, word)
+	_, claimErr := m.Journal.ClaimNotification(ctx, key, word)
 	run := store.Run{Tree: "/" + word, Facts: facts}
-	Must(t, m.SaveRun(ctx, &run, []store.RunStep{{Number: 1, Session: key, Facts: facts}}, store.RunBaselines{word: facts}))
-	_, wishErr := m.AddRunWish(ctx, run.ID, "steer", word)
-	Must(t, errors.Join(noteErr, claimErr, wishErr, m.MarkSeen(ctx, key, 1), m.SaveProcess(ctx, key, facts), m.SetResumable(ctx, key, true),
-		m.AddEntry(ctx, &event.Entry{Session: key, Verb: event.VerbSteer, Text: word, Evidence: word, Reason: word, Progress: facts}),
-		m.AddInput(ctx, store.InputSteer, word), m.AddInput(ctx, store.InputQuery, word), m.Link(ctx, key, word, event.RelationReset)))
+	Must(t, m.Runs.Save(ctx, &run, []store.RunStep{{Number: 1, Session: key, Facts: facts}}, store.RunBaselines{word: facts}))
+	_, wishErr := m.Runs.AddWish(ctx, run.ID, "steer", word)
+	Must(t, errors.Join(noteErr, claimErr, wishErr, m.Sessions.MarkSeen(ctx, key, 1), m.Journal.SaveProcess(ctx, key, facts), m.Guards.SetResumable(ctx, key, true),
+		m.Journal.Add(ctx, &event.Entry{Session: key, Verb: event.VerbSteer, Text: word, Evidence: word, Reason: word, Progress: facts}),
+		m.Inputs.Add(ctx, store.InputSteer, word), m.Inputs.Add(ctx, store.InputQuery, word), m.Sessions.Link(ctx, key, word, event.RelationReset)))
 	_, err := openDirectly(t, m.Path()).Exec(`INSERT INTO guards VALUES (?, ?, ?, 0)`, key.Agent, key.ID, string(facts))
 	Must(t, err)
 }
@@ -82,12 +82,12 @@ func TestAForgottenWordIsInNoByteOfTheArchive(t *testing.T) {
 		if got := count(t, m, `SELECT count(*) FROM chunks`); got != chunks {
 			t.Errorf("there are %d chunks, want the other session's %d", got, chunks)
 		}
-		if err := m.AddEntry(t.Context(), &event.Entry{Session: Key(log), Text: word}); !errors.Is(err, store.ErrNotFound) {
+		if err := m.Journal.Add(t.Context(), &event.Entry{Session: Key(log), Text: word}); !errors.Is(err, store.ErrNotFound) {
 			t.Errorf("a late entry in the journal gave %v", err)
 		}
 	}
 	WantSame(t, m.Fingerprint(), want)
-	Must(t, m.Check(t.Context()))
+	Must(t, m.Health.Check(t.Context()))
 	for _, table := range []string{"notes", "seen", "journal", "processes", "notified", "guards", "resumable", "links", "inputs",
 		"runs", "run_steps", "run_baselines", "run_wishes"} {
 		if got := count(t, m, `SELECT count(*) FROM `+table); got != 1 {
@@ -109,7 +109,7 @@ func TestATombstoneOutlivesARebuildAndARepair(t *testing.T) {
 	m.Append(log, log.Reply("secret again"))
 	subagent := NewLog(2)
 	m.Write(filepath.Join(filepath.Dir(log.Path(m.Home)), log.ID, "subagents", "agent-late.jsonl"), subagent.Prompt("secret task"))
-	Must(t, m.Rebuild(t.Context()))
+	Must(t, m.Ingest.Rebuild(t.Context()))
 	noHeader, _ := repair(t, m, slices.Concat(make([]byte, 100), scrubbed[100:]))
 	noFirstPage, _ := repair(t, m, slices.Concat(make([]byte, pageSize), scrubbed[pageSize:]))
 	for name, archive := range map[string]*Machine{"rebuilt": m, "without a header": noHeader, "without a first page": noFirstPage} {
@@ -127,7 +127,7 @@ func TestAForkKeepsWhatItCopiedFromAForgottenSession(t *testing.T) {
 	m.Append(log, history)
 	m.Append(fork, history, fork.Prompt("its own"))
 	m.CatchUp()
-	if copies, err := m.Copies(t.Context(), Key(log)); err != nil || len(copies) != 1 || copies[Key(fork)] != 2 {
+	if copies, err := m.Privacy.Copies(t.Context(), Key(log)); err != nil || len(copies) != 1 || copies[Key(fork)] != 2 {
 		t.Errorf("the copies are %v (%v), want the fork's 2", copies, err)
 	}
 	forget(t, m, Key(log))

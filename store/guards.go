@@ -27,8 +27,8 @@ func keyList(keys []event.SessionKey) (event.Agent, string) {
 	return keys[0].Agent, list
 }
 
-// Guards returns what was set for one or more sessions of one agent, oldest first.
-func (s *Store) Guards(ctx context.Context, keys ...event.SessionKey) ([]Guard, error) {
+// List returns what was set for one or more sessions of one agent, oldest first.
+func (s Guards) List(ctx context.Context, keys ...event.SessionKey) ([]Guard, error) {
 	return guardsOf(ctx, s.db, keys)
 }
 
@@ -47,8 +47,8 @@ func guardsOf(ctx context.Context, db querier, keys []event.SessionKey) ([]Guard
 		ORDER BY set_at`, ids, agent)
 }
 
-// ChangeGuard replaces the guards of a chain of sessions with one for its first, in one transaction.
-func (s *Store) ChangeGuard(ctx context.Context, chain []event.SessionKey, change func([]Guard) map[string]string) error {
+// Change replaces the guards of a chain of sessions with one for its first, in one transaction.
+func (s Guards) Change(ctx context.Context, chain []event.SessionKey, change func([]Guard) map[string]string) error {
 	return s.write(ctx, func(t *tx) error {
 		before, err := guardsOf(ctx, t, chain)
 		if err != nil {
@@ -67,7 +67,7 @@ func (s *Store) ChangeGuard(ctx context.Context, chain []event.SessionKey, chang
 }
 
 // SetResumable records whether a session is to be resumed if it crashes.
-func (s *Store) SetResumable(ctx context.Context, key event.SessionKey, resumable bool) error {
+func (s Guards) SetResumable(ctx context.Context, key event.SessionKey, resumable bool) error {
 	return s.write(ctx, func(t *tx) error {
 		if resumable {
 			return t.exec(`INSERT OR IGNORE INTO resumable VALUES (?, ?)`, key.Agent, key.ID)
@@ -77,13 +77,13 @@ func (s *Store) SetResumable(ctx context.Context, key event.SessionKey, resumabl
 }
 
 // Resumable lists the sessions that are to be resumed if they crash.
-func (s *Store) Resumable(ctx context.Context) ([]event.SessionKey, error) {
+func (s Guards) Resumable(ctx context.Context) ([]event.SessionKey, error) {
 	return collect(ctx, s.db, scanSessionKey, `SELECT agent, session FROM resumable`)
 }
 
-// EntryHeads returns the journal of one or more sessions of one agent, oldest first, with only
+// Heads returns the journal of one or more sessions of one agent, oldest first, with only
 // each entry's session, verb, origin, evidence, status and times. That is cheap enough to poll.
-func (s *Store) EntryHeads(ctx context.Context, keys ...event.SessionKey) ([]event.Entry, error) {
+func (s Journal) Heads(ctx context.Context, keys ...event.SessionKey) ([]event.Entry, error) {
 	agent, ids := keyList(keys)
 	return collect(ctx, s.db, func(row scanner) (event.Entry, error) {
 		var e event.Entry
@@ -98,7 +98,7 @@ func (s *Store) EntryHeads(ctx context.Context, keys ...event.SessionKey) ([]eve
 // Family returns the sessions that share a budget with key: the first one that it succeeded or
 // works for, and then all of that one's successors and subagents. Any of them may lack a log, and
 // then holds only its key and its parent.
-func (s *Store) Family(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+func (s Sessions) Family(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
 	shares := func(r event.Relation) bool { return r.Succeeds() || r == event.RelationSubagent }
 	var line []event.Session
 	for next := key; !holds(line, next); {
@@ -118,8 +118,8 @@ func (s *Store) Family(ctx context.Context, key event.SessionKey) ([]event.Sessi
 	return append(line, slices.DeleteFunc(below, func(s event.Session) bool { return holds(line, s.Key) })...), err
 }
 
-func (s *Store) sessionOrLink(ctx context.Context, key event.SessionKey) (event.Session, error) {
-	session, err := s.Session(ctx, key)
+func (s *database) sessionOrLink(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	session, err := s.sessions().Get(ctx, key)
 	if !errors.Is(err, ErrNotFound) {
 		return session, err
 	}

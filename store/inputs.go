@@ -17,8 +17,8 @@ const (
 // keptInputs is how many inputs of each kind are kept.
 const keptInputs = 200
 
-// AddInput puts text first in the history of its kind, once. Blank text is not kept.
-func (s *Store) AddInput(ctx context.Context, kind InputKind, text string) error {
+// Add puts text first in the history of its kind, once. Blank text is not kept.
+func (s Inputs) Add(ctx context.Context, kind InputKind, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (s *Store) AddInput(ctx context.Context, kind InputKind, text string) error
 	})
 }
 
-// Inputs returns the history of a kind, newest first.
-func (s *Store) Inputs(ctx context.Context, kind InputKind) ([]string, error) {
+// List returns the history of a kind, newest first.
+func (s Inputs) List(ctx context.Context, kind InputKind) ([]string, error) {
 	return collect(ctx, s.db, scanValue[string], `SELECT text FROM inputs WHERE kind = ? ORDER BY id DESC`, kind)
 }

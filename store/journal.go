@@ -11,8 +11,8 @@ import (
 	"reins/internal/event"
 )
 
-// AddEntry journals a new action or notice, and sets its ID and, unless it has one, its time.
-func (s *Store) AddEntry(ctx context.Context, e *event.Entry) error {
+// Add journals a new action or notice, and sets its ID and, unless it has one, its time.
+func (s Journal) Add(ctx context.Context, e *event.Entry) error {
 	after, err := s.anchorText(ctx, e.Session, e.AfterSeq)
 	if err != nil {
 		return err
@@ -27,9 +27,9 @@ func (s *Store) AddEntry(ctx context.Context, e *event.Entry) error {
 	})
 }
 
-// UpdateEntry journals how far an action has come, and links its successor, if it has one, to its
+// Update journals how far an action has come, and links its successor, if it has one, to its
 // session. The caller holds that session's lock.
-func (s *Store) UpdateEntry(ctx context.Context, e *event.Entry) error {
+func (s Journal) Update(ctx context.Context, e *event.Entry) error {
 	proof, err := s.anchorText(ctx, e.Session, e.ProofSeq)
 	if err != nil {
 		return err
@@ -62,8 +62,8 @@ type EntryFilter struct {
 	Last int
 }
 
-// Entries returns journal entries, oldest first.
-func (s *Store) Entries(ctx context.Context, filter EntryFilter) ([]event.Entry, error) {
+// List returns journal entries, oldest first.
+func (s Journal) List(ctx context.Context, filter EntryFilter) ([]event.Entry, error) {
 	var where conditions
 	where.addIf(filter.ID != 0, `id = ?`, filter.ID)
 	where.addIf(!filter.Session.IsZero(), `session = ? AND agent = ?`, filter.Session.ID, filter.Session.Agent)
@@ -88,9 +88,9 @@ func (s *Store) Entries(ctx context.Context, filter EntryFilter) ([]event.Entry,
 	return entries, nil
 }
 
-// Entry returns one journal entry, or ErrNotFound.
-func (s *Store) Entry(ctx context.Context, id int64) (event.Entry, error) {
-	entries, err := s.Entries(ctx, EntryFilter{ID: id, Last: 1})
+// Get returns one journal entry, or ErrNotFound.
+func (s Journal) Get(ctx context.Context, id int64) (event.Entry, error) {
+	entries, err := s.List(ctx, EntryFilter{ID: id, Last: 1})
 	if err != nil {
 		return event.Entry{}, err
 	}
@@ -115,11 +115,11 @@ func scanEntry(row scanner) (entryRow, error) {
 }
 
 // anchorText names the last event up to seq in a way that survives a rebuild.
-func (s *Store) anchorText(ctx context.Context, key event.SessionKey, seq int) (string, error) {
+func (s *database) anchorText(ctx context.Context, key event.SessionKey, seq int) (string, error) {
 	if seq == 0 {
 		return "", nil
 	}
-	events, err := s.Events(ctx, key, EventFilter{To: seq, Limit: 1, Last: true})
+	events, err := s.events().List(ctx, key, EventFilter{To: seq, Limit: 1, Last: true})
 	if err != nil || len(events) == 0 {
 		return "", err
 	}
@@ -127,7 +127,7 @@ func (s *Store) anchorText(ctx context.Context, key event.SessionKey, seq int) (
 	return string(text), err
 }
 
-func (s *Store) seqOfText(ctx context.Context, key event.SessionKey, text string) (int, error) {
+func (s *database) seqOfText(ctx context.Context, key event.SessionKey, text string) (int, error) {
 	if text == "" {
 		return 0, nil
 	}
@@ -135,5 +135,5 @@ func (s *Store) seqOfText(ctx context.Context, key event.SessionKey, text string
 	if err := json.Unmarshal([]byte(text), &anchor); err != nil {
 		return 0, err
 	}
-	return s.SeqOf(ctx, key, anchor)
+	return s.events().SeqOf(ctx, key, anchor)
 }

@@ -16,14 +16,14 @@ type Process struct {
 }
 
 // SaveProcess replaces what is known of a session's process.
-func (s *Store) SaveProcess(ctx context.Context, key event.SessionKey, facts []byte) error {
+func (s Journal) SaveProcess(ctx context.Context, key event.SessionKey, facts []byte) error {
 	return s.writeAbout(ctx, key, func(t *tx) error {
 		return t.exec(`INSERT OR REPLACE INTO processes (agent, session, facts) VALUES (?, ?, ?)`, key.Agent, key.ID, string(facts))
 	})
 }
 
 // Processes returns those that were saved after the one with this ID, oldest first.
-func (s *Store) Processes(ctx context.Context, afterID int64) ([]Process, error) {
+func (s Journal) Processes(ctx context.Context, afterID int64) ([]Process, error) {
 	return collect(ctx, s.db, func(row scanner) (Process, error) {
 		var p Process
 		err := row.Scan(&p.ID, &p.Session.Agent, &p.Session.ID, &p.Facts)

@@ -10,7 +10,7 @@ import (
 
 // Chain returns the sessions that read as one history with key, oldest first: those that it
 // succeeded by reset, restart or continuation, itself, and its latest line of successors.
-func (s *Store) Chain(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+func (s Sessions) Chain(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
 	chain, err := s.ancestors(ctx, key, event.Relation.Succeeds)
 	for err == nil {
 		var children []event.Session
@@ -28,7 +28,7 @@ func (s *Store) Chain(ctx context.Context, key event.SessionKey) ([]event.Sessio
 
 // Lineage returns the whole family of key: its first ancestor, then every descendant of that,
 // parents before their children.
-func (s *Store) Lineage(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+func (s Sessions) Lineage(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
 	all := func(event.Relation) bool { return true }
 	ancestors, err := s.ancestors(ctx, key, all)
 	if err != nil {
@@ -38,8 +38,8 @@ func (s *Store) Lineage(ctx context.Context, key event.SessionKey) ([]event.Sess
 }
 
 // Descendants returns key and all that descends from it through relations that follow accepts.
-func (s *Store) Descendants(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error) {
-	root, err := s.Session(ctx, key)
+func (s Sessions) Descendants(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error) {
+	root, err := s.Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +60,14 @@ func (s *Store) Descendants(ctx context.Context, key event.SessionKey, follow fu
 }
 
 // ancestors returns key last, after the ancestors that the archive has.
-func (s *Store) ancestors(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error) {
-	session, err := s.Session(ctx, key)
+func (s *database) ancestors(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error) {
+	session, err := s.sessions().Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	line := []event.Session{session}
 	for session.Parent != "" && follow(session.Relation) && !holds(line, session.ParentKey()) {
-		if session, err = s.Session(ctx, session.ParentKey()); errors.Is(err, ErrNotFound) {
+		if session, err = s.sessions().Get(ctx, session.ParentKey()); errors.Is(err, ErrNotFound) {
 			break
 		} else if err != nil {
 			return nil, err

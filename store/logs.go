@@ -42,7 +42,7 @@ func (s Stream) sameFile(other Stream) bool {
 
 // WriteRecords writes the log's bytes from the record of one event to the end of the line of another.
 // Zero is the first or the last event.
-func (s *Store) WriteRecords(ctx context.Context, key event.SessionKey, from, to int, w io.Writer) error {
+func (s Events) WriteRecords(ctx context.Context, key event.SessionKey, from, to int, w io.Writer) error {
 	type run struct{ stream, start, end, streamSize int64 }
 	runs, err := collect(ctx, s.db, func(row scanner) (run, error) {
 		var r run

@@ -57,7 +57,7 @@ func runScripts(t *tx, pattern string) error {
 }
 
 // migrate applies all missing steps in one transaction, so that a kill leaves the old version whole.
-func (s *Store) migrate(ctx context.Context, steps []migration) error {
+func (s *database) migrate(ctx context.Context, steps []migration) error {
 	s.writer.version = len(steps)
 	if version, err := versionOf(ctx, s.db, len(steps)); err != nil || version == len(steps) {
 		return err

@@ -28,7 +28,7 @@ func TestAMigrationThatIsKilledIsDoneAgainWhole(t *testing.T) {
 	s, err := Open(t.Context(), path, nil)
 	if err == nil {
 		defer s.Close()
-		err = s.RememberPath(t.Context(), "/kept")
+		err = s.ingest().RememberPath(t.Context(), "/kept")
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -60,7 +60,7 @@ func TestAMigrationThatIsKilledIsDoneAgainWhole(t *testing.T) {
 	if err := s.db.QueryRow(`SELECT path || length(note) FROM paths`).Scan(&kept); err != nil || kept != "/kept400000" {
 		t.Errorf("got %q, %v", kept, err)
 	}
-	if err := s.Check(t.Context()); err != nil {
+	if err := s.health().Check(t.Context()); err != nil {
 		t.Error(err)
 	}
 }

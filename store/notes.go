@@ -21,15 +21,15 @@ type Note struct {
 	anchor Anchor
 }
 
-// AddNote puts a note on the event at seq, or a bookmark if text is blank. It returns ErrNotFound
+// Add puts a note on the event at seq, or a bookmark if text is blank. It returns ErrNotFound
 // if there is no such event.
-func (s *Store) AddNote(ctx context.Context, key event.SessionKey, seq int, text string) (Note, error) {
-	return s.AddDatedNote(ctx, key, seq, text, time.Now())
+func (s Notes) Add(ctx context.Context, key event.SessionKey, seq int, text string) (Note, error) {
+	return s.AddDated(ctx, key, seq, text, time.Now())
 }
 
-// AddDatedNote is AddNote for one that was written at another time.
-func (s *Store) AddDatedNote(ctx context.Context, key event.SessionKey, seq int, text string, written time.Time) (Note, error) {
-	e, err := s.Event(ctx, key, seq)
+// AddDated is AddNote for one that was written at another time.
+func (s Notes) AddDated(ctx context.Context, key event.SessionKey, seq int, text string, written time.Time) (Note, error) {
+	e, err := s.events().Get(ctx, key, seq)
 	if err != nil {
 		return Note{}, err
 	}
@@ -41,8 +41,8 @@ func (s *Store) AddDatedNote(ctx context.Context, key event.SessionKey, seq int,
 	return note, err
 }
 
-// RemoveNote removes one of a session's notes, or returns ErrNotFound.
-func (s *Store) RemoveNote(ctx context.Context, key event.SessionKey, id int64) error {
+// Remove removes one of a session's notes, or returns ErrNotFound.
+func (s Notes) Remove(ctx context.Context, key event.SessionKey, id int64) error {
 	return s.write(ctx, func(t *tx) error {
 		removed, err := t.affect(`DELETE FROM notes WHERE id = ? AND session = ? AND agent = ?`, id, key.ID, key.Agent)
 		if err == nil && !removed {
@@ -52,20 +52,20 @@ func (s *Store) RemoveNote(ctx context.Context, key event.SessionKey, id int64) 
 	})
 }
 
-// Notes returns a session's notes and bookmarks, or with the zero key those of all sessions, in the
+// List returns a session's notes and bookmarks, or with the zero key those of all sessions, in the
 // order in which they were written.
-func (s *Store) Notes(ctx context.Context, key event.SessionKey) ([]Note, error) {
+func (s Notes) List(ctx context.Context, key event.SessionKey) ([]Note, error) {
 	var where conditions
 	where.addIf(!key.IsZero(), `session = ? AND agent = ?`, key.ID, key.Agent)
 	notes, err := s.readNotes(ctx, where)
 	for i := 0; err == nil && i < len(notes); i++ {
-		notes[i].Seq, err = s.SeqOf(ctx, notes[i].Session, notes[i].anchor)
+		notes[i].Seq, err = s.events().SeqOf(ctx, notes[i].Session, notes[i].anchor)
 	}
 	return notes, err
 }
 
 // readNotes leaves Seq to the caller.
-func (s *Store) readNotes(ctx context.Context, where conditions) ([]Note, error) {
+func (s *database) readNotes(ctx context.Context, where conditions) ([]Note, error) {
 	return collect(ctx, s.db, func(row scanner) (Note, error) {
 		var n Note
 		var created int64

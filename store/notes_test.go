@@ -35,27 +35,27 @@ func TestNotesAndTheSeenMarkStayWithTheirEventsThroughARebuild(t *testing.T) {
 	ctx, m, log := t.Context(), New(t), NewLog(1)
 	m.Append(log, log.Prompt("one"), log.Reply("noise"), log.Reply("two"), log.Reply("three"))
 	m.CatchUp()
-	note, err := m.AddNote(ctx, Key(log), 3, " about two ")
-	Must(t, errors.Join(err, m.MarkSeen(ctx, Key(log), 4), m.MarkSeen(ctx, Key(log), 1)))
-	if _, err := m.AddNote(ctx, Key(log), 5, "too far"); !errors.Is(err, store.ErrNotFound) {
+	note, err := m.Notes.Add(ctx, Key(log), 3, " about two ")
+	Must(t, errors.Join(err, m.Sessions.MarkSeen(ctx, Key(log), 4), m.Sessions.MarkSeen(ctx, Key(log), 1)))
+	if _, err := m.Notes.Add(ctx, Key(log), 5, "too far"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("a note on no event gives %v", err)
 	}
 
 	newer, err := store.Open(ctx, m.Path(), store.Formats{claude.Name: shorterFormat{m.Formats[claude.Name]}})
 	Must(t, err)
 	defer newer.Close()
-	Must(t, newer.Derive(ctx))
+	Must(t, newer.Ingest.Derive(ctx))
 
-	if notes, err := m.Notes(ctx, Key(log)); err != nil || len(notes) != 1 || notes[0].Seq != 2 || notes[0].Text != "about two" {
+	if notes, err := m.Notes.List(ctx, Key(log)); err != nil || len(notes) != 1 || notes[0].Seq != 2 || notes[0].Text != "about two" {
 		t.Errorf("the notes are %+v: %v", notes, err)
 	}
-	if seen, err := m.Seen(ctx, Key(log)); err != nil || seen != 3 {
+	if seen, err := m.Sessions.Seen(ctx, Key(log)); err != nil || seen != 3 {
 		t.Errorf("the operator saw up to %d: %v", seen, err)
 	}
-	if err := m.RemoveNote(ctx, Key(NewLog(2)), note.ID); !errors.Is(err, store.ErrNotFound) {
+	if err := m.Notes.Remove(ctx, Key(NewLog(2)), note.ID); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("removing another session's note gives %v", err)
 	}
-	if Must(t, m.RemoveNote(ctx, Key(log), note.ID)); m.Find("about") != nil {
+	if Must(t, m.Notes.Remove(ctx, Key(log), note.ID)); m.Find("about") != nil {
 		t.Error("a removed note is still found")
 	}
 }
@@ -67,8 +67,8 @@ func TestSearchFindsNotesUnderItsFilters(t *testing.T) {
 	m.Append(one, one.Prompt(said))
 	m.Append(other, other.Prompt("hello"))
 	m.CatchUp()
-	_, firstErr := m.AddNote(ctx, Key(one), 1, first)
-	_, secondErr := m.AddNote(ctx, Key(other), 1, second)
+	_, firstErr := m.Notes.Add(ctx, Key(one), 1, first)
+	_, secondErr := m.Notes.Add(ctx, Key(other), 1, second)
 	Must(t, errors.Join(firstErr, secondErr))
 	for search, want := range map[string][]string{
 		"retry":                       {second, first, said},
@@ -86,7 +86,7 @@ func TestSearchFindsNotesUnderItsFilters(t *testing.T) {
 		"retry tool:Bash":             nil,
 		"retry is:error":              nil,
 	} {
-		times, err := m.HitTimes(ctx, m.Query(search), store.SearchOptions{})
+		times, err := m.Index.HitTimes(ctx, m.Query(search), store.SearchOptions{})
 		if got := m.Find(search); !slices.Equal(got, want) || len(times) != len(want) || err != nil {
 			t.Errorf("%s finds %q and counts %d, want %q: %v", search, got, len(times), want, err)
 		}
@@ -94,7 +94,7 @@ func TestSearchFindsNotesUnderItsFilters(t *testing.T) {
 
 	var paged []string
 	for options := (store.SearchOptions{Limit: 1}); len(paged) < 5; {
-		hits, err := m.Search(ctx, m.Query("retry"), options)
+		hits, err := m.Index.Search(ctx, m.Query("retry"), options)
 		if Must(t, err); len(hits) != 1 {
 			break
 		}
@@ -108,16 +108,16 @@ func TestSearchFindsNotesUnderItsFilters(t *testing.T) {
 func TestInputsAreKeptOnceAndNewestFirst(t *testing.T) {
 	t.Parallel()
 	ctx, m := t.Context(), New(t)
-	Must(t, m.AddInput(ctx, store.InputSteer, "two\nlines"))
+	Must(t, m.Inputs.Add(ctx, store.InputSteer, "two\nlines"))
 	for i := range 202 {
-		Must(t, m.AddInput(ctx, store.InputQuery, strconv.Itoa(i)))
+		Must(t, m.Inputs.Add(ctx, store.InputQuery, strconv.Itoa(i)))
 	}
-	Must(t, errors.Join(m.AddInput(ctx, store.InputQuery, "200"), m.AddInput(ctx, store.InputQuery, " ")))
-	queries, err := m.Inputs(ctx, store.InputQuery)
+	Must(t, errors.Join(m.Inputs.Add(ctx, store.InputQuery, "200"), m.Inputs.Add(ctx, store.InputQuery, " ")))
+	queries, err := m.Inputs.List(ctx, store.InputQuery)
 	if err != nil || len(queries) != 200 || !slices.Equal(queries[:3], []string{"200", "201", "199"}) {
 		t.Errorf("the queries are %q: %v", queries, err)
 	}
-	if steers, err := m.Inputs(ctx, store.InputSteer); err != nil || !slices.Equal(steers, []string{"two\nlines"}) {
+	if steers, err := m.Inputs.List(ctx, store.InputSteer); err != nil || !slices.Equal(steers, []string{"two\nlines"}) {
 		t.Errorf("the steers are %q: %v", steers, err)
 	}
 }

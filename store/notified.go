@@ -8,7 +8,7 @@ import (
 )
 
 // ClaimNotification reports true to only the first of all processes that name the same occasion of a session.
-func (s *Store) ClaimNotification(ctx context.Context, key event.SessionKey, occasion string) (first bool, _ error) {
+func (s Journal) ClaimNotification(ctx context.Context, key event.SessionKey, occasion string) (first bool, _ error) {
 	const kept = 30 * 24 * time.Hour
 	now := time.Now()
 	err := s.write(ctx, func(t *tx) (err error) {

@@ -45,7 +45,7 @@ func TestANewerArchiveIsRefusedAlsoWhileOpen(t *testing.T) {
 	m := New(t)
 	_, err := openDirectly(t, m.Path()).Exec(`PRAGMA user_version = 99`)
 	Must(t, err)
-	if err := m.RememberPath(t.Context(), "/x"); !errors.Is(err, store.ErrNewerArchive) {
+	if err := m.Ingest.RememberPath(t.Context(), "/x"); !errors.Is(err, store.ErrNewerArchive) {
 		t.Errorf("a write gave %v", err)
 	}
 	if _, err := store.Open(t.Context(), m.Path(), nil); !errors.Is(err, store.ErrNewerArchive) {
@@ -73,6 +73,6 @@ func TestACommitIsSignalledToAnotherProcess(t *testing.T) {
 	t.Parallel()
 	m := New(t)
 	changes := Open(t, m.Home, m.Path()).Changes(t.Context())
-	Must(t, m.RememberPath(t.Context(), "/x"))
+	Must(t, m.Ingest.RememberPath(t.Context(), "/x"))
 	Eventually(t, "the change is signalled", func() bool { return len(changes) > 0 })
 }

@@ -40,7 +40,7 @@ func TestCopiedHistoryIsShownTwiceAndCountedOnceInAnyOrder(t *testing.T) {
 		first = m.Fingerprint()
 		m.WantTexts(Key(fork), "shared", "answer", "branch", "second")
 		for log, want := range map[*loggen.Session]string{parent: "1 1 ", fork: "1 1 " + parent.ID, grandchild: "1 0 " + fork.ID} {
-			s, err := m.Session(t.Context(), Key(log))
+			s, err := m.Sessions.Get(t.Context(), Key(log))
 			if got := fmt.Sprint(s.Prompts, s.Usage.Total().Calls, " ", s.Parent); err != nil || got != want {
 				t.Errorf("prompts, calls and parent are %q, want %q: %v", got, want, err)
 			}
@@ -57,13 +57,13 @@ func TestALinkOverridesTheLogAndMakesAChain(t *testing.T) {
 	t.Parallel()
 	m, old, fresh := New(t), NewLog(1), NewLog(2)
 	m.Append(old, old.Prompt("one"))
-	Must(t, m.Link(t.Context(), Key(fresh), old.ID, event.RelationReset))
-	Must(t, m.Link(t.Context(), Key(fresh), old.ID, event.RelationContinuation))
+	Must(t, m.Sessions.Link(t.Context(), Key(fresh), old.ID, event.RelationReset))
+	Must(t, m.Sessions.Link(t.Context(), Key(fresh), old.ID, event.RelationContinuation))
 	m.Append(fresh, fresh.Prompt("two"))
 	m.CatchUp()
-	Must(t, m.Rebuild(t.Context()))
+	Must(t, m.Ingest.Rebuild(t.Context()))
 	for _, from := range []*loggen.Session{old, fresh} {
-		chain, err := m.Chain(t.Context(), Key(from))
+		chain, err := m.Sessions.Chain(t.Context(), Key(from))
 		if err != nil || len(chain) != 2 || chain[0].Key != Key(old) || chain[1].Relation != event.RelationReset {
 			t.Errorf("the chain is %+v: %v", chain, err)
 		}
@@ -75,12 +75,12 @@ func TestAnAnchorSurvivesARebuild(t *testing.T) {
 	m, log := New(t), NewLog(1)
 	m.Append(log, log.Prompt("one"), log.Reply("two"), log.Prompt("three"))
 	m.CatchUp()
-	e, err := m.Event(t.Context(), Key(log), 2)
+	e, err := m.Events.Get(t.Context(), Key(log), 2)
 	Must(t, err)
-	Must(t, m.Rebuild(t.Context()))
+	Must(t, m.Ingest.Rebuild(t.Context()))
 	rekeyed := store.Anchor{Key: e.Anchor.Key + 1, Stream: e.Anchor.Stream, Offset: e.Anchor.Offset}
 	for _, anchor := range []store.Anchor{e.Anchor, rekeyed} {
-		if seq, err := m.SeqOf(t.Context(), Key(log), anchor); err != nil || seq != 2 {
+		if seq, err := m.Events.SeqOf(t.Context(), Key(log), anchor); err != nil || seq != 2 {
 			t.Errorf("%v names event %d: %v", anchor, seq, err)
 		}
 	}

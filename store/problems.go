@@ -40,7 +40,7 @@ func (d *derivation) recordProblems(stream int64, problems []Problem) error {
 }
 
 // Problems lists what was damaged or not understood, by path and line.
-func (s *Store) Problems(ctx context.Context) ([]Problem, error) {
+func (s Health) Problems(ctx context.Context) ([]Problem, error) {
 	problems, err := collect(ctx, s.db, func(row scanner) (Problem, error) {
 		var p Problem
 		err := row.Scan(&p.Session.Agent, &p.Session.ID, &p.Path, &p.Kind, &p.Detail, &p.Count, &p.Line, &p.Offset)
@@ -58,7 +58,7 @@ func (s *Store) Problems(ctx context.Context) ([]Problem, error) {
 	return problems, err
 }
 
-func (s *Store) unfinished(ctx context.Context) ([]Problem, error) {
+func (s *database) unfinished(ctx context.Context) ([]Problem, error) {
 	streams, err := collect(ctx, s.db, scanStream, selectStreams+`WHERE t.attachment IS NULL AND t.decoded > t.progress ->> 'offset'`)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ type Holding struct {
 }
 
 // Holdings returns what the archive has, by agent.
-func (s *Store) Holdings(ctx context.Context) (map[event.Agent]Holding, error) {
+func (s Health) Holdings(ctx context.Context) (map[event.Agent]Holding, error) {
 	holdings := map[event.Agent]Holding{}
 	err := eachRow(ctx, s.db, func(row scanner) error {
 		var agent event.Agent

@@ -14,7 +14,7 @@ import (
 const deriveStep = 8 * blockSize
 
 // Rebuild remakes everything that is derived from the raw chunks.
-func (s *Store) Rebuild(ctx context.Context) error {
+func (s Ingest) Rebuild(ctx context.Context) error {
 	err := s.writeWith(ctx, killSafe, func(t *tx) error {
 		revision, err := nextRevision(t)
 		if err != nil {
@@ -40,7 +40,7 @@ func (s *Store) Rebuild(ctx context.Context) error {
 
 // Derive finishes any rebuild that was cut short, and derives again the sessions that an older
 // decoder read. It costs next to nothing when there are none.
-func (s *Store) Derive(ctx context.Context) error {
+func (s Ingest) Derive(ctx context.Context) error {
 	if err := s.clearOutdated(ctx); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *Store) Derive(ctx context.Context) error {
 	return err
 }
 
-func (s *Store) clearOutdated(ctx context.Context) error {
+func (s *database) clearOutdated(ctx context.Context) error {
 	versions := map[event.Agent]int{}
 	for agent, format := range s.formats {
 		versions[agent] = format.Version()
@@ -112,7 +112,7 @@ func (d *derivation) clear(session *sessionRow) error {
 	return nil
 }
 
-func (s *Store) deriveSession(ctx context.Context, session event.SessionKey) error {
+func (s *database) deriveSession(ctx context.Context, session event.SessionKey) error {
 	for {
 		behind, err := collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ? AND t.decoded < t.size
 			ORDER BY t.sort_key, t.id LIMIT 1`, session.ID, session.Agent)
@@ -126,7 +126,7 @@ func (s *Store) deriveSession(ctx context.Context, session event.SessionKey) err
 }
 
 // deriveStream stops early, without an error, if another process is at the same work.
-func (s *Store) deriveStream(ctx context.Context, stream Stream) error {
+func (s *database) deriveStream(ctx context.Context, stream Stream) error {
 	seenAt, err := s.arrivals(ctx, stream)
 	if err != nil {
 		return err
@@ -146,14 +146,14 @@ func (s *Store) deriveStream(ctx context.Context, stream Stream) error {
 		if err != nil {
 			return err
 		}
-		if err := s.Commit(ctx, batch); err != nil || batch.Conflict {
+		if err := s.ingest().Commit(ctx, batch); err != nil || batch.Conflict {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) arrivals(ctx context.Context, stream Stream) (seenAt func(upTo int64) int64, _ error) {
+func (s *database) arrivals(ctx context.Context, stream Stream) (seenAt func(upTo int64) int64, _ error) {
 	type arrival struct{ upTo, time int64 }
 	all, err := collect(ctx, s.db, func(row scanner) (arrival, error) {
 		var a arrival

@@ -40,16 +40,16 @@ func TestANewDecoderImprovesLogsThatAreGone(t *testing.T) {
 	newer, err := store.Open(t.Context(), m.Path(), store.Formats{claude.Name: betterFormat{m.Formats[claude.Name]}})
 	Must(t, err)
 	defer newer.Close()
-	Must(t, newer.Derive(t.Context()))
+	Must(t, newer.Ingest.Derive(t.Context()))
 
-	if s, err := m.Session(t.Context(), Key(log)); err != nil || s.Title != "better" || s.Usage.Total().Calls != 1 {
+	if s, err := m.Sessions.Get(t.Context(), Key(log)); err != nil || s.Title != "better" || s.Usage.Total().Calls != 1 {
 		t.Errorf("got %+v, %v", s, err)
 	}
 	m.WantTexts(Key(log), "one", "two")
 	if hits := append(m.Find("one"), m.Find("tripwire")...); len(hits) != 1 {
 		t.Errorf("the index holds %q", hits)
 	}
-	if problems, err := m.Problems(t.Context()); err != nil || len(problems) != 1 || problems[0].Line != 2 ||
+	if problems, err := m.Health.Problems(t.Context()); err != nil || len(problems) != 1 || problems[0].Line != 2 ||
 		problems[0].Detail != "the decoder failed: out of range" {
 		t.Errorf("the problems are %+v: %v", problems, err)
 	}
@@ -61,11 +61,11 @@ func TestTheSlowerOfTwoReadersChangesNothing(t *testing.T) {
 	stream := store.Stream{Stream: event.Stream{Session: Key(log), Framing: event.FramingJSONLines}, Path: "log"}
 	line := log.Prompt("once")
 	for _, wantConflict := range []bool{false, true} {
-		appender, err := m.Store.Append(t.Context(), stream)
+		appender, err := m.Store.Ingest.Append(t.Context(), stream)
 		Must(t, err)
 		batch, err := appender.Prepare(store.Input{Data: line, Seen: log.Now, AtEnd: true})
 		Must(t, err)
-		if Must(t, m.Commit(t.Context(), batch)); batch.Conflict != wantConflict {
+		if Must(t, m.Ingest.Commit(t.Context(), batch)); batch.Conflict != wantConflict {
 			t.Errorf("conflict: %v", batch.Conflict)
 		}
 	}

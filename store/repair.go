@@ -48,7 +48,7 @@ func Repair(ctx context.Context, damaged, repaired string, formats Formats) (Sal
 			err = s.mendStreams(ctx, repaired+".orphans", &salvage)
 		}
 		if err == nil {
-			err = s.Rebuild(ctx)
+			err = s.ingest().Rebuild(ctx)
 		}
 		return errors.Join(err, s.Close())
 	})
@@ -147,7 +147,7 @@ func copyFile(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
-func (s *Store) salvageTables(ctx context.Context, wreck *sql.DB, salvage *Salvage) error {
+func (s *database) salvageTables(ctx context.Context, wreck *sql.DB, salvage *Salvage) error {
 	tables, err := collect(ctx, s.db, func(row scanner) (tableRescue, error) {
 		rescue := tableRescue{wreck: wreck}
 		err := row.Scan(&rescue.table, &rescue.withoutRowID, &rescue.columns, &rescue.width, &rescue.keyDescending)

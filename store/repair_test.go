@@ -23,11 +23,11 @@ func TestRepair(t *testing.T) {
 		Must(t, NewLog(seed).Fill(m.Home, 40_000))
 	}
 	m.CatchUp()
-	Must(t, m.Link(t.Context(), Key(NewLog(1)), NewLog(0).ID, event.RelationReset))
+	Must(t, m.Sessions.Link(t.Context(), Key(NewLog(1)), NewLog(0).ID, event.RelationReset))
 	want := m.Fingerprint()
 	backup := filepath.Join(t.TempDir(), "backup.db")
-	Must(t, m.Backup(t.Context(), backup))
-	if err := m.Backup(t.Context(), backup); !errors.Is(err, fs.ErrExist) {
+	Must(t, m.Health.Backup(t.Context(), backup))
+	if err := m.Health.Backup(t.Context(), backup); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("a second backup to the same file gave %v", err)
 	}
 	WantSame(t, Open(t, m.Home, backup).Fingerprint(), want)
@@ -87,7 +87,7 @@ func repair(t *testing.T, m *Machine, file []byte) (*Machine, store.Salvage) {
 	Must(t, os.WriteFile(path, file, 0o600))
 	damaged, err := store.Open(t.Context(), path, m.Formats)
 	if err == nil {
-		err = damaged.Check(t.Context())
+		err = damaged.Health.Check(t.Context())
 		Must(t, damaged.Close())
 	}
 	if !store.IsCorrupt(err) {
@@ -99,6 +99,6 @@ func repair(t *testing.T, m *Machine, file []byte) (*Machine, store.Salvage) {
 		t.Error("the damaged archive was changed")
 	}
 	repaired := Open(t, m.Home, path+".new")
-	Must(t, repaired.Check(t.Context()))
+	Must(t, repaired.Health.Check(t.Context()))
 	return repaired, salvage
 }

@@ -29,9 +29,9 @@ type RunWish struct {
 	Kind, Text string
 }
 
-// SaveRun writes a run together with those of its steps and baselines that are given. A run
+// Save writes a run together with those of its steps and baselines that are given. A run
 // without an ID is added, and gets one.
-func (s *Store) SaveRun(ctx context.Context, run *Run, steps []RunStep, baselines RunBaselines) error {
+func (s Runs) Save(ctx context.Context, run *Run, steps []RunStep, baselines RunBaselines) error {
 	return s.write(ctx, func(t *tx) error {
 		err := t.queryRow(`INSERT INTO runs VALUES (nullif(?, 0), ?, ?) ON CONFLICT DO UPDATE SET facts = excluded.facts RETURNING id`,
 			run.ID, run.Tree, string(run.Facts)).Scan(&run.ID)
@@ -62,8 +62,8 @@ type RunFilter struct {
 	Limit   int
 }
 
-// Runs lists runs, newest first.
-func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
+// List lists runs, newest first.
+func (s Runs) List(ctx context.Context, filter RunFilter) ([]Run, error) {
 	var where conditions
 	where.addIf(filter.ID != 0, `id = ?`, filter.ID)
 	where.addIf(filter.Tree != "", `tree = ?`, filter.Tree)
@@ -76,8 +76,8 @@ func (s *Store) Runs(ctx context.Context, filter RunFilter) ([]Run, error) {
 	}, `SELECT id, tree, facts FROM runs`+where.String()+` ORDER BY id DESC LIMIT ?`, append(where.args, sqlLimit(filter.Limit))...)
 }
 
-// RunSteps returns a run's steps in order.
-func (s *Store) RunSteps(ctx context.Context, run int64) ([]RunStep, error) {
+// Steps returns a run's steps in order.
+func (s Runs) Steps(ctx context.Context, run int64) ([]RunStep, error) {
 	return collect(ctx, s.db, func(row scanner) (RunStep, error) {
 		var step RunStep
 		err := row.Scan(&step.Number, &step.Session.Agent, &step.Session.ID, &step.Facts)
@@ -85,8 +85,8 @@ func (s *Store) RunSteps(ctx context.Context, run int64) ([]RunStep, error) {
 	}, `SELECT number, agent, session, facts FROM run_steps WHERE run = ? ORDER BY number`, run)
 }
 
-// RunBaselines returns all of a run's baselines.
-func (s *Store) RunBaselines(ctx context.Context, run int64) (RunBaselines, error) {
+// Baselines returns all of a run's baselines.
+func (s Runs) Baselines(ctx context.Context, run int64) (RunBaselines, error) {
 	baselines := RunBaselines{}
 	err := eachRow(ctx, s.db, func(row scanner) error {
 		var name string
@@ -98,21 +98,21 @@ func (s *Store) RunBaselines(ctx context.Context, run int64) (RunBaselines, erro
 	return baselines, err
 }
 
-// AddRunWish records a wish, and returns its ID.
-func (s *Store) AddRunWish(ctx context.Context, run int64, kind, text string) (id int64, err error) {
+// AddWish records a wish, and returns its ID.
+func (s Runs) AddWish(ctx context.Context, run int64, kind, text string) (id int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		return t.queryRow(`INSERT INTO run_wishes (run, kind, text) VALUES (?, ?, ?) RETURNING id`, run, kind, text).Scan(&id)
 	})
 	return id, err
 }
 
-// DropRunWish removes a wish that was fulfilled or withdrawn.
-func (s *Store) DropRunWish(ctx context.Context, id int64) error {
+// DropWish removes a wish that was fulfilled or withdrawn.
+func (s Runs) DropWish(ctx context.Context, id int64) error {
 	return s.write(ctx, func(t *tx) error { return t.exec(`DELETE FROM run_wishes WHERE id = ?`, id) })
 }
 
-// RunWishes returns a run's wishes, oldest first.
-func (s *Store) RunWishes(ctx context.Context, run int64) ([]RunWish, error) {
+// Wishes returns a run's wishes, oldest first.
+func (s Runs) Wishes(ctx context.Context, run int64) ([]RunWish, error) {
 	return collect(ctx, s.db, func(row scanner) (RunWish, error) {
 		var w RunWish
 		err := row.Scan(&w.ID, &w.Kind, &w.Text)

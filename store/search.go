@@ -42,7 +42,7 @@ type Hit struct {
 }
 
 // Search returns the hits that EachHit visits.
-func (s *Store) Search(ctx context.Context, q query.Query, options SearchOptions) ([]Hit, error) {
+func (s Index) Search(ctx context.Context, q query.Query, options SearchOptions) ([]Hit, error) {
 	var hits []Hit
 	err := s.EachHit(ctx, q, options, func(hit Hit) error {
 		hits = append(hits, hit)
@@ -51,7 +51,7 @@ func (s *Store) Search(ctx context.Context, q query.Query, options SearchOptions
 	return hits, err
 }
 
-func (s *Store) eachEventHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+func (s *database) eachEventHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
 	if options.Best {
 		return s.eachRanked(ctx, q, options, visit)
 	}
@@ -62,7 +62,7 @@ func (s *Store) eachEventHit(ctx context.Context, q query.Query, options SearchO
 	scan, done, total, found := q.NeedsScan(), 0, 0, 0
 	return s.eachCandidate(ctx, plan, options, func(e Event) (more bool, _ error) {
 		const progressEvery = 200
-		body, err := s.Body(ctx, e)
+		body, err := s.events().Body(ctx, e)
 		if done++; err == nil && scan && options.Progress != nil && done%progressEvery == 0 {
 			if total == 0 {
 				total, err = s.countCandidates(ctx, plan)
@@ -77,7 +77,7 @@ func (s *Store) eachEventHit(ctx context.Context, q query.Query, options SearchO
 	})
 }
 
-func (s *Store) eachRanked(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+func (s *database) eachRanked(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
 	type ranked struct {
 		Hit
 		score float64
@@ -96,7 +96,7 @@ func (s *Store) eachRanked(ctx context.Context, q query.Query, options SearchOpt
 	slices.SortStableFunc(hits, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
 	for i := 0; err == nil && i < len(hits) && (i < options.Limit || options.Limit == 0); i++ {
 		var body event.Body
-		if body, err = s.Body(ctx, hits[i].Event); err == nil {
+		if body, err = s.events().Body(ctx, hits[i].Event); err == nil {
 			hits[i].Text = body.Text
 			err = visit(hits[i].Hit)
 		}
@@ -104,7 +104,7 @@ func (s *Store) eachRanked(ctx context.Context, q query.Query, options SearchOpt
 	return err
 }
 
-func (s *Store) eventHitTimes(ctx context.Context, q query.Query, options SearchOptions) (times []time.Time, _ error) {
+func (s *database) eventHitTimes(ctx context.Context, q query.Query, options SearchOptions) (times []time.Time, _ error) {
 	defer func() { slices.SortFunc(times, func(a, b time.Time) int { return b.Compare(a) }) }()
 	options.Best, options.Limit = false, 0
 	if q.NeedsScan() {
@@ -127,12 +127,12 @@ func (s *Store) eventHitTimes(ctx context.Context, q query.Query, options Search
 
 const matchingEvents = ` FROM words w CROSS JOIN events e ON e.id = w.rowid`
 
-func (s *Store) countCandidates(ctx context.Context, plan searchPlan) (int, error) {
+func (s *database) countCandidates(ctx context.Context, plan searchPlan) (int, error) {
 	return scanValue[int](s.db.QueryRowContext(ctx, `SELECT count(*)`+matchingEvents+plan.where.String(), plan.where.args...))
 }
 
 // eachCandidate reads in pages, so that a long scan holds no transaction open.
-func (s *Store) eachCandidate(ctx context.Context, plan searchPlan, options SearchOptions, visit func(Event) (bool, error)) error {
+func (s *database) eachCandidate(ctx context.Context, plan searchPlan, options SearchOptions, visit func(Event) (bool, error)) error {
 	const largestPage = 2000
 	pageSize := largestPage
 	if options.Limit > 0 {

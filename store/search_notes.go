@@ -16,7 +16,7 @@ var errEnough = errors.New("enough hits")
 // EachHit visits the events and the notes that match. History that a fork copied is found once.
 // A note is a hit of event.KindNote at its event's Seq, with the time at which it was written.
 // With options.Best, notes come first.
-func (s *Store) EachHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
+func (s Index) EachHit(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
 	notes, err := s.noteHits(ctx, q, options)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (s *Store) EachHit(ctx context.Context, q query.Query, options SearchOption
 }
 
 // HitTimes returns the time of every hit that EachHit would visit, newest first.
-func (s *Store) HitTimes(ctx context.Context, q query.Query, options SearchOptions) ([]time.Time, error) {
+func (s Index) HitTimes(ctx context.Context, q query.Query, options SearchOptions) ([]time.Time, error) {
 	var times []time.Time
 	notes, err := s.noteHits(ctx, q, options)
 	if q, wanted := withoutNotes(q); wanted && err == nil {
@@ -77,7 +77,7 @@ func withoutNotes(q query.Query) (_ query.Query, wanted bool) {
 func isNote(kind event.Kind) bool { return kind == event.KindNote }
 
 // noteHits returns the notes that match, newest first. They are few, so they need no index.
-func (s *Store) noteHits(ctx context.Context, q query.Query, options SearchOptions) ([]Hit, error) {
+func (s *database) noteHits(ctx context.Context, q query.Query, options SearchOptions) ([]Hit, error) {
 	if !q.Kinds.Passes(isNote) || len(q.Tools.Only)+len(q.Errors.Only) > 0 {
 		return nil, nil
 	}
@@ -113,12 +113,12 @@ func (s *Store) noteHits(ctx context.Context, q query.Query, options SearchOptio
 }
 
 // noteEvent describes a note. Body and Raw read the event that it is on.
-func (s *Store) noteEvent(ctx context.Context, note Note) (Event, error) {
-	seq, err := s.SeqOf(ctx, note.Session, note.anchor)
+func (s *database) noteEvent(ctx context.Context, note Note) (Event, error) {
+	seq, err := s.events().SeqOf(ctx, note.Session, note.anchor)
 	if err != nil {
 		return Event{}, err
 	}
-	on, err := s.Event(ctx, note.Session, max(seq, 1))
+	on, err := s.events().Get(ctx, note.Session, max(seq, 1))
 	return Event{Session: note.Session, Seq: on.Seq, Time: note.CreatedAt, Kind: event.KindNote, Summary: summarise(note.Text, summarySize),
 		Anchor: on.Anchor, row: on.row, layout: on.layout}, err
 }

@@ -20,7 +20,7 @@ type searchPlan struct {
 	hopeless bool
 }
 
-func (s *Store) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
+func (s *database) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
 	plan := searchPlan{}
 	sessions, narrowed, err := s.sessionsFor(ctx, q, options)
 	if plan.hopeless = narrowed && len(sessions) == 0; err != nil || plan.hopeless {
@@ -42,7 +42,7 @@ func (s *Store) planSearch(ctx context.Context, q query.Query, options SearchOpt
 	return plan, nil
 }
 
-func (s *Store) sessionsFor(ctx context.Context, q query.Query, options SearchOptions) (ids []int64, narrowed bool, _ error) {
+func (s *database) sessionsFor(ctx context.Context, q query.Query, options SearchOptions) (ids []int64, narrowed bool, _ error) {
 	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && options.Within == nil && options.WithinCwd == "" {
 		return nil, false, nil
 	}

@@ -71,7 +71,7 @@ func TestSearch(t *testing.T) {
 
 	pattern, err := query.ParseRegex(`ai?n\.g kind:prompt`, time.Now())
 	Must(t, err)
-	if hits, err := m.Search(t.Context(), pattern, store.SearchOptions{}); err != nil || len(hits) != 1 || hits[0].Text != open {
+	if hits, err := m.Index.Search(t.Context(), pattern, store.SearchOptions{}); err != nil || len(hits) != 1 || hits[0].Text != open {
 		t.Errorf("the pattern found %v, %v", hits, err)
 	}
 }
@@ -82,7 +82,7 @@ func TestBestFirstAndPaging(t *testing.T) {
 	m.Append(log, log.Reply("flaky flaky test"), log.Reply("flaky "+log.Text(3000)), log.Reply(log.Text(500)+" flaky"))
 	m.CatchUp()
 	seqs := func(options store.SearchOptions) (seqs []int, last store.Position) {
-		hits, err := m.Search(t.Context(), m.Query("flaky"), options)
+		hits, err := m.Index.Search(t.Context(), m.Query("flaky"), options)
 		Must(t, err)
 		for _, hit := range hits {
 			seqs, last = append(seqs, hit.Seq), hit.Position
@@ -121,7 +121,7 @@ func TestManySessionsNarrowASearchAsFewDo(t *testing.T) {
 	}
 	m.CatchUp()
 	for _, count := range []int{3, 68} {
-		if hits, err := m.Search(t.Context(), m.Query("hello"), store.SearchOptions{Within: within[:count]}); err != nil || len(hits) != count {
+		if hits, err := m.Index.Search(t.Context(), m.Query("hello"), store.SearchOptions{Within: within[:count]}); err != nil || len(hits) != count {
 			t.Errorf("%d hits in %d sessions: %v", len(hits), count, err)
 		}
 	}
@@ -140,7 +140,7 @@ func FuzzSearch(f *testing.F) {
 		if err != nil {
 			t.Skip()
 		}
-		if hits, err := m.Search(t.Context(), q, store.SearchOptions{}); err != nil || (len(hits) == 1) != q.Matches(text) {
+		if hits, err := m.Index.Search(t.Context(), q, store.SearchOptions{}); err != nil || (len(hits) == 1) != q.Matches(text) {
 			t.Errorf("the index gave %d hits and %v, and the text matches: %v", len(hits), err, q.Matches(text))
 		}
 	})

@@ -9,7 +9,7 @@ import (
 )
 
 // Seen returns the last event of a session that the operator saw, or zero if they saw none.
-func (s *Store) Seen(ctx context.Context, key event.SessionKey) (int, error) {
+func (s Sessions) Seen(ctx context.Context, key event.SessionKey) (int, error) {
 	var anchor Anchor
 	err := s.db.QueryRowContext(ctx, `SELECT key, stream, start FROM seen WHERE session = ? AND agent = ?`, key.ID, key.Agent).
 		Scan(&anchor.Key, &anchor.Stream, &anchor.Offset)
@@ -18,16 +18,16 @@ func (s *Store) Seen(ctx context.Context, key event.SessionKey) (int, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	return s.SeqOf(ctx, key, anchor)
+	return s.events().SeqOf(ctx, key, anchor)
 }
 
 // MarkSeen records that the operator has seen a session up to the event at seq. The mark never moves
 // back, and a call that would not move it writes nothing and does not signal Changes.
-func (s *Store) MarkSeen(ctx context.Context, key event.SessionKey, seq int) error {
+func (s Sessions) MarkSeen(ctx context.Context, key event.SessionKey, seq int) error {
 	if seen, err := s.Seen(ctx, key); err != nil || seq <= seen {
 		return err
 	}
-	e, err := s.Event(ctx, key, seq)
+	e, err := s.events().Get(ctx, key, seq)
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ func notFound(err error, key event.SessionKey) error {
 	return err
 }
 
-// Session returns one session, or ErrNotFound.
-func (s *Store) Session(ctx context.Context, key event.SessionKey) (event.Session, error) {
+// Get returns one session, or ErrNotFound.
+func (s Sessions) Get(ctx context.Context, key event.SessionKey) (event.Session, error) {
 	session, err := scanSession(s.db.QueryRowContext(ctx, selectSessions+`WHERE name = ? AND agent = ?`, key.ID, key.Agent))
 	return session, notFound(err, key)
 }
@@ -60,8 +60,8 @@ type SessionFilter struct {
 	Limit     int
 }
 
-// Sessions lists sessions, subagents included, the most recently active first.
-func (s *Store) Sessions(ctx context.Context, filter SessionFilter) ([]event.Session, error) {
+// List lists sessions, subagents included, the most recently active first.
+func (s Sessions) List(ctx context.Context, filter SessionFilter) ([]event.Session, error) {
 	var where conditions
 	where.addIf(!filter.WithEmpty, `last_seq > 0`)
 	where.addIf(filter.Agent != "", `+agent = ?`, filter.Agent)
@@ -73,13 +73,13 @@ func (s *Store) Sessions(ctx context.Context, filter SessionFilter) ([]event.Ses
 }
 
 // Children returns the sessions whose parent is key, oldest first.
-func (s *Store) Children(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+func (s Sessions) Children(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
 	return collect(ctx, s.db, scanSession, selectSessions+`WHERE parent = ? AND parent != '' AND +agent = ? ORDER BY updated_at, name`,
 		key.ID, key.Agent)
 }
 
 // Link records lineage that no log tells. The child need not have a log yet.
-func (s *Store) Link(ctx context.Context, child event.SessionKey, parentID string, relation event.Relation) error {
+func (s Sessions) Link(ctx context.Context, child event.SessionKey, parentID string, relation event.Relation) error {
 	return s.write(ctx, func(t *tx) error { return link(t, child, parentID, relation) })
 }
 
@@ -100,6 +100,6 @@ func link(t *tx, child event.SessionKey, parentID string, relation event.Relatio
 }
 
 // LatestRevision rises whenever any session changes.
-func (s *Store) LatestRevision(ctx context.Context) (int64, error) {
+func (s Sessions) LatestRevision(ctx context.Context) (int64, error) {
 	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT revision FROM counters`))
 }

@@ -26,8 +26,26 @@ var ErrNotFound = errors.New("not in the archive")
 // Formats are the decoders that the store is handed, by agent.
 type Formats map[event.Agent]event.Format
 
-// Store is an open archive. It is safe for concurrent use.
+// Store is an open archive. Its methods are grouped by subject, so that a user can be handed only
+// the ones that it needs. It is safe for concurrent use.
 type Store struct {
+	*database
+	Sessions Sessions
+	Events   Events
+	Index    Index
+	Spending Spending
+	Journal  Journal
+	Guards   Guards
+	Runs     Runs
+	Notes    Notes
+	Inputs   Inputs
+	Ingest   Ingest
+	Privacy  Privacy
+	Health   Health
+}
+
+// database is what all subjects share.
+type database struct {
 	path    string
 	formats Formats
 	db      *sql.DB
@@ -57,8 +75,8 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, formats: formats, db: db, bell: newBell(path + ".changed"),
-		chunks: &chunkCache{}, bodies: &bodyCache{}}
+	s := newStore(&database{path: path, formats: formats, db: db, bell: newBell(path + ".changed"),
+		chunks: &chunkCache{}, bodies: &bodyCache{}})
 	s.writer = newWriter(db, path, s.Lock("write"))
 	if err := s.migrate(ctx, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -100,16 +118,16 @@ func (s *Store) Close() error {
 }
 
 // Path returns the archive's file.
-func (s *Store) Path() string { return s.path }
+func (s *database) Path() string { return s.path }
 
 // Lock returns a new handle on the named lock that all users of this archive share. The system
 // releases it when its holder dies.
-func (s *Store) Lock(name string) *flock.Flock {
+func (s *database) Lock(name string) *flock.Flock {
 	return flock.New(s.path+"."+url.PathEscape(name)+".lock", flock.SetPermissions(0o600))
 }
 
 // Size returns the bytes that the archive takes once its write-ahead log is folded in.
-func (s *Store) Size(ctx context.Context) (int64, error) {
+func (s *database) Size(ctx context.Context) (int64, error) {
 	var size int64
 	err := s.db.QueryRowContext(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&size)
 	return size, err

@@ -15,7 +15,7 @@ type Tally struct {
 }
 
 // Tally counts the events in a range.
-func (s *Store) Tally(ctx context.Context, key event.SessionKey, span SeqRange) (Tally, error) {
+func (s Events) Tally(ctx context.Context, key event.SessionKey, span SeqRange) (Tally, error) {
 	var tally Tally
 	var last int64
 	err := s.db.QueryRowContext(ctx, `SELECT calls, errors, coalesce((SELECT time FROM events WHERE id = latest), 0) FROM (

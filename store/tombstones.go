@@ -29,12 +29,12 @@ func buried(ctx context.Context, db querier, digest string) (bool, error) {
 }
 
 // Forgotten reports whether Forget removed a session.
-func (s *Store) Forgotten(ctx context.Context, key event.SessionKey) (bool, error) {
+func (s Privacy) Forgotten(ctx context.Context, key event.SessionKey) (bool, error) {
 	return buried(ctx, s.db, tombstone("", key))
 }
 
 // writeAbout keeps a process that has not noticed a Forget from writing the session's words back.
-func (s *Store) writeAbout(ctx context.Context, key event.SessionKey, change func(*tx) error) error {
+func (s *database) writeAbout(ctx context.Context, key event.SessionKey, change func(*tx) error) error {
 	return s.write(ctx, func(t *tx) error {
 		if forgotten, err := buried(t.ctx, t, tombstone("", key)); err != nil {
 			return err
@@ -46,20 +46,20 @@ func (s *Store) writeAbout(ctx context.Context, key event.SessionKey, change fun
 }
 
 // Exclude names the folders whose sessions are withheld. Call it before anything else.
-func (s *Store) Exclude(folders []string) { s.excluded = slices.Sorted(slices.Values(folders)) }
+func (s Privacy) Exclude(folders []string) { s.excluded = slices.Sorted(slices.Values(folders)) }
 
 // HasExclusions reports whether any folder is excluded.
-func (s *Store) HasExclusions() bool { return len(s.excluded) > 0 }
+func (s Privacy) HasExclusions() bool { return len(s.excluded) > 0 }
 
 // Excludes reports whether a path is in an excluded folder.
-func (s *Store) Excludes(path string) bool {
+func (s Privacy) Excludes(path string) bool {
 	return slices.ContainsFunc(s.excluded, func(folder string) bool { return InFolder(path, folder) })
 }
 
-func (s *Store) salt() string { return strings.Join(s.excluded, "\x00") }
+func (s *database) salt() string { return strings.Join(s.excluded, "\x00") }
 
 // Withheld reports whether a session was forgotten, or Withhold was called for it.
-func (s *Store) Withheld(ctx context.Context, key event.SessionKey) (bool, error) {
+func (s Privacy) Withheld(ctx context.Context, key event.SessionKey) (bool, error) {
 	if forgotten, err := s.Forgotten(ctx, key); err != nil || forgotten || !s.HasExclusions() {
 		return forgotten, err
 	}
@@ -67,7 +67,7 @@ func (s *Store) Withheld(ctx context.Context, key event.SessionKey) (bool, error
 }
 
 // Withhold keeps a session out for as long as the same folders are excluded or, if none are, for good.
-func (s *Store) Withhold(ctx context.Context, key event.SessionKey) error {
+func (s Privacy) Withhold(ctx context.Context, key event.SessionKey) error {
 	return s.writeWith(ctx, killSafe, func(t *tx) error {
 		return t.exec(`INSERT OR IGNORE INTO tombstones VALUES (?)`, tombstone(s.salt(), key))
 	})
@@ -75,7 +75,7 @@ func (s *Store) Withhold(ctx context.Context, key event.SessionKey) error {
 
 // Veiled returns the name for the stamp and checkpoint of a file from which something is withheld.
 // It does not tell the path, and changes with the excluded folders.
-func (s *Store) Veiled(path string) string { return veil(s.salt(), path) }
+func (s Privacy) Veiled(path string) string { return veil(s.salt(), path) }
 
 // Clues are what a batch tells of its session, before it is committed.
 type Clues struct {

@@ -37,7 +37,7 @@ const (
 )
 
 // Usage returns spend, with each model call counted once, in the session that owns it.
-func (s *Store) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, error) {
+func (s Spending) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, error) {
 	where, source, grouping := filter.conditions(), sumsOfSpending, ""
 	if toMillis(filter.Since)%quarterMillis != 0 || toMillis(filter.Until)%quarterMillis != 0 {
 		where.addIf(true, ownedCall)
@@ -72,7 +72,7 @@ type ModelCall struct {
 }
 
 // ModelCalls returns the calls that the filter passes, oldest first.
-func (s *Store) ModelCalls(ctx context.Context, filter UsageFilter) ([]ModelCall, error) {
+func (s Spending) ModelCalls(ctx context.Context, filter UsageFilter) ([]ModelCall, error) {
 	where := filter.conditions()
 	where.addIf(true, ownedCall)
 	return collect(ctx, s.db, func(row scanner) (ModelCall, error) {

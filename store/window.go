@@ -58,9 +58,9 @@ func (w Window) rewound(seq int) bool {
 }
 
 // Window works out what the model sees from the session's prompts and compactions.
-func (s *Store) Window(ctx context.Context, key event.SessionKey) (Window, error) {
+func (s Events) Window(ctx context.Context, key event.SessionKey) (Window, error) {
 	var window Window
-	marks, err := s.Events(ctx, key, EventFilter{Kinds: []event.Kind{event.KindPrompt, event.KindCompaction}})
+	marks, err := s.List(ctx, key, EventFilter{Kinds: []event.Kind{event.KindPrompt, event.KindCompaction}})
 	if err != nil {
 		return window, err
 	}

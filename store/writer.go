@@ -49,11 +49,11 @@ func newWriter(db *sql.DB, path string, turnstile *flock.Flock) *writer {
 }
 
 // write runs change in one transaction that is on disk when it returns, then signals Changes.
-func (s *Store) write(ctx context.Context, change func(*tx) error) error {
+func (s *database) write(ctx context.Context, change func(*tx) error) error {
 	return s.writeWith(ctx, durable, change)
 }
 
-func (s *Store) writeWith(ctx context.Context, level durability, change func(*tx) error) error {
+func (s *database) writeWith(ctx context.Context, level durability, change func(*tx) error) error {
 	err := s.writer.transact(ctx, level, func(t *tx) error {
 		var version int
 		if err := t.queryRow(`PRAGMA user_version`).Scan(&version); err != nil {

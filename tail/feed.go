@@ -30,7 +30,7 @@ func (t *Tailer) feed(path string) *feed {
 func (f *feed) Cursor(ctx context.Context, sessionID string) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	stream, _, err := f.store.LastStream(ctx, f.path, sessionID)
+	stream, _, err := f.store.Ingest.LastStream(ctx, f.path, sessionID)
 	f.told[sessionID] = stream.Cursor
 	delete(f.held, sessionID)
 	return stream.Cursor, err
@@ -40,7 +40,7 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	id := description.Session.ID
-	stream, known, err := f.store.LastStream(ctx, f.path, id)
+	stream, known, err := f.store.Ingest.LastStream(ctx, f.path, id)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 	if admitted, err := f.admit(ctx, stream, lines); !admitted {
 		return err
 	}
-	appender, err := f.store.Append(ctx, stream)
+	appender, err := f.store.Ingest.Append(ctx, stream)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 	if err != nil {
 		return err
 	}
-	if err := f.store.Commit(ctx, batch); err != nil {
+	if err := f.store.Ingest.Commit(ctx, batch); err != nil {
 		return err
 	}
 	if batch.Conflict {
@@ -74,7 +74,7 @@ func (f *feed) Append(ctx context.Context, description event.Stream, lines []byt
 }
 
 func (f *feed) Checkpoint(ctx context.Context) (string, error) {
-	return f.store.Checkpoint(ctx, f.name())
+	return f.store.Ingest.Checkpoint(ctx, f.name())
 }
 
 func (f *feed) SetCheckpoint(ctx context.Context, checkpoint string) error {
@@ -83,5 +83,5 @@ func (f *feed) SetCheckpoint(ctx context.Context, checkpoint string) error {
 	if len(f.held) > 0 {
 		return nil
 	}
-	return f.store.SetCheckpoint(ctx, f.name(), checkpoint)
+	return f.store.Ingest.SetCheckpoint(ctx, f.name(), checkpoint)
 }

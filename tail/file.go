@@ -59,7 +59,7 @@ func (t *Tailer) stampAs(ctx context.Context, name string, l logFile) error {
 	if !l.settled {
 		return nil
 	}
-	return t.store.SetStamp(ctx, name, l.stamp())
+	return t.store.Ingest.SetStamp(ctx, name, l.stamp())
 }
 
 // fileReader reads one file from where the archive stops.
@@ -85,11 +85,11 @@ func (t *Tailer) readFile(ctx context.Context, l logFile, source agent.FileSourc
 		err = r.admit(ctx, stream)
 	}
 	if errors.Is(err, errWithheld) {
-		return t.stampAs(ctx, t.store.Veiled(l.path), l)
+		return t.stampAs(ctx, t.store.Privacy.Veiled(l.path), l)
 	} else if err != nil {
 		return err
 	}
-	appender, err := t.store.Append(ctx, stream)
+	appender, err := t.store.Ingest.Append(ctx, stream)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (r *fileReader) prepare(appender *store.Appender, data []byte, size int64, 
 
 // locate returns the stream that the file continues, or a new one, with the content at its end.
 func (r *fileReader) locate(ctx context.Context, source agent.FileSource) (store.Stream, error) {
-	last, known, err := r.store.LastStream(ctx, r.log.path, "")
+	last, known, err := r.store.Ingest.LastStream(ctx, r.log.path, "")
 	if err != nil {
 		return last, err
 	}
@@ -173,7 +173,7 @@ func (r *fileReader) continues(stream store.Stream) (bool, error) {
 
 // adopt finds the stream of a file that was moved or packed, so that it is not archived twice.
 func (r *fileReader) adopt(ctx context.Context, description event.Stream) (_ store.Stream, found bool, _ error) {
-	streams, err := r.store.Streams(ctx, description.Session)
+	streams, err := r.store.Ingest.Streams(ctx, description.Session)
 	if err != nil {
 		return store.Stream{}, false, err
 	}
@@ -190,7 +190,7 @@ func (r *fileReader) adopt(ctx context.Context, description event.Stream) (_ sto
 		if continues, err := r.continues(stream); err != nil {
 			return stream, false, err
 		} else if continues {
-			err := r.store.MoveStream(ctx, stream, r.log.path)
+			err := r.store.Ingest.MoveStream(ctx, stream, r.log.path)
 			stream.Path = r.log.path
 			return stream, true, err
 		}

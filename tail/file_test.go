@@ -49,7 +49,7 @@ func TestAChangedFileLosesNothingAndDoublesNothing(t *testing.T) {
 			Must(t, change.apply(m, log.Path(m.Home)))
 			m.CatchUp()
 			m.WantTexts(Key(log), "one", "two", "six")
-			if streams, err := m.Streams(t.Context(), Key(log)); err != nil || len(streams) != change.generations {
+			if streams, err := m.Ingest.Streams(t.Context(), Key(log)); err != nil || len(streams) != change.generations {
 				t.Errorf("%d streams, want %d: %v", len(streams), change.generations, err)
 			}
 			if report := m.CatchUp(); report.Bytes != 0 {
@@ -94,7 +94,7 @@ func TestDamageIsNamedAndItsBytesAreKept(t *testing.T) {
 	m.Append(log, content)
 	m.CatchUp()
 	m.WantTexts(Key(log), "one", "two", "type: novel\ntimestamp: noon", "three")
-	problems, err := m.Problems(t.Context())
+	problems, err := m.Health.Problems(t.Context())
 	Must(t, err)
 	var got []string
 	for _, p := range problems {
@@ -104,9 +104,9 @@ func TestDamageIsNamedAndItsBytesAreKept(t *testing.T) {
 		"5 damaged: the log ends in NUL bytes"}; !slices.Equal(got, want) {
 		t.Errorf("the problems are %q", got)
 	}
-	streams, _ := m.Streams(t.Context(), Key(log))
+	streams, _ := m.Ingest.Streams(t.Context(), Key(log))
 	var raw bytes.Buffer
-	if Must(t, m.WriteStream(t.Context(), streams[0], &raw)); !bytes.Equal(raw.Bytes(), content) {
+	if Must(t, m.Events.WriteStream(t.Context(), streams[0], &raw)); !bytes.Equal(raw.Bytes(), content) {
 		t.Errorf("the archive holds %q", raw.Bytes())
 	}
 }
@@ -170,7 +170,7 @@ func TestATextLogKeepsEqualLinesAndShowsItsUnfinishedOne(t *testing.T) {
 }
 
 func onlySession(t *testing.T, m *Machine) event.SessionKey {
-	sessions, err := m.Sessions(t.Context(), store.SessionFilter{})
+	sessions, err := m.Sessions.List(t.Context(), store.SessionFilter{})
 	if err != nil || len(sessions) != 1 {
 		t.Fatalf("the sessions are %+v: %v", sessions, err)
 	}
@@ -204,7 +204,7 @@ func TestANamedFileThatCannotBeReadIsRefusedWithTheCause(t *testing.T) {
 			t.Errorf("%s gave %v, want %q", path, err, want)
 		}
 	}
-	if paths, err := m.Paths(t.Context()); len(paths) > 0 || err != nil {
+	if paths, err := m.Ingest.Paths(t.Context()); len(paths) > 0 || err != nil {
 		t.Errorf("remembered %q: %v", paths, err)
 	}
 }

@@ -36,7 +36,7 @@ func (t *Tailer) roots(ctx context.Context) ([]root, error) {
 			}
 		}
 	}
-	named, err := t.store.Paths(ctx)
+	named, err := t.store.Ingest.Paths(ctx)
 	for _, path := range named {
 		roots = append(roots, root{path: path})
 	}

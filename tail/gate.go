@@ -18,21 +18,21 @@ var (
 // probe, which decodes the start of the stream and keeps nothing. moreToCome says that other logs
 // are being read, among which a subagent's parent may be.
 func admit(ctx context.Context, archive *store.Store, stream store.Stream, moreToCome bool, probe func() (store.Clues, error)) error {
-	if stream.Size > 0 && !archive.HasExclusions() {
+	if stream.Size > 0 && !archive.Privacy.HasExclusions() {
 		return nil
 	}
-	if withheld, err := archive.Withheld(ctx, stream.Session); err != nil {
+	if withheld, err := archive.Privacy.Withheld(ctx, stream.Session); err != nil {
 		return err
 	} else if withheld {
 		return errWithheld
 	}
-	if known, err := archive.Session(ctx, stream.Session); err == nil && archive.Excludes(known.Cwd) {
+	if known, err := archive.Sessions.Get(ctx, stream.Session); err == nil && archive.Privacy.Excludes(known.Cwd) {
 		return errWithheld
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	// Without exclusions only a forgotten parent matters, and in most archives there is none.
-	if erasures, err := archive.Erasures(ctx); err != nil || erasures == 0 && !archive.HasExclusions() {
+	if erasures, err := archive.Privacy.Erasures(ctx); err != nil || erasures == 0 && !archive.Privacy.HasExclusions() {
 		return err
 	}
 	clues, err := probe()
@@ -44,19 +44,19 @@ func admit(ctx context.Context, archive *store.Store, stream store.Stream, moreT
 
 func admitNew(ctx context.Context, archive *store.Store, stream store.Stream, clues store.Clues, moreToCome bool) (err error) {
 	parent, isSubagent := event.SessionKey{Agent: stream.Session.Agent, ID: clues.Parent}, clues.Relation == event.RelationSubagent
-	withheld := archive.Excludes(clues.Cwd) || archive.Excludes(stream.Path)
+	withheld := archive.Privacy.Excludes(clues.Cwd) || archive.Privacy.Excludes(stream.Path)
 	if isSubagent && !withheld {
-		if withheld, err = archive.Withheld(ctx, parent); err != nil {
+		if withheld, err = archive.Privacy.Withheld(ctx, parent); err != nil {
 			return err
 		}
 	}
 	switch {
 	case withheld:
-		if err := archive.Withhold(ctx, stream.Session); err != nil {
+		if err := archive.Privacy.Withhold(ctx, stream.Session); err != nil {
 			return err
 		}
 		return errWithheld
-	case !archive.HasExclusions():
+	case !archive.Privacy.HasExclusions():
 		return nil
 	case isSubagent:
 		return admitSubagent(ctx, archive, parent, moreToCome || clues.Cwd == "")
@@ -72,13 +72,13 @@ func admitNew(ctx context.Context, archive *store.Store, stream store.Stream, cl
 
 // admitSubagent goes by the parent, since a subagent may run in a folder of its own.
 func admitSubagent(ctx context.Context, archive *store.Store, parent event.SessionKey, awaitParent bool) error {
-	known, err := archive.Session(ctx, parent)
+	known, err := archive.Sessions.Get(ctx, parent)
 	switch {
 	case errors.Is(err, store.ErrNotFound) && awaitParent:
 		return errHeld
 	case errors.Is(err, store.ErrNotFound):
 		return nil
-	case err == nil && archive.Excludes(known.Cwd):
+	case err == nil && archive.Privacy.Excludes(known.Cwd):
 		return errWithheld
 	}
 	return err
@@ -86,7 +86,7 @@ func admitSubagent(ctx context.Context, archive *store.Store, parent event.Sessi
 
 // probe decodes what next gives until it tells where the session runs, or shows that it will not.
 func probe(ctx context.Context, archive *store.Store, stream store.Stream, next func() (data []byte, atEnd bool, _ error)) (clues store.Clues, _ error) {
-	appender, err := archive.Append(ctx, stream)
+	appender, err := archive.Ingest.Append(ctx, stream)
 	if err != nil {
 		return clues, err
 	}
@@ -139,8 +139,8 @@ func (f *feed) admit(ctx context.Context, stream store.Stream, lines []byte) (bo
 // name is what the feed's stamp and checkpoint go by. Those made under exclusions pass over sessions,
 // so they hold only for the same exclusions.
 func (f *feed) name() string {
-	if f.store.HasExclusions() {
-		return f.store.Veiled(f.path)
+	if f.store.Privacy.HasExclusions() {
+		return f.store.Privacy.Veiled(f.path)
 	}
 	return f.path
 }

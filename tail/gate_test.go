@@ -12,9 +12,9 @@ import (
 func TestAnExcludedProjectStaysOutUntilItIsLetIn(t *testing.T) {
 	t.Parallel()
 	m, secret, neighbour := New(t), NewLog(1), NewLog(10) // project-1 and project-10
-	m.Exclude([]string{secret.Cwd})
+	m.Privacy.Exclude([]string{secret.Cwd})
 	held := func() []string {
-		holdings, err := m.Holdings(t.Context())
+		holdings, err := m.Health.Holdings(t.Context())
 		Must(t, err)
 		if texts := m.Find(""); holdings["claude"].Files == len(texts) {
 			return texts
@@ -39,7 +39,7 @@ func TestAnExcludedProjectStaysOutUntilItIsLetIn(t *testing.T) {
 		t.Errorf("the archive holds %q", held())
 	}
 
-	m.Exclude(nil)
+	m.Privacy.Exclude(nil)
 	m.CatchUp()
 	m.WantClean()
 }

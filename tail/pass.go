@@ -176,7 +176,7 @@ func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan
 		err := state.behind.share(ctx, func() error {
 			state.takeCore()
 			defer state.leaveCore()
-			return t.store.Commit(ctx, ready...)
+			return t.store.Ingest.Commit(ctx, ready...)
 		})
 		if err != nil {
 			return err

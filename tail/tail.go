@@ -82,7 +82,7 @@ func (t *Tailer) Remember(ctx context.Context, paths ...string) ([]string, error
 		}
 	}
 	for _, path := range resolved {
-		if err := t.store.RememberPath(ctx, path); err != nil {
+		if err := t.store.Ingest.RememberPath(ctx, path); err != nil {
 			return nil, err
 		}
 	}
@@ -154,10 +154,10 @@ func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes [
 func (t *Tailer) sweep(ctx context.Context, p pass, look func() *survey) (Report, error) {
 	surveyed := make(chan *survey, 1)
 	go func() { surveyed <- look() }()
-	err := t.store.Derive(ctx)
+	err := t.store.Ingest.Derive(ctx)
 	var stamps map[string]string
 	if err == nil {
-		stamps, err = t.store.Stamps(ctx)
+		stamps, err = t.store.Ingest.Stamps(ctx)
 	}
 	found := <-surveyed
 	if err != nil {
@@ -165,7 +165,7 @@ func (t *Tailer) sweep(ctx context.Context, p pass, look func() *survey) (Report
 	}
 	files := len(found.logs)
 	changed := slices.DeleteFunc(found.logs, func(l logFile) bool {
-		return stamps[l.path] == l.stamp() || stamps[t.store.Veiled(l.path)] == l.stamp()
+		return stamps[l.path] == l.stamp() || stamps[t.store.Privacy.Veiled(l.path)] == l.stamp()
 	})
 	report, err := t.readAll(ctx, p, changed)
 	report.Files, report.Failures = files, append(found.failures, report.Failures...)

@@ -89,7 +89,7 @@ func TestReadOnlyLeavesActionsUnbound(t *testing.T) {
 }
 
 func (o *operator) entries(d *desk) int {
-	entries, err := d.app.Store.Entries(o.Context(), store.EntryFilter{})
+	entries, err := d.app.Store.Journal.List(o.Context(), store.EntryFilter{})
 	archivetest.Must(o, err)
 	count := 0
 	for _, e := range entries {

@@ -92,13 +92,13 @@ func (m *model) loadCatalog() {
 	}
 	filter, erasures := store.SessionFilter{AfterRevision: c.revision, WithEmpty: true}, c.erasures
 	loadInto(m, &c.loading, func(ctx context.Context) (found changes, err error) {
-		if found.erasures, err = m.app.Store.Erasures(ctx); err != nil {
+		if found.erasures, err = m.app.Store.Privacy.Erasures(ctx); err != nil {
 			return found, err
 		}
 		if found.erasures != erasures {
 			filter.AfterRevision = 0
 		}
-		found.sessions, err = m.app.Store.Sessions(ctx, filter)
+		found.sessions, err = m.app.Store.Sessions.List(ctx, filter)
 		return found, err
 	}, func(found changes) {
 		changed := found.sessions
@@ -179,7 +179,7 @@ func (m *model) loadToday() {
 		return
 	}
 	loadInto(m, &m.catalog.loadingFigures, func(ctx context.Context) (price.Cost, error) {
-		slices, err := m.app.Store.Usage(ctx, filter)
+		slices, err := m.app.Store.Spending.Usage(ctx, filter)
 		var usage event.Usage
 		for _, slice := range slices {
 			usage.AddModel(slice.Model, slice.Spend)
@@ -199,7 +199,7 @@ func (m *model) findFirstSession() {
 		}
 	})
 	load(m, func(ctx context.Context) ([]event.Session, error) {
-		return m.app.Store.Sessions(ctx, store.SessionFilter{Limit: firstListed})
+		return m.app.Store.Sessions.List(ctx, store.SessionFilter{Limit: firstListed})
 	}, func(newest []event.Session) {
 		if m.catalog.loaded {
 			return

@@ -90,7 +90,7 @@ func (m *model) matchChart(text string, prepare func(context.Context) (query.Que
 		if err != nil {
 			return plotted{}, err
 		}
-		times, err := m.app.Store.HitTimes(ctx, q, options)
+		times, err := m.app.Store.Index.HitTimes(ctx, q, options)
 		plot, firsts := matchPlot(t, times, period)
 		return plotted{plot, func(i int) { m.visitMatch(q, options, firsts[i]) }}, err
 	}
@@ -130,7 +130,7 @@ func (m *model) visitMatch(q query.Query, options store.SearchOptions, at time.T
 		return
 	}
 	q.Since, q.Until, options.Limit, options.Best = at, at.Add(time.Millisecond), 1, false
-	load(m, func(ctx context.Context) ([]store.Hit, error) { return m.app.Store.Search(ctx, q, options) }, func(hits []store.Hit) {
+	load(m, func(ctx context.Context) ([]store.Hit, error) { return m.app.Store.Index.Search(ctx, q, options) }, func(hits []store.Hit) {
 		if len(hits) > 0 {
 			m.visit(history.PlaceOf(hits[0].Event), history.Hides(hits[0].Event))
 		}

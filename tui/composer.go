@@ -74,7 +74,7 @@ func (m *model) steer() { m.steerWith("") }
 // steerWith opens the composer with some text, after any draft.
 func (m *model) steerWith(text string) {
 	c := m.compose(event.VerbSteer, "Steer", look.Join("\n\n", m.acting.drafts[draftKey{m.timeline.key, event.VerbSteer}], text))
-	load(m, func(ctx context.Context) ([]string, error) { return m.app.Store.Inputs(ctx, store.InputSteer) },
+	load(m, func(ctx context.Context) ([]string, error) { return m.app.Store.Inputs.List(ctx, store.InputSteer) },
 		func(earlier []string) { c.history.earlier = earlier })
 }
 
@@ -191,7 +191,7 @@ func (c *composer) send(m *model, request actions.Request) {
 			m.dialog = nil
 		}
 		if m.onSubmitted(s.entry); request.Verb == event.VerbSteer {
-			m.perform(func(ctx context.Context) error { return m.app.Store.AddInput(ctx, store.InputSteer, request.Text) }, func() {})
+			m.perform(func(ctx context.Context) error { return m.app.Store.Inputs.Add(ctx, store.InputSteer, request.Text) }, func() {})
 		}
 	})
 }

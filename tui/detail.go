@@ -145,7 +145,7 @@ func (m *model) copy() {
 	if raw := open && p.raw; ok {
 		load(m, func(ctx context.Context) (string, error) {
 			if raw {
-				record, err := m.app.Store.Raw(ctx, *row.Event)
+				record, err := m.app.Store.Events.Raw(ctx, *row.Event)
 				return string(record), err
 			}
 			content, err := history.Read(ctx, m.app.Store, row)

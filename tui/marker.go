@@ -30,7 +30,7 @@ func (m *model) loadMarker() {
 	key, chain := t.key, t.window.Chain
 	load(m, func(ctx context.Context) (history.Place, error) {
 		for _, session := range slices.Backward(chain) {
-			if seq, err := m.app.Store.Seen(ctx, session.Key); err != nil || seq > 0 {
+			if seq, err := m.app.Store.Sessions.Seen(ctx, session.Key); err != nil || seq > 0 {
 				return history.At(session.Key, seq), err
 			}
 		}
@@ -70,7 +70,7 @@ func (m *model) noteSeen() {
 func (m *model) markSeenNow() {
 	if mark := &m.timeline.marker; mark.seen != mark.saved {
 		seen := mark.seen
-		m.perform(func(ctx context.Context) error { return m.app.Store.MarkSeen(ctx, seen.Session, seen.Seq) }, func() {
+		m.perform(func(ctx context.Context) error { return m.app.Store.Sessions.MarkSeen(ctx, seen.Session, seen.Seq) }, func() {
 			if mark.seen == seen {
 				mark.saved = seen
 			}
@@ -81,7 +81,7 @@ func (m *model) markSeenNow() {
 // saveSeen is markSeenNow for when the screen has closed.
 func (m *model) saveSeen(ctx context.Context) error {
 	if mark := m.timeline.marker; mark.seen != mark.saved {
-		return m.app.Store.MarkSeen(ctx, mark.seen.Session, mark.seen.Seq)
+		return m.app.Store.Sessions.MarkSeen(ctx, mark.seen.Session, mark.seen.Seq)
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (m *model) askNote() {
 
 func (m *model) addNote(session event.SessionKey, seq int, text string) {
 	m.perform(func(ctx context.Context) error {
-		_, err := m.app.Store.AddNote(ctx, session, seq, text)
+		_, err := m.app.Store.Notes.Add(ctx, session, seq, text)
 		return err
 	}, func() { m.say("noted") })
 }
@@ -124,5 +124,5 @@ func (m *model) toggleBookmark() {
 }
 
 func (m *model) removeNote(row history.Row) {
-	m.perform(func(ctx context.Context) error { return m.app.Store.RemoveNote(ctx, row.Session, row.Note.ID) }, func() { m.say("removed") })
+	m.perform(func(ctx context.Context) error { return m.app.Store.Notes.Remove(ctx, row.Session, row.Note.ID) }, func() { m.say("removed") })
 }

@@ -58,7 +58,7 @@ type opener interface{ open(m *model) }
 func (m *model) openSearch() {
 	s := &search{field: m.newField("")}
 	m.push(s)
-	load(m, func(ctx context.Context) ([]string, error) { return m.app.Store.Inputs(ctx, store.InputQuery) },
+	load(m, func(ctx context.Context) ([]string, error) { return m.app.Store.Inputs.List(ctx, store.InputQuery) },
 		func(earlier []string) { s.history.earlier = earlier })
 }
 
@@ -124,7 +124,7 @@ func (s *search) prepared(m *model) func(context.Context) (query.Query, store.Se
 			options.WithinCwd = cwd
 		} else if within != scopeAll {
 			for _, session := range chain {
-				family, err := m.app.Store.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+				family, err := m.app.Store.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
 				if options.Within = append(options.Within, session.Key); err != nil && !errors.Is(err, store.ErrNotFound) {
 					return query.Query{}, options, err
 				}
@@ -166,7 +166,7 @@ func (s *search) find(m *model, next bool) {
 		}
 		options.Limit, options.After = limit, after
 		options.Progress = s.progress(ctx, m, &f, kept)
-		f.problem = m.app.Store.EachHit(ctx, f.query, options, func(hit store.Hit) error {
+		f.problem = m.app.Store.Index.EachHit(ctx, f.query, options, func(hit store.Hit) error {
 			hit.Text, hit.Snippet = "", strings.Clone(insight.Said(hit.Kind, hit.Snippet))
 			f.hits = append(f.hits, hit)
 			return nil
@@ -211,7 +211,7 @@ func (s *search) open(m *model) {
 		s.setText(m, s.history.earlier[s.scroll.cursor])
 	default:
 		text, hit := s.field.Value(), s.hits[s.scroll.cursor]
-		m.perform(func(ctx context.Context) error { return m.app.Store.AddInput(ctx, store.InputQuery, text) }, func() {})
+		m.perform(func(ctx context.Context) error { return m.app.Store.Inputs.Add(ctx, store.InputQuery, text) }, func() {})
 		m.visit(history.PlaceOf(hit.Event), history.Hides(hit.Event))
 	}
 }

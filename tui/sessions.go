@@ -231,7 +231,7 @@ func (m *model) loadActivity() {
 		loadInto(m, &m.list.loading, func(ctx context.Context) (counts [][]int, err error) {
 			counts = make([][]int, len(keys))
 			for i := 0; err == nil && i < len(keys); i++ {
-				counts[i], err = m.app.Store.Activity(ctx, keys[i], now, activitySpan, activityBars)
+				counts[i], err = m.app.Store.Events.Activity(ctx, keys[i], now, activitySpan, activityBars)
 			}
 			return counts, err
 		}, func(counts [][]int) {

@@ -126,6 +126,6 @@ func TestAForgottenSessionLeavesTheScreen(t *testing.T) {
 	secret, other := d.story(), archivetest.NewLog(5)
 	d.write(other, other.Prompt("Elsewhere"))
 	o := d.open(140, 30).see("╭ Port the billing code", "Elsewhere").press("w").see("Last reply")
-	archivetest.Must(t, d.app.Store.Forget(t.Context(), []event.SessionKey{archivetest.Key(secret)}))
+	archivetest.Must(t, d.app.Store.Privacy.Forget(t.Context(), []event.SessionKey{archivetest.Key(secret)}))
 	o.see("╭ Elsewhere").seeNo("Port the billing", "All done.")
 }

@@ -77,7 +77,7 @@ func (m *model) loadSummary() {
 
 func summarise(ctx context.Context, archive *store.Store, chain []event.Session, old summary) (summary, error) {
 	s := summary{windows: map[event.SessionKey]store.Window{}, marks: map[event.SessionKey]marks{}}
-	first, err := archive.Events(ctx, chain[0].Key, store.EventFilter{Own: true, Limit: 1})
+	first, err := archive.Events.List(ctx, chain[0].Key, store.EventFilter{Own: true, Limit: 1})
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return s, err
 	}
@@ -85,7 +85,7 @@ func summarise(ctx context.Context, archive *store.Store, chain []event.Session,
 	maps.Copy(s.windows, old.windows)
 	maps.Copy(s.marks, old.marks)
 	for _, session := range slices.DeleteFunc(slices.Clone(chain), func(s event.Session) bool { return s.LastSeq == 0 }) {
-		family, err := archive.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := archive.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
 		if err != nil {
 			return s, err
 		}
@@ -97,10 +97,10 @@ func summarise(ctx context.Context, archive *store.Store, chain []event.Session,
 		if old.current(session) {
 			continue
 		}
-		if s.windows[session.Key], err = archive.Window(ctx, session.Key); err != nil {
+		if s.windows[session.Key], err = archive.Events.Window(ctx, session.Key); err != nil {
 			return s, err
 		}
-		last, err := archive.Events(ctx, session.Key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}, Limit: 1, Last: true})
+		last, err := archive.Events.List(ctx, session.Key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}, Limit: 1, Last: true})
 		if err != nil {
 			return s, err
 		}

@@ -135,7 +135,7 @@ func TestAChainReadsAsOneHistoryAndTheViewFollowsIt(t *testing.T) {
 	first := d.story()
 	o := d.open(80, 24).press("k")
 	next := archivetest.NewLog(12)
-	archivetest.Must(t, d.app.Store.Link(t.Context(), archivetest.Key(next), first.ID, event.RelationContinuation))
+	archivetest.Must(t, d.app.Store.Sessions.Link(t.Context(), archivetest.Key(next), first.ID, event.RelationContinuation))
 	d.write(next, next.Prompt("After the clear"), next.Reply("Fresh."))
 	o.see("╭ After the clear").press("G").see("┊agent  All done.", "── continued · fresh context", "agent  Fresh.")
 	o.press("e").at("go vet").press("tab").see("After the clear…+1").press(" ").see("└ · before continuation: Port")

@@ -192,7 +192,7 @@ func (s *Service) blindSpots(ctx context.Context, f family, rules Rules) ([]flaw
 		return flaws, nil
 	}
 	// Some agents log a call's usage after its reply, so one answer without any proves nothing.
-	answers, err := s.store.Events(ctx, f.key, store.EventFilter{Own: true, Limit: 3, Kinds: []event.Kind{event.KindReply, event.KindToolResult, event.KindOther}})
+	answers, err := s.store.Events.List(ctx, f.key, store.EventFilter{Own: true, Limit: 3, Kinds: []event.Kind{event.KindReply, event.KindToolResult, event.KindOther}})
 	if len(answers) == 3 && session.Model == "" {
 		add("the session's log tells nothing of its tokens", "use --time-budget", KeyBudget, KeyDailyBudget, KeyTokenBudget, KeyRotateAt)
 	}

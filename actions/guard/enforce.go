@@ -92,11 +92,11 @@ func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now tim
 		e.awake = now
 	}
 	e.looked = now
-	changed, err := e.store.Sessions(ctx, store.SessionFilter{AfterRevision: e.revision})
+	changed, err := e.store.Sessions.List(ctx, store.SessionFilter{AfterRevision: e.revision})
 	if err != nil {
 		return err
 	}
-	if e.resumable, err = e.store.Resumable(ctx); err != nil {
+	if e.resumable, err = e.store.Guards.Resumable(ctx); err != nil {
 		return err
 	}
 	keys := append(snapshot.Running(), e.resumable...)
@@ -190,7 +190,7 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status acti
 		e.todayAt = now
 	}
 	s.Spent.Today = e.today
-	s.Journal, err = e.store.EntryHeads(ctx, w.family.chain()...)
+	s.Journal, err = e.store.Journal.Heads(ctx, w.family.chain()...)
 	return s, err
 }
 
@@ -238,7 +238,7 @@ func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation
 	session, enrolled := w.family.session(), slices.Contains(e.resumable, s.Session)
 	if ended(s.State) {
 		if enrolled && !s.replacing() && (s.State == event.StateExited || !rules.Resume || s.Now.Sub(s.Active) > day) {
-			return e.store.SetResumable(ctx, s.Session, false)
+			return e.store.Guards.SetResumable(ctx, s.Session, false)
 		}
 		return nil
 	}
@@ -261,7 +261,7 @@ func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation
 		}
 	}
 	if w.audited = current; resumable != enrolled {
-		return e.store.SetResumable(ctx, s.Session, resumable)
+		return e.store.Guards.SetResumable(ctx, s.Session, resumable)
 	}
 	return nil
 }

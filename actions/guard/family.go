@@ -20,7 +20,7 @@ func (s *Service) family(ctx context.Context, key event.SessionKey) (family, err
 	if key.IsZero() {
 		return family{members: []event.Session{{}}}, nil
 	}
-	members, err := s.store.Family(ctx, key)
+	members, err := s.store.Sessions.Family(ctx, key)
 	return family{key, members}, err
 }
 

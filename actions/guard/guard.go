@@ -95,7 +95,7 @@ func (s *Service) guardOf(ctx context.Context, f family) (Guard, error) {
 		}
 	}
 	applyStored := func(source Source, keys ...event.SessionKey) error {
-		stored, err := s.store.Guards(ctx, keys...)
+		stored, err := s.store.Guards.List(ctx, keys...)
 		for _, guard := range stored {
 			g.SetAt = latest(g.SetAt, guard.SetAt)
 		}
@@ -134,7 +134,7 @@ func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Setting
 	if err != nil {
 		return nil, err
 	}
-	err = s.store.ChangeGuard(ctx, f.chain(), func(before []store.Guard) map[string]string {
+	err = s.store.Guards.Change(ctx, f.chain(), func(before []store.Guard) map[string]string {
 		texts := map[string]string{}
 		for key, value := range merged(before).with(changes) {
 			texts[string(key)] = value
@@ -147,13 +147,13 @@ func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Setting
 	// It may crash before an enforcer has seen it alive.
 	snapshot, err := s.actions.Observe(ctx)
 	if err == nil && slices.Contains(snapshot.Running(), key) {
-		err = s.store.SetResumable(ctx, key, true)
+		err = s.store.Guards.SetResumable(ctx, key, true)
 	}
 	return warnings, err
 }
 
 func (s *Service) spentToday(ctx context.Context, now time.Time) (price.Cost, error) {
-	spent, err := s.store.Usage(ctx, store.UsageFilter{Since: midnight(now)})
+	spent, err := s.store.Spending.Usage(ctx, store.UsageFilter{Since: midnight(now)})
 	var usage event.Usage
 	for _, slice := range spent {
 		usage.AddModel(slice.Model, slice.Spend)

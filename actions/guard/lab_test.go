@@ -163,7 +163,7 @@ func (l *lab) look(e *enforcer) {
 // journal returns each entry's verb and label.
 func (l *lab) journal() string {
 	l.Helper()
-	entries, err := l.store.Entries(l.Context(), store.EntryFilter{})
+	entries, err := l.store.Journal.List(l.Context(), store.EntryFilter{})
 	l.must(err)
 	var lines []string
 	for _, e := range entries {

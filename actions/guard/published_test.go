@@ -14,7 +14,7 @@ func TestDefaultBreakersAreQuietOnPublishedSessions(t *testing.T) {
 	}
 	l := newLab(t, home, nil)
 	l.index()
-	sessions, err := l.store.Sessions(t.Context(), store.SessionFilter{})
+	sessions, err := l.store.Sessions.List(t.Context(), store.SessionFilter{})
 	l.must(err)
 	var total, fired, calls int
 	for _, s := range sessions {

@@ -67,7 +67,7 @@ type replay struct {
 func (r *replay) load(ctx context.Context) ([]store.Event, error) {
 	var events []store.Event
 	for _, member := range r.watch.family.crew() {
-		own, err := r.store.Events(ctx, member.Key, store.EventFilter{Own: true})
+		own, err := r.store.Events.List(ctx, member.Key, store.EventFilter{Own: true})
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +78,7 @@ func (r *replay) load(ctx context.Context) ([]store.Event, error) {
 	}
 	slices.SortStableFunc(events, func(a, b store.Event) int { return a.Time.Compare(b.Time) })
 	for _, member := range r.watch.family.members {
-		calls, err := r.store.ModelCalls(ctx, store.UsageFilter{Session: member.Key})
+		calls, err := r.store.Spending.ModelCalls(ctx, store.UsageFilter{Session: member.Key})
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +93,7 @@ func (r *replay) load(ctx context.Context) ([]store.Event, error) {
 	}
 	var err error
 	if r.rules.DailyDollars > 0 && len(events) > 0 {
-		r.allCalls, err = r.store.ModelCalls(ctx, store.UsageFilter{Since: midnight(events[0].Time.Local()), Until: events[len(events)-1].Time.Add(time.Second)})
+		r.allCalls, err = r.store.Spending.ModelCalls(ctx, store.UsageFilter{Since: midnight(events[0].Time.Local()), Until: events[len(events)-1].Time.Add(time.Second)})
 	}
 	return events, err
 }

@@ -56,7 +56,7 @@ func (f *follower) describe(ctx context.Context, archive *store.Store, result st
 	call, known := f.open[result.Pair]
 	// Some agents fill a call in after they first log it.
 	if !known || call.Outcome == nil {
-		if call, err = archive.Event(ctx, result.Session, result.Pair); err != nil {
+		if call, err = archive.Events.Get(ctx, result.Session, result.Pair); err != nil {
 			return err
 		}
 	}
@@ -66,11 +66,11 @@ func (f *follower) describe(ctx context.Context, archive *store.Store, result st
 	s.waits = call.Class == event.ToolWait || call.Class == event.ToolQuestion
 	if call.Class == event.ToolShell {
 		// The rest of the input, such as a description, may change while the command does not.
-		input, err := archive.Body(ctx, call)
+		input, err := archive.Events.Body(ctx, call)
 		if err != nil {
 			return err
 		}
-		output, err := archive.Body(ctx, result)
+		output, err := archive.Events.Body(ctx, result)
 		if err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func (w *watch) follow(ctx context.Context, archive *store.Store, rules Rules, n
 		if f.seq == member.LastSeq {
 			continue
 		}
-		err := archive.EachEvent(ctx, member.Key, store.EventFilter{From: f.seq + 1, To: member.LastSeq}, func(e store.Event) error {
+		err := archive.Events.Each(ctx, member.Key, store.EventFilter{From: f.seq + 1, To: member.LastSeq}, func(e store.Event) error {
 			stepped, err := f.read(ctx, archive, e)
 			if stepped && !e.Copy {
 				w.note(f, e, rules)
@@ -85,7 +85,7 @@ func (w *watch) readFirstContext(ctx context.Context, archive *store.Store) erro
 	if w.firstContext > 0 || session.Relation != event.RelationReset || len(session.Usage) == 0 {
 		return nil
 	}
-	calls, err := archive.ModelCalls(ctx, store.UsageFilter{Session: session.Key})
+	calls, err := archive.Spending.ModelCalls(ctx, store.UsageFilter{Session: session.Key})
 	if len(calls) > 0 {
 		w.firstContext = contextOf(calls[0])
 	}

@@ -158,7 +158,7 @@ func (d *Driver) become(ctx context.Context, state State, reason string) error {
 func (d *Driver) conclude(ctx context.Context, outcome ending) error {
 	err := d.haltAll(ctx, &d.run, CutStop)
 	if d.run.Spec.Command != "" {
-		_, dropErr := d.store.DropPath(ctx, d.Output(d.run))
+		_, dropErr := d.store.Ingest.DropPath(ctx, d.Output(d.run))
 		err = errors.Join(err, dropErr)
 	}
 	d.run.State, d.run.Reason = outcome.state, outcome.reason

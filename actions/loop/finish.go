@@ -135,7 +135,7 @@ func (r Run) mayBeOutage() bool {
 // waitOut waits until the time that the log gives for a limit, or else twice as long as the last time.
 func (d *Driver) waitOut(ctx context.Context, step Step) error {
 	const margin, firstWait, doublings = 2 * time.Second, 30 * time.Second, 6
-	session, err := d.store.Session(ctx, step.Session)
+	session, err := d.store.Sessions.Get(ctx, step.Session)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (d *Driver) launch(ctx context.Context, step Step) (err error) {
 		return err
 	}
 	defer p.output.Close()
-	session, err := d.store.Session(ctx, step.Session)
+	session, err := d.store.Sessions.Get(ctx, step.Session)
 	if err = unlessNotFound(err); err != nil {
 		return err
 	}
@@ -139,6 +139,6 @@ func (d *Driver) archiveOutput(ctx context.Context) (event.SessionKey, error) {
 	if _, err := d.tailer.Poll(ctx); err != nil {
 		return event.SessionKey{}, err
 	}
-	stream, _, err := d.store.LastStream(ctx, d.Output(d.run), "")
+	stream, _, err := d.store.Ingest.LastStream(ctx, d.Output(d.run), "")
 	return stream.Session, err
 }

@@ -165,7 +165,7 @@ func (d *Driver) askedBy(verb event.Verb) string {
 func (d *Driver) dropRequests(ctx context.Context, verb event.Verb) error {
 	for _, r := range d.run.requests {
 		if r.verb == verb {
-			if err := d.store.DropRunWish(ctx, r.id); err != nil {
+			if err := d.store.Runs.DropWish(ctx, r.id); err != nil {
 				return err
 			}
 		}

@@ -98,7 +98,7 @@ func (s *Service) newest(ctx context.Context, filter store.RunFilter) (_ Run, fo
 }
 
 func (s *Service) list(ctx context.Context, filter store.RunFilter) ([]Run, error) {
-	rows, err := s.store.Runs(ctx, filter)
+	rows, err := s.store.Runs.List(ctx, filter)
 	runs := make([]Run, len(rows))
 	for i, row := range rows {
 		if runs[i], err = s.load(ctx, row); err != nil {
@@ -113,7 +113,7 @@ func (s *Service) load(ctx context.Context, row store.Run) (Run, error) {
 	if err := json.Unmarshal(row.Facts, &run); err != nil {
 		return run, err
 	}
-	steps, err := s.store.RunSteps(ctx, run.ID)
+	steps, err := s.store.Runs.Steps(ctx, run.ID)
 	if err != nil {
 		return run, err
 	}
@@ -149,13 +149,13 @@ func (s *Service) save(ctx context.Context, run *Run, grown ratchet.Baseline) (e
 			return err
 		}
 	}
-	err = s.store.SaveRun(ctx, &row, steps, baselines)
+	err = s.store.Runs.Save(ctx, &row, steps, baselines)
 	run.ID = row.ID
 	return err
 }
 
 func (s *Service) baseline(ctx context.Context, id int64) (ratchet.Baseline, error) {
-	rows, err := s.store.RunBaselines(ctx, id)
+	rows, err := s.store.Runs.Baselines(ctx, id)
 	baseline := ratchet.Baseline{}
 	for name, facts := range rows {
 		var file ratchet.File
@@ -171,7 +171,7 @@ func (s *Service) baseline(ctx context.Context, id int64) (ratchet.Baseline, err
 func (s *Service) Spend(ctx context.Context, run Run) (price.Cost, error) {
 	var usage event.Usage
 	for _, key := range run.Sessions() {
-		family, err := s.store.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := s.store.Sessions.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
 		if err = unlessNotFound(err); err != nil {
 			return price.Cost{}, err
 		}

@@ -37,7 +37,7 @@ func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 		return nil, &actions.Impossible{Why: "the archive, which records the done-condition, is inside the agent's workspace",
 			Remedy: "start the run in the project's own folder, or name an archive elsewhere with --db"}
 	}
-	if s.store.Excludes(spec.Dir) {
+	if s.store.Privacy.Excludes(spec.Dir) {
 		return nil, &actions.Impossible{Why: "the config excludes this project from the archive, and a run is watched through its logs",
 			Remedy: "take the folder out of `exclude`"}
 	}
@@ -96,7 +96,7 @@ func (s *Service) Resume(ctx context.Context, id int64, limits Limits, flags []s
 		d.run.Forgiven = len(d.run.Steps)
 	}
 	for _, stale := range d.run.requests {
-		if err := s.store.DropRunWish(ctx, stale.id); err != nil {
+		if err := s.store.Runs.DropWish(ctx, stale.id); err != nil {
 			return nil, err
 		}
 	}

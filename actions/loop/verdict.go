@@ -28,7 +28,7 @@ func (d *Driver) readVerdict(ctx context.Context) (*Verdict, error) {
 		output, err := excerpt(d.Output(d.run), d.step().Offset, 0, most)
 		return parseVerdict(output), err
 	}
-	body, err := d.store.Body(ctx, replies[0])
+	body, err := d.store.Events.Body(ctx, replies[0])
 	return parseVerdict(body.Text), err
 }
 

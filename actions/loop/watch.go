@@ -90,7 +90,7 @@ func (d *Driver) logged(ctx context.Context, last int, kinds ...event.Kind) ([]s
 	if step.Session.IsZero() || d.run.Spec.Command != "" {
 		return nil, nil
 	}
-	events, err := d.store.Events(ctx, step.Session, store.EventFilter{From: step.AfterSeq + 1, Kinds: kinds, Limit: last, Last: last > 0})
+	events, err := d.store.Events.List(ctx, step.Session, store.EventFilter{From: step.AfterSeq + 1, Kinds: kinds, Limit: last, Last: last > 0})
 	return events, unlessNotFound(err)
 }
 
@@ -122,7 +122,7 @@ func (d *Driver) findPrompt(ctx context.Context) (bool, error) {
 	step := d.step()
 	candidates := []event.Session{{Key: step.Session}}
 	if step.Session.IsZero() {
-		sessions, err := d.store.Sessions(ctx, store.SessionFilter{Agent: d.run.Spec.Agent, Limit: recent})
+		sessions, err := d.store.Sessions.List(ctx, store.SessionFilter{Agent: d.run.Spec.Agent, Limit: recent})
 		if err != nil {
 			return false, err
 		}
@@ -148,7 +148,7 @@ func (d *Driver) link(ctx context.Context) error {
 	step := d.step()
 	for _, earlier := range slices.Backward(d.run.Steps) {
 		if !step.Session.IsZero() && earlier.Heard && earlier.Session != step.Session {
-			return d.store.Link(ctx, step.Session, earlier.Session.ID, event.RelationContinuation)
+			return d.store.Sessions.Link(ctx, step.Session, earlier.Session.ID, event.RelationContinuation)
 		}
 	}
 	return nil

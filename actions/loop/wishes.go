@@ -30,7 +30,7 @@ type request struct {
 }
 
 func (s *Service) loadWishes(ctx context.Context, run *Run) error {
-	wishes, err := s.store.RunWishes(ctx, run.ID)
+	wishes, err := s.store.Runs.Wishes(ctx, run.ID)
 	run.Pins, run.Accepted, run.requests = nil, nil, nil
 	for _, wish := range wishes {
 		switch wish.Kind {
@@ -81,7 +81,7 @@ func (s *Service) Pin(ctx context.Context, id int64, text string) (Pin, error) {
 		return run.Pins[at], nil
 	}
 	pin := Pin{Text: text}
-	if pin.ID, err = s.store.AddRunWish(ctx, id, wishPin, text); err != nil {
+	if pin.ID, err = s.store.Runs.AddWish(ctx, id, wishPin, text); err != nil {
 		return pin, err
 	}
 	return pin, s.notice(ctx, run, event.OriginOperator, "pinned for later iterations: "+text, "")
@@ -97,7 +97,7 @@ func (s *Service) Unpin(ctx context.Context, id, pin int64) error {
 	if at < 0 {
 		return &actions.Impossible{Why: fmt.Sprintf("run %d has no pin %d", id, pin), Remedy: "`reins runs show` lists its pins"}
 	}
-	if err := s.store.DropRunWish(ctx, pin); err != nil {
+	if err := s.store.Runs.DropWish(ctx, pin); err != nil {
 		return err
 	}
 	return s.notice(ctx, run, event.OriginOperator, "unpinned: "+run.Pins[at].Text, "")
@@ -121,7 +121,7 @@ func (s *Service) Accept(ctx context.Context, id int64, flagIDs ...string) ([]ra
 	}
 	flags = slices.DeleteFunc(flags, func(f ratchet.Flag) bool { return len(flagIDs) > 0 && !slices.Contains(flagIDs, f.ID) })
 	for _, flag := range flags {
-		if _, err := s.store.AddRunWish(ctx, id, wishAccept, flag.ID); err != nil {
+		if _, err := s.store.Runs.AddWish(ctx, id, wishAccept, flag.ID); err != nil {
 			return nil, err
 		}
 		if err := s.notice(ctx, run, event.OriginOperator, "accepted: "+flag.String(), ""); err != nil {
@@ -154,12 +154,12 @@ func (s *Service) ask(ctx context.Context, id int64, verb event.Verb) (Run, erro
 	if run.State.Ended() {
 		return run, &actions.Impossible{Why: fmt.Sprintf("run %d has ended (%s)", id, run.State), Remedy: resumeRemedy}
 	}
-	wish, err := s.store.AddRunWish(ctx, id, wishRequest, string(verb))
+	wish, err := s.store.Runs.AddWish(ctx, id, wishRequest, string(verb))
 	if err != nil {
 		return run, err
 	}
 	run, err = s.Await(ctx, id, func(r Run) bool { return !slices.Contains(r.requests, request{wish, verb}) })
-	if err = errors.Join(err, s.store.DropRunWish(context.WithoutCancel(ctx), wish)); err != nil || run.Standing() != Abandoned {
+	if err = errors.Join(err, s.store.Runs.DropWish(context.WithoutCancel(ctx), wish)); err != nil || run.Standing() != Abandoned {
 		return run, err
 	}
 	if verb == event.VerbResume {

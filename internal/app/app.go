@@ -79,7 +79,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if a.Store, err = store.Open(ctx, options.ArchivePath(), Formats(a.Agents)); err != nil {
 		return nil, err
 	}
-	a.Store.Exclude(settings.Exclude.Folders(options.Env.Home))
+	a.Store.Privacy.Exclude(settings.Exclude.Folders(options.Env.Home))
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
 		Restore: a.restoreForResume})

@@ -12,7 +12,7 @@ import (
 // addCommands gives the agents the commands from the config.
 func (a *App) addCommands() error {
 	err := configured.Add(a.Agents, a.Config.Commands, a.Env.Home, func(ctx context.Context, key event.SessionKey) (paths []string, _ error) {
-		streams, err := a.Store.Streams(ctx, key)
+		streams, err := a.Store.Ingest.Streams(ctx, key)
 		for _, stream := range streams {
 			if !stream.Side {
 				paths = append(paths, stream.Path)

@@ -101,7 +101,7 @@ func (a *App) planFiles(ctx context.Context, key event.SessionKey, plan *Erasure
 			plan.Files = append(plan.Files, path)
 		}
 	}
-	streams, err := a.Store.Streams(ctx, key)
+	streams, err := a.Store.Ingest.Streams(ctx, key)
 	for _, stream := range streams {
 		if store.InFolder(stream.Path, native.Folder(a.Env)) && !stream.Rows {
 			plan.Files = append(plan.Files, stream.Path)
@@ -113,13 +113,13 @@ func (a *App) planFiles(ctx context.Context, key event.SessionKey, plan *Erasure
 }
 
 func (a *App) planHolders(ctx context.Context, session event.Session, plan *Erasure) error {
-	copies, err := a.Store.Copies(ctx, session.Key)
+	copies, err := a.Store.Privacy.Copies(ctx, session.Key)
 	if err != nil {
 		return err
 	}
-	relatives, err := a.Store.Children(ctx, session.Key)
+	relatives, err := a.Store.Sessions.Children(ctx, session.Key)
 	if !session.TopLevel() { // a parent holds its subagent's task and answer
-		if parent, err := a.Store.Session(ctx, session.ParentKey()); err == nil {
+		if parent, err := a.Store.Sessions.Get(ctx, session.ParentKey()); err == nil {
 			relatives = append(relatives, parent)
 		}
 	}
@@ -143,10 +143,10 @@ func (a *App) Erase(ctx context.Context, plan Erasure) error {
 	for i, session := range plan.Sessions {
 		keys[i] = session.Key
 	}
-	if err := a.Store.Forget(ctx, keys); err != nil {
+	if err := a.Store.Privacy.Forget(ctx, keys); err != nil {
 		return err
 	}
-	if err := a.Store.Scrub(ctx); err != nil {
+	if err := a.Store.Privacy.Scrub(ctx); err != nil {
 		// Not wrapped, so that it is shown after Ctrl-C too.
 		return errors.New("the sessions are gone, but the archive's files may still hold their bytes until `reins index` succeeds: " + err.Error())
 	}
@@ -185,7 +185,7 @@ func (a *App) lastActive(ctx context.Context, key event.SessionKey) (time.Time, 
 	if !last.IsZero() {
 		return last, nil
 	}
-	streams, err := a.Store.Streams(ctx, key)
+	streams, err := a.Store.Ingest.Streams(ctx, key)
 	for _, stream := range streams {
 		if stream.FirstSeen().After(last) {
 			last = stream.FirstSeen()
@@ -196,12 +196,12 @@ func (a *App) lastActive(ctx context.Context, key event.SessionKey) (time.Time, 
 
 // InExcludedProjects returns the sessions that were archived before their project was excluded.
 func (a *App) InExcludedProjects(ctx context.Context) ([]event.SessionKey, error) {
-	return a.families(ctx, func(root event.Session) (bool, error) { return a.Store.Excludes(root.Cwd), nil })
+	return a.families(ctx, func(root event.Session) (bool, error) { return a.Store.Privacy.Excludes(root.Cwd), nil })
 }
 
 // families returns the chosen ones of the sessions that are not below another as its subagent.
 func (a *App) families(ctx context.Context, choose func(root event.Session) (bool, error)) (chosen []event.SessionKey, _ error) {
-	sessions, err := a.Store.Sessions(ctx, store.SessionFilter{WithEmpty: true})
+	sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{WithEmpty: true})
 	archived := map[event.SessionKey]bool{}
 	for _, session := range sessions {
 		archived[session.Key] = true
@@ -222,7 +222,7 @@ func (a *App) families(ctx context.Context, choose func(root event.Session) (boo
 // WasForgotten reports whether a whole id is that of a forgotten session.
 func (a *App) WasForgotten(ctx context.Context, id string) (bool, error) {
 	for _, known := range a.Agents {
-		if forgotten, err := a.Store.Forgotten(ctx, event.SessionKey{Agent: known.Name, ID: id}); err != nil || forgotten {
+		if forgotten, err := a.Store.Privacy.Forgotten(ctx, event.SessionKey{Agent: known.Name, ID: id}); err != nil || forgotten {
 			return forgotten, err
 		}
 	}

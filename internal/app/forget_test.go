@@ -32,8 +32,8 @@ func TestForgettingDeletesOnlyTheFilesThatReinsWrote(t *testing.T) {
 	ours, theirs := write(filepath.Join(home, ".reins", "handoff-1.md")), write(filepath.Join(home, ".reins", "mine.md"))
 	for handoff, progress := range map[string]string{ours: `{}`, theirs: `{"request":{"handoff":"mine.md"}}`} {
 		reset := event.Entry{Session: Key(log), Verb: event.VerbReset, Status: event.StatusDelivered, Handoff: handoff, Progress: []byte(progress)}
-		Must(t, a.Store.AddEntry(ctx, &reset))
-		Must(t, a.Store.UpdateEntry(ctx, &reset))
+		Must(t, a.Store.Journal.Add(ctx, &reset))
+		Must(t, a.Store.Journal.Update(ctx, &reset))
 	}
 	self, err := proc.Find(os.Getpid())
 	Must(t, err)
@@ -41,7 +41,7 @@ func TestForgettingDeletesOnlyTheFilesThatReinsWrote(t *testing.T) {
 	save := func() {
 		facts, err := json.Marshal(run)
 		Must(t, err)
-		Must(t, a.Store.SaveRun(ctx, &store.Run{ID: run.ID, Facts: facts}, []store.RunStep{{Number: 1, Session: Key(log), Facts: []byte(`{}`)}}, nil))
+		Must(t, a.Store.Runs.Save(ctx, &store.Run{ID: run.ID, Facts: facts}, []store.RunStep{{Number: 1, Session: Key(log), Facts: []byte(`{}`)}}, nil))
 	}
 	output, keys := write(a.Runs.Output(run)), []event.SessionKey{Key(log)}
 	save()

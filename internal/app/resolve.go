@@ -37,10 +37,10 @@ func (a *App) Candidates(ctx context.Context, name string) ([]event.Session, err
 	if name == "" {
 		return nil, nil
 	}
-	sessions, err := a.Store.Sessions(ctx, store.SessionFilter{IDPrefix: name, WithEmpty: true})
+	sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{IDPrefix: name, WithEmpty: true})
 	if agentName, id, found := strings.Cut(name, ":"); err == nil && len(sessions) == 0 && found && id != "" {
 		name = id
-		sessions, err = a.Store.Sessions(ctx, store.SessionFilter{Agent: event.Agent(agentName), IDPrefix: id, WithEmpty: true})
+		sessions, err = a.Store.Sessions.List(ctx, store.SessionFilter{Agent: event.Agent(agentName), IDPrefix: id, WithEmpty: true})
 	}
 	sessions = preferring(sessions, func(s event.Session) bool { return s.Key.ID == name })
 	return preferring(sessions, func(s event.Session) bool { return s.LastSeq > 0 }), err
@@ -56,9 +56,9 @@ func preferring[T any](candidates []T, passes func(T) bool) []T {
 
 // sessionsHere tries the directory by its true name too, which is the one that agents log.
 func (a *App) sessionsHere(ctx context.Context) ([]event.Session, error) {
-	sessions, err := a.Store.Sessions(ctx, store.SessionFilter{Cwd: a.Cwd})
+	sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{Cwd: a.Cwd})
 	if resolved, _ := filepath.EvalSymlinks(a.Cwd); err == nil && len(sessions) == 0 && resolved != "" {
-		sessions, err = a.Store.Sessions(ctx, store.SessionFilter{Cwd: resolved})
+		sessions, err = a.Store.Sessions.List(ctx, store.SessionFilter{Cwd: resolved})
 	}
 	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() }), err
 }
@@ -82,7 +82,7 @@ func (a *App) Resolve(ctx context.Context, name string) (event.Session, error) {
 
 // NoSession is the error for a name that fits no session.
 func (a *App) NoSession(name string) error {
-	if name == "." && a.Store.Excludes(a.Cwd) {
+	if name == "." && a.Store.Privacy.Excludes(a.Cwd) {
 		return fmt.Errorf("the config excludes %s, so its sessions are %w", a.Cwd, store.ErrNotFound)
 	}
 	if name == "." {

@@ -29,7 +29,7 @@ type Restoration struct {
 
 // withSubagents returns a session and the subagents below it.
 func (a *App) withSubagents(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
-	return a.Store.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
+	return a.Store.Sessions.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
 }
 
 // Restore puts back the missing files of a session and its subagents. It never overwrites, and
@@ -40,7 +40,7 @@ func (a *App) Restore(ctx context.Context, key event.SessionKey) (done []Restora
 		return nil, err
 	}
 	for _, session := range family {
-		streams, err := a.Store.Streams(ctx, session.Key)
+		streams, err := a.Store.Ingest.Streams(ctx, session.Key)
 		if err != nil {
 			return done, err
 		}
@@ -76,13 +76,13 @@ func (a *App) restoreFile(ctx context.Context, copies []store.Stream) (Restorati
 	stream := copies[0]
 	err := createNew(stream.Path, func(w io.Writer) error {
 		if !strings.HasSuffix(stream.Path, packedSuffix) {
-			return a.Store.WriteStream(ctx, stream, w)
+			return a.Store.Events.WriteStream(ctx, stream, w)
 		}
 		packer, err := zstd.NewWriter(w)
 		if err != nil {
 			return err
 		}
-		return errors.Join(a.Store.WriteStream(ctx, stream, packer), packer.Close())
+		return errors.Join(a.Store.Events.WriteStream(ctx, stream, packer), packer.Close())
 	})
 	restoration := Restoration{Session: stream.Session, Path: stream.Path, Written: err == nil}
 	if link, ok := errors.AsType[*os.LinkError](err); ok && errors.Is(link, fs.ErrExist) {

@@ -137,8 +137,8 @@ func (m *Machine) Watch() (status func() tail.Status, stop func()) {
 func (m *Machine) Texts(key event.SessionKey) []string {
 	m.t.Helper()
 	var texts []string
-	Must(m.t, m.EachEvent(m.t.Context(), key, store.EventFilter{}, func(e store.Event) error {
-		body, err := m.Body(m.t.Context(), e)
+	Must(m.t, m.Events.Each(m.t.Context(), key, store.EventFilter{}, func(e store.Event) error {
+		body, err := m.Events.Body(m.t.Context(), e)
 		texts = append(texts, body.Text)
 		return err
 	}))
@@ -164,7 +164,7 @@ func (m *Machine) Query(search string) query.Query {
 // Find returns the text of each hit, newest first.
 func (m *Machine) Find(search string) []string {
 	m.t.Helper()
-	hits, err := m.Search(m.t.Context(), m.Query(search), store.SearchOptions{})
+	hits, err := m.Index.Search(m.t.Context(), m.Query(search), store.SearchOptions{})
 	Must(m.t, err)
 	var texts []string
 	for _, hit := range hits {
@@ -178,20 +178,20 @@ func (m *Machine) Find(search string) []string {
 func (m *Machine) Fingerprint() []string {
 	m.t.Helper()
 	ctx := m.t.Context()
-	sessions, err := m.Sessions(ctx, store.SessionFilter{})
+	sessions, err := m.Sessions.List(ctx, store.SessionFilter{})
 	Must(m.t, err)
 	var lines []string
 	for _, s := range sessions {
 		events, raw := sha256.New(), sha256.New()
-		Must(m.t, m.EachEvent(ctx, s.Key, store.EventFilter{}, func(e store.Event) error {
+		Must(m.t, m.Events.Each(ctx, s.Key, store.EventFilter{}, func(e store.Event) error {
 			_, err := fmt.Fprintln(events, e.Seq, e.Time, e.Kind, e.Tool, e.Error, e.Pair, e.Copy, e.Digest, e.Summary, e.Anchor.Offset)
 			return err
 		}))
-		streams, err := m.Streams(ctx, s.Key)
+		streams, err := m.Ingest.Streams(ctx, s.Key)
 		Must(m.t, err)
 		for _, stream := range streams {
 			if !stream.Side {
-				Must(m.t, m.WriteStream(ctx, stream, raw))
+				Must(m.t, m.Events.WriteStream(ctx, stream, raw))
 			}
 		}
 		s.Revision = 0
@@ -200,7 +200,7 @@ func (m *Machine) Fingerprint() []string {
 		lines = append(lines, fmt.Sprintf("%s events=%x raw=%x spent=%v", totals, events.Sum(nil)[:6], raw.Sum(nil)[:6], m.spending(s.Key)))
 	}
 	for _, search := range []string{"", loggen.CommonWord, "is:error", "tool:Bash"} {
-		times, err := m.HitTimes(ctx, m.Query(search), store.SearchOptions{})
+		times, err := m.Index.HitTimes(ctx, m.Query(search), store.SearchOptions{})
 		Must(m.t, err)
 		lines = append(lines, fmt.Sprintf("%q has %d hits", search, len(times)))
 	}
@@ -210,9 +210,9 @@ func (m *Machine) Fingerprint() []string {
 // spending also checks the kept sums against the calls themselves, which a range within a quarter reads.
 func (m *Machine) spending(key event.SessionKey) []store.UsageSlice {
 	m.t.Helper()
-	kept, err := m.Usage(m.t.Context(), store.UsageFilter{Session: key})
+	kept, err := m.Spending.Usage(m.t.Context(), store.UsageFilter{Session: key})
 	Must(m.t, err)
-	summed, err := m.Usage(m.t.Context(), store.UsageFilter{Session: key, Until: time.UnixMilli(1<<52 + 1)})
+	summed, err := m.Spending.Usage(m.t.Context(), store.UsageFilter{Session: key, Until: time.UnixMilli(1<<52 + 1)})
 	Must(m.t, err)
 	if !slices.Equal(kept, summed) {
 		m.t.Errorf("%v has the spending %v, and its calls add up to %v", key, kept, summed)
@@ -223,7 +223,7 @@ func (m *Machine) spending(key event.SessionKey) []store.UsageSlice {
 // WantClean checks that the archive is sound, and equal to a new index of the same home.
 func (m *Machine) WantClean() {
 	m.t.Helper()
-	Must(m.t, m.Check(m.t.Context()))
+	Must(m.t, m.Health.Check(m.t.Context()))
 	clean := Open(m.t, m.Home, filepath.Join(m.t.TempDir(), "clean.db"))
 	clean.CatchUp()
 	WantSame(m.t, m.Fingerprint(), clean.Fingerprint())

@@ -52,7 +52,7 @@ func (c *cli) actionsCommand() *cobra.Command {
 			}
 			filter.Session = session.Key
 		}
-		entries, err := a.Store.Entries(ctx, filter)
+		entries, err := a.Store.Journal.List(ctx, filter)
 		if err != nil {
 			return err
 		}

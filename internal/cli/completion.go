@@ -29,7 +29,7 @@ func (c *cli) sessionCompletions(cmd *cobra.Command, args []string, typed string
 	}
 	var completions []cobra.Completion
 	err := c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
-		sessions, err := a.Store.Sessions(ctx, store.SessionFilter{IDPrefix: typed, Limit: most})
+		sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{IDPrefix: typed, Limit: most})
 		for _, s := range sessions {
 			completions = append(completions, cobra.CompletionWithDesc(safetext.Line(s.Key.ID), safetext.Line(s.Title)))
 		}

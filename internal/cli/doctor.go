@@ -67,7 +67,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
 			var report tail.Report
-			err := a.Store.Check(ctx)
+			err := a.Store.Health.Check(ctx)
 			if err != nil {
 				return err
 			}
@@ -97,7 +97,7 @@ func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup,
 	if found.Bytes, err = a.Store.Size(ctx); err != nil {
 		return found, err
 	}
-	holdings, err := a.Store.Holdings(ctx)
+	holdings, err := a.Store.Health.Holdings(ctx)
 	if err != nil {
 		return found, err
 	}
@@ -106,7 +106,7 @@ func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup,
 		found.Agents = append(found.Agents, agentCheckup{Agent: known.Name, Looked: places(app.Roots(known)),
 			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes, Channels: actions.Offers(known.Controller)})
 	}
-	named, err := a.Store.Paths(ctx)
+	named, err := a.Store.Ingest.Paths(ctx)
 	if err != nil {
 		return found, err
 	}
@@ -115,7 +115,7 @@ func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup,
 		found.Problems = append(found.Problems, problem{Kind: problemUnreadable, Path: failure.Path, Count: 1,
 			Detail: strings.TrimPrefix(failure.Error(), failure.Path+": ")})
 	}
-	problems, err := a.Store.Problems(ctx)
+	problems, err := a.Store.Health.Problems(ctx)
 	for _, p := range problems {
 		found.Problems = append(found.Problems, problem{p.Kind, p.Path, p.Line, p.Offset, p.Count, p.Detail, p.Session.ID})
 	}

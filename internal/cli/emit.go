@@ -76,10 +76,10 @@ func (c *cli) checkReadBack(ctx context.Context, key event.SessionKey) error {
 	forgotten := false
 	a, err := c.open(ctx)
 	if err == nil {
-		if a.Store.Excludes(a.Cwd) {
+		if a.Store.Privacy.Excludes(a.Cwd) {
 			c.warn("the config excludes %s, so a session that runs there is logged, but not archived", a.Cwd)
 		}
-		forgotten, err = a.Store.Forgotten(ctx, key)
+		forgotten, err = a.Store.Privacy.Forgotten(ctx, key)
 		err = errors.Join(err, a.Close())
 	}
 	if err != nil {

@@ -95,7 +95,7 @@ func (c *cli) printEvents(ctx context.Context, a *app.App, key event.SessionKey,
 			return 0, err
 		}
 	}
-	err := a.Store.EachEvent(ctx, key, filter, func(e store.Event) error {
+	err := a.Store.Events.Each(ctx, key, filter, func(e store.Event) error {
 		if last = e.Seq; last == 1 {
 			writeEntries(out, entries, 0)
 		}
@@ -103,7 +103,7 @@ func (c *cli) printEvents(ctx context.Context, a *app.App, key event.SessionKey,
 		if !c.json && !full {
 			return writeEvent(out, e, e.Summary)
 		}
-		body, err := a.Store.Body(ctx, e)
+		body, err := a.Store.Events.Body(ctx, e)
 		if err != nil {
 			return err
 		}
@@ -140,7 +140,7 @@ func (c *cli) followEvents(ctx context.Context, a *app.App, key event.SessionKey
 	changes := a.Store.Changes(ctx)
 	watching.Go(func() { a.Tailer.Watch(ctx, nil) })
 	for {
-		session, err := a.Store.Session(ctx, key)
+		session, err := a.Store.Sessions.Get(ctx, key)
 		last := 0
 		if err == nil {
 			last, err = c.printEvents(ctx, a, key, filter, full)

@@ -73,7 +73,7 @@ func (f *forgetter) forget(ctx context.Context, a *app.App, names []string) erro
 		return err
 	}
 	if len(keys) == 0 {
-		err = a.Store.Scrub(ctx) // an earlier one may have been cut short
+		err = a.Store.Privacy.Scrub(ctx) // an earlier one may have been cut short
 	} else if err = f.ask(ctx, plan); err == nil {
 		err = a.Erase(ctx, plan)
 	}

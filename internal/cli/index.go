@@ -36,10 +36,10 @@ remembered. It fails if a path that was given cannot be read.`,
 			}
 			named, err := a.Tailer.Remember(ctx, paths...)
 			if err == nil && rebuild {
-				err = a.Store.Rebuild(ctx)
+				err = a.Store.Ingest.Rebuild(ctx)
 			}
 			if err == nil {
-				err = a.Store.Scrub(ctx) // finishes a forget that was cut short
+				err = a.Store.Privacy.Scrub(ctx) // finishes a forget that was cut short
 			}
 			if err != nil {
 				return err
@@ -92,7 +92,7 @@ func dropPaths(ctx context.Context, a *app.App, paths []string) error {
 		if err != nil {
 			return err
 		}
-		if dropped, err := a.Store.DropPath(ctx, absolute); err != nil {
+		if dropped, err := a.Store.Ingest.DropPath(ctx, absolute); err != nil {
 			return err
 		} else if !dropped {
 			return fmt.Errorf("%s is not among the paths that were given; `reins doctor` lists them", path)

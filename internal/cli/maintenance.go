@@ -41,7 +41,7 @@ type backupResult struct {
 }
 
 func (c *cli) backUp(ctx context.Context, a *app.App, path string) error {
-	if err := a.Store.Backup(ctx, path); err != nil {
+	if err := a.Store.Health.Backup(ctx, path); err != nil {
 		return err
 	}
 	if c.json {

@@ -44,11 +44,11 @@ Notes are found by search (kind:note finds only them) and are in the report. The
 		case err != nil:
 			return err
 		case flags.Changed("remove"):
-			return a.Store.RemoveNote(ctx, session.Key, int64(remove))
+			return a.Store.Notes.Remove(ctx, session.Key, int64(remove))
 		case adding:
 			return c.addNote(ctx, a, session.Key, cmp.Or(int(at), session.LastSeq), text)
 		}
-		notes, err := a.Store.Notes(ctx, session.Key)
+		notes, err := a.Store.Notes.List(ctx, session.Key)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ Notes are found by search (kind:note finds only them) and are in the report. The
 }
 
 func (c *cli) addNote(ctx context.Context, a *app.App, key event.SessionKey, seq int, text string) error {
-	note, err := a.Store.AddNote(ctx, key, seq, text)
+	note, err := a.Store.Notes.Add(ctx, key, seq, text)
 	switch {
 	case err != nil:
 		return err

@@ -89,7 +89,7 @@ func parseQuery(ctx context.Context, a *app.App, text string, regex bool) (query
 func (c *cli) printHits(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions, line *progressLine) (found int, _ error) {
 	out := bufio.NewWriter(c.stdout)
 	width := terminalWidth(c.stdout)
-	err := a.Store.EachHit(ctx, q, options, func(hit store.Hit) error {
+	err := a.Store.Index.EachHit(ctx, q, options, func(hit store.Hit) error {
 		found++
 		if c.json {
 			return wire.WriteLine(out, wire.NewHit(hit))
@@ -124,7 +124,7 @@ type hitCount struct {
 
 func (c *cli) printHitCounts(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions, by store.Period, line *progressLine) (int, error) {
 	const barWidth = 50
-	times, err := a.Store.HitTimes(ctx, q, options)
+	times, err := a.Store.Index.HitTimes(ctx, q, options)
 	if line.clear(); err != nil || len(times) == 0 {
 		return 0, err
 	}

@@ -37,7 +37,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sessions, err := a.Store.Sessions(ctx, store.SessionFilter{Agent: agent})
+			sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{Agent: agent})
 			if err != nil {
 				return err
 			}

@@ -65,7 +65,7 @@ func (c *cli) usageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			spent, err := a.Store.Usage(ctx, store.UsageFilter{Agent: agent, Since: since.start, Until: until.end})
+			spent, err := a.Store.Spending.Usage(ctx, store.UsageFilter{Agent: agent, Since: since.start, Until: until.end})
 			if err != nil {
 				return err
 			}

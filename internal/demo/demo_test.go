@@ -35,7 +35,7 @@ type world struct {
 // titled returns the newest session with a title, and its state.
 func (w world) titled(title string) (event.Session, event.State) {
 	w.Helper()
-	for _, session := range must(w.Store.Sessions(w.Context(), store.SessionFilter{})) {
+	for _, session := range must(w.Store.Sessions.List(w.Context(), store.SessionFilter{})) {
 		if session.Title == title {
 			return session, must(w.Actions.Observe(w.Context())).Status(session).State
 		}
@@ -56,7 +56,7 @@ func (w world) do(title string, request actions.Request) (entry event.Entry, pro
 		w.Fatalf("%s is %s: %s", entry.Verb, entry.Status, entry.Reason)
 	}
 	if entry.ProofSeq > 0 {
-		proof = must(w.Store.Event(ctx, session.Key, entry.ProofSeq))
+		proof = must(w.Store.Events.Get(ctx, session.Key, entry.ProofSeq))
 	}
 	return entry, proof
 }
@@ -105,7 +105,7 @@ func testStates(w world) {
 
 func testHistory(w world) {
 	session := must(w.Resolve(w.Context(), "."))
-	chain := must(w.Store.Chain(w.Context(), session.Key))
+	chain := must(w.Store.Sessions.Chain(w.Context(), session.Key))
 	reader := insight.New(w.Store, w.Prices)
 	var sections []string
 	for _, section := range must(reader.Digest(w.Context(), chain, insight.Since{})).Sections() {
@@ -119,7 +119,7 @@ func testHistory(w world) {
 		w.Errorf("the operator left at %+v", since)
 	}
 	var latest time.Time
-	for _, e := range must(w.Store.Events(w.Context(), session.Key, store.EventFilter{})) {
+	for _, e := range must(w.Store.Events.List(w.Context(), session.Key, store.EventFilter{})) {
 		if e.Time.Before(latest) {
 			w.Errorf("event %d is older than the one before it", e.Seq)
 		}
@@ -170,7 +170,7 @@ func testReset(w world) {
 
 func testRestart(w world) {
 	entry, _ := w.do("upgrade-gradle", actions.Request{Verb: event.VerbRestart, Text: "Upgrade Gradle, without jcenter"})
-	first := must(w.Store.Event(w.Context(), event.SessionKey{Agent: entry.Session.Agent, ID: entry.Successor}, 1))
+	first := must(w.Store.Events.Get(w.Context(), event.SessionKey{Agent: entry.Session.Agent, ID: entry.Successor}, 1))
 	if !strings.HasPrefix(first.Summary, "Upgrade Gradle, without jcenter") {
 		w.Errorf("the successor begins with %q", first.Summary)
 	}

@@ -47,10 +47,10 @@ func (p *past) journal(ctx context.Context, archive *store.Store) error {
 			entry.ProofSeq = seq
 		}
 		if err == nil {
-			err = archive.AddEntry(ctx, &entry)
+			err = archive.Journal.Add(ctx, &entry)
 		}
 		if err == nil {
-			err = archive.UpdateEntry(ctx, &entry)
+			err = archive.Journal.Update(ctx, &entry)
 		}
 		if err != nil {
 			return err
@@ -59,9 +59,9 @@ func (p *past) journal(ctx context.Context, archive *store.Store) error {
 	for _, m := range slices.Concat(p.notes, p.seen) {
 		seq, err := seqAt(ctx, archive, m.session, m.at)
 		if err == nil && m.text == "" {
-			err = archive.MarkSeen(ctx, m.session, seq)
+			err = archive.Sessions.MarkSeen(ctx, m.session, seq)
 		} else if err == nil {
-			_, err = archive.AddDatedNote(ctx, m.session, seq, m.text, m.at)
+			_, err = archive.Notes.AddDated(ctx, m.session, seq, m.text, m.at)
 		}
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (p *past) journal(ctx context.Context, archive *store.Store) error {
 
 // seqAt returns a session's first event from a time on.
 func seqAt(ctx context.Context, archive *store.Store, key event.SessionKey, at time.Time) (int, error) {
-	events, err := archive.Events(ctx, key, store.EventFilter{Since: at, Limit: 1})
+	events, err := archive.Events.List(ctx, key, store.EventFilter{Since: at, Limit: 1})
 	if err != nil || len(events) == 0 {
 		return 0, err
 	}

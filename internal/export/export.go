@@ -100,7 +100,7 @@ func Write(ctx context.Context, archive *store.Store, key event.SessionKey, opti
 }
 
 func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, error) {
-	session, err := x.archive.Session(ctx, key)
+	session, err := x.archive.Sessions.Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, erro
 	}
 	family := []event.Session{session}
 	if x.Lineage {
-		if family, err = x.archive.Lineage(ctx, key); err != nil {
+		if family, err = x.archive.Sessions.Lineage(ctx, key); err != nil {
 			return nil, err
 		}
 	}
@@ -152,11 +152,11 @@ func inTreeOrder(root event.Session, descendants []event.Session) []event.Sessio
 // title quotes nothing from outside the slice, and masks before it cuts, since half a key is not recognised.
 func (x exporter) title(ctx context.Context, p part) (string, error) {
 	const longest = 80
-	prompts, err := x.archive.Events(ctx, p.key, store.EventFilter{From: p.from, To: p.to, Kinds: []event.Kind{event.KindPrompt}, Limit: 1})
+	prompts, err := x.archive.Events.List(ctx, p.key, store.EventFilter{From: p.from, To: p.to, Kinds: []event.Kind{event.KindPrompt}, Limit: 1})
 	if err != nil || len(prompts) == 0 {
 		return p.key.ID, err
 	}
-	body, err := x.archive.Body(ctx, prompts[0])
+	body, err := x.archive.Events.Body(ctx, prompts[0])
 	first, _, _ := strings.Cut(strings.TrimSpace(x.masked(body.Text)), "\n")
 	title := fmt.Sprintf("%.*s", longest, first)
 	if len(title) < len(first) {
@@ -176,8 +176,8 @@ func (x exporter) writePage(ctx context.Context, parts []part, out page) error {
 	out.open(parts)
 	for _, p := range parts {
 		out.section(p)
-		err := x.archive.EachEvent(ctx, p.key, store.EventFilter{From: p.from, To: p.to}, func(e store.Event) error {
-			body, err := x.archive.Body(ctx, e)
+		err := x.archive.Events.Each(ctx, p.key, store.EventFilter{From: p.from, To: p.to}, func(e store.Event) error {
+			body, err := x.archive.Events.Body(ctx, e)
 			if err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ func TestRawExportOfEveryPublishedLogIsTheOriginal(t *testing.T) {
 			return err
 		}
 		files++
-		stream, found, err := a.Store.LastStream(t.Context(), path, "")
+		stream, found, err := a.Store.Ingest.LastStream(t.Context(), path, "")
 		if Must(t, err); !found {
 			t.Fatalf("%s is not archived", path)
 		}

@@ -14,7 +14,7 @@ import (
 
 // Logs lists every log of a session, with their copies and earlier versions, and without side files.
 func Logs(ctx context.Context, archive *store.Store, key event.SessionKey) ([]store.Stream, error) {
-	streams, err := archive.Streams(ctx, key)
+	streams, err := archive.Ingest.Streams(ctx, key)
 	return slices.DeleteFunc(streams, func(s store.Stream) bool { return s.Side }), err
 }
 
@@ -39,7 +39,7 @@ func (x exporter) writeRaw(ctx context.Context, parts []part) error {
 func (x exporter) writeLogs(ctx context.Context, p part, out *rawWriter) error {
 	if p.from+p.to > 0 {
 		out.beginLog()
-		return x.archive.WriteRecords(ctx, p.key, p.from, p.to, out)
+		return x.archive.Events.WriteRecords(ctx, p.key, p.from, p.to, out)
 	}
 	logs, err := Logs(ctx, x.archive, p.key)
 	switch {
@@ -54,7 +54,7 @@ func (x exporter) writeLogs(ctx context.Context, p part, out *rawWriter) error {
 	}
 	for _, copies := range store.Files(logs) {
 		out.beginLog()
-		if err := x.archive.WriteStream(ctx, copies[0], out); err != nil {
+		if err := x.archive.Events.WriteStream(ctx, copies[0], out); err != nil {
 			return err
 		}
 	}

@@ -108,7 +108,7 @@ func (c *charter) barAt(t time.Time) *Bar {
 }
 
 func (c *charter) addCost(ctx context.Context, session event.Session) error {
-	spent, err := c.store.Usage(ctx, store.UsageFilter{Session: session.Key})
+	spent, err := c.store.Spending.Usage(ctx, store.UsageFilter{Session: session.Key})
 	for _, slice := range spent {
 		c.barAt(slice.Start).usage.AddModel(slice.Model, slice.Spend)
 	}
@@ -116,7 +116,7 @@ func (c *charter) addCost(ctx context.Context, session event.Session) error {
 }
 
 func (c *charter) addSession(ctx context.Context, session event.Session) error {
-	quarters, err := c.store.Quarters(ctx, session.Key)
+	quarters, err := c.store.Events.Quarters(ctx, session.Key)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (c *charter) addSession(ctx context.Context, session event.Session) error {
 			bar.Fill = max(bar.Fill, min(float64(q.ContextTokens)/float64(window), 1))
 		}
 	}
-	entries, err := c.store.Entries(ctx, store.EntryFilter{Session: session.Key})
+	entries, err := c.store.Journal.List(ctx, store.EntryFilter{Session: session.Key})
 	for _, entry := range entries {
 		if entry.Verb != event.VerbNotice {
 			c.barAt(entry.CreatedAt).Actions++

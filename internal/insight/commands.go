@@ -24,7 +24,7 @@ type Commit struct {
 
 // addCommands adds the commits and test runs.
 func (d *digester) addCommands(ctx context.Context, part stretch) error {
-	calls, err := d.store.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
+	calls, err := d.store.Events.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (d *digester) addCommands(ctx context.Context, part stretch) error {
 }
 
 func (d *digester) addCommand(ctx context.Context, call, result store.Event) error {
-	body, err := d.store.Body(ctx, call)
+	body, err := d.store.Events.Body(ctx, call)
 	if err != nil {
 		return err
 	}

@@ -143,19 +143,19 @@ func inOrder[T interface{ ref() Ref }](items []T) []T {
 func (d *digester) addEnds(ctx context.Context, part stretch) error {
 	filter := part.filter()
 	filter.Limit = 1
-	first, err := d.store.Events(ctx, part.Key, filter)
+	first, err := d.store.Events.List(ctx, part.Key, filter)
 	if err != nil || len(first) == 0 {
 		return err
 	}
 	filter.Last = true
-	last, err := d.store.Events(ctx, part.Key, filter)
+	last, err := d.store.Events.List(ctx, part.Key, filter)
 	if err != nil || len(last) == 0 {
 		return err
 	}
 	d.First, d.Last = cmp.Or(d.First, new(refOf(first[0]))), new(refOf(last[0]))
 	d.Events += min(last[0].Seq-first[0].Seq+1, part.Events)
 	filter.Kinds = []event.Kind{event.KindReply}
-	replies, err := d.store.Events(ctx, part.Key, filter)
+	replies, err := d.store.Events.List(ctx, part.Key, filter)
 	for _, reply := range replies {
 		d.LastReply = &Remark{refOf(reply), reply.Summary}
 	}
@@ -164,7 +164,7 @@ func (d *digester) addEnds(ctx context.Context, part stretch) error {
 
 // addMilestones adds the prompts, compactions, limits and actions.
 func (d *digester) addMilestones(ctx context.Context, part stretch) error {
-	entries, err := d.store.Entries(ctx, store.EntryFilter{Session: part.Key})
+	entries, err := d.store.Journal.List(ctx, store.EntryFilter{Session: part.Key})
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (d *digester) addMilestones(ctx context.Context, part stretch) error {
 			steers[e.ProofSeq] = e.Verb == event.VerbSteer
 		}
 	}
-	return d.store.EachEvent(ctx, part.Key, part.filter(event.KindPrompt, event.KindCompaction, event.KindLimit), func(e store.Event) error {
+	return d.store.Events.Each(ctx, part.Key, part.filter(event.KindPrompt, event.KindCompaction, event.KindLimit), func(e store.Event) error {
 		switch {
 		case e.Kind == event.KindLimit:
 			d.Limits = append(d.Limits, Remark{refOf(e), e.Summary})
@@ -192,7 +192,7 @@ func (d *digester) addMilestones(ctx context.Context, part stretch) error {
 func (d *digester) addFailures(ctx context.Context, part stretch) error {
 	filter := part.filter()
 	filter.Errors = true
-	failures, err := d.store.Events(ctx, part.Key, filter)
+	failures, err := d.store.Events.List(ctx, part.Key, filter)
 	if err != nil {
 		return err
 	}
@@ -209,7 +209,7 @@ func (d *digester) addFailures(ctx context.Context, part stretch) error {
 
 // addNotes adds the notes that are on the stretch, or were written during it.
 func (d *digester) addNotes(ctx context.Context, part stretch) error {
-	notes, err := d.store.Notes(ctx, part.Key)
+	notes, err := d.store.Notes.List(ctx, part.Key)
 	for _, note := range notes {
 		if note.Seq >= part.from || !note.CreatedAt.Before(part.after) {
 			d.Notes = append(d.Notes, NewNote(note))
@@ -223,7 +223,7 @@ func (d *digester) addUsage(ctx context.Context, part stretch) error {
 		d.usage.Add(part.Usage)
 		return nil
 	}
-	spent, err := d.store.Usage(ctx, store.UsageFilter{Session: part.Key, Since: part.after})
+	spent, err := d.store.Spending.Usage(ctx, store.UsageFilter{Session: part.Key, Since: part.after})
 	for _, slice := range spent {
 		d.usage.AddModel(slice.Model, slice.Spend)
 	}

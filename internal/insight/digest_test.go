@@ -55,13 +55,13 @@ func (r *run) reset(seed int) event.SessionKey {
 	before := r.log
 	r.log = NewLog(seed)
 	r.log.Cwd = before.Cwd
-	Must(r.t, r.Link(r.t.Context(), Key(r.log), before.ID, event.RelationReset))
+	Must(r.t, r.Sessions.Link(r.t.Context(), Key(r.log), before.ID, event.RelationReset))
 	return Key(before)
 }
 
 func (r *run) history() []event.Session {
 	r.CatchUp()
-	chain, err := r.Chain(r.t.Context(), Key(r.log))
+	chain, err := r.Sessions.Chain(r.t.Context(), Key(r.log))
 	Must(r.t, err)
 	return chain
 }
@@ -106,8 +106,8 @@ func TestDigestOfAChain(t *testing.T) {
 	history := r.history()
 	steer := event.Entry{Session: first, Verb: event.VerbSteer, Origin: event.OriginOperator, Text: "Use the order's key",
 		Status: event.StatusDelivered, AfterSeq: 7, ProofSeq: 8, CreatedAt: history[0].UpdatedAt}
-	_, err := r.AddNote(ctx, Key(r.log), 6, "look here")
-	Must(t, errors.Join(err, r.AddEntry(ctx, &steer), r.UpdateEntry(ctx, &steer)))
+	_, err := r.Notes.Add(ctx, Key(r.log), 6, "look here")
+	Must(t, errors.Join(err, r.Journal.Add(ctx, &steer), r.Journal.Update(ctx, &steer)))
 
 	whole := r.digest(insight.Since{})
 	shown := lines(whole)
@@ -116,10 +116,10 @@ func TestDigestOfAChain(t *testing.T) {
 		shown[:len(shown)-1])
 	wantEqual(t, []int{17, 7, 6, 12_000}, []int{whole.Events, whole.ModelCalls, whole.Compactions[0].Seq, int(whole.Compactions[0].TokensAfter)})
 
-	Must(t, errors.Join(r.MarkSeen(ctx, first, 2), r.MarkSeen(ctx, Key(r.log), 6)))
+	Must(t, errors.Join(r.Sessions.MarkSeen(ctx, first, 2), r.Sessions.MarkSeen(ctx, Key(r.log), 6)))
 	unseen, err := r.Unseen(ctx, history)
 	Must(t, err)
-	seventh, err := r.Event(ctx, Key(r.log), 7)
+	seventh, err := r.Events.Get(ctx, Key(r.log), 7)
 	Must(t, err)
 	for _, since := range []insight.Since{unseen, {Time: seventh.Time}} {
 		later := r.digest(since)
@@ -208,7 +208,7 @@ func TestChart(t *testing.T) {
 	at(15, 40)
 	r.add(r.log.Reply("done"))
 	history := r.history()
-	Must(t, r.AddEntry(ctx, &event.Entry{Session: first, Verb: event.VerbReset, CreatedAt: history[0].UpdatedAt}))
+	Must(t, r.Journal.Add(ctx, &event.Entry{Session: first, Verb: event.VerbReset, CreatedAt: history[0].UpdatedAt}))
 
 	bars, err := r.Chart(ctx, history, store.PeriodHour, time.FixedZone("India", 19800))
 	Must(t, err)
@@ -222,7 +222,7 @@ func TestChart(t *testing.T) {
 	wantEqual(t, fmt.Sprintf("%.6f", r.digest(insight.Since{}).Cost.USD), fmt.Sprintf("%.6f", cost))
 	wantEqual(t, r.log.ID, bars[4].First.Session)
 
-	counts, err := r.Activity(ctx, first, bars[2].Start, time.Hour, 3)
+	counts, err := r.Events.Activity(ctx, first, bars[2].Start, time.Hour, 3)
 	Must(t, err)
 	wantEqual(t, "▁▃▆", insight.Sparkline(counts))
 }
@@ -258,7 +258,7 @@ func BenchmarkLongSession(b *testing.B) {
 		},
 		"memories": func() error { _, err := r.Memories(ctx, history); return err },
 		"chart":    func() error { _, err := r.Chart(ctx, history, store.PeriodHour, time.UTC); return err },
-		"activity": func() error { _, err := r.Activity(ctx, Key(r.log), r.log.Now, 5*time.Minute, 12); return err },
+		"activity": func() error { _, err := r.Events.Activity(ctx, Key(r.log), r.log.Now, 5*time.Minute, 12); return err },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -47,13 +47,13 @@ func (r *Reader) endOf(ctx context.Context, result store.Event) (ending, error) 
 	if result.Seq == 0 {
 		return ending{running: true}, nil
 	}
-	body, err := r.store.Body(ctx, result)
+	body, err := r.store.Events.Body(ctx, result)
 	printed := safetext.Block(body.Text)
 	id := backgroundID(printed)
 	if err != nil || id == "" {
 		return ending{printed: printed, exited: true, failed: result.Error}, err
 	}
-	polls, err := r.store.Events(ctx, result.Session, store.EventFilter{From: result.Seq, To: result.Seq + horizon,
+	polls, err := r.store.Events.List(ctx, result.Session, store.EventFilter{From: result.Seq, To: result.Seq + horizon,
 		Kinds: []event.Kind{event.KindToolCall}, Class: event.ToolWait})
 	if err != nil {
 		return ending{}, err
@@ -63,7 +63,7 @@ func (r *Reader) endOf(ctx context.Context, result store.Event) (ending, error) 
 		if !ended.running || answer.Seq == 0 || !slices.Contains(strings.Fields(poll.Summary), id) {
 			return nil
 		}
-		body, err := r.store.Body(ctx, answer)
+		body, err := r.store.Events.Body(ctx, answer)
 		ended.printed += "\n" + safetext.Block(body.Text)
 		ended.running = backgroundID(body.Text) != "" || strings.Contains(body.Text, "<status>running</status>")
 		return err

@@ -24,7 +24,7 @@ func (d *digester) addFiles(ctx context.Context, part stretch) error {
 			d.addFile(part, call, call.Summary, call.Added, call.Removed)
 			return nil
 		}
-		body, err := d.store.Body(ctx, call)
+		body, err := d.store.Events.Body(ctx, call)
 		for _, edit := range body.Edits {
 			added, removed := edit.LineCounts()
 			d.addFile(part, call, edit.Path, added, removed)
@@ -53,7 +53,7 @@ func (d *digester) addFile(part stretch, call store.Event, path string, added, r
 func (r *Reader) eachEdit(ctx context.Context, part stretch, visit func(store.Event) error) error {
 	filter := part.filter(event.KindToolCall)
 	filter.Class = event.ToolEdit
-	return r.store.EachEvent(ctx, part.Key, filter, func(call store.Event) error {
+	return r.store.Events.Each(ctx, part.Key, filter, func(call store.Event) error {
 		if !succeeded(call) {
 			return nil
 		}

@@ -70,7 +70,7 @@ type Since struct {
 // Since if they saw none.
 func (r *Reader) Unseen(ctx context.Context, history []event.Session) (Since, error) {
 	for i := len(history) - 1; i >= 0; i-- {
-		if seen, err := r.store.Seen(ctx, history[i].Key); err != nil || seen > 0 {
+		if seen, err := r.store.Sessions.Seen(ctx, history[i].Key); err != nil || seen > 0 {
 			return Since{Session: history[i].Key.ID, Seq: seen + 1}, err
 		}
 	}
@@ -125,7 +125,7 @@ func (r *Reader) stretches(ctx context.Context, history []event.Session, since S
 		if err != nil {
 			return nil, err
 		}
-		family, err := r.store.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := r.store.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
 		if err != nil {
 			return nil, err
 		}
@@ -150,14 +150,14 @@ func (r *Reader) stretchOf(ctx context.Context, session event.Session, since Sin
 	switch {
 	case since.Session == session.Key.ID && since.Seq > 1:
 		part.from = since.Seq
-		before, err := r.store.Events(ctx, session.Key, store.EventFilter{To: since.Seq - 1, Limit: 1, Last: true})
+		before, err := r.store.Events.List(ctx, session.Key, store.EventFilter{To: since.Seq - 1, Limit: 1, Last: true})
 		if len(before) > 0 {
 			part.after = before[0].Time.Add(time.Millisecond)
 		}
 		return part, err
 	case since.Session == "" && since.Time.After(session.StartedAt):
 		part.from = session.LastSeq + 1
-		first, err := r.store.Events(ctx, session.Key, store.EventFilter{Since: since.Time, Limit: 1})
+		first, err := r.store.Events.List(ctx, session.Key, store.EventFilter{Since: since.Time, Limit: 1})
 		if len(first) > 0 {
 			part.from = first[0].Seq
 		}
@@ -170,7 +170,7 @@ func (r *Reader) stretchOf(ctx context.Context, session event.Session, since Sin
 func (r *Reader) eachPair(ctx context.Context, events []store.Event, visit func(e, pair store.Event) error) error {
 	const pageSize = 500
 	for page := range slices.Chunk(events, pageSize) {
-		pairs, err := r.store.Pairs(ctx, page)
+		pairs, err := r.store.Events.Pairs(ctx, page)
 		for i := 0; err == nil && i < len(page); i++ {
 			err = visit(page[i], pairs[page[i].Pair])
 		}

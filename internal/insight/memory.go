@@ -91,12 +91,12 @@ func (w memoryWrite) after(contents map[string]string) MemoryWrite {
 }
 
 func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite, error) {
-	calls, err := r.store.CallsMentioning(ctx, part.Key, part.from, memoryWords())
+	calls, err := r.store.Events.CallsMentioning(ctx, part.Key, part.from, memoryWords())
 	if err != nil {
 		return nil, err
 	}
 	calls = slices.DeleteFunc(calls, func(call store.Event) bool { return call.Class != event.ToolShell || !succeeded(call) })
-	err = r.store.EachEvent(ctx, part.Key, part.filter(event.KindToolCall), func(call store.Event) error {
+	err = r.store.Events.Each(ctx, part.Key, part.filter(event.KindToolCall), func(call store.Event) error {
 		mayBeMemory := call.Class == event.ToolEdit && (!namesOnePath(call) || memoryKind(fullPath(call.Summary, part.Cwd)) != "")
 		if succeeded(call) && (mayBeMemory || isMemoryTool(call)) {
 			calls = append(calls, call)
@@ -108,7 +108,7 @@ func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite,
 	}
 	var writes []memoryWrite
 	for _, call := range calls {
-		body, err := r.store.Body(ctx, call)
+		body, err := r.store.Events.Body(ctx, call)
 		if err != nil {
 			return nil, err
 		}

@@ -189,7 +189,7 @@ func (r *eventsReading) describe(ctx context.Context, e store.Event) (part event
 			return part, "", err
 		}
 	}
-	body, err := r.Store.Body(ctx, e)
+	body, err := r.Store.Events.Body(ctx, e)
 	return part, body.Text, err
 }
 

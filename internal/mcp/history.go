@@ -32,7 +32,7 @@ func (s stretch) each(ctx context.Context, archive *store.Store, visit func(stor
 	if s.filter.To < max(s.filter.From, 1) {
 		return nil
 	}
-	return archive.EachEvent(ctx, s.key, s.filter, visit)
+	return archive.Events.Each(ctx, s.key, s.filter, visit)
 }
 
 // history is one session, or a lineage, as one run of events.

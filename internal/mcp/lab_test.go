@@ -85,7 +85,7 @@ func (l *lab) write(path, content string) {
 }
 
 func (l *lab) link(child, parent *loggen.Session, relation event.Relation) {
-	Must(l.t, l.Store.Link(l.t.Context(), Key(child), parent.ID, relation))
+	Must(l.t, l.Store.Sessions.Link(l.t.Context(), Key(child), parent.ID, relation))
 }
 
 // register says, as Claude Code does, that this very process runs the session.

@@ -156,7 +156,7 @@ func (v *view) overview(ctx context.Context, q overviewQuestion) (whole overview
 	if whole.Compactions, err = v.compactions(ctx, session.Key); err != nil || session.LastSeq == 0 {
 		return whole, err
 	}
-	chain, err := v.Store.Chain(ctx, session.Key)
+	chain, err := v.Store.Sessions.Chain(ctx, session.Key)
 	if err != nil {
 		return whole, err
 	}
@@ -172,7 +172,7 @@ func (v *view) compactions(ctx context.Context, key event.SessionKey) ([]compact
 	}
 	all := make([]compaction, len(window.Compactions))
 	for i, c := range window.Compactions {
-		e, err := v.Store.Event(ctx, key, c.Seq)
+		e, err := v.Store.Events.Get(ctx, key, c.Seq)
 		if err != nil {
 			return nil, err
 		}

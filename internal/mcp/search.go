@@ -84,7 +84,7 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 	}
 	reply := searchReply{Lineages: []hitGroup{}, ending: ending{Notice: v.notice}}
 	place, found, skip := searchPlace{c.Place.Position, c.Place.Given, q.Since, q.Until}, 0, c.Place.Given
-	err = v.Store.EachHit(ctx, q, options, func(h store.Hit) error {
+	err = v.Store.Index.EachHit(ctx, q, options, func(h store.Hit) error {
 		// Whoever names our tools in a filter wants their calls.
 		if echo, err := v.isEcho(ctx, h.Event, h.Text); err != nil || echo && !slices.ContainsFunc(q.Tools.Only, isOurTool) {
 			return err

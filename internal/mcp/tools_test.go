@@ -120,7 +120,7 @@ func TestSearchCursorsLoseAndRepeatNothing(t *testing.T) {
 		same(t, fmt.Sprint("the hits of ", args), r.snippets(), want)
 		equal(t, "it took several replies", replies > 2, true)
 	}
-	_, err := l.Store.AddNote(t.Context(), Key(log), 1, "heron 3 noted")
+	_, err := l.Store.Notes.Add(t.Context(), Key(log), 1, "heron 3 noted")
 	Must(t, err)
 	l.wantHits(object{"query": "heron 3", "limit": 1}, "heron 3 noted", "heron 3")
 }

@@ -39,7 +39,7 @@ func (s *server) look(ctx context.Context, meta map[string]any) (v *view, err er
 	if v.live, err = s.Actions.Observe(ctx); err != nil {
 		return nil, err
 	}
-	all, err := s.Store.Sessions(ctx, store.SessionFilter{})
+	all, err := s.Store.Sessions.List(ctx, store.SessionFilter{})
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +188,7 @@ func (v *view) dropped(ctx context.Context, e store.Event) (dropped, error) {
 func (v *view) window(ctx context.Context, key event.SessionKey) (window store.Window, err error) {
 	window, known := v.windows[key]
 	if !known {
-		window, err = v.Store.Window(ctx, key)
+		window, err = v.Store.Events.Window(ctx, key)
 		v.windows[key] = window
 	}
 	return window, err

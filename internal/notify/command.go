@@ -21,7 +21,7 @@ func (n *Notifier) runOnce(ctx context.Context, notice Notice) error {
 	if len(n.config.Command) == 0 {
 		return nil
 	}
-	if first, err := n.store.ClaimNotification(ctx, notice.Key(), notice.occasion); !first {
+	if first, err := n.store.Journal.ClaimNotification(ctx, notice.Key(), notice.occasion); !first {
 		return err
 	}
 	var input bytes.Buffer

@@ -81,7 +81,7 @@ func (w *watch) unsettled() bool {
 }
 
 func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
-	changed, err := w.store.Sessions(ctx, store.SessionFilter{AfterRevision: w.revision})
+	changed, err := w.store.Sessions.List(ctx, store.SessionFilter{AfterRevision: w.revision})
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
 	w.revision = revision
 	for _, key := range running {
 		if w.sessions[key] == nil {
-			session, err := w.store.Session(ctx, key)
+			session, err := w.store.Sessions.Get(ctx, key)
 			if session.Key = key; err == nil || errors.Is(err, store.ErrNotFound) {
 				err = w.follow(ctx, session)
 			}
@@ -111,7 +111,7 @@ func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
 }
 
 func (w *watch) follow(ctx context.Context, session event.Session) error {
-	events, err := w.store.Events(ctx, session.Key, store.EventFilter{Limit: 1, Last: true, Kinds: []event.Kind{event.KindPrompt,
+	events, err := w.store.Events.List(ctx, session.Key, store.EventFilter{Limit: 1, Last: true, Kinds: []event.Kind{event.KindPrompt,
 		event.KindReply, event.KindToolCall, event.KindToolResult, event.KindInterrupt, event.KindError, event.KindLimit}})
 	if err != nil {
 		return err
@@ -158,10 +158,10 @@ func (w *watch) expected(ctx context.Context, notice Notice) (bool, error) {
 		return false, nil
 	}
 	// The end of an iteration is not that of its run, which is announced by whoever drives it.
-	if runs, err := w.store.Runs(ctx, store.RunFilter{Session: notice.Key()}); err != nil || len(runs) > 0 && notice.State != event.StateIdle {
+	if runs, err := w.store.Runs.List(ctx, store.RunFilter{Session: notice.Key()}); err != nil || len(runs) > 0 && notice.State != event.StateIdle {
 		return true, err
 	}
-	entries, err := w.store.Entries(ctx, store.EntryFilter{Session: notice.Key()})
+	entries, err := w.store.Journal.List(ctx, store.EntryFilter{Session: notice.Key()})
 	return slices.ContainsFunc(entries, func(e event.Entry) bool {
 		return e.Verb == event.VerbReset && e.Status.Open() || e.Successor != "" && !e.UpdatedAt.Before(w.sessions[e.Session].last.Time)
 	}), err

@@ -29,29 +29,29 @@ func Read(ctx context.Context, archive *store.Store, row Row) (Content, error) {
 	case row.Start != nil:
 		return Content{Body: event.Body{Text: "Session " + row.Start.Key.ID + " carries on from session " + row.Start.Parent + "."}}, nil
 	}
-	body, err := archive.Body(ctx, *row.Event)
+	body, err := archive.Events.Body(ctx, *row.Event)
 	if body.Text = insight.Said(row.Event.Kind, body.Text); err != nil || row.Event.Outcome == nil {
 		return Content{Body: body}, err
 	}
-	result, err := archive.Event(ctx, row.Session, row.Event.Pair)
+	result, err := archive.Events.Get(ctx, row.Session, row.Event.Pair)
 	if err != nil {
 		return Content{}, err
 	}
-	answer, err := archive.Body(ctx, result)
+	answer, err := archive.Events.Body(ctx, result)
 	return Content{Body: body, Result: answer.Text}, err
 }
 
 // Records returns the records of a row's event and of its result, as they were logged.
 func Records(ctx context.Context, archive *store.Store, e store.Event) ([][]byte, error) {
-	raw, err := archive.Raw(ctx, e)
+	raw, err := archive.Events.Raw(ctx, e)
 	if err != nil || e.Outcome == nil {
 		return [][]byte{raw}, err
 	}
-	result, err := archive.Event(ctx, e.Session, e.Pair)
+	result, err := archive.Events.Get(ctx, e.Session, e.Pair)
 	if err != nil || result.Anchor.Stream == e.Anchor.Stream && result.Anchor.Offset == e.Anchor.Offset {
 		return [][]byte{raw}, err
 	}
-	answer, err := archive.Raw(ctx, result)
+	answer, err := archive.Events.Raw(ctx, result)
 	return [][]byte{raw, answer}, err
 }
 

@@ -63,7 +63,7 @@ func (l *loader) tally(ctx context.Context, rows []Row) error {
 		}
 		span := store.SeqRange{From: row.Seq, To: next.Seq}
 		if next.Session != row.Session {
-			following, err := l.archive.Events(ctx, row.Session, store.EventFilter{From: row.Seq + 1, Kinds: []event.Kind{event.KindPrompt}, Limit: 1})
+			following, err := l.archive.Events.List(ctx, row.Session, store.EventFilter{From: row.Seq + 1, Kinds: []event.Kind{event.KindPrompt}, Limit: 1})
 			if err != nil {
 				return err
 			}
@@ -74,7 +74,7 @@ func (l *loader) tally(ctx context.Context, rows []Row) error {
 			row.Turn = l.known[row.Place].Turn
 		}
 		if next = row.Place; row.Turn == nil {
-			tally, err := l.archive.Tally(ctx, row.Session, span)
+			tally, err := l.archive.Events.Tally(ctx, row.Session, span)
 			if err != nil {
 				return err
 			}

@@ -32,7 +32,7 @@ func (w Window) Seek(ctx context.Context, archive *store.Store, from Place, filt
 // near returns places of one session that the filter passes, the nearest to from among them.
 func near(ctx context.Context, archive *store.Store, key event.SessionKey, from Place, filter Filter, back bool) (places []Place, _ error) {
 	if filter.Notes {
-		notes, err := archive.Notes(ctx, key)
+		notes, err := archive.Notes.List(ctx, key)
 		for _, n := range notes {
 			places = append(places, Place{key, n.Seq, LayerNote, n.ID})
 		}
@@ -46,7 +46,7 @@ func near(ctx context.Context, archive *store.Store, key event.SessionKey, from 
 	} else if key == from.Session {
 		wanted.From = from.Seq
 	}
-	events, err := archive.Events(ctx, key, wanted)
+	events, err := archive.Events.List(ctx, key, wanted)
 	for _, e := range events {
 		places = append(places, PlaceOf(e))
 	}
@@ -59,7 +59,7 @@ func SeekTime(ctx context.Context, archive *store.Store, chain []event.Session, 
 		if session.UpdatedAt.Before(at) {
 			continue
 		}
-		events, err := archive.Events(ctx, session.Key, store.EventFilter{Since: at, Limit: 1})
+		events, err := archive.Events.List(ctx, session.Key, store.EventFilter{Since: at, Limit: 1})
 		if err != nil {
 			return Place{}, err
 		}
@@ -72,21 +72,21 @@ func SeekTime(ctx context.Context, archive *store.Store, chain []event.Session, 
 
 // Locate returns the row that shows an event.
 func Locate(ctx context.Context, archive *store.Store, key event.SessionKey, seq int) (Place, error) {
-	e, err := archive.Event(ctx, key, max(seq, 1))
+	e, err := archive.Events.Get(ctx, key, max(seq, 1))
 	return PlaceOf(e), err
 }
 
 // Summary returns what a compaction left for the model, which some agents log as a later event.
 func Summary(ctx context.Context, archive *store.Store, compaction store.Event) (string, error) {
 	const within = 8
-	near, err := archive.Events(ctx, compaction.Session, store.EventFilter{From: compaction.Seq, To: compaction.Seq + within})
+	near, err := archive.Events.List(ctx, compaction.Session, store.EventFilter{From: compaction.Seq, To: compaction.Seq + within})
 	if err != nil {
 		return "", err
 	}
 	if i := slices.IndexFunc(near, func(n store.Event) bool { return n.Tag == event.TagSummary }); i >= 0 {
 		compaction = near[i]
 	}
-	body, err := archive.Body(ctx, compaction)
+	body, err := archive.Events.Body(ctx, compaction)
 	return body.Text, err
 }
 
@@ -106,7 +106,7 @@ func ReadCompaction(ctx context.Context, archive *store.Store, e store.Event) (C
 	if err != nil {
 		return c, err
 	}
-	window, err := archive.Window(ctx, e.Session)
+	window, err := archive.Events.Window(ctx, e.Session)
 	i := slices.IndexFunc(window.Compactions, func(c store.Compaction) bool { return c.Seq == e.Seq })
 	if err != nil || i < 0 {
 		return c, err
@@ -115,7 +115,7 @@ func ReadCompaction(ctx context.Context, archive *store.Store, e store.Event) (C
 	if c.Count = span.To - span.From; c.Count == 0 {
 		return c, nil
 	}
-	events, err := archive.Events(ctx, e.Session, store.EventFilter{From: span.From, To: span.To - 1, Limit: mostRows, Last: true,
+	events, err := archive.Events.List(ctx, e.Session, store.EventFilter{From: span.From, To: span.To - 1, Limit: mostRows, Last: true,
 		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall}})
 	for _, replaced := range events {
 		c.Replaced = append(c.Replaced, rowOf(replaced))

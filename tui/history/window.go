@@ -54,7 +54,7 @@ func (w Window) Nearest(place Place) int {
 
 // Chain is store.Store.Chain that also takes a session that has no log yet.
 func Chain(ctx context.Context, archive *store.Store, key event.SessionKey) ([]event.Session, error) {
-	chain, err := archive.Chain(ctx, key)
+	chain, err := archive.Sessions.Chain(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return []event.Session{{Key: key}}, nil
 	}
@@ -160,7 +160,7 @@ func (l *loader) page(ctx context.Context, key event.SessionKey, seq int, back b
 	} else {
 		filter.From = seq
 	}
-	return l.archive.Events(ctx, key, filter)
+	return l.archive.Events.List(ctx, key, filter)
 }
 
 func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Event) ([]Row, error) {
@@ -169,7 +169,7 @@ func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Even
 			var err error
 			if call := l.known[place]; call.Failed() {
 				e = *call.Event
-			} else if e, err = l.archive.Event(ctx, e.Session, place.Seq); err != nil {
+			} else if e, err = l.archive.Events.Get(ctx, e.Session, place.Seq); err != nil {
 				return nil, err
 			}
 		}
@@ -220,7 +220,7 @@ func (l *loader) mergeSteer(rows []Row, steer Row) (merged bool) {
 
 func (l *loader) journal(ctx context.Context, key event.SessionKey) (rows []Row, _ error) {
 	if !l.Filter.narrows() || l.Filter.Journal || slices.Contains(l.Filter.Kinds, event.KindPrompt) {
-		entries, err := l.archive.Entries(ctx, store.EntryFilter{Session: key})
+		entries, err := l.archive.Journal.List(ctx, store.EntryFilter{Session: key})
 		if err != nil {
 			return nil, err
 		}
@@ -231,7 +231,7 @@ func (l *loader) journal(ctx context.Context, key event.SessionKey) (rows []Row,
 	if l.Filter.narrows() && !l.Filter.Notes {
 		return rows, nil
 	}
-	notes, err := l.archive.Notes(ctx, key)
+	notes, err := l.archive.Notes.List(ctx, key)
 	for _, n := range notes {
 		rows = append(rows, Row{Place: Place{key, n.Seq, LayerNote, n.ID}, Note: &n})
 	}

@@ -18,11 +18,11 @@ func TestEveryWindowIsAPieceOfTheWholeChain(t *testing.T) {
 			machine.Append(log, log.Prompt(fmt.Sprint("step ", step)), log.Tool("Bash", map[string]string{"command": "make"}, "output", step%2 == 0))
 		}
 		if keys = append(keys, archivetest.Key(log)); i > 0 {
-			archivetest.Must(t, machine.Link(t.Context(), keys[i], keys[i-1].ID, event.RelationReset))
+			archivetest.Must(t, machine.Sessions.Link(t.Context(), keys[i], keys[i-1].ID, event.RelationReset))
 		}
 	}
 	machine.CatchUp()
-	_, err := machine.AddNote(t.Context(), keys[1], 3, "on a result")
+	_, err := machine.Notes.Add(t.Context(), keys[1], 3, "on a result")
 	archivetest.Must(t, err)
 	places := func(request Request) (all []Place) {
 		w, err := Load(t.Context(), machine.Store, request, false)

@@ -99,7 +99,7 @@ func tailerOf(t *testing.T, path string) (*store.Store, *tail.Tailer) {
 }
 
 func promptsOf(t *testing.T, archive *store.Store, name event.Agent) (said []string) {
-	events, err := archive.Events(t.Context(), event.SessionKey{Agent: name, ID: "s"}, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}})
+	events, err := archive.Events.List(t.Context(), event.SessionKey{Agent: name, ID: "s"}, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}})
 	if !errors.Is(err, store.ErrNotFound) {
 		must(t, err)
 	}

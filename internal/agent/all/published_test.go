@@ -29,7 +29,7 @@ func TestPublishedLogs(t *testing.T) {
 			checkOpens(t, archive, path, event.Agent(strings.TrimPrefix(filepath.Base(folder), ".")))
 		}
 	}
-	sessions, err := archive.Sessions(t.Context(), store.SessionFilter{Agent: "codex"})
+	sessions, err := archive.Sessions.List(t.Context(), store.SessionFilter{Agent: "codex"})
 	must(t, err)
 	var usage event.Usage
 	for _, session := range sessions {
@@ -77,12 +77,12 @@ func filesIn(t *testing.T, folder string) []string {
 }
 
 func checkOpens(t *testing.T, archive *store.Store, path string, want event.Agent) {
-	stream, found, err := archive.LastStream(t.Context(), path, "")
+	stream, found, err := archive.Ingest.LastStream(t.Context(), path, "")
 	if must(t, err); !found || stream.Session.Agent != want {
 		t.Errorf("%s was read as %q, want %q", path, stream.Session.Agent, want)
 		return
 	}
-	session, err := archive.Session(t.Context(), stream.Session)
+	session, err := archive.Sessions.Get(t.Context(), stream.Session)
 	if must(t, err); session.LastSeq == 0 {
 		t.Errorf("%s has no events", path)
 	}

@@ -148,15 +148,15 @@ func checkTruth(t *testing.T, archive *store.Store, name event.Agent, tr truth) 
 }
 
 func outcomeOf(t *testing.T, archive *store.Store, key event.SessionKey, wasSent func(prompt store.Event, text string) bool) outcome {
-	session, err := archive.Session(t.Context(), key)
+	session, err := archive.Sessions.Get(t.Context(), key)
 	must(t, err)
 	spend := session.Usage.Total()
 	got := outcome{Parent: session.Parent, Relation: session.Relation, Calls: spend.Calls, ToolErrors: session.ToolErrors,
 		Compactions: session.Compactions, Tokens: spend.Tokens}
-	events, err := archive.Events(t.Context(), key, store.EventFilter{Own: true})
+	events, err := archive.Events.List(t.Context(), key, store.EventFilter{Own: true})
 	must(t, err)
 	for _, e := range events {
-		body, err := archive.Body(t.Context(), e)
+		body, err := archive.Events.Body(t.Context(), e)
 		must(t, err)
 		switch {
 		case e.Kind == event.KindToolCall:
@@ -169,7 +169,7 @@ func outcomeOf(t *testing.T, archive *store.Store, key event.SessionKey, wasSent
 }
 
 func checkUnderstood(t *testing.T, archive *store.Store, names ...event.Agent) {
-	problems, err := archive.Problems(t.Context())
+	problems, err := archive.Health.Problems(t.Context())
 	must(t, err)
 	for _, p := range problems {
 		if slices.Contains(names, p.Session.Agent) {

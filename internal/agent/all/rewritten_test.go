@@ -45,10 +45,10 @@ func readInTurn(t *testing.T, logs ...logAt) (listed []string) {
 			t.Fatalf("reading %s: %+v", log.path, report)
 		}
 	}
-	sessions, err := archive.Sessions(t.Context(), store.SessionFilter{})
+	sessions, err := archive.Sessions.List(t.Context(), store.SessionFilter{})
 	must(t, err)
 	for _, session := range sessions {
-		events, err := archive.Events(t.Context(), session.Key, store.EventFilter{})
+		events, err := archive.Events.List(t.Context(), session.Key, store.EventFilter{})
 		must(t, err)
 		listed = append(listed, fmt.Sprint(session.Key, session.Usage))
 		for _, e := range events {
@@ -127,7 +127,7 @@ func TestAnEarlierFileDoesNotHaveTheLastWord(t *testing.T) {
 		_, err := tailer.CatchUp(t.Context(), nil)
 		must(t, err)
 	}
-	sessions, err := archive.Sessions(t.Context(), store.SessionFilter{})
+	sessions, err := archive.Sessions.List(t.Context(), store.SessionFilter{})
 	if must(t, err); len(sessions) != 1 || sessions[0].ContextTokens != 12624 {
 		t.Errorf("got %+v, want one session with the context that the second file ends on", sessions)
 	}
@@ -145,7 +145,7 @@ func TestAnUnreadableFileIsRefusedWithItsCause(t *testing.T) {
 		if _, err := tailer.Remember(t.Context(), path); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error that says %s", err, cause)
 		}
-		if paths, err := archive.Paths(t.Context()); err != nil || len(paths) > 0 {
+		if paths, err := archive.Ingest.Paths(t.Context()); err != nil || len(paths) > 0 {
 			t.Errorf("remembered %v (%v)", paths, err)
 		}
 	}

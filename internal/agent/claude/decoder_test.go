@@ -105,7 +105,7 @@ func TestAnEchoedSubagentIsPaidForOnce(t *testing.T) {
 	m.Append(parent, parent.Prompt("go"), []byte(`{"type":"progress","data":{"type":"agent_progress","message":`+reply+"}}\n"))
 	calls := func() string {
 		m.CatchUp()
-		sessions, err := m.Sessions(t.Context(), store.SessionFilter{})
+		sessions, err := m.Sessions.List(t.Context(), store.SessionFilter{})
 		Must(t, err)
 		byRelation := map[event.Relation]int{}
 		for _, s := range sessions {

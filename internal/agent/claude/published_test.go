@@ -52,7 +52,7 @@ func indexShuffled(t *testing.T, projects string, seed uint64) *Machine {
 		}
 		m.CatchUp()
 	}
-	if problems, err := m.Problems(t.Context()); err != nil || len(problems) > 0 {
+	if problems, err := m.Health.Problems(t.Context()); err != nil || len(problems) > 0 {
 		t.Errorf("the problems are %+v: %v", problems, err)
 	}
 	return m
@@ -72,7 +72,7 @@ func TestPublishedTotalsInAnyOrder(t *testing.T) {
 		}
 	}](t, sharedPath(t, "REINS_SHARED", "corpus", "expected.json")).Claude
 	m := indexShuffled(t, projects, 1)
-	sessions, err := m.Sessions(t.Context(), store.SessionFilter{})
+	sessions, err := m.Sessions.List(t.Context(), store.SessionFilter{})
 	Must(t, err)
 	var sum event.Session
 	for _, s := range sessions {
@@ -120,14 +120,14 @@ func TestRecordedSessions(t *testing.T) {
 
 func compare(t *testing.T, m *Machine, id string, want truth) {
 	key := event.SessionKey{Agent: claude.Name, ID: id}
-	s, err := m.Session(t.Context(), key)
+	s, err := m.Sessions.Get(t.Context(), key)
 	Must(t, err)
 	spend := s.Usage.Total()
 	got := truth{Scenario: want.Scenario, Parent: s.Parent, ParentKind: string(s.Relation), Calls: spend.Calls, ToolErrors: s.ToolErrors,
 		Compactions: s.Compactions, Subagents: want.Subagents, Tokens: map[string]int64{"input_tokens": spend.Tokens.Input,
 			"output_tokens": spend.Tokens.Output, "cache_creation_input_tokens": spend.Tokens.CacheWrite, "cache_read_input_tokens": spend.Tokens.CacheRead}}
-	Must(t, m.EachEvent(t.Context(), key, store.EventFilter{Own: true}, func(e store.Event) error {
-		body, err := m.Body(t.Context(), e)
+	Must(t, m.Events.Each(t.Context(), key, store.EventFilter{Own: true}, func(e store.Event) error {
+		body, err := m.Events.Body(t.Context(), e)
 		if e.Kind == event.KindToolCall {
 			got.ToolCalls = append(got.ToolCalls, e.Tool)
 		} else if e.Kind == event.KindPrompt && e.Tag == "" {

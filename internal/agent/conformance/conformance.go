@@ -69,7 +69,7 @@ func (s Suite) check(t *testing.T, f fixture) {
 	})
 	t.Run("rebuild", func(t *testing.T) {
 		whole.t = t
-		must(t, whole.archive.Rebuild(t.Context()))
+		must(t, whole.archive.Ingest.Rebuild(t.Context()))
 		same(t, whole)
 	})
 	t.Run("pieces", func(t *testing.T) {
@@ -111,7 +111,7 @@ func (s Suite) checkRecognised(t *testing.T, f fixture, logs []file) {
 			renamed.name += ".zst"
 		}
 		m.install([]file{renamed}, nil)
-		stream, found, err := m.archive.LastStream(t.Context(), m.path(renamed), "")
+		stream, found, err := m.archive.Ingest.LastStream(t.Context(), m.path(renamed), "")
 		if must(t, err); !found || stream.Session.Agent != f.agent {
 			t.Errorf("a copy of %s was read as %q, want %q", log.name, stream.Session.Agent, f.agent)
 		}

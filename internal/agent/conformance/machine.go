@@ -105,7 +105,7 @@ func (m *machine) catchUp() {
 func (m *machine) sort(files []file) (logs, beside []file) {
 	for i := range files {
 		f := &files[i]
-		stream, found, err := m.archive.LastStream(m.t.Context(), m.path(*f), "")
+		stream, found, err := m.archive.Ingest.LastStream(m.t.Context(), m.path(*f), "")
 		must(m.t, err)
 		if f.side, f.attachment = stream.Side, stream.Attachment != ""; found || m.served {
 			logs = append(logs, *f)
@@ -121,7 +121,7 @@ func (m *machine) wasDecoded(key event.SessionKey, text string) bool {
 	if m.decoded.has(text) {
 		return true
 	}
-	streams, err := m.archive.Streams(m.t.Context(), key)
+	streams, err := m.archive.Ingest.Streams(m.t.Context(), key)
 	must(m.t, err)
 	return slices.ContainsFunc(streams, func(s store.Stream) bool {
 		content, err := os.ReadFile(s.Path)

@@ -17,14 +17,14 @@ import (
 // snapshot writes out all that the archive derived, in a form that a person can review.
 func (m *machine) snapshot() string {
 	ctx := m.t.Context()
-	sessions, err := m.archive.Sessions(ctx, store.SessionFilter{})
+	sessions, err := m.archive.Sessions.List(ctx, store.SessionFilter{})
 	must(m.t, err)
 	var blocks []string
 	for _, session := range sessions {
 		blocks = append(blocks, m.withoutPaths(describeSession(session)+m.describeEvents(session.Key)))
 	}
 	slices.Sort(blocks)
-	problems, err := m.archive.Problems(ctx)
+	problems, err := m.archive.Health.Problems(ctx)
 	must(m.t, err)
 	var lines []string
 	for _, p := range problems {
@@ -73,13 +73,13 @@ func describeSession(s event.Session) string {
 
 func (m *machine) describeEvents(key event.SessionKey) string {
 	ctx := m.t.Context()
-	events, err := m.archive.Events(ctx, key, store.EventFilter{})
+	events, err := m.archive.Events.List(ctx, key, store.EventFilter{})
 	must(m.t, err)
-	window, err := m.archive.Window(ctx, key)
+	window, err := m.archive.Events.Window(ctx, key)
 	must(m.t, err)
 	var text strings.Builder
 	for _, e := range events {
-		body, err := m.archive.Body(ctx, e)
+		body, err := m.archive.Events.Body(ctx, e)
 		must(m.t, err)
 		if !m.wasDecoded(key, body.Text) {
 			m.t.Errorf("event %d of %s reads back as %.80q, which was never decoded", e.Seq, key.ID, body.Text)

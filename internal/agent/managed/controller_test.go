@@ -54,7 +54,7 @@ func (r *rig) wait(service *actions.Service, entry event.Entry, longest time.Dur
 func (r *rig) status(service *actions.Service) actions.Status {
 	snapshot, err := service.Observe(r.t.Context())
 	must(r.t, err)
-	session, err := r.archive.Session(r.t.Context(), r.key)
+	session, err := r.archive.Sessions.Get(r.t.Context(), r.key)
 	must(r.t, err)
 	return snapshot.Status(session)
 }

@@ -93,7 +93,7 @@ func (r *rig) await(what string, done func() bool) {
 }
 
 func (r *rig) texts() (texts []string) {
-	events, err := r.archive.Events(r.t.Context(), r.key, store.EventFilter{})
+	events, err := r.archive.Events.List(r.t.Context(), r.key, store.EventFilter{})
 	if !errors.Is(err, store.ErrNotFound) {
 		must(r.t, err)
 	}
@@ -104,7 +104,7 @@ func (r *rig) texts() (texts []string) {
 }
 
 func (r *rig) archivedBytes() int64 {
-	stream, _, err := r.archive.LastStream(r.t.Context(), r.server.URL, sessionID)
+	stream, _, err := r.archive.Ingest.LastStream(r.t.Context(), r.server.URL, sessionID)
 	must(r.t, err)
 	return stream.Size
 }
@@ -132,7 +132,7 @@ func TestADeletedSessionEndsAndStays(t *testing.T) {
 	r.await("a stream", func() bool { return r.server.Streams.Load() == 1 })
 	must(t, os.Remove(filepath.Join(r.folder, sessionID+".jsonl")))
 	r.await("the end", func() bool {
-		session, err := r.archive.Session(t.Context(), r.key)
+		session, err := r.archive.Sessions.Get(t.Context(), r.key)
 		return err == nil && session.Turn == event.TurnEnded && session.Prompts == 1
 	})
 }
