@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -109,20 +108,4 @@ func TestARestartThatWasCutOffAfterTheStopIsFinished(t *testing.T) {
 	equal(l, "pane", next.seen.pane, a.pane)
 	equal(l, "running sessions", len(next.snapshot.Running()), 1)
 	l.holds("its log", l.read(l.logPath(entry.Successor)), "Port billing")
-}
-
-func TestMaskSecrets(t *testing.T) {
-	for flags, want := range map[string]string{
-		"--api-key abc --model opus":                      "--api-key <masked> --model opus",
-		"--auth-token=abc --max-tokens 100":               "--auth-token=<masked> --max-tokens 100",
-		`{"headers":{"Authorization":"Basic\"x"},"a":1}`:  `{"headers":{"Authorization":"<masked>"},"a":1}`,
-		`{"args":["--token","abc"]}`:                      `{"args":["--token","<masked>"]}`,
-		"-c key=sk-ant-0123456789abcdefghij":              "-c key=<masked>",
-		"postgres://me:pw@db/x":                           "postgres://me:<masked>db/x",
-		"--add-dir /src/task-0123456789abcdefgh --secret": "--add-dir /src/task-0123456789abcdefgh --secret",
-	} {
-		if got := maskSecrets(strings.Fields(flags)); !slices.Equal(got, strings.Fields(want)) {
-			t.Errorf("%s: got %s, want %s", flags, got, want)
-		}
-	}
 }

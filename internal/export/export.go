@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"reins/internal/event"
+	"reins/internal/secret"
 	"reins/store"
 )
 
@@ -167,7 +168,7 @@ func (x exporter) title(ctx context.Context, p part) (string, error) {
 
 func (x exporter) masked(text string) string {
 	if x.Redact {
-		return Redact(text)
+		return secret.Mask(text, "[REDACTED]")
 	}
 	return text
 }

@@ -83,6 +83,7 @@ func TestEveryFormatIsRedacted(t *testing.T) {
 	t.Parallel()
 	m, log := New(t), NewLog(0)
 	// The title would end inside the first key, and the first chunk inside the second.
+	filler := strings.Repeat("aB3x", 9)
 	key := "sk-ant-" + filler
 	first := log.Prompt(strings.Repeat("word ", 13) + key)
 	second := log.Reply("use " + key)

@@ -1,0 +1,172 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The parts of patterns. Each also matches its form inside a JSON string.
+const (
+	quote = `\\*["']`
+	// space divides two arguments, also in a JSON array of them and over a continued line.
+	space = `(?:(?:[ \t]|\\+t|\\\n|\\\\\\n)+|` + quote + `, *` + quote + `)`
+	// blank divides two words of a file, whose lines a tool may have numbered.
+	blank = `(?:\s|\\+[nrt]|\d+(?:→|\t|\\+t))+`
+	// otherArgs passes over arguments, but not into the next command.
+	otherArgs = `(?:[^\n\\|;&]|\\+"|\\\n|\\\\\\n){0,200}?` + space
+	assign    = `(?:` + quote + `\]?)?[ \t]*(?::=|=>|=\\u003e|[:=])[ \t]*`
+	closeTag  = `(?:>|\\u003e)`
+
+	// A quoted value cannot start as the JSON after a string does.
+	quoted = quote + `([^\s"'\\,:}\]$][^\n"'\\]*)`
+	// word is a value in a shell or an environment file. One that starts with $ or ( is computed.
+	word  = `([^\s"'\\$<>|;&,=(){\[\x60-](?:[^\s"'\\;&|()\x60]*[^\s"'\\;&|(),}\]\x60])?)(?:$|[\s"'\\;&|),}\]\x60])`
+	value = `(?:` + quoted + `|` + word + `)`
+	// bare is a character of an unquoted value where the text may be code or prose.
+	bare    = `[^\s"'\\&,;()<>{}\[\]\x60]`
+	bareEnd = `(?:$|[\s"'\\&,;)<>}\]\x60])`
+
+	// name is the end of a name that promises a secret.
+	name = `(?i:token|secret|passw(?:or)?d|passphrase|credentials?|` +
+		`(?:api|access|secret|private|account|signing|encryption|master|license|auth|shared|subscription|client)[-_ ]?key)` +
+		`(?i:[-_]?(?:base|base64|b64|hex|data|value|hash|prod|production|staging|dev|live|test|old|new|\d))?`
+	nameHints = "token secret passw passphrase credential api access private account signing encryption master license auth shared subscription client"
+	// shortName may as well be a pass of a compiler or the working directory.
+	shortName  = `(?i:pass|pwd|pw|psk)`
+	shortHints = "pass pw psk"
+)
+
+// placeholder matches the values that only stand for a secret, or say something about one.
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(?i:true|false|yes|no|null|nil|none|undefined|string|boolean|number|required|optional|missing|invalid|` +
+		`expired|(?:un)?expected|include|same-origin|omit|bearer|basic)\.?|\*+|\.+|…|%[sv]|\$\{?[A-Za-z_]+\}?|\{\{.*|` +
+		`(?:self|this|os|process|env|config|cfg|settings|args|opts|options|req|request|var|secrets)\.[\w.]+)$`)
+})
+
+func newRule(anchor anchor, hints, pattern string) rule {
+	compile := func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) }
+	return rule{strings.Fields(strings.ToLower(hints)), sync.OnceValue(compile), anchor}
+}
+
+func anyOf(words string) string {
+	return `(?:` + strings.Join(strings.Fields(regexp.QuoteMeta(words)), "|") + `)`
+}
+
+var textRules = sync.OnceValue(func() []rule {
+	return slices.Concat(issuedKeys(), namedValues(), headersAndAddresses(), configFiles(), commands())
+})
+
+// issuedKeys are known by their own shape.
+func issuedKeys() []rule {
+	issued := func(prefixes, rest string) rule { return newRule(atWordStart, prefixes, `(`+anyOf(prefixes)+rest+`)`) }
+	return []rule{
+		issued("sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxr- xoxs- xapp- "+
+			"AIza GOCSPX- pypi- xai- gsk_ dop_v1_ shpat_ dckr_pat_ tskey- lin_api_ sntrys_ hvs. AGE-SECRET-KEY-", `[\w-]{16,}`),
+		issued("hf_ npm_", `[A-Za-z0-9]{30,}`),
+		issued("AKIA ASIA", `[A-Z0-9]{16}`),
+		issued("ya29. SG.", `[\w.-]{30,}`),
+		issued("eyJ", `[\w-]{8,}\.[\w-]{8,}\.[\w-]*`),
+		newRule(atHint, "-----begin", `-----BEGIN[A-Z ]*PRIVATE KEY[A-Z ]*-----(?:([^"]*?)-----END|((?:[\w+/=\s→]|\\+[nrt])+))`),
+	}
+}
+
+// namedValues are assigned to a variable, a field or a flag whose name gives them away.
+func namedValues() []rule {
+	const longQuoted = quote + `([^\s"'\\,:}\]$][^\n"'\\]{3,})`
+	const notAWord = `([A-Za-z]+[0-9!@#%^*]` + bare + `*|\d{4}` + bare + `*|\d+[A-Za-z]` + bare + `{4,})` + bareEnd
+	return []rule{
+		newRule(atHint, nameHints, name+`(?:`+assign+longQuoted+`|=`+word+`|`+assign+`([^\s"'\\&,;()<>{}\[\]\x60$=:]`+bare+`{5,})`+bareEnd+`)`),
+		newRule(atWordStart, shortHints, shortName+assign+longQuoted),
+		newRule(atWordStart, shortHints, `(?:[Pp](?:ass|wd|w|sk)|PWD|PW|PSK)`+assign+notAWord),
+		newRule(atWordStart, "pass pwd", `(?:PASS=|[Pp]wd=)`+word+`|PWD=([^/\s"'\\;$][^\s"'\\;]*);`),
+		newRule(atHint, "_pass _pw", `_(?:PASS|PWD|PW)(?:=|: +)`+word+`|_(?:pass|pwd|pw)=(`+bare+`{6,})`+bareEnd),
+		newRule(atHint, "_key _salt _pat _auth", `_(?:KEY|SALT|PAT|AUTH|auth)(?:=|: +)(?:`+quote+`)?([^\s"'\\$<({/]`+bare+`{7,})`+bareEnd),
+		newRule(atHint, "--", `--[\w-]*(?:token|secret|passw(?:or)?d|passphrase|-pass|(?:api|access|secret|account)-?key)`+space+
+			`(?:`+longQuoted+`|(\w`+bare+`{5,}))|--pass(?:=|`+space+`)`+value),
+	}
+}
+
+func headersAndAddresses() []rule {
+	const cookie = `(?i:cookie)` + assign + `(?:` + quote + `)?[\w.-]+=`
+	return []rule{
+		newRule(atWordStart, "bearer", `(?i:bearer) +([\w.~+/=-]{12,})`),
+		newRule(atHint, "authorization", `(?i:authorization`+assign+`(?:`+quote+`)?(?:(?:basic|token|bearer|bot|api-?key|key|negotiate|ntlm|oauth) +)?)([\w.~+/=:-]{8,})`),
+		// A response sets one cookie and then its attributes; a request lists many.
+		newRule(atWordStart, "set-cookie", `(?i:set-)`+cookie+`([^\s;"'\\]+)`),
+		newRule(atFieldStart, "cookie", `(?:\S*\\[nr]|[{(-]H?)?`+cookie+`([^\s;"'\\]+(?:; ?[\w.-]+=[^\s;"'\\]*)*)`),
+		newRule(atHint, "://", `://(?:[^\s/:@"\\]*:([^\s/"\\]+)|(\w{20,}))@`),
+		newRule(atFieldStart, "@tcp( @unix(", `[^\s:"]+:([^\s"\\]+)@(?:tcp|unix)\(`),
+		newRule(atHint, "jdbc:oracle:", `jdbc:oracle:\w+:\w+/([^\s"\\@]+)@`),
+		newRule(atHint, `? & \u0026`, `(?:\?|&(?:amp;)?|\\u0026)(?i:(?:sig|[\w-]*signature|pass|pw)=([\w%+/=.~-]+)|(?:key|code|auth|jwt|session_?id|sid)=([\w%+/=.~-]{16,}))`),
+		newRule(atHint, "hooks.slack.com/ /api/webhooks/ api.telegram.org/",
+			`hooks\.slack\.com/\w+/([\w/]+)|/api/webhooks/\d+/([\w-]{20,})|api\.telegram\.org/bot(\d+:[\w-]+)`),
+	}
+}
+
+// configFiles set a secret without "=" or ":".
+func configFiles() []rule {
+	const login, password = `(?:login` + blank + `[^\s"\\]+` + blank + `)`, `password` + blank + value
+	return []rule{
+		// .netrc, .pgpass, redis.conf and Docker's config.json.
+		newRule(atWordStart, "machine default", `(?:machine`+blank+`(?:[\w-]+\.[\w.-]+`+blank+login+`?|[\w-]+`+blank+login+`)|default`+blank+login+`)`+password),
+		newRule(atHint, ":543 :*:", `:(?:543\d|\*):[\w*-]+:[\w*.@-]+:([^\s"'\\]+)`),
+		newRule(atWordStart, "requirepass masterauth", `(?:requirepass|masterauth)`+space+value),
+		newRule(atWordStart, "auth", `auth`+quote+`: *`+quote+`([\w+/]{12,}=*)`+quote+`|auth ?= ?\(`+quote+`[^\s"'\\]*`+quote+`, *`+quoted),
+		// An XML element, and a pair of a name and a value: XML's attributes, Kubernetes' env, a plist.
+		newRule(atHint, nameHints+" pass pwd", `(?:`+name+`|pass|pwd)`+closeTag+`(?:(?:<|\\u003c)!\[CDATA\[)?([^\s"\\<\]$][^\n"\\<\]]*)(?:\]\]`+closeTag+`)?(?:<|\\u003c)/`),
+		newRule(atHint, nameHints, name+`(?:`+quote+`)?,?`+blank+`(?:`+quote+`)?(?i:value)`+assign+value+
+			`|`+name+`</key>(?:`+blank+`)?<string>([^\n"\\<]+)`),
+		// Calls and statements that set a variable: PHP's define, setenv, a Dockerfile's ENV.
+		newRule(atHint, "define( setenv( putenv( setproperty(", `\w+\(\s*`+quote+`[\w.-]*(?:`+name+`|_KEY|_SALT|_PASS)`+quote+`, *`+quoted),
+		newRule(atWordStart, "env setenv setx", `(?:ENV|setenv|setx) +\w*(?:`+name+`|_PASS) +`+value),
+		// SQL.
+		newRule(atWordStart, "identified", `(?i:identified (?:with \w+ )?by) +`+quoted),
+		newRule(atWordStart, "create alter", `(?i:(?:create|alter) (?:user|role) [^\n;]{1,100}? password) +`+quoted),
+	}
+}
+
+// commands take a secret in a flag that means something else to other programs.
+func commands() []rule {
+	const attachedOrNext, next = `(?:=|` + space + `)?`, `(?:=|` + space + `)`
+	const userAnd = `(?:` + quote + `)?[^\s"'\\:%,]*[:%,]` + word
+	takes := func(programs, rest string) rule {
+		return newRule(atWordStart, programs, anyOf(programs)+`[\w.-]*`+otherArgs+`(?:`+rest+`)`)
+	}
+	return []rule{
+		takes("mysql mariadb 7z unrar", `-p`+value),
+		takes("curl", `(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)`+attachedOrNext+userAnd),
+		takes("curl", `(?:-b|--cookie)`+next+`(?:`+quote+`[\w.-]+=([^\n"'\\]+)|[\w.-]+=`+word+`)`),
+		takes("smbclient rpcclient lftp", `(?:-[uU]|--user)`+attachedOrNext+userAnd),
+		newRule(atWordStart, "http xh", `(?:https?|xh)(?: `+otherArgs+`| )(?:-a|--auth)`+next+userAnd),
+		takes("skopeo podman buildah", `--[\w-]*creds`+next+userAnd),
+		takes("docker podman buildah nerdctl skopeo helm oras crane", `login`+otherArgs+`-p`+attachedOrNext+value),
+		newRule(atWordStart, "az oc cf", `(?:az|oc|cf)(?: acr)? login`+otherArgs+`-p`+next+value),
+		newRule(atWordStart, "mongo cqlsh cypher-shell twine", `(?:mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell|twine) (?:`+otherArgs+`)?-p`+attachedOrNext+value),
+		newRule(atWordStart, "sshpass", `sshpass`+space+`-p`+attachedOrNext+value),
+		takes("redis-cli valkey-cli", `(?:-a|AUTH)`+space+value),
+		takes("sqlcmd mosquitto_ ipmitool unzip zip", `-P`+attachedOrNext+value),
+		takes("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd add-generic-password add-internet-password", `-w`+space+value),
+		takes("openssl", `-k`+space+value),
+		takes("htpasswd", `-\w*b\w*(?: +-\w+)*(?: +[^\s"\\|;&>]+){1,2} +`+value),
+		takes("sqlplus", `\w+/([^\s"'\\@]+)`),
+		takes("rabbitmqctl", `(?:add_user|change_password) +\S+ +`+value),
+		newRule(atWordStart, "secret", `secret set`+otherArgs+`(?:-b|--body)`+next+value),
+		newRule(atWordStart, "config", `config(?:ure)?(?: set| --\w+)+ +[^\s"\\]*`+name+` +`+value),
+		newRule(atHint, "-pass", `-pass(?:in|out)? +(?:`+quote+`)?pass:`+word),
+		newRule(atHint, "storepass -keypass", `(?:store|-key)pass +`+value),
+		newRule(atWordStart, "echo printf", `(?:echo(?: -n)?|printf(?: '?%s'?)?) +(?:`+quoted+quote+`|([^\s"'\\$|]+)) *\| *(?:sudo -S|(?:sudo )?chpasswd|[^\n|;]{0,100}--(?:password-stdin|with-token))`),
+	}
+}
+
+// argName is wider than name: see MaskArgs.
+const argName = `(?:` + name + `|(?i:[-_]key|authorization))`
+
+var secretFlag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-[\w-]*` + argName + `$`) })
+
+var argRules = sync.OnceValue(func() []rule {
+	return append(slices.Clone(textRules()),
+		newRule(atHint, nameHints+" -key _key", argName+`(?:=([^\s&]+)|"\s*:\s*"((?:[^"\\]|\\.)+))`),
+		newRule(atHint, `"-`, `"-[\w-]*`+argName+`"\s*,\s*"([^"]+)`))
+})

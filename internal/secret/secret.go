@@ -1,0 +1,120 @@
+// Package secret masks what looks like a key, a token or a password.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Mask puts mask in place of each secret in plain text or in JSON, which stays valid.
+func Mask(text, mask string) string { return apply(textRules(), text, mask) }
+
+// MaskArgs masks the arguments of a program. It is stricter than Mask, since no prose can be
+// mistaken here: whatever follows a name that sounds secret is masked, however short.
+func MaskArgs(args []string, mask string) []string {
+	safe := make([]string, len(args))
+	for i, arg := range args {
+		safe[i] = apply(argRules(), arg, mask)
+		if i > 0 && !strings.HasPrefix(arg, "-") && secretFlag().MatchString(args[i-1]) {
+			safe[i] = mask
+		}
+	}
+	return safe
+}
+
+// rule finds a secret where one of its hints is. The pattern is tried only there, which is what makes
+// it fast. Its groups are the secret, and hold no quote and no half of an escape, so JSON stays valid.
+type rule struct {
+	// hints are in lower case.
+	hints []string
+	// pattern is compiled on first use, since every command masks the flags of the agents that it finds.
+	pattern func() *regexp.Regexp
+	anchor  anchor
+}
+
+// anchor says where a pattern is tried, given the place of a hint.
+type anchor int
+
+const (
+	atHint       anchor = iota
+	atWordStart         // at the hint, unless that is the end of a longer word
+	atFieldStart        // after the last space, quote or "=" before the hint
+)
+
+// span is where a secret starts and ends.
+type span struct{ start, end int }
+
+func apply(rules []rule, text, mask string) string {
+	lower := []byte(text) // by byte, to keep the offsets
+	for i, b := range lower {
+		if 'A' <= b && b <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	var secrets []span
+	folded := string(lower)
+	for _, r := range rules {
+		for _, hint := range r.hints {
+			secrets = append(secrets, r.find(text, folded, hint)...)
+		}
+	}
+	slices.SortFunc(secrets, func(a, b span) int { return a.start - b.start })
+	var masked strings.Builder
+	done := 0
+	for _, secret := range secrets {
+		if secret.start >= done {
+			masked.WriteString(text[done:secret.start] + mask)
+		}
+		done = max(done, secret.end)
+	}
+	return masked.String() + text[done:]
+}
+
+func (r rule) find(text, folded, hint string) (secrets []span) {
+	const longestSecret, longestField = 16 << 10, 256
+	for at := 0; ; {
+		next := strings.Index(folded[at:], hint)
+		if next < 0 {
+			return secrets
+		}
+		from := at + next
+		at = from + len(hint)
+		if r.anchor == atWordStart && !startsWord(text, from) {
+			continue
+		}
+		if r.anchor == atFieldStart {
+			earliest := max(from-longestField, 0)
+			from = earliest + strings.LastIndexAny(text[earliest:from], " \t\n\"'`=") + 1
+		}
+		match := r.pattern().FindStringSubmatchIndex(text[from:min(from+longestSecret, len(text))])
+		for group := 2; group < len(match); group += 2 {
+			found := span{from + match[group], from + match[group+1]}
+			if match[group] >= 0 && !placeholder().MatchString(text[found.start:found.end]) {
+				secrets, at = append(secrets, found), max(at, found.end)
+			}
+		}
+	}
+}
+
+// startsWord also takes a capital after a small letter, and an escape such as JSON's \n or a colour
+// code, for a break between words.
+func startsWord(text string, at int) bool {
+	if at == 0 {
+		return true
+	}
+	small, capital := func(b byte) bool { return 'a' <= b && b <= 'z' }, func(b byte) bool { return 'A' <= b && b <= 'Z' }
+	before := text[at-1]
+	alphanumeric := small(before) || capital(before) || '0' <= before && before <= '9'
+	if !alphanumeric || small(before) && capital(text[at]) && small(text[at+1]) {
+		return true
+	}
+	const longestEscape = len(`\u001b[38;5;255m`)
+	lead := text[max(at-longestEscape, 0):at]
+	return strings.ContainsAny(lead, `\[%`) && endsInEscape().MatchString(lead)
+}
+
+var endsInEscape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\\[nrt]|\\u[[:xdigit:]]{4}|\[[0-9;]*m|%[[:xdigit:]]{2})$`)
+})
