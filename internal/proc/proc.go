@@ -32,6 +32,8 @@ type Info struct {
 	Terminal int64
 	// ForegroundGroup is the process group that reads that terminal.
 	ForegroundGroup int
+	// Stopped says that it is suspended, as by Ctrl+Z.
+	Stopped bool
 }
 
 // Foreground reports whether keys typed in the process's terminal go to its group.

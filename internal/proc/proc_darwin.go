@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const zombie = 5 // SZOMB in sys/proc.h
+const stopped, zombie = 4, 5 // SSTOP and SZOMB in sys/proc.h
 
 // Find describes the process that has this pid now, or returns ErrGone.
 func Find(pid int) (Info, error) {
@@ -43,6 +43,7 @@ func describe(k *unix.KinfoProc) Info {
 		ID:     ID{PID: int(k.Proc.P_pid), Start: k.Proc.P_starttime.Nano() / int64(time.Microsecond)},
 		Name:   unix.ByteSliceToString(k.Proc.P_comm[:]),
 		Parent: int(k.Eproc.Ppid), Group: int(k.Eproc.Pgid), ForegroundGroup: int(k.Eproc.Tpgid),
+		Stopped: k.Proc.P_stat == stopped,
 	}
 	if k.Eproc.Tdev != -1 {
 		info.Terminal = int64(k.Eproc.Tdev)

@@ -31,6 +31,7 @@ func Find(pid int) (Info, error) {
 		Name:   string(stat[opening+1 : closing]),
 		Parent: int(number(parent)), Group: int(number(group)),
 		Terminal: number(terminal), ForegroundGroup: int(number(foreground)),
+		Stopped: fields[state] == "T",
 	}, nil
 }
 
