@@ -70,7 +70,7 @@ func (s *Service) Orders(ctx context.Context) ([]Order, error) {
 
 // Fulfil journals a report on an order. It returns false if the order had ended, as by Cancel.
 func (s *Service) Fulfil(ctx context.Context, order Order, report Report) (open bool, err error) {
-	err = s.locked(ctx, order.Session, func() error {
+	err = s.lease(order.Session).Do(ctx, func(ctx context.Context) error {
 		entry, err := s.store.Journal.Get(ctx, order.ID)
 		if open = entry.Status.Open(); err != nil || !open {
 			return err

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/lease"
 	"reins/store"
 )
 
@@ -92,17 +91,9 @@ func sessionOrBlank(ctx context.Context, archive *store.Store, key event.Session
 	return session, err
 }
 
-// lock is held while any of a session's actions takes a step. Sessions share a bounded number of files.
-func (s *Service) lock(key event.SessionKey) *flock.Flock {
-	return s.store.Lock(fmt.Sprintf("act-%02x", crc32.ChecksumIEEE([]byte(key.ID))%256))
-}
-
-func (s *Service) locked(ctx context.Context, key event.SessionKey, do func() error) error {
-	lock := s.lock(key)
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	return errors.Join(do(), lock.Unlock())
+// lease is held while any of a session's actions takes a step. Sessions share a bounded number of files.
+func (s *Service) lease(key event.SessionKey) lease.Lease {
+	return s.store.Lease(fmt.Sprintf("act-%02x", crc32.ChecksumIEEE([]byte(key.ID))%256))
 }
 
 func (s *Service) catchUp(ctx context.Context) error {

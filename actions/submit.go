@@ -48,7 +48,7 @@ func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, err
 	if !isAnswer(request.Verb) {
 		return entry, nil
 	}
-	if err := s.locked(ctx, entry.Session, func() error { return s.stepAll(ctx, entry.Session) }); err != nil {
+	if err := s.lease(entry.Session).Do(ctx, func(ctx context.Context) error { return s.stepAll(ctx, entry.Session) }); err != nil {
 		return entry, err
 	}
 	return s.store.Journal.Get(ctx, entry.ID)
@@ -120,7 +120,7 @@ func (s *Service) add(ctx context.Context, entry *event.Entry) error {
 	if !replacesProcess(entry.Verb) {
 		return s.store.Journal.Add(ctx, entry)
 	}
-	return s.locked(ctx, entry.Session, func() error {
+	return s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
 		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: entry.Session, Open: true})
 		if err != nil {
 			return err
@@ -142,7 +142,7 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 	if s.options.ReadOnly {
 		return entry, errReadOnly
 	}
-	err = s.locked(ctx, entry.Session, func() error {
+	err = s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
 		if entry, err = s.store.Journal.Get(ctx, id); err != nil {
 			return err
 		}
@@ -167,7 +167,7 @@ func (s *Service) Take(ctx context.Context, session event.SessionKey, channel ev
 		return nil, errReadOnly
 	}
 	var taken []event.Entry
-	err := s.locked(ctx, session, func() error {
+	err := s.lease(session).Do(ctx, func(ctx context.Context) error {
 		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: session, Open: true})
 		if err != nil {
 			return err

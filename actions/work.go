@@ -10,7 +10,10 @@ import (
 	"reins/store"
 )
 
-const stepEvery = 150 * time.Millisecond
+const (
+	stepEvery   = 150 * time.Millisecond
+	workerLease = "worker"
+)
 
 // Wait carries an action out, and returns when it has ended or ctx has. In that case the entry is
 // still open, and there is no error. It takes one step even if ctx has ended already, and never
@@ -43,17 +46,18 @@ func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)
 // ctx ends. It also keeps observing, so that flags and links are journalled. Any number of processes
 // may work at once; each should be following the logs. Errors go to report, and it carries on.
 func (s *Service) Work(ctx context.Context, report func(error)) {
-	if !s.options.ReadOnly {
-		presence := s.store.Lock("worker")
-		if _, err := presence.TryRLockContext(ctx, 10*time.Millisecond); err != nil && ctx.Err() == nil {
-			report(err)
-		}
-		defer presence.Close()
-	}
+	report = quietly(ctx, report)
 	var steps sync.WaitGroup
 	defer steps.Wait()
+	if !s.options.ReadOnly {
+		// Every worker works. The lease only shows that there is one.
+		steps.Go(func() {
+			if err := s.store.Lease(workerLease).Serve(ctx, func(held context.Context) { <-held.Done() }); err != nil {
+				report(err)
+			}
+		})
+	}
 	var stepping sync.Map
-	report = quietly(ctx, report)
 	changes, snapshots := s.store.Changes(ctx), s.Watch(ctx)
 	defer func() {
 		for range snapshots { // until it has stopped using the archive
@@ -114,27 +118,18 @@ func quietly(ctx context.Context, report func(error)) func(error) {
 }
 
 // WorkerRunning reports whether any process is in Work, and so would deliver a queued action.
-func (s *Service) WorkerRunning() bool {
-	presence := s.store.Lock("worker")
-	defer presence.Close()
-	free, err := presence.TryLock()
-	return err == nil && !free
-}
+func (s *Service) WorkerRunning() bool { return s.store.Lease(workerLease).Held() }
 
 // advance takes the next steps of a session's actions, unless someone else is at it.
 func (s *Service) advance(ctx context.Context, key event.SessionKey) error {
-	return s.ifFree(key, func() error { return s.stepAll(ctx, key) })
+	return s.ifFree(ctx, key, func(ctx context.Context) error { return s.stepAll(ctx, key) })
 }
 
-func (s *Service) ifFree(key event.SessionKey, do func() error) error {
+func (s *Service) ifFree(ctx context.Context, key event.SessionKey, do func(context.Context) error) error {
 	if s.options.ReadOnly {
 		return nil
 	}
-	lock := s.lock(key)
-	if free, err := lock.TryLock(); !free {
-		return err
-	}
-	return errors.Join(do(), lock.Unlock())
+	return s.lease(key).DoIfFree(ctx, do)
 }
 
 // stepAll steps a session's open actions, oldest first. The caller holds its lock.
@@ -165,7 +160,7 @@ func (s *Service) Confirm(ctx context.Context) error {
 		if entry.Status != event.StatusSent || replacesProcess(entry.Verb) || entry.Verb == event.VerbStop {
 			continue
 		}
-		err = errors.Join(err, s.ifFree(entry.Session, func() error {
+		err = errors.Join(err, s.ifFree(ctx, entry.Session, func(ctx context.Context) error {
 			entry, err := s.store.Journal.Get(ctx, entry.ID)
 			if err == nil && entry.Status == event.StatusSent {
 				_, err = s.step(ctx, entry, false)

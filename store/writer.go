@@ -11,11 +11,13 @@ import (
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"reins/internal/lease"
 )
 
 const pageSize = 8192
 
-// writePatience is far above any transaction of ours: only a suspended process waits it out.
+// writePatience is far above any transaction of ours: only a frozen process waits it out.
 const writePatience = 2 * time.Minute
 
 var errWriterStuck = fmt.Errorf("another process has been writing to the archive for %s: is a reins suspended?", writePatience)
@@ -36,6 +38,7 @@ type writer struct {
 	// turnstile is held while waiting for SQLite's lock. SQLite's waiters only poll, so without it
 	// a process that is indexing would starve the rest.
 	turnstile   *flock.Flock
+	writers     *writerList
 	checkpoints *checkpointer
 	version     int
 	conn        *sql.Conn
@@ -43,8 +46,8 @@ type writer struct {
 	durability  durability
 }
 
-func newWriter(db *sql.DB, path string, turnstile *flock.Flock) *writer {
-	return &writer{db: db, turn: make(chan struct{}, 1), turnstile: turnstile, statements: map[string]*sql.Stmt{},
+func newWriter(db *sql.DB, path string, turnstile *flock.Flock, writers *writerList) *writer {
+	return &writer{db: db, turn: make(chan struct{}, 1), turnstile: turnstile, writers: writers, statements: map[string]*sql.Stmt{},
 		checkpoints: &checkpointer{db: db, log: path + "-wal"}}
 }
 
@@ -60,6 +63,9 @@ func (s *database) writeWith(ctx context.Context, level durability, change func(
 			return err
 		}
 		if err := refuseNewer(version, s.writer.version); err != nil {
+			return err
+		}
+		if err := lease.Check(ctx); err != nil {
 			return err
 		}
 		return change(t)
@@ -102,6 +108,7 @@ func (w *writer) exclusively(ctx context.Context, use func(*tx) error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	defer w.writers.join()()
 	// The driver starts a goroutine for each statement that can be cancelled.
 	t := &tx{ctx: context.WithoutCancel(ctx), writer: w}
 	if w.conn == nil {
@@ -130,18 +137,21 @@ func (w *writer) connect(ctx context.Context, t *tx) (err error) {
 func (w *writer) whenFree(ctx context.Context, t *tx, statement string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, writePatience, errWriterStuck)
 	defer cancel()
-	if _, err := w.turnstile.TryLockContext(ctx, time.Millisecond); err != nil {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		return err
-	}
 	defer func() { _ = w.turnstile.Unlock() }()
-	for ctx.Err() == nil {
-		if err := t.script(statement); resultCode(err) != sqlite3.SQLITE_BUSY {
+	for woken := time.Now(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		first, err := w.turnstile.TryLock()
+		if err != nil {
 			return err
 		}
-		time.Sleep(time.Millisecond)
+		if first {
+			if err := t.script(statement); resultCode(err) != sqlite3.SQLITE_BUSY {
+				return err
+			}
+		}
+		if time.Since(woken) > wakeAfter {
+			w.writers.wakeStopped()
+			woken = time.Now()
+		}
 	}
 	return context.Cause(ctx)
 }
@@ -149,6 +159,7 @@ func (w *writer) whenFree(ctx context.Context, t *tx, statement string) error {
 func (w *writer) close() error {
 	w.turn <- struct{}{}
 	defer func() { <-w.turn }()
+	w.writers.close()
 	if w.conn == nil {
 		return nil
 	}

@@ -21,7 +21,6 @@ const (
 	pollEvery       = 250 * time.Millisecond
 	pollSweepEvery  = 3 * time.Second
 	lately          = time.Hour
-	electionEvery   = 500 * time.Millisecond
 	rootsCheckEvery = 3 * time.Second
 )
 
@@ -71,11 +70,36 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 	}
 	w := &watcher{Tailer: t, onStatus: onStatus, sweepNow: make(chan struct{}, 1), readNow: make(chan struct{}, 1),
 		dirty: map[string]bool{}, recent: map[string]logFile{}, failing: map[string]*backOff{}}
-	lock := t.store.Lock(t.electionName())
-	defer func() { _ = lock.Unlock() }()
-	if !w.standBy(ctx, lock.TryLock) {
-		return
+	standingBy, elected := context.WithCancel(ctx)
+	var sweeping sync.WaitGroup
+	watch := func(held context.Context) {
+		elected()
+		sweeping.Wait()
+		w.watch(held)
+		if ctx.Err() == nil {
+			w.update(func(s *Status) { s.Watching = false })
+		}
 	}
+	role := t.store.Lease(t.electionName())
+	// One that stands by sweeps too, which is how it learns that the archive has caught up.
+	delay := time.Second
+	if role.Held() {
+		delay = 0
+	}
+	sweeping.Go(func() {
+		if pause(standingBy, delay, nil) {
+			w.sweepRepeatedly(standingBy)
+		}
+	})
+	if err := role.Serve(ctx, watch); err != nil {
+		watch(ctx) // without a working lock, two watchers do no harm and none would
+	}
+	elected()
+	sweeping.Wait()
+}
+
+// watch follows the files until ctx ends.
+func (w *watcher) watch(ctx context.Context) {
 	var err error
 	var running sync.WaitGroup
 	if w.notify, err = fsnotify.NewWatcher(); err == nil {
@@ -85,7 +109,7 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 	w.update(func(s *Status) { s.Watching, s.Polling = true, err != nil })
 	running.Go(func() { w.sweepRepeatedly(ctx) })
 	running.Go(func() { w.checkRepeatedly(ctx) })
-	for _, remote := range t.remotes() {
+	for _, remote := range w.remotes() {
 		running.Go(func() { w.followRemote(ctx, remote) })
 	}
 	w.readDirty(ctx)
@@ -102,23 +126,6 @@ func (t *Tailer) electionName() string {
 		places = append(places, remote.Origin())
 	}
 	return fmt.Sprintf("watch-%08x", crc32.ChecksumIEEE([]byte(strings.Join(places, "\n"))))
-}
-
-// standBy waits to be elected. It still sweeps, in case the elected process is suspended.
-func (w *watcher) standBy(ctx context.Context, tryLock func() (bool, error)) bool {
-	var swept time.Time
-	for {
-		if elected, err := tryLock(); elected || err != nil {
-			return true // without a working lock, two watchers do no harm and none would
-		}
-		if time.Since(swept) > sweepEvery {
-			w.sweepOnce(ctx)
-			swept = time.Now()
-		}
-		if !pause(ctx, electionEvery, nil) {
-			return false
-		}
-	}
 }
 
 // pause waits for the time or the signal, and reports whether ctx lives.

@@ -10,12 +10,15 @@ import (
 
 	"reins/actions"
 	"reins/internal/event"
+	"reins/internal/lease"
 	"reins/internal/price"
 	"reins/store"
 )
 
 const (
-	lockName = "guard"
+	leaseName = "guard"
+	// hungAfter is how long one look may take before another reins may take over.
+	hungAfter = 10 * time.Second
 	// A commit or a change of state is looked at at once. For the rules that go by the clock, looks
 	// follow at gaps that grow between these two while nothing happens.
 	lookEvery = time.Second
@@ -23,13 +26,8 @@ const (
 	leastGap  = 50 * time.Millisecond
 )
 
-// Enforced reports whether any reins is enforcing guards.
-func (s *Service) Enforced() bool {
-	lock := s.store.Lock(lockName)
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
+// Enforced reports whether any reins is enforcing guards. One that is suspended or hung is not.
+func (s *Service) Enforced() bool { return s.store.Lease(leaseName).Held() }
 
 // Enforce applies the rules to every live session until ctx ends. Only one process does so at a
 // time, never a read-only one, and the others stand by. The caller keeps the archive up to date
@@ -38,23 +36,23 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 	if s.actions.ReadOnly() {
 		return
 	}
-	lock := s.store.Lock(lockName)
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
-		if ctx.Err() == nil {
-			report(fmt.Errorf("guards are not enforced: %w", err))
-		}
-		return
+	if err := s.store.Lease(leaseName).Serve(ctx, func(ctx context.Context) { s.enforce(ctx, report) }); err != nil {
+		report(fmt.Errorf("guards are not enforced: %w", err))
 	}
+}
+
+func (s *Service) enforce(ctx context.Context, report func(error)) {
 	e := s.newEnforcer(time.Now())
 	changes, snapshots := s.store.Changes(ctx), s.actions.Watch(ctx)
 	var failure string
 	stirred := time.Now()
 	for snapshot := <-snapshots; ctx.Err() == nil; {
+		done := lease.Watchdog(ctx, hungAfter)
 		err := e.look(ctx, snapshot, time.Now())
-		if err != nil && ctx.Err() == nil && err.Error() != failure {
+		if err != nil && ctx.Err() == nil && err.Error() != failure && lease.Check(ctx) == nil {
 			report(fmt.Errorf("guard: %w", err))
 		}
+		done()
 		failure = fmt.Sprint(err)
 		time.Sleep(leastGap)
 		select {

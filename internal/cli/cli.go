@@ -159,6 +159,7 @@ func (c *cli) withArchive(run appRun) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
+		defer suspendBetweenWrites(a.Store)()
 		err = run(cmd.Context(), a, args)
 		if closing := a.Close(); err == nil {
 			err = closing

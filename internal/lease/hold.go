@@ -32,7 +32,8 @@ type Hold struct {
 	lasts context.Context
 	end   context.CancelFunc
 	// overdue counts the pieces of work that have outlasted their Watchdog.
-	overdue atomic.Int32
+	overdue  atomic.Int32
+	released atomic.Bool
 }
 
 func newHold(path string, file *os.File) *Hold {
@@ -45,6 +46,9 @@ func newHold(path string, file *os.File) *Hold {
 
 // Release gives the lease up. It may be called again.
 func (h *Hold) Release() {
+	if h.released.Swap(true) {
+		return
+	}
 	h.end()
 	// A child that was just forked shares the lock until it execs, so closing alone may not free it.
 	_ = syscall.Flock(int(h.file.Fd()), syscall.LOCK_UN)
