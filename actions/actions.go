@@ -123,6 +123,8 @@ type Status struct {
 	Why string
 	// Ask is set while the state is blocked.
 	Ask agent.Ask
+	// Pending says that an idle agent has a command or a subagent at work.
+	Pending bool
 	// Process is zero if there is none.
 	Process proc.ID
 }

@@ -42,10 +42,10 @@ func (j *job) prepareLaunch(ctx context.Context, prompt string) (launch, error) 
 		spec.Resume, spec.NewID = j.entry.Session.ID, ""
 	}
 	program := handover.Program{Dir: j.now.dir()}
-	if args, err := j.Process.Args(); err == nil {
-		spec.Invocation = launcher.Replayable(args)
-		program.Env, _ = j.Process.Environ()
+	if origin, err := (agent.Instance{Process: j.Process, FindOrigin: j.now.seen.FindOrigin}).Origin(); err == nil {
+		spec.Invocation, program.Env = launcher.Replayable(origin.Args), origin.Env
 	}
+	spec.Background = j.now.inBackground()
 	command, err := launcher.Command(spec)
 	if err != nil {
 		return launch{}, err
@@ -112,6 +112,9 @@ type place struct {
 }
 
 func findPlace(ctx context.Context, v *view, hasTerminal bool) place {
+	if v.inBackground() {
+		return place{Plan: Plan{Channel: ChannelBackground, Why: "it carries on in the background"}}
+	}
 	pane, free := v.seen.pane, true
 	if !v.seen.running() {
 		pane = tmux.Pane{}

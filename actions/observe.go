@@ -3,12 +3,14 @@ package actions
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"sync"
 	"time"
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/outside"
 	"reins/internal/tmux"
 	"reins/store"
 )
@@ -61,38 +63,83 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 			return nil, err
 		}
 	}
-	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
-	for name, a := range o.agents {
-		var instances []agent.Instance
-		if finder := a.Controller.Finder; finder != nil {
-			var logs agent.Logs = agentLogs{o.store, name}
-			if maxAge > 0 {
-				logs = watchedLogs{agentLogs{o.store, name}, o.revision}
-			}
-			instances, now.searched[name] = finder.Find(ctx, logs)
-		}
-		for _, instance := range instances {
-			now.processes = append(append(now.processes, instance.Process), instance.Shared...)
-		}
-		for id, instance := range tie(instances, o.pins(name)) {
-			key := event.SessionKey{Agent: name, ID: id}
-			if hidden, err := o.hides(ctx, key, instance, unchanged); err != nil {
-				return nil, err
-			} else if hidden {
-				continue
-			}
-			seen, err := o.examine(ctx, key, instance, maxAge > 0)
-			if err != nil {
-				return nil, err
-			}
-			now.seen[key] = seen
-		}
+	ctx = outside.Glancing(ctx)
+	now, err := o.search(ctx, maxAge > 0, unchanged)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.examineAll(ctx, now, maxAge > 0); err != nil {
+		return nil, err
 	}
 	if now.records = o.records; !now.equal(o.last) {
 		o.stirredAt = time.Now()
 	}
 	o.last, o.lastAt = now, time.Now()
 	return now, ctx.Err()
+}
+
+// search asks all finders at once, so that several peers that hang cost no more time than one.
+func (o *observer) search(ctx context.Context, polling, archiveUnchanged bool) (*Snapshot, error) {
+	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
+	found := map[event.Agent][]agent.Instance{}
+	var finders sync.WaitGroup
+	var mu sync.Mutex
+	for name, a := range o.agents {
+		if a.Controller.Finder == nil {
+			continue
+		}
+		var logs agent.Logs = agentLogs{o.store, name}
+		if polling {
+			logs = watchedLogs{agentLogs{o.store, name}, o.revision}
+		}
+		finders.Go(func() {
+			instances, err := a.Controller.Finder.Find(ctx, logs)
+			mu.Lock()
+			defer mu.Unlock()
+			found[name], now.searched[name] = instances, err
+		})
+	}
+	finders.Wait()
+	for name := range o.agents {
+		for _, instance := range found[name] {
+			now.processes = append(append(now.processes, instance.Process), instance.Shared...)
+		}
+		for id, instance := range tie(found[name], o.pins(name)) {
+			key := event.SessionKey{Agent: name, ID: id}
+			hidden, err := o.hides(ctx, key, instance, archiveUnchanged)
+			if err != nil {
+				return nil, err
+			}
+			if !hidden {
+				now.seen[key] = sighting{Instance: instance, found: instance.State}
+			}
+		}
+	}
+	return now, nil
+}
+
+// examineAll adds to each sighting what its terminal and its log tell.
+func (o *observer) examineAll(ctx context.Context, now *Snapshot, polling bool) error {
+	keys := now.Running()
+	sightings := make([]sighting, len(keys))
+	var terminals sync.WaitGroup
+	for i, key := range keys {
+		sightings[i] = now.seen[key]
+		terminals.Go(func() { o.readTerminal(ctx, key, &sightings[i], polling) })
+	}
+	terminals.Wait()
+	for i, key := range keys {
+		if err := o.examine(ctx, key, &sightings[i]); err != nil {
+			return err
+		}
+		now.seen[key] = sightings[i]
+	}
+	for key, before := range o.last.seen {
+		if quit := o.agents[key.Agent].Controller.Quit; quit != nil && before.running() && !now.seen[key].running() {
+			_ = o.noteRest(ctx, key, time.Now(), func(event.Session) bool { return quit(key.ID, o.records[key].StartedAt) })
+		}
+	}
+	return nil
 }
 
 // hides leaves out a session that is forgotten or excluded, so that nothing is journalled of it.
@@ -117,43 +164,56 @@ func (o *observer) readArchive(ctx context.Context, edition store.Edition) (err 
 	return nil
 }
 
-// examine adds to an instance what the pane, the screen and the log tell.
-func (o *observer) examine(ctx context.Context, key event.SessionKey, instance agent.Instance, polling bool) (sighting, error) {
-	seen, before := sighting{Instance: instance, found: instance.State}, o.last.seen[key]
-	if !seen.running() {
-		return seen, nil
-	}
-	if seen.logged = before.logged; !seen.logged {
-		session, err := sessionOrBlank(ctx, o.store, key)
-		if err != nil {
-			return seen, err
-		}
-		seen.logged = session.LastSeq > 0
-	}
+func (o *observer) readTerminal(ctx context.Context, key event.SessionKey, seen *sighting, polling bool) {
+	before, journalled := o.last.seen[key], o.records[key]
 	switch {
 	case seen.Process.IsZero() || seen.Headless:
 		seen.noPane = tmux.ErrNoPane
 	case before.Process == seen.Process && (before.noPane == nil || before.noPane == tmux.ErrNoPane): //nolint:errorlint // any other error may pass
 		seen.pane, seen.noPane = before.pane, before.noPane
+	case journalled.Process == seen.Process && exists(string(journalled.Pane.Server)):
+		seen.pane = journalled.Pane // a process stays in its pane, so tmux need not be asked again
 	default:
 		seen.pane, seen.noPane = tmux.PaneOf(ctx, seen.Process)
 	}
 	if profile := o.agents[key.Agent].Controller.Terminal; profile != nil && profile.TellsState && seen.noPane == nil && seen.Doubt == "" {
 		seen.readScreen(ctx, profile, before, polling)
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// examine adds to a sighting what the log tells, and journals what is new.
+func (o *observer) examine(ctx context.Context, key event.SessionKey, seen *sighting) error {
+	before := o.last.seen[key]
+	seen.logged = before.logged
+	if !seen.logged {
+		session, err := sessionOrBlank(ctx, o.store, key)
+		if err != nil {
+			return err
+		}
+		seen.logged = session.LastSeq > 0
+	}
 	if seen.Since.IsZero() && before.running() {
-		if seen.Since = before.Since; seen.State != before.State {
+		seen.Since = before.Since
+		if seen.State != before.State {
 			seen.Since = time.Now()
 		}
 	}
 	if seen.State == event.StateBlocked {
 		if err := o.describeAsk(ctx, key, &seen.Ask); err != nil {
-			return seen, err
+			return err
 		}
 	}
 	// A full disk must not blind the operator. The next look tries again, and so does an action.
-	_ = o.journal(ctx, key, seen)
-	return seen, nil
+	_ = o.journal(ctx, key, *seen)
+	if seen.State == event.StateIdle && !seen.Since.Equal(before.Since) {
+		_ = o.noteRest(ctx, key, seen.Since, func(event.Session) bool { return true })
+	}
+	return nil
 }
 
 // readScreen costs a process, so a poll reads less often while the log and the last screen both say idle.

@@ -75,7 +75,7 @@ func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, err
 		route, err := v.answerRoute(request.Ask)
 		return Plan{Channel: route.Channel, Why: "it asks for " + askText(v.status.Ask)}, err
 	case event.VerbStop:
-		return Plan{Channel: ChannelSignal, Why: "the process and its tools end; the session can be resumed"}, v.stoppable()
+		return Plan{Channel: v.stopChannel(), Why: "the process and its tools end; the session can be resumed"}, v.stoppable()
 	case event.VerbReset, event.VerbRestart, event.VerbResume:
 		return s.planSuccessor(ctx, v, request)
 	}

@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,6 +34,38 @@ type record struct {
 	// Stopped says that reins ended the process, and Left that it went on to another session.
 	Stopped bool `json:"stopped,omitempty"`
 	Left    bool `json:"left,omitempty"`
+	// RestedAt is when the operator was seen to end a turn that the log leaves open.
+	RestedAt time.Time `json:"rested_at,omitzero"`
+}
+
+// excused reports whether someone chose to end the session's last turn.
+func (r record) excused(session event.Session) bool {
+	return r.Stopped || r.Left || r.RestedAt.After(session.UpdatedAt)
+}
+
+// noteRest journals that a turn which the log leaves open was over by then.
+func (o *observer) noteRest(ctx context.Context, key event.SessionKey, since time.Time, over func(event.Session) bool) error {
+	session, err := sessionOrBlank(ctx, o.store, key)
+	if err != nil || !session.Turn.Unfinished() || !since.After(session.UpdatedAt) {
+		return err
+	}
+	r := o.records[key]
+	if r.Process.IsZero() || r.excused(session) || !over(session) {
+		return nil
+	}
+	r.RestedAt = since
+	return errors.Join(o.save(ctx, key, r), o.loadRecords(ctx))
+}
+
+// Stopping journals that reins is about to end a session's process, so that it does not count as a crash.
+func (s *Service) Stopping(ctx context.Context, key event.SessionKey) error {
+	snapshot, err := s.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	r := snapshot.records[key]
+	r.Stopped = true
+	return s.observer.save(ctx, key, r)
 }
 
 func (o *observer) loadRecords(ctx context.Context) error {
@@ -82,7 +115,9 @@ func (o *observer) pins(name event.Agent) map[proc.ID]string {
 // journal records a process the first time that it is seen with a session.
 func (o *observer) journal(ctx context.Context, key event.SessionKey, seen sighting) error {
 	last := o.records[key]
-	if seen.Process.IsZero() || seen.Doubt != "" || last.Process == seen.Process && !last.Left {
+	// Its tmux server may not have answered the first time.
+	known := last.Process == seen.Process && !last.Left && (last.Stopped || !last.Pane.IsZero() || seen.pane.IsZero())
+	if seen.Process.IsZero() || seen.Doubt != "" || known {
 		return nil
 	}
 	for previous, r := range o.records {
@@ -132,11 +167,11 @@ func (o *observer) describe(ctx context.Context, name event.Agent, seen sighting
 	}
 	r.Executable, _ = seen.Process.Executable()
 	if launcher := o.agents[name].Controller.Launcher; launcher != nil {
-		args, err := seen.Process.Args()
+		origin, err := seen.Origin()
 		if err != nil {
 			return r, err
 		}
-		r.Invocation = launcher.Replayable(args)
+		r.Invocation = launcher.Replayable(origin.Args)
 		r.Invocation.Flags = maskSecrets(r.Invocation.Flags)
 	}
 	if !seen.pane.IsZero() {

@@ -76,6 +76,9 @@ func (j *job) relaunch(ctx context.Context) error {
 	if err := j.stopProcess(ctx, where.pane); err != nil {
 		return failed(err)
 	}
+	if where.Channel == ChannelBackground {
+		return j.startInBackground(ctx, offer, next)
+	}
 	if where.NeedsTerminal {
 		err = terminal.(func([]string) error)(offer.Args())
 	} else {
@@ -153,12 +156,15 @@ func (j *job) stop(ctx context.Context) error {
 		if err := j.now.stoppable(); err != nil {
 			return failed(err)
 		}
-		if err := j.begin(ctx, stepStopping, ChannelSignal, "the process is being stopped"); err != nil {
+		if err := j.begin(ctx, stepStopping, j.now.stopChannel(), "the process is being stopped"); err != nil {
 			return err
 		}
 	}
 	if err := j.stopProcess(ctx, j.now.seen.pane); err != nil {
 		return failed(err)
+	}
+	if j.Process.IsZero() {
+		return j.finish(ctx, event.StatusDelivered, "its daemon will not start it again")
 	}
 	return j.finish(ctx, event.StatusDelivered, fmt.Sprintf("process %d has ended", j.Process.PID))
 }
@@ -166,7 +172,8 @@ func (j *job) stop(ctx context.Context) error {
 // stopProcess ends the action's process and the session's tools, and keeps the pane open.
 func (j *job) stopProcess(ctx context.Context, pane tmux.Pane) error {
 	r := &j.now.record
-	r.Stopped = r.Stopped || j.Process.Alive()
+	daemon, revivable := j.now.route(canStop)
+	r.Stopped = r.Stopped || revivable || j.Process.Alive()
 	if !pane.IsZero() && r.RemainOnExit == nil {
 		own, err := pane.RemainOnExit(ctx)
 		if err != nil {
@@ -191,10 +198,16 @@ func (j *job) stopProcess(ctx context.Context, pane tmux.Pane) error {
 			return fmt.Errorf("its turn runs in a shared daemon, and could not be interrupted: %w", err)
 		}
 	}
-	if err := proc.Stop(ctx, j.patience.stop, []proc.ID{j.Process}, j.now.seen.Shared); err != nil {
-		return err
+	var untold error
+	if revivable {
+		if err := daemon.Stop(ctx); err != nil {
+			untold = fmt.Errorf("its daemon may start it again: %w", err)
+		}
 	}
-	return j.stopOrphans(ctx)
+	if err := proc.Stop(ctx, j.patience.stop, []proc.ID{j.Process}, j.now.seen.Shared); err != nil {
+		return errors.Join(untold, err)
+	}
+	return errors.Join(untold, j.stopOrphans(ctx))
 }
 
 // stopOrphans ends the tools that outlived a crash.

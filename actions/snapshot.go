@@ -53,7 +53,7 @@ func (s *Snapshot) Status(session event.Session) Status {
 func (s *Snapshot) status(session event.Session) Status {
 	seen, found := s.seen[session.Key]
 	if found && seen.State != event.StateCrashed {
-		status := Status{State: seen.State, Since: seen.Since, Why: seen.Why, Ask: seen.Ask, Process: seen.Process}
+		status := Status{State: seen.State, Since: seen.Since, Why: seen.Why, Ask: seen.Ask, Process: seen.Process, Pending: seen.Pending}
 		if seen.State == event.StateIdle && session.Turn == event.TurnLimited {
 			status.State, status.Why = event.StateLimited, seen.Why+", and the log ends on a rate or usage limit"
 		}
@@ -62,7 +62,13 @@ func (s *Snapshot) status(session event.Session) Status {
 	err, searched := s.searched[session.Key.Agent]
 	last := s.records[session.Key]
 	switch {
+	case session.Turn == event.TurnEnded && len(session.ContinuedIn) > 0:
+		return Status{State: event.StateExited, Why: "it went on as session " + session.ContinuedIn[len(session.ContinuedIn)-1]}
 	case session.Turn == event.TurnEnded:
+		return Status{State: event.StateExited, Why: "the log records an exit"}
+	case session.Turn == event.TurnCut && session.TopLevel() && !last.excused(session):
+		return Status{State: event.StateCrashed, Why: "the log records an exit in the middle of a turn"}
+	case session.Turn == event.TurnCut && !last.Stopped:
 		return Status{State: event.StateExited, Why: "the log records an exit"}
 	case err != nil:
 		return Status{State: event.StateUnknown, Why: "its processes could not be looked for: " + err.Error()}
@@ -74,7 +80,7 @@ func (s *Snapshot) status(session event.Session) Status {
 		return Status{State: event.StateExited, Why: fmt.Sprintf("reins stopped process %d", last.Process.PID)}
 	case found:
 		return Status{State: event.StateCrashed, Why: seen.Why}
-	case !last.Process.IsZero() && !last.Left && session.Turn == event.TurnOpen:
+	case !last.Process.IsZero() && session.Turn.Unfinished() && !last.excused(session):
 		return Status{State: event.StateCrashed, Why: fmt.Sprintf("process %d ended in the middle of a turn", last.Process.PID)}
 	}
 	return Status{State: event.StateExited, Why: "no running process has this session"}
@@ -116,6 +122,6 @@ func (s *Snapshot) Problem(name event.Agent) error { return s.searched[name] }
 func (s *Snapshot) equal(o *Snapshot) bool {
 	return maps.EqualFunc(s.seen, o.seen, func(a, b sighting) bool {
 		return a.State == b.State && a.Since.Equal(b.Since) && a.Ask == b.Ask && a.Process == b.Process &&
-			a.Doubt == b.Doubt && a.logged == b.logged && a.pane == b.pane
+			a.Pending == b.Pending && a.Doubt == b.Doubt && a.logged == b.logged && a.pane == b.pane
 	}) && maps.EqualFunc(s.searched, o.searched, func(a, b error) bool { return (a == nil) == (b == nil) })
 }

@@ -14,7 +14,7 @@ import (
 
 // confirmSuccessor waits for proof that the new process has the right session and its prompt.
 func (j *job) confirmSuccessor(ctx context.Context) error {
-	gone := !j.Launched.IsZero() && !j.Launched.Alive()
+	gone := !j.Launched.IsZero() && !j.Launched.Alive() && j.entry.Channel != ChannelBackground
 	late := time.Since(j.StepAt) > j.patience.startUp
 	if gone || late {
 		if err := j.catchUp(ctx); err != nil {
@@ -120,6 +120,9 @@ func (j *job) promptResumed(ctx context.Context) error {
 // launchedSessions returns the sessions that the new process, or one below it, is seen with.
 func (j *job) launchedSessions() []event.SessionKey {
 	return slices.DeleteFunc(j.now.snapshot.Running(), func(key event.SessionKey) bool {
+		if j.entry.Channel == ChannelBackground { // the daemon starts it
+			return key != j.entry.Session || j.now.snapshot.seen[key].Process == j.Process
+		}
 		lineage := j.now.snapshot.seen[key].Process.Lineage()
 		return key.Agent != j.entry.Session.Agent || !slices.ContainsFunc(lineage, func(i proc.Info) bool { return i.ID == j.Launched })
 	})

@@ -10,6 +10,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/outside"
 	"reins/internal/tmux"
 )
 
@@ -50,6 +51,9 @@ func (s *Service) viewIn(ctx context.Context, snapshot *Snapshot, key event.Sess
 	}
 	v := &view{snapshot: snapshot, agent: s.observer.agents[key.Agent], session: session, status: snapshot.Status(session),
 		seen: snapshot.seen[key], record: snapshot.records[key]}
+	if errors.Is(v.seen.noPane, outside.ErrSilent) { // an action can wait longer for its own pane than a look at all can
+		v.seen.pane, v.seen.noPane = tmux.PaneOf(ctx, v.seen.Process)
+	}
 	for _, router := range v.agent.Controller.Routers {
 		for _, route := range router.Routes(ctx, agent.Target{Session: session, Instance: v.seen.Instance}) {
 			switch _, noKeyboard := v.keyboard(); {
@@ -93,6 +97,8 @@ func (v *view) keyboard() (tmux.Keyboard, error) {
 		return tmux.Keyboard{}, v.doubt()
 	case v.seen.Process.IsZero():
 		return tmux.Keyboard{}, &Impossible{"its process is not known", "name its tmux pane with --pane"}
+	case v.seen.Job != "":
+		return tmux.Keyboard{}, &Impossible{"it runs in the background, with no terminal", "use the agent's own command to attach to job " + v.seen.Job}
 	case v.seen.noPane != nil:
 		return tmux.Keyboard{}, &Impossible{v.seen.noPane.Error(), "start it inside tmux, or move it there with `reins resume`"}
 	}
@@ -209,7 +215,9 @@ func (v *view) answerRoute(askID string) (agent.Route, error) {
 
 // stoppable returns an error unless the session has exactly one process of its own.
 func (v *view) stoppable() error {
-	switch {
+	switch _, revivable := v.route(canStop); {
+	case revivable && v.seen.Doubt == "":
+		return nil
 	case v.ended():
 		return v.notRunning()
 	case v.seen.Doubt != "":

@@ -162,6 +162,11 @@ func (d *derivation) commit(batch *Batch) error {
 		session.Facts.Merge(batch.after.Known)
 	}
 	session.Facts.Merge(batch.facts)
+	for _, id := range batch.facts.ContinuedIn {
+		if err := link(d.tx, event.SessionKey{Agent: session.key.Agent, ID: id}, session.key.ID, event.RelationContinuation); err != nil {
+			return err
+		}
+	}
 	if batch.Size() > 0 && !batch.after.Side && batch.after.Order < session.LastSortKey {
 		d.disordered[session.id] = session // an earlier stream's facts must not be the last word
 	}

@@ -36,7 +36,7 @@ func (r Rules) judgeCrash(s Situation) []Verdict {
 		return nil
 	}
 	v := Verdict{Rule: KeyResume, Verb: event.VerbResume, Label: string(KeyResume), Finding: "the process has crashed"}
-	if s.Turn == event.TurnOpen {
+	if s.Turn.Unfinished() {
 		v.Text = "Your process crashed and was started again. Check what your last step left behind, and carry on with the task."
 	}
 	earlier := s.firings(v.Label, s.capFrom())

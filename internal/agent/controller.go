@@ -24,6 +24,9 @@ type Controller struct {
 	Launcher Launcher
 	// CallerKey is the key in an MCP call's _meta under which the agent names the session that calls.
 	CallerKey string
+	// Quit, if set, reports whether the operator has told a session to exit since then. It is for an
+	// agent whose log looks the same after that as after a signal.
+	Quit func(session string, since time.Time) bool
 	// Hooks, if the operator installs them, open one of the Routers' channels.
 	Hooks Hooks
 }
@@ -84,7 +87,13 @@ type Instance struct {
 	Doubt string
 	// Headless says that Process has no terminal interface to type into.
 	Headless bool
-	Cwd      string
+	// Job is the name under which the agent's own daemon runs the session in the background, if it does.
+	Job string
+	// FindOrigin is set where the command line and environment of Process would not start it again.
+	FindOrigin func() (Origin, error)
+	// Pending says that an idle agent has a command or a subagent at work, whose end will wake it.
+	Pending bool
+	Cwd     string
 	// State is a live state, StateUnknown, or StateCrashed for the trace of a process that died.
 	// StateIdle becomes StateLimited by itself when the log ends on a limit.
 	State event.State
@@ -96,6 +105,22 @@ type Instance struct {
 	Ask Ask
 	// Address is for the agent's own Router: a socket, a port or the like.
 	Address string
+}
+
+// Origin is the command line and the environment that a session was started with.
+type Origin struct {
+	Args []string
+	Env  proc.Environ
+}
+
+// Origin returns an error once the process has ended.
+func (i Instance) Origin() (Origin, error) {
+	if i.FindOrigin != nil {
+		return i.FindOrigin()
+	}
+	env, _ := i.Process.Environ()
+	args, err := i.Process.Args()
+	return Origin{args, env}, err
 }
 
 // AskKind is what sort of answer a blocked agent needs.
@@ -178,6 +203,8 @@ type Route struct {
 	Interrupt func(ctx context.Context) error
 	// Answer approves or denies Target.Instance.Ask. It fails if that is no longer open.
 	Answer func(ctx context.Context, approve bool) error
+	// Stop tells a daemon that would revive the session to end it. The signals follow.
+	Stop func(ctx context.Context) error
 	// Restart replaces reins's own way of stopping and starting the agent.
 	Restart func(ctx context.Context, prompt string) error
 	// Resets says that Restart always starts a fresh context on its prompt, so that a reset can use it.
@@ -201,6 +228,8 @@ type Invocation struct {
 	// Program is empty for the agent's usual command.
 	Program []string `json:"program,omitempty"`
 	Flags   []string `json:"flags,omitempty"`
+	// Background says that the command gives the session to the agent's own daemon, and exits.
+	Background bool `json:"background,omitempty"`
 }
 
 // Launch asks for a new process.

@@ -1,7 +1,10 @@
 // Package event is the vocabulary that every other package shares. It imports nothing of ours.
 package event
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Agent names a kind of agent, such as "claude".
 type Agent string
@@ -61,7 +64,11 @@ const (
 	TurnClosed  Turn = "closed"
 	TurnLimited Turn = "limited" // closed by a structured rate or usage limit error
 	TurnEnded   Turn = "ended"   // the agent recorded a clean exit
+	TurnCut     Turn = "cut"     // it recorded an exit in the middle of a turn, as on SIGTERM
 )
+
+// Unfinished reports whether the last turn never came to its end.
+func (t Turn) Unfinished() bool { return t == TurnOpen || t == TurnWaiting || t == TurnCut }
 
 // TitleRank orders the sources of a title; a lower rank never replaces a higher one.
 type TitleRank int
@@ -84,6 +91,8 @@ type Facts struct {
 	Model    string   `json:"model,omitempty"`
 	Parent   string   `json:"parent,omitempty"`
 	Relation Relation `json:"relation,omitempty"`
+	// ContinuedIn lists the sessions that took this one's place, where only this log says so.
+	ContinuedIn []string `json:"continued_in,omitempty"`
 	// Address is what the agent's own API calls this conversation, where that is not the session id.
 	Address       string `json:"address,omitempty"`
 	ContextTokens int64  `json:"context_tokens,omitempty"`
@@ -112,6 +121,11 @@ func (f *Facts) Merge(later Facts) {
 	// A limit with no known end does not inherit the end of the one before.
 	if !later.LimitResets.IsZero() || later.Turn == TurnLimited {
 		f.LimitResets = later.LimitResets
+	}
+	for _, id := range later.ContinuedIn {
+		if !slices.Contains(f.ContinuedIn, id) {
+			f.ContinuedIn = append(f.ContinuedIn, id)
+		}
 	}
 	if later.Todos != nil {
 		f.Todos = later.Todos

@@ -132,7 +132,7 @@ func (w *watch) noticeOf(f *followed, status actions.Status, now time.Time) Noti
 	mark := fmt.Sprint(last.Anchor.Key)
 	// A log with no times gives an old event the time at which it was read.
 	fresh := last.Time.After(w.began) && !last.Copy && (f.ran || !last.ApproxTime)
-	over := status.State == event.StateIdle ||
+	over := status.State == event.StateIdle && !status.Pending ||
 		!status.State.Live() && (session.Turn == event.TurnClosed || session.Turn == event.TurnEnded)
 	switch {
 	case status.State == event.StateBlocked:

@@ -30,7 +30,7 @@ func PaneOf(ctx context.Context, process proc.ID) (Pane, error) {
 	}
 	failure := ErrNoPane
 	for _, server := range candidates(lineage[:above], lineage[above].ID) {
-		panes, err := server.Run(ctx, "list-panes", "-a", "-F", "#{pane_pid} #{pane_id}")
+		panes, err := server.read(ctx, []string{"list-panes", "-a", "-F", "#{pane_pid} #{pane_id}"})
 		if err != nil {
 			failure = fmt.Errorf("its tmux server cannot be reached: %w", err)
 		}

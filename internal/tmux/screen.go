@@ -28,7 +28,7 @@ type Screen struct {
 // Read captures the pane.
 func (p Pane) Read(ctx context.Context) (Screen, error) {
 	const format = "#{pane_pid} #{pane_dead} #{||:#{pane_input_off},#{pane_synchronized}} #{pane_title}"
-	out, err := p.Server.run(ctx, "", []string{"display-message", "-p", "-t", p.ID, format},
+	out, err := p.Server.read(ctx, []string{"display-message", "-p", "-t", p.ID, format},
 		[]string{"capture-pane", "-p", "-e", "-t", p.ID})
 	if err != nil {
 		return Screen{}, err

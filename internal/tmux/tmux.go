@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"reins/internal/outside"
 )
 
 // commandTimeout keeps a server that is stopped or hung from holding up its caller.
@@ -41,9 +43,24 @@ func (s Server) Run(ctx context.Context, args ...string) (string, error) {
 }
 
 // run runs several commands in one call, so that nothing comes between them.
-func (s Server) run(ctx context.Context, stdin string, commands ...[]string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
+func (s Server) run(ctx context.Context, stdin string, commands ...[]string) (out string, err error) {
+	err = s.call(commands).Do(ctx, func(ctx context.Context) error {
+		out, err = s.exec(ctx, stdin, commands)
+		return err
+	})
+	return out, err
+}
+
+// read is run for commands that change nothing.
+func (s Server) read(ctx context.Context, commands ...[]string) (string, error) {
+	return outside.Read(ctx, s.call(commands), func(ctx context.Context) (string, error) { return s.exec(ctx, "", commands) })
+}
+
+func (s Server) call(commands [][]string) outside.Call {
+	return outside.Call{Peer: "tmux " + string(s), Name: commands[len(commands)-1][0], Limit: commandTimeout}
+}
+
+func (s Server) exec(ctx context.Context, stdin string, commands [][]string) (string, error) {
 	args := s.flags("-u")
 	for i, command := range commands {
 		if i > 0 {
@@ -61,7 +78,16 @@ func (s Server) run(ctx context.Context, stdin string, commands ...[]string) (st
 	cmd := exec.CommandContext(ctx, "tmux", args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	cmd.WaitDelay = time.Second
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	// A hung server holds the client's pipes open, so Run would outlast the context.
+	done := make(chan error, 1)
+	go func() { done <- cmd.Run() }()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		return "", fmt.Errorf("tmux %s: %w", commands[0][0], ctx.Err())
+	}
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		if message := strings.TrimSpace(stderr.String()); message != "" {
 			err = errors.New(message)
 		}

@@ -16,6 +16,8 @@ type decoder struct {
 	Placed bool `json:"placed,omitempty"`
 	// Forked says that the log holds history that it marks as another session's.
 	Forked bool `json:"forked,omitempty"`
+	// Open says that a turn has begun and not ended.
+	Open bool `json:"open,omitempty"`
 	// Limited holds from a limit error until the next turn: the end of its own turn does not lift it.
 	Limited bool   `json:"limited,omitempty"`
 	Tasks   []task `json:"tasks,omitempty"`
@@ -75,6 +77,7 @@ func (d *decoder) applyState(r *record) {
 		r.facts.Cwd = r.fields.Keep("cwd")
 		d.Placed = r.facts.Cwd != ""
 	}
+	d.applyExit(r)
 	switch turn := r.facts.Turn; {
 	case turn == event.TurnClosed && d.Limited:
 		r.facts.Turn = ""
@@ -83,5 +86,20 @@ func (d *decoder) applyState(r *record) {
 	}
 	if d.applyTasks(r) {
 		r.facts.Todos = d.todos()
+	}
+}
+
+// applyExit tells an exit that cut a turn short from one at rest. Both write the same record.
+func (d *decoder) applyExit(r *record) {
+	if r.sessionID != d.session {
+		r.facts.ContinuedIn = nil // it is a copy
+	}
+	switch turn := r.facts.Turn; {
+	case r.facts.ContinuedIn != nil:
+		r.facts.Turn, d.Open = event.TurnEnded, false
+	case turn == event.TurnEnded && d.Open:
+		r.facts.Turn = event.TurnCut
+	case turn != "":
+		d.Open = turn == event.TurnOpen
 	}
 }

@@ -60,6 +60,10 @@ func parse(line string) *record {
 		r.facts.Title, r.facts.TitleRank = r.fields.Keep("aiTitle"), event.TitleGenerated
 	case "cost-state":
 		r.facts.Turn = event.TurnEnded
+	case "continued-in":
+		if next := r.fields.Keep("continuedInSessionId"); next != "" && next != r.sessionID {
+			r.facts.ContinuedIn = []string{next}
+		}
 	case "pr-link":
 		r.parts.AddText(event.KindSystem, "", "Pull request "+r.fields.Str("prUrl"))
 	default:

@@ -62,6 +62,8 @@ func (r *record) parseAttachment() {
 			r.parts.AddText(event.KindSystem, event.TagHook, message)
 		}
 		r.facts.Turn = event.TurnClosed
+	case "max_turns_reached":
+		r.facts.Turn = event.TurnClosed
 	case "hook_blocking_error":
 		r.parts.AddText(event.KindSystem, event.TagHook, attachment.Get("blockingError").Get("blockingError").Str)
 	case "hook_non_blocking_error":
@@ -77,7 +79,7 @@ func (r *record) parseAttachment() {
 		}
 	case "environment", "date", "session_context", "prompt_snapshot", "skill_listing", "agent_listing_delta",
 		"deferred_tools_delta", "deferred_tools_record", "remote_session_change", "silent_turn_reminder", "task_reminder",
-		"todo_reminder", "command_permissions", "mcp_instructions_delta", "auto_mode":
+		"todo_reminder", "command_permissions", "mcp_instructions_delta", "auto_mode", "session_cron_carry":
 	default:
 		r.notUnderstood("attachment type", kind, value)
 	}

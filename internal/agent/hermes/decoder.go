@@ -27,6 +27,8 @@ type decoder struct {
 	Started  time.Time      `json:"started,omitzero"`
 	Newest   time.Time      `json:"newest,omitzero"`
 	Relation event.Relation `json:"relation,omitempty"`
+	// Open says that a turn has begun and not ended.
+	Open bool `json:"open,omitempty"`
 	// Payer is the model that pays for what no model's own totals account for. It stays the same
 	// when the session changes its model, or that share would count twice.
 	Payer string       `json:"payer,omitempty"`
@@ -78,6 +80,7 @@ func (d *decoder) addMessage(e *entry, out *event.Changes) {
 	}
 	if !e.line.Get("again").Bool() && e.line.Get("active").Raw != "0" {
 		out.Facts.Merge(event.Facts{Turn: e.turn})
+		d.Open = e.turn.Unfinished() || d.Open && e.turn == ""
 	}
 }
 
@@ -95,6 +98,10 @@ func (d *decoder) readSession(session gjson.Result, out *event.Changes) {
 	}
 	if session.Get("ended_at").Exists() {
 		facts.Turn = event.TurnEnded
+		// The other reasons say where the conversation went on, or who ended it.
+		if reason := session.Get("end_reason").Str; d.Open && (strings.HasSuffix(reason, "_close") || strings.HasSuffix(reason, "shutdown")) {
+			facts.Turn = event.TurnCut
+		}
 	}
 	out.Facts.Merge(facts)
 }

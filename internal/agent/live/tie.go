@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"reins/internal/agent"
@@ -40,6 +41,14 @@ type survey struct {
 
 func look(ctx context.Context, program Program, logs agent.Logs, processes []*Process, recent []event.Session) ([]agent.Instance, error) {
 	s := survey{program: program, logs: logs, recent: recent, reports: map[string]Report{}, traces: map[string]agent.Trace{}}
+	var screens sync.WaitGroup
+	for _, process := range processes {
+		if process.Role != Server {
+			one := &suspect{Process: process}
+			s.suspects = append(s.suspects, one)
+			screens.Go(func() { one.readScreen(ctx, program.Terminal) })
+		}
+	}
 	if program.Ask != nil {
 		for _, report := range program.Ask(ctx, processes, recent) {
 			if _, twice := s.reports[report.Session]; !twice || !report.Fallback {
@@ -47,16 +56,11 @@ func look(ctx context.Context, program Program, logs agent.Logs, processes []*Pr
 			}
 		}
 	}
-	for _, process := range processes {
-		if process.Role == Server {
-			continue
-		}
-		one := &suspect{Process: process}
-		one.readScreen(ctx, program.Terminal)
+	screens.Wait()
+	for _, one := range s.suspects {
 		if err := s.examine(ctx, one); err != nil {
 			return nil, err
 		}
-		s.suspects = append(s.suspects, one)
 	}
 	s.eliminate()
 	return s.instances(processes), nil

@@ -17,8 +17,8 @@ func New(env agent.Env) agent.Controller {
 	if absolute, err := filepath.Abs(dir); err == nil { // the hooks run in other directories
 		dir = absolute
 	}
-	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}, hooks{dir}}, Terminal: Terminal(),
-		Launcher: launcher{}, Hooks: hooks{dir}}
+	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}, hooks{dir}, daemon{dir}}, Terminal: Terminal(),
+		Launcher: launcher{}, Quit: registry{dir}.quit, Hooks: hooks{dir}}
 }
 
 // settingsFiles lists the files that hold a session's settings. Each overrides those before it.

@@ -46,7 +46,7 @@ func (h hooks) Routes(_ context.Context, target agent.Target) []agent.Route {
 		route.Closed = "wait until it reports its status, by which the hook knows a turn"
 	case i.State != event.StateBlocked:
 		route.Interrupt = func(context.Context) error { return h.interrupt(i) }
-	case i.Ask.Kind == agent.AskPermission && !i.Headless:
+	case i.Ask.Kind == agent.AskPermission && (!i.Headless || i.Job != ""):
 		route.Answer = func(_ context.Context, approve bool) error { return h.answer(i, approve) }
 		route.Interrupt = func(context.Context) error { return h.answer(i, false) }
 	}
@@ -65,7 +65,8 @@ func (h hooks) remedy(i agent.Instance) string {
 			disabled = value.Bool()
 		}
 	}
-	args, _ := i.Process.Args()
+	origin, _ := i.Origin()
+	args := origin.Args
 	for at, arg := range args {
 		sources, limited := strings.CutPrefix(arg, "--setting-sources=")
 		if at > 0 && args[at-1] == "--setting-sources" {

@@ -33,6 +33,8 @@ if [ -e "$here/$CLAUDE_PID.$stamp.stop" ]; then
 fi
 
 # In tmux reins has the keyboard, and without a terminal there is no dialog to wait beside.
+# A background session has no pane, whatever it has inherited.
+has '"kind":"bg"' && TMUX_PANE=
 [ "$event" = PermissionRequest ] && [ -z "$TMUX_PANE" ] && has '"entrypoint":"cli"' || exit 0
 
 # The dialog is on screen meanwhile, and whoever answers first decides.

@@ -47,7 +47,8 @@ func (b inbox) refusal(i agent.Instance) string {
 			mode = value.Str
 		}
 	}
-	args, _ := i.Process.Args()
+	origin, _ := i.Origin()
+	args := origin.Args
 	bypasses := mode == "bypassPermissions" || slices.ContainsFunc(args, func(arg string) bool {
 		return arg == "--dangerously-skip-permissions" || arg == "bypassPermissions" || arg == "--permission-mode=bypassPermissions"
 	})

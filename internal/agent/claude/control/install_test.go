@@ -113,7 +113,7 @@ func register(t testing.TB, h hooks, status string, stamp int64) agent.Instance 
 	noError(t, replaceFile(path, fmt.Sprintf(`{"pid":%d,"startedAt":%d,"entrypoint":"cli","waitingFor":%q,"statusUpdatedAt":%d}`,
 		os.Getpid(), time.Now().UnixMilli(), status, stamp)))
 	entry, _ := readRegistration(path)
-	return entry.instance()
+	return entry.instance(daemon{})
 }
 
 // runHook runs the installed command as Claude Code does, and returns all that it prints.

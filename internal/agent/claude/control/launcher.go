@@ -12,7 +12,7 @@ import (
 
 // Flags by how many values they take. Any other is taken to have one, if a value follows it.
 const (
-	switches = ` -c --continue -p --print --fork-session --bg --background --desktop --tmux --verbose --bare --brief --ide
+	switches = ` -c --continue -p --print --fork-session --bg --background --reply-on-resume --desktop --tmux --verbose --bare --brief --ide
 		--chrome --no-chrome --allow-dangerously-skip-permissions --dangerously-skip-permissions --disable-slash-commands
 		--ax-screen-reader --exclude-dynamic-system-prompt-sections --restricted --safe-mode --strict-mcp-config --mcp-debug
 		--forward-subagent-text --include-hook-events --include-partial-messages --no-session-persistence --replay-user-messages `
@@ -21,7 +21,7 @@ const (
 	texts = ` --append-system-prompt --system-prompt -n --name `
 	// These pick or make a session, or only work without a terminal.
 	notReplayed = ` -c --continue -r --resume --session-id --fork-session --from-pr --teleport --cloud --environment --resume-session-at
-		-w --worktree --tmux --bg --background --desktop --file -p --print --input-format --output-format --json-schema
+		-w --worktree --tmux --bg --background --reply-on-resume --desktop --file -p --print --input-format --output-format --json-schema
 		--max-budget-usd --max-turns --permission-prompts --permission-prompt-tool --forward-subagent-text --include-hook-events
 		--include-partial-messages --no-session-persistence --replay-user-messages `
 )
@@ -45,6 +45,7 @@ func (launcher) Replayable(args []string) agent.Invocation {
 			continue // the prompt
 		}
 		end := endOfFlag(args, i)
+		invocation.Background = invocation.Background || among("--bg --background", args[i])
 		if name, _, _ := strings.Cut(args[i], "="); !among(notReplayed, name) {
 			invocation.Flags = append(invocation.Flags, args[i:end]...)
 		}
@@ -74,6 +75,13 @@ func (launcher) Command(launch agent.Launch) (agent.Command, error) {
 	program := launch.Program
 	if len(program) == 0 {
 		program = []string{"claude"}
+	}
+	if launch.Background && !launch.Headless {
+		// The daemon chooses a new session's id. It keeps an old one's flags, and would make a copy if given any.
+		if launch.Resume != "" {
+			launch.Flags = nil
+		}
+		launch.Flags, launch.NewID = append([]string{"--bg"}, launch.Flags...), ""
 	}
 	command := agent.Command{Args: slices.Concat(program, launch.Flags), Probe: slices.Concat(program, []string{"--version"}),
 		// A session that inherits these takes itself for a tool of another, and writes no log.

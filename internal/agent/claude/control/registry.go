@@ -6,12 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
 	"reins/internal/event"
@@ -35,6 +39,11 @@ type registration struct {
 	Status     string `json:"status"`
 	WaitingFor string `json:"waitingFor"`
 	StatusAt   int64  `json:"statusUpdatedAt"`
+	Job        string `json:"jobId"`
+	// Spare marks a process that the daemon keeps ready, and ParkedAs one whose session has gone on
+	// in the background as that job. Neither has a session.
+	Spare    bool   `json:"spare"`
+	ParkedAs string `json:"parkedJobId"`
 }
 
 func (r registry) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
@@ -48,8 +57,8 @@ func (r registry) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
 		if !file.Type().IsRegular() || filepath.Ext(file.Name()) != ".json" {
 			continue
 		}
-		if entry, ok := readRegistration(filepath.Join(dir, file.Name())); ok {
-			instances = append(instances, entry.instance())
+		if entry, ok := readRegistration(filepath.Join(dir, file.Name())); ok && !entry.Spare && entry.ParkedAs == "" {
+			instances = append(instances, entry.instance(daemon(r)))
 		}
 	}
 	return instances, err
@@ -75,12 +84,30 @@ func readRegistration(path string) (registration, bool) {
 	return registration{}, false
 }
 
+// quit looks among the last things that were typed, since /exit leaves nothing in the session's log.
+func (r registry) quit(session string, since time.Time) bool {
+	const recent = 64 << 10
+	file, err := os.Open(filepath.Join(r.dir, "history.jsonl"))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	history, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-recent), recent))
+	for _, line := range slices.Backward(strings.Split(string(history), "\n")) {
+		if typed := gjson.Parse(line); typed.Get("sessionId").Str == session {
+			return among("/exit /quit", strings.TrimSpace(typed.Get("display").Str)) && typed.Get("timestamp").Int() >= since.UnixMilli()
+		}
+	}
+	return false
+}
+
 var ownPIDSpace = sync.OnceValue(func() string {
 	name, _ := os.Readlink("/proc/self/ns/pid") // macOS has only one
 	return name
 })
 
-func (r registration) instance() agent.Instance {
+func (r registration) instance(d daemon) agent.Instance {
 	i := agent.Instance{Session: r.SessionID, Cwd: r.Cwd}
 	if !strings.HasSuffix(r.PIDDomain, ownPIDSpace()) && r.PIDDomain != "" {
 		i.State, i.Why = event.StateUnknown, "it was registered in another container or machine, whose processes cannot be seen"
@@ -94,12 +121,16 @@ func (r registration) instance() agent.Instance {
 	i.Process, i.Address = process, r.Socket
 	i.Headless = r.Entrypoint != "cli" || r.Kind == "bg"
 	i.Why = fmt.Sprintf("process %d reports %q", r.PID, strings.TrimSuffix(r.Status+": "+r.WaitingFor, ": "))
+	if r.Kind == "bg" && r.Job != "" {
+		i.Job, i.FindOrigin = r.Job, func() (agent.Origin, error) { return d.origin(r.Job) }
+		i.Why += ", in the background as job " + r.Job
+	}
 	i.Since = time.UnixMilli(cmp.Or(r.StatusAt, r.StartedAt)) // hook.sh knows a turn by this very number
 	switch r.Status {
 	case "busy":
 		i.State = event.StateWorking
 	case "idle", "shell": // with "shell", only a background command still runs
-		i.State = event.StateIdle
+		i.State, i.Pending = event.StateIdle, r.Status == "shell"
 	case "waiting":
 		i.State, i.Ask = event.StateBlocked, r.ask()
 	default:
