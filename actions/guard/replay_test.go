@@ -60,6 +60,9 @@ func TestDefaultBreakersTripOnCirclesAndOnNothingElse(t *testing.T) {
 		}},
 		{"watching a log grow", "", func(s session, i int) [][]byte { return [][]byte{s.bash("tail build.log", fmt.Sprint(i, "%"), false)} }},
 		{"asked to each time", "", func(s session, _ int) [][]byte { return [][]byte{s.Prompt("Again"), s.bash("make", "no rule", true)} }},
+		{"calls that a person refuses", "", func(s session, _ int) [][]byte {
+			return [][]byte{s.bash("git push", "The user doesn't want to proceed with this tool use.", true)}
+		}},
 		{"a batch that one failure cancelled", "", func(s session, i int) [][]byte {
 			return [][]byte{s.bash(fmt.Sprint("ls ", i), "<tool_use_error>Sibling tool call errored</tool_use_error>", true)}
 		}},

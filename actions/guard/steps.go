@@ -39,7 +39,7 @@ func (f *follower) read(ctx context.Context, archive *store.Store, e store.Event
 		clear(f.open)
 	case e.Kind == event.KindError && e.Tag != event.TagRetry:
 		next.name, next.call, next.failed = "the model: "+clip(e.Summary), uint64(e.Digest), true
-	case e.Kind == event.KindToolResult && e.Pair > 0 && e.Tag != event.TagSkipped:
+	case e.Kind == event.KindToolResult && e.Pair > 0 && e.Tag != event.TagSkipped && e.Tag != event.TagDenied:
 		if err := f.describe(ctx, archive, e, &next); err != nil {
 			return false, err
 		}

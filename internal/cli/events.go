@@ -124,6 +124,8 @@ func eventLabel(e store.Event) string {
 	switch tool := safetext.Line(e.Tool); {
 	case e.Kind == event.KindToolCall && tool != "":
 		return tool
+	case e.Tag == event.TagDenied:
+		return strings.TrimSpace(tool + " denied")
 	case e.Kind == event.KindToolResult && e.Error:
 		return strings.TrimSpace(tool + " failed")
 	case e.Kind == event.KindToolResult:

@@ -220,7 +220,7 @@ func label(e store.Event, quote func(string) string) string {
 	if e.Kind == event.KindToolResult && e.Pair > 0 {
 		words = append(words, fmt.Sprintf("for #%d", e.Pair))
 	}
-	if e.Error && e.Kind != event.KindError {
+	if e.Error && e.Kind != event.KindError && e.Tag != event.TagDenied {
 		words = append(words, "✗ failed")
 	}
 	if e.Retracted {

@@ -60,7 +60,7 @@ func (h *htmlPage) event(e store.Event, text string) error {
 	const shortLines, shortBytes, previewRunes = 8, 800, 160
 	text = strings.TrimRight(safetext.Block(text), "\n")
 	class, state, preview := string(e.Kind), " open", ""
-	if e.Error {
+	if e.Error && e.Tag != event.TagDenied {
 		class += " failed"
 	}
 	spoken := e.Kind == event.KindPrompt || e.Kind == event.KindReply

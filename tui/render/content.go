@@ -61,6 +61,8 @@ func (p Page) call(row history.Row, c history.Content) []string {
 		input = look.Verbatim(c.Text, p.Width)
 	}
 	switch {
+	case row.Event.Outcome != nil && row.Event.Outcome.Tag == event.TagDenied:
+		return p.sections(input, "denied", look.Verbatim(c.Result, p.Width))
 	case c.Result == "" || quiet && !failed:
 		return input
 	case failed:

@@ -88,7 +88,7 @@ func (p Page) rowBody(row history.Row, c Circumstances) []string {
 	switch e := row.Event; {
 	case e.Kind == event.KindPrompt || e.Kind == event.KindReply || e.Kind == event.KindSystem && e.Tag == "" && !e.Error:
 		ink = p.Plain
-	case e.Kind == event.KindLimit || e.Kind == event.KindInterrupt:
+	case e.Kind == event.KindLimit || e.Kind == event.KindInterrupt || e.Tag == event.TagDenied:
 		ink = p.Warn
 	case e.Error || e.Kind == event.KindError:
 		ink = p.Bad
@@ -163,7 +163,7 @@ func (p Page) Outcome(e store.Event, pending string) string {
 	}
 	switch code, _ := exitCode(e.Outcome.Summary); {
 	case e.Outcome.Tag == event.TagDenied:
-		return p.Warn("✗ denied")
+		return p.Warn("⊘ denied")
 	case e.Outcome.Error:
 		return look.Join(" ", p.Bad("✗ "+cmp.Or(code, "failed")), took)
 	case e.Added+e.Removed > 0:

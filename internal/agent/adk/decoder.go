@@ -18,7 +18,7 @@ const credentialTool = "adk_request_credential"
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
 
@@ -122,7 +122,8 @@ func (e *entry) addCall(id, name string, args gjson.Result) {
 }
 
 func (e *entry) addResult(callID, text string, failed bool) {
-	e.parts.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text}})
+	e.parts.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text},
+		Tag: decode.RefusalTag(text, "This tool call is rejected.")})
 	e.turn = event.TurnOpen
 }
 

@@ -63,7 +63,7 @@ func sessionID(path string) string {
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
 

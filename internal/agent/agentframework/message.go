@@ -125,6 +125,7 @@ func toolResult(content decode.Object, whole gjson.Result) event.Event {
 	exception := jsontext.Flatten(content.Get("exception"))
 	failed := exception != "" || content.Int("exit_code") != 0 || content.Get("outputs").Get("#(exit_code>0)").Exists()
 	return event.Event{Kind: event.KindToolResult, Call: content.Str("call_id"), Error: failed,
+		Tag:  decode.RefusalTag(text, "Tool call invocation was rejected by user"),
 		Body: event.Body{Text: strings.TrimSpace(text + "\n" + exception)}}
 }
 

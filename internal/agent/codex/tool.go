@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -84,7 +83,7 @@ func judge(text string) (failed bool, tag event.Tag) {
 			}
 		}
 	}
-	return hasAnyPrefix(first, "exec_command failed", "write_stdin failed", "apply_patch verification failed",
+	return decode.HasAnyPrefix(first, "exec_command failed", "write_stdin failed", "apply_patch verification failed",
 		"failed to parse function arguments", "failed in sandbox", "execution error", "unsupported call", "tool call error"), ""
 }
 
@@ -98,17 +97,13 @@ func outputFirst(text string) string {
 	var status string
 	for line := range strings.SplitSeq(header, "\n") {
 		switch {
-		case hasAnyPrefix(line, "Process ", "Exit code: ", "Script "):
+		case decode.HasAnyPrefix(line, "Process ", "Exit code: ", "Script "):
 			status += "\n" + line
-		case !hasAnyPrefix(line, "Chunk ID: ", "Wall time", "Original token count: ", "Total output lines: "):
+		case !decode.HasAnyPrefix(line, "Chunk ID: ", "Wall time", "Original token count: ", "Total output lines: "):
 			return text
 		}
 	}
 	return strings.TrimPrefix(strings.Trim(output, "\n")+status, "\n")
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func isRefusal(line string) bool {

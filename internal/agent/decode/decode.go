@@ -20,8 +20,13 @@ import (
 // Parts are the events that one record could yield, before any state is applied to them.
 type Parts []event.Event
 
-// Add appends an event and numbers it.
+// Add appends an event and numbers it. A prompt's subject, and so a title, is what was typed of it.
 func (p *Parts) Add(e event.Event) {
+	if e.Kind == event.KindPrompt {
+		if typed := Typed(e.Text); typed != strings.TrimSpace(e.Text) {
+			e.Subject = typed
+		}
+	}
 	e.Part = len(*p)
 	*p = append(*p, e)
 }

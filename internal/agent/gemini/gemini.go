@@ -102,7 +102,7 @@ func projectRoot(project string) string {
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(stream event.Stream) event.Decoder {
 	return &decoder{Subagent: stream.Known.Relation == event.RelationSubagent}

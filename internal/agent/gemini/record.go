@@ -123,10 +123,15 @@ func texts(content gjson.Result) (text, thought string) {
 	return strings.Join(said, "\n"), strings.Join(thoughts, "\n")
 }
 
+// isEditorContext knows the message of its own in which the open files and the selection are sent.
+func isEditorContext(text string) bool {
+	return decode.HasAnyPrefix(text, "Here is the user's editor context", "Here is a summary of changes in the user's editor context")
+}
+
 func (r *record) addUser(m *message, text string, display gjson.Result) {
 	steer, isSteer := strings.CutPrefix(text, "User steering update:\n<user_input>\n")
 	switch {
-	case strings.HasPrefix(text, "<session_context>"), text == "System: Please continue.",
+	case strings.HasPrefix(text, "<session_context>"), text == "System: Please continue.", isEditorContext(decode.Typed(text)),
 		strings.HasPrefix(text, "You have ") && strings.Contains(text, "You have one final chance"):
 		r.add(slotText, event.KindSystem, event.TagContext, text)
 		return
@@ -202,6 +207,8 @@ func (r *record) addTool(m *message, fields decode.Object) {
 	}
 	if status == "cancelled" && strings.Contains(result.Text, "User d") { // "denied" or "did not allow"
 		result.Tag = event.TagDenied
+	} else if status == "error" {
+		result.Tag = decode.RefusalTag(result.Text, "denied by policy", "Tool execution blocked", "requires user confirmation")
 	}
 	r.parts.Add(result)
 }

@@ -101,7 +101,7 @@ func streamID(head []byte) string {
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(stream event.Stream) event.Decoder {
 

@@ -16,7 +16,7 @@ import (
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
 
@@ -120,7 +120,8 @@ func (e *entry) addResult(callID string, item gjson.Result) {
 	}
 	failed := failure != "" || item.Get("status").Str == "failed" || item.Get("output.#(outcome.exit_code>0)").Exists() ||
 		strings.HasPrefix(text, "An error occurred while running the tool")
-	e.parts.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text}})
+	e.parts.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text},
+		Tag: decode.RefusalTag(text, "Tool execution was not approved.")})
 }
 
 type decoder struct {

@@ -21,7 +21,7 @@ type Format struct {
 }
 
 // Version implements [event.Format].
-func (Format) Version() int { return 1 }
+func (Format) Version() int { return 2 }
 
 // NewDecoder implements [event.Format]. It returns a *[Decoder].
 func (f Format) NewDecoder(event.Stream) event.Decoder { return &Decoder{KeyByID: f.KeyByID} }

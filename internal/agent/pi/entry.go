@@ -99,8 +99,12 @@ func (e *entry) addMessage() {
 	case "toolResult":
 		text := jsontext.Content(m.content)
 		stopped := strings.HasSuffix(text, "Command aborted") || text == "Operation aborted"
-		e.parts.Add(event.Event{Kind: event.KindToolResult, Call: m.callID, Tool: m.tool, Class: decode.Class(m.tool),
-			Error: m.isError && !stopped, Body: event.Body{Text: text}})
+		result := event.Event{Kind: event.KindToolResult, Call: m.callID, Tool: m.tool, Class: decode.Class(m.tool),
+			Error: m.isError && !stopped, Body: event.Body{Text: text}}
+		if m.isError {
+			result.Tag = decode.RefusalTag(text, "Tool execution was blocked", "Blocked by user", "Tool call blocked", "exec denied", "Exec denied")
+		}
+		e.parts.Add(result)
 		e.facts.Turn = event.TurnOpen
 	case "bashExecution":
 		e.parts.AddText(event.KindSystem, event.TagCommand, "!"+m.whole.Get("command").Str+"\n"+m.whole.Get("output").Str)
