@@ -46,6 +46,8 @@ type step struct {
 	words string
 	// keyless says that row.key is only the digest of the record so far.
 	keyless bool
+	// seen is when the record was first seen. It is set only if the record is dated in the future.
+	seen int64
 	// target is the key of a result's call, or of what is retracted.
 	target int64
 	onward bool
@@ -154,6 +156,9 @@ func (b *batchBuilder) addEvent(r record.Record, e *event.Event) {
 	row.extra.Offset = int64(a.stream.progress.LastOffset / time.Second)
 	a.scratch = a.words.Append(a.scratch[:0], e.Text)
 	next := step{row: row, words: string(a.scratch), keyless: e.Key == ""}
+	if inFuture(millis) {
+		next.seen, b.usedSeen = b.seenAt(r.Offset+int64(len(r.Text))), true
+	}
 	if next.keyless {
 		row.key = hash(r.Text, strconv.Itoa(e.Part))
 	}

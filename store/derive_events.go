@@ -125,7 +125,7 @@ func (e *eventEdits) upsert(next step) {
 	} else {
 		e.session.lastSeq++
 		row.seq = e.session.lastSeq
-		e.session.note(row)
+		e.session.note(row, next.seen)
 		edited = &editedEvent{}
 		e.byKey[row.key] = edited
 	}

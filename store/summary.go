@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"encoding/json"
+	"time"
 
 	"reins/internal/event"
 )
@@ -140,9 +141,16 @@ func (s *sessionRow) charge(c *callRow, sign int) {
 	}
 }
 
-// note takes a new event's time and, from the first prompt, a title.
-func (s *sessionRow) note(e *eventRow) {
+// inFuture reports whether a time is further ahead than clocks differ.
+func inFuture(millis int64) bool { return millis > time.Now().Add(time.Hour).UnixMilli() }
+
+// note takes a new event's time and, from the first prompt, a title. An event that is dated in the
+// future counts as one with no time, first seen at seen: otherwise its session would stay the newest.
+func (s *sessionRow) note(e *eventRow, seen int64) {
 	millis, timed := e.time, !e.flags.has(flagApproxTime)
+	if seen != 0 {
+		millis, timed = min(seen, time.Now().UnixMilli()), false
+	}
 	if timed && !s.Timed {
 		s.FirstTime, s.LastTime, s.Timed = 0, 0, true
 	}
@@ -157,7 +165,12 @@ func (s *sessionRow) note(e *eventRow) {
 	}
 }
 
-func (s *summary) startedAt() int64 { return cmp.Or(toMillis(s.Facts.Began), s.FirstTime) }
+func (s *summary) startedAt() int64 {
+	if began := toMillis(s.Facts.Began); began != 0 && !inFuture(began) {
+		return began
+	}
+	return s.FirstTime
+}
 
 // precedes reports whether s has the better claim to history that both sessions hold: it copied
 // less, began earlier or, failing that, ended earlier. None of that depends on the order of reading.

@@ -26,6 +26,7 @@ func (a *App) ParseQueryFor(text string, regex bool, own func() (event.Session, 
 	if err != nil {
 		return q, err
 	}
+	q.ResolveAgents(a.AgentNames())
 	for _, projects := range [][]string{q.Projects.Only, q.Projects.Except} {
 		for i, project := range projects {
 			switch first, rest, _ := strings.Cut(project, "/"); first {
@@ -49,4 +50,13 @@ func (a *App) ParseQueryFor(text string, regex bool, own func() (event.Session, 
 		}
 	}
 	return q, nil
+}
+
+// AgentNames lists the agents that reins knows.
+func (a *App) AgentNames() []event.Agent {
+	names := make([]event.Agent, len(a.Agents))
+	for i, known := range a.Agents {
+		names[i] = known.Name
+	}
+	return names
 }

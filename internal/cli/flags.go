@@ -3,13 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"reins/internal/app"
 	"reins/internal/event"
+	"reins/internal/human"
 	"reins/store/query"
 )
 
@@ -43,6 +42,15 @@ func (m *moment) Set(text string) (err error) {
 	return err
 }
 
+// spelledOut gives the age in words, if it is one, and the time at which it starts.
+func (m *moment) spelledOut() string {
+	text := m.start.Local().Format("Monday 2006-01-02 15:04 MST")
+	if age, ok := query.ParseAge(m.text); ok {
+		return fmt.Sprintf("%s ago (%s)", age, text)
+	}
+	return text
+}
+
 // choice is a flag that takes one of a few words.
 type choice[T ~string] struct {
 	value   T
@@ -55,29 +63,21 @@ func (c *choice[T]) String() string { return string(c.value) }
 func (c *choice[T]) Type() string   { return join(c.allowed, "|") }
 
 func (c *choice[T]) Set(text string) error {
-	if !slices.Contains(c.allowed, T(text)) {
+	value, ok := human.Match(text, c.allowed)
+	if !ok {
 		return fmt.Errorf("it takes one of %s", join(c.allowed, ", "))
 	}
-	c.value = T(text)
+	c.value = value
 	return nil
 }
 
-func join[T ~string](words []T, separator string) string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = string(word)
-	}
-	return strings.Join(texts, separator)
-}
+func join[T ~string](words []T, separator string) string { return human.Join(words, separator) }
 
 // agentNamed checks an --agent flag, which may be empty.
 func agentNamed(a *app.App, name string) (event.Agent, error) {
-	var names []event.Agent
-	for _, known := range a.Agents {
-		names = append(names, known.Name)
+	agent, err := human.Choose("agent", name, a.AgentNames())
+	if name != "" && err != nil {
+		return "", wrongCall("%w", err)
 	}
-	if name != "" && !slices.Contains(names, event.Agent(name)) {
-		return "", wrongCall("there is no agent %q; the agents are %s", name, join(names, ", "))
-	}
-	return event.Agent(name), nil
+	return agent, nil
 }

@@ -53,7 +53,7 @@ is left; the files that reins wrote for the session, such as a native log or a h
 			return c.withApp(f.forget)(cmd, names)
 		},
 	}
-	command.Flags().Var(&f.olderThan, "older-than", "the sessions that have logged nothing since then, such as 90d or 2026-01-31")
+	command.Flags().Var(&f.olderThan, "older-than", "the sessions that have logged nothing since then, such as 90d, 3mo or 2026-01-31")
 	command.Flags().BoolVar(&f.excluded, "excluded", false, "the sessions that were archived before the config excluded their project")
 	command.MarkFlagsMutuallyExclusive("older-than", "excluded")
 	f.asksFirst(command)
@@ -88,6 +88,7 @@ func (f *forgetter) choose(ctx context.Context, a *app.App, names []string) (key
 	case f.excluded:
 		return a.InExcludedProjects(ctx)
 	case f.olderThan.text != "":
+		f.warn("--older-than %s takes the sessions that have logged nothing since %s", f.olderThan.text, f.olderThan.spelledOut())
 		return a.OlderThan(ctx, f.olderThan.start)
 	}
 	for _, name := range names {

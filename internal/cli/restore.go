@@ -27,7 +27,7 @@ func (c *cli) restoreCommand() *cobra.Command {
 		GroupID: groupKeep,
 		Short:   "Put a deleted log back where its agent expects it",
 		Long: `Writes the session's log, its subagents' logs and its oversized tool results back to where they were read
-from. A file that exists is never touched. "reins resume" does this by itself.`,
+from, or to the same place in a home folder that has moved. A file that exists is never touched. "reins resume" does this by itself.`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			if a.ReadOnly {

@@ -46,6 +46,9 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 			if err != nil {
 				return err
 			}
+			for _, warning := range q.Warnings {
+				c.warn("%s", warning)
+			}
 			line := c.progressLine()
 			defer line.clear()
 			options := store.SearchOptions{Limit: int(limit), Best: order.value == "best",
@@ -56,13 +59,10 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 			} else {
 				found, err = c.printHits(ctx, a, q, options, line)
 			}
-			switch {
-			case err != nil || found > 0:
+			if err != nil || found > 0 {
 				return err
-			case regex:
-				return errors.New("no match")
 			}
-			return errors.New("no match; --regex also finds parts of words and punctuation")
+			return noMatch(ctx, a, q, options)
 		}),
 	}
 	flags := command.Flags()
@@ -71,6 +71,18 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 	flags.BoolVar(&regex, "regex", false, "scan the text for a regular expression; filters may stand before or after it")
 	flags.Var(countBy, "count-by", "count the matches in each period instead of listing them")
 	return command
+}
+
+func noMatch(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions) error {
+	switch why, err := a.Store.Index.WhyNoMatch(ctx, q, options); {
+	case err != nil:
+		return err
+	case why != "":
+		return errors.New("no match: " + why)
+	case q.Pattern != nil || len(q.Warnings) > 0:
+		return errors.New("no match")
+	}
+	return errors.New("no match; --regex also finds parts of words and punctuation")
 }
 
 func parseQuery(ctx context.Context, a *app.App, text string, regex bool) (query.Query, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/internal/price"
 	"reins/store"
@@ -77,20 +78,15 @@ type charter struct {
 // startOf works on the clock, not the calendar, for hours: one of them occurs twice when summer time ends.
 func (c *charter) startOf(t time.Time) time.Time {
 	t = t.In(c.zone)
-	year, month, day := t.Date()
 	switch c.period {
 	case PeriodQuarter:
 		return t.Truncate(15 * time.Minute)
 	case store.PeriodHour:
 		return t.Truncate(time.Minute).Add(-time.Duration(t.Minute()) * time.Minute)
 	case store.PeriodMonth:
-		day = 1
+		return calendar.MonthStart(t)
 	}
-	start := time.Date(year, month, day, 0, 0, 0, 0, c.zone)
-	if start.Day() != day { // summer time skipped this midnight
-		start = start.Add(time.Hour)
-	}
-	return start
+	return calendar.DayStart(t)
 }
 
 // next returns the start of the following bar. Half a period more is inside it, whatever the clocks did.

@@ -20,7 +20,10 @@ const searchDescription = `Search everything that was said and done in your sess
 	`Hits come newest first, grouped by lineage (a session with its resets, forks and subagents), each with a snippet. To read a hit, ` +
 	`call get_events with its session and around=seq, or for a long one from=seq and its offset. Your own calls of these tools are left out.`
 
-const defaultHits = 20
+const (
+	defaultHits    = 20
+	longestWarning = 400
+)
 
 type searchQuestion struct {
 	Query   string `json:"query,omitempty" jsonschema:"Words that must all occur in one event. Also: \"a phrase\", prefix*, this OR that, -without. Filters: kind:prompt (the user's words), kind:reply, kind:tool_call, kind:tool_result, tool:Bash, is:error, agent:NAME, session:ID, since:2h, until:2026-03-14."`
@@ -82,7 +85,8 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	reply := searchReply{Lineages: []hitGroup{}, ending: ending{Notice: v.notice}}
+	notice := strings.TrimSpace(clip(strings.Join(q.Warnings, ". "), longestWarning) + " " + v.notice)
+	reply := searchReply{Lineages: []hitGroup{}, ending: ending{Notice: notice}}
 	place, found, skip := searchPlace{c.Place.Position, c.Place.Given, q.Since, q.Until}, 0, c.Place.Given
 	err = v.Store.Index.EachHit(ctx, q, options, func(h store.Hit) error {
 		// Whoever names our tools in a filter wants their calls.
@@ -106,8 +110,11 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 		}
 		return p.offer(reply)
 	})
-	if reply.NextCursor = ""; found == 0 && args.Cursor == "" {
-		reply.Notice = strings.TrimSpace("No match. Try fewer or other words, prefix*, or regex. " + v.notice)
+	reply.NextCursor = ""
+	if err == nil && found == 0 && args.Cursor == "" {
+		var why string
+		why, err = v.Store.Index.WhyNoMatch(ctx, q, options)
+		reply.Notice = strings.TrimSpace("No match. " + cmp.Or(clip(why, longestWarning), "Try fewer or other words, prefix*, or regex") + ". " + notice)
 	}
 	return p.finish(err, reply)
 }

@@ -3,12 +3,10 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
-	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/human"
 	"reins/internal/wire"
 	"reins/store/query"
 )
@@ -81,8 +79,10 @@ func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error)
 }
 
 func (v *view) sessionsFilter(q sessionsQuestion) (wanted func(event.Session) bool, err error) {
-	if q.Agent != "" && !slices.ContainsFunc(v.Agents, func(known agent.Agent) bool { return known.Name == q.Agent }) {
-		return nil, fmt.Errorf("there is no agent %.50q; without this argument, each session's agent is listed", q.Agent)
+	if q.Agent != "" {
+		if q.Agent, err = human.Choose("agent", string(q.Agent), v.AgentNames()); err != nil {
+			return nil, err
+		}
 	}
 	var since time.Time
 	if q.Since != "" {

@@ -60,6 +60,21 @@ func TestWhatIsNotAFilterIsText(t *testing.T) {
 	}
 }
 
+func TestASlipInAFilterIsUnderstoodOrNamed(t *testing.T) {
+	q, _ := Parse("kind:Prompts kind:replies,tool-calls kind:assistant is:errors agent:Claude-Code agent:opencode type:string", now)
+	q.ResolveAgents([]event.Agent{"claude", "opencode"})
+	if !slices.Equal(q.Kinds.Only, []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall, event.KindReply}) ||
+		!slices.Equal(q.Agents.Only, []event.Agent{"claude", "opencode"}) || len(q.Errors.Only) != 1 || q.Warnings != nil {
+		t.Errorf("got %+v", q)
+	}
+	for text, want := range map[string]string{"-kind:banana": "prompt, reply", "is:open": "is error", "since:3M": "6mo", "kind: prompt": "no space",
+		"-since:2d": "no minus", "after:monday": "since:monday", "Tool:Bash": "tool:Bash", "type:prompt": "kind:prompt"} {
+		if q, _ := Parse(text, now); len(q.Warnings) != 1 || !strings.Contains(q.Warnings[0], want) {
+			t.Errorf("%s warns %q, want %q", text, q.Warnings, want)
+		}
+	}
+}
+
 func TestRegexKeepsItsSpacesAndTakesFiltersAtItsEnds(t *testing.T) {
 	q, err := ParseRegex(`tool:Bash ^a  b\d since:7d`, now)
 	if err != nil || !q.Matches("x\na  b1") || q.Matches("a b1") || len(q.Tools.Only) != 1 || q.Since.IsZero() {
