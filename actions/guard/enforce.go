@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/internal/lease"
 	"reins/internal/price"
@@ -181,7 +182,7 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status acti
 	} else if s.Since = w.crashedAt; s.Since.IsZero() {
 		s.Since, w.crashedAt = now, now
 	}
-	if g.Rules.DailyDollars > 0 && !midnight(e.todayAt).Equal(midnight(now)) {
+	if g.Rules.DailyDollars > 0 && !calendar.DayStart(e.todayAt).Equal(calendar.DayStart(now)) {
 		if e.today, err = e.spentToday(ctx, now); err != nil {
 			return s, err
 		}

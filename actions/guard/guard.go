@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/internal/price"
 	"reins/store"
@@ -153,15 +154,10 @@ func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Setting
 }
 
 func (s *Service) spentToday(ctx context.Context, now time.Time) (price.Cost, error) {
-	spent, err := s.store.Spending.Usage(ctx, store.UsageFilter{Since: midnight(now)})
+	spent, err := s.store.Spending.Usage(ctx, store.UsageFilter{Since: calendar.DayStart(now), Until: calendar.NextDay(now)})
 	var usage event.Usage
 	for _, slice := range spent {
 		usage.AddModel(slice.Model, slice.Spend)
 	}
 	return s.prices.Cost(usage), err
-}
-
-func midnight(t time.Time) time.Time {
-	year, month, date := t.Date()
-	return time.Date(year, month, date, 0, 0, 0, 0, t.Location())
 }

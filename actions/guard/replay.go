@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -93,7 +94,7 @@ func (r *replay) load(ctx context.Context) ([]store.Event, error) {
 	}
 	var err error
 	if r.rules.DailyDollars > 0 && len(events) > 0 {
-		r.allCalls, err = r.store.Spending.ModelCalls(ctx, store.UsageFilter{Since: midnight(events[0].Time.Local()), Until: events[len(events)-1].Time.Add(time.Second)})
+		r.allCalls, err = r.store.Spending.ModelCalls(ctx, store.UsageFilter{Since: calendar.DayStart(events[0].Time.Local()), Until: events[len(events)-1].Time.Add(time.Second)})
 	}
 	return events, err
 }
@@ -139,7 +140,7 @@ func turnAfter(e store.Event, before event.Turn) event.Turn {
 
 func (r *replay) judgeAt(moment time.Time) {
 	s := &r.now
-	if moment = moment.Local(); !midnight(moment).Equal(midnight(s.Now)) {
+	if moment = moment.Local(); !calendar.DayStart(moment).Equal(calendar.DayStart(s.Now)) {
 		r.usageToday = nil
 	}
 	s.Now, s.Trips, s.ToolRunning = moment, r.trips, r.toolRunning(s.Since)
@@ -150,7 +151,7 @@ func (r *replay) judgeAt(moment time.Time) {
 	r.familyCalls = pass(r.familyCalls, moment, func(call store.ModelCall) { r.usage.AddModel(call.Model, call.Spend) })
 	r.ownCalls = pass(r.ownCalls, moment, func(call store.ModelCall) { s.Context = contextOf(call) })
 	r.allCalls = pass(r.allCalls, moment, func(call store.ModelCall) {
-		if !call.Time.Before(midnight(moment)) {
+		if !call.Time.Before(calendar.DayStart(moment)) {
 			r.usageToday.AddModel(call.Model, call.Spend)
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"reins/internal/safetext"
 	"reins/internal/wire"
 	"reins/store"
+	"reins/store/query"
 )
 
 // aroundEach is how many events --around shows on each side.
@@ -73,12 +73,11 @@ func (f eventsFlags) filter() (store.EventFilter, error) {
 	if f.around > 0 {
 		filter.From, filter.To = int(f.around)-aroundEach, int(f.around)+aroundEach
 	}
-	for _, kind := range f.kinds {
-		if !slices.Contains(event.Kinds(), event.Kind(kind)) {
-			return filter, wrongCall("there is no kind %q; the kinds are %s", kind, join(event.Kinds(), ", "))
-		}
-		filter.Kinds = append(filter.Kinds, event.Kind(kind))
+	kinds, err := query.ParseKinds(f.kinds, event.Kinds())
+	if err != nil {
+		return filter, wrongCall("%w", err)
 	}
+	filter.Kinds = kinds
 	if f.to > 0 && f.from > f.to {
 		return filter, wrongCall("--from %d is after --to %d", f.from, f.to)
 	}

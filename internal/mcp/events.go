@@ -11,6 +11,7 @@ import (
 	"reins/internal/event"
 	"reins/internal/wire"
 	"reins/store"
+	"reins/store/query"
 )
 
 const eventsDescription = `Read a session's events word for word, in order: prompts, replies, tool calls and their results, including ` +
@@ -82,8 +83,10 @@ type eventsReading struct {
 
 func getEvents(ctx context.Context, v *view, args eventsArgs) (string, error) {
 	p, badSize := args.page()
+	var badKind error
+	args.Kinds, badKind = query.ParseKinds(args.Kinds, event.Kinds())
 	c, badCursor := resume[eventsPlace](toolEvents, args.Cursor, args.eventsQuestion)
-	if err := cmp.Or(badSize, badCursor, notNegative(args.Limit), c.Question.check()); err != nil {
+	if err := cmp.Or(badSize, badKind, badCursor, notNegative(args.Limit), c.Question.check()); err != nil {
 		return "", err
 	}
 	var h history
@@ -104,11 +107,6 @@ func getEvents(ctx context.Context, v *view, args eventsArgs) (string, error) {
 }
 
 func (q eventsQuestion) check() error {
-	for _, kind := range q.Kinds {
-		if !slices.Contains(event.Kinds(), kind) {
-			return fmt.Errorf("there is no kind %.50q; the kinds are %s", kind, event.Kinds())
-		}
-	}
 	switch {
 	case q.Around > 0 && (q.From > 0 || q.To > 0 || q.Last > 0):
 		return errors.New("around cannot be combined with from, to or last")
