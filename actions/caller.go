@@ -24,3 +24,11 @@ func (s *Snapshot) Above(process proc.ID) []event.SessionKey {
 	}
 	return held
 }
+
+// Daemons returns the processes that serve several sessions.
+func (s *Snapshot) Daemons() (daemons []proc.ID) {
+	for _, seen := range s.seen {
+		daemons = append(daemons, seen.Shared...)
+	}
+	return daemons
+}

@@ -77,7 +77,7 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 	}
 	s := newStore(&database{path: path, formats: formats, db: db, bell: newBell(path + ".changed"),
 		chunks: &chunkCache{}, bodies: &bodyCache{}})
-	s.writer = newWriter(db, path, s.Lock("write"), &writerList{path: s.lockFile("writers")})
+	s.writer = newWriter(db, path, flock.New(s.lockFile("write"), flock.SetPermissions(0o600)), &writerList{path: s.lockFile("writers")})
 	if err := s.migrate(ctx, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -119,12 +119,6 @@ func (s *Store) Close() error {
 
 // Path returns the archive's file.
 func (s *database) Path() string { return s.path }
-
-// Lock returns a new handle on the named lock that all users of this archive share. The system
-// releases it when its holder dies.
-func (s *database) Lock(name string) *flock.Flock {
-	return flock.New(s.lockFile(name), flock.SetPermissions(0o600))
-}
 
 // Size returns the bytes that the archive takes once its write-ahead log is folded in.
 func (s *database) Size(ctx context.Context) (int64, error) {

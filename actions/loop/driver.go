@@ -7,19 +7,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"reins/actions"
 	"reins/actions/loop/features"
 	"reins/actions/loop/ratchet"
 	"reins/internal/event"
+	"reins/internal/lease"
 )
+
+// hungAfter is how long the driver may take over a look at its agent, or over a line to a terminal
+// that is held by Ctrl+S, before the run counts as abandoned.
+const hungAfter = 10 * time.Second
 
 // Driver holds a run's working tree, and is the only writer of its state.
 type Driver struct {
 	*Service
 	run  Run
-	lock *flock.Flock
+	hold *treeHold
 	// flags are the agent's, with their secrets.
 	flags []string
 	// stale says that the operator may have changed files since the last review.
@@ -50,33 +53,52 @@ func (d *Driver) Run() Run { return d.run }
 
 // Drive carries the run on until it ends, and then releases it. If ctx ends first, the agent is
 // ended and the run is Stopped. The caller follows the logs meanwhile. Say gets a line for each
-// move. An error means that the end could not be recorded.
+// move. A driver that wakes to find the run taken over waits for its end, or takes it back. An error
+// means that the end could not be recorded.
 func (d *Driver) Drive(ctx context.Context, say func(line string)) (Run, error) {
 	d.say, d.quit, d.exits = say, ctx, make(chan struct{}, 1)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	d.changes = d.store.Changes(ctx)
+	for {
+		held := d.hold.Context(ctx)
+		err := d.drive(held)
+		lost := err != nil && lease.Check(held) != nil
+		d.Release()
+		if !lost {
+			return d.run, err
+		}
+		say(lease.ErrLost.Error())
+		if taken, err := d.retake(ctx); !taken || err != nil {
+			return d.run, err
+		}
+	}
+}
+
+func (d *Driver) drive(ctx context.Context) error {
 	err := d.begin(ctx)
 	for err == nil {
 		err = d.move(ctx)
+	}
+	if err := lease.Check(ctx); err != nil {
+		return err
 	}
 	outcome, ok := errors.AsType[ending](err)
 	if !ok {
 		outcome = ending{Failed, err.Error()}
 	}
-	err = errors.Join(d.conclude(ctx, outcome), d.Release())
-	return d.run, err
+	return d.conclude(ctx, outcome)
 }
 
 func (d *Driver) begin(ctx context.Context) error {
 	// A check that outlived the last driver is run again.
-	if err := d.run.halt(ctx, d.run.Checker, nil); err != nil {
+	if err := d.halt(ctx, d.run, d.run.Checker, nil); err != nil {
 		return err
 	}
 	switch last := d.run.last(); {
 	case last.Number == 0:
-		return d.checkpoint(ctx, 0)
-	case last.Process.Alive():
+		return d.checkpointStart(ctx)
+	case d.running(last.Process):
 		return d.tell(ctx, fmt.Sprintf("resumed; adopted the agent of iteration %d, which is still running", last.Iteration), "")
 	}
 	return d.tell(ctx, fmt.Sprintf("resumed at iteration %d", d.run.Iteration()), "")
@@ -95,8 +117,7 @@ func (d *Driver) move(ctx context.Context) error {
 	case d.run.State == Waiting && !time.Now().Before(d.run.Until):
 		return d.become(ctx, Running, "trying again")
 	case d.run.State != Running:
-		d.rest()
-		return nil
+		return d.rest(ctx)
 	case last.finished() && (last.Review == nil || d.stale):
 		return d.review(ctx)
 	}
@@ -111,8 +132,17 @@ func (d *Driver) move(ctx context.Context) error {
 	return d.launch(ctx, next)
 }
 
-// rest waits until something may have changed.
-func (d *Driver) rest() {
+// rest waits until something may have changed, and fails if the run was taken over meanwhile.
+func (d *Driver) rest(ctx context.Context) error {
+	d.awaitChange()
+	if err := lease.Check(ctx); err != nil || !d.hold.lockFolder() || d.run.Locker == d.hold.locker {
+		return err
+	}
+	d.run.Locker = d.hold.locker
+	return d.record(ctx)
+}
+
+func (d *Driver) awaitChange() {
 	const least, most = 100 * time.Millisecond, 500 * time.Millisecond
 	// A busy archive changes all the time.
 	select {
@@ -142,7 +172,9 @@ func (d *Driver) record(ctx context.Context) error { return d.save(ctx, &d.run, 
 
 // tell says a line, and puts it in the timeline.
 func (d *Driver) tell(ctx context.Context, text, evidence string) error {
+	done := lease.Watchdog(ctx, hungAfter)
 	d.say(text)
+	done()
 	return d.notice(ctx, d.run, event.OriginRun, text, evidence)
 }
 
@@ -203,14 +235,20 @@ func (d *Driver) fingerprint(ctx context.Context) (string, error) {
 	})
 }
 
-// checkpoint does not end the run if git fails: the work matters more than its copy.
-func (d *Driver) checkpoint(ctx context.Context, iteration int) error {
+// checkpointStart keeps the files as the run found them, with the operator's uncommitted work.
+func (d *Driver) checkpointStart(ctx context.Context) (err error) {
+	d.run.FirstCheckpoint, err = d.checkpoint(ctx, 0, d.run.Checkpoint(0))
+	return err
+}
+
+// checkpoint returns ref if it made one. It does not end the run if git fails: the work matters more
+// than its copy.
+func (d *Driver) checkpoint(ctx context.Context, iteration int, ref string) (made string, _ error) {
 	if every := d.run.Spec.CheckpointEvery; every == 0 || iteration%every != 0 || !d.run.Tree.HasGit(ctx) {
-		return nil
+		return "", nil
 	}
-	ref := d.run.Checkpoint(iteration)
 	if err := d.run.Tree.Checkpoint(ctx, ref, fmt.Sprintf("Run %d after iteration %d", d.run.ID, iteration)); err != nil {
-		return d.tell(ctx, "no checkpoint: "+err.Error(), "")
+		return "", d.tell(ctx, "no checkpoint: "+err.Error(), "")
 	}
-	return d.tell(ctx, "checkpoint "+ref, "")
+	return ref, d.tell(ctx, "checkpoint "+ref, "")
 }

@@ -86,7 +86,7 @@ func (o owner) Attend(ctx context.Context, order actions.Order) (actions.Report,
 	case run.Standing() != Abandoned || order.Verb != event.VerbInterrupt && order.Verb != event.VerbStop:
 		return actions.Report{}, nil
 	}
-	if _, err := o.haltAbandoned(ctx, run, order.Verb); errors.Is(err, errTreeHeld) {
+	if err := o.haltAbandoned(ctx, run, order.Verb); errors.Is(err, errTreeHeld) {
 		return actions.Report{}, nil // a new driver will see to it
 	} else if err != nil {
 		return actions.Report{}, err
@@ -95,21 +95,15 @@ func (o owner) Attend(ctx context.Context, order actions.Order) (actions.Report,
 }
 
 // haltAbandoned interrupts or stops a run that has no driver.
-func (s *Service) haltAbandoned(ctx context.Context, run Run, verb event.Verb) (Run, error) {
-	lock, err := s.holdTree(ctx, run.Tree)
-	if err != nil {
-		return run, err
-	}
-	defer lock.Close()
-	if run, err = s.Get(ctx, run.ID); err != nil || run.State.Ended() {
-		return run, err
-	}
-	if err := s.haltAll(ctx, &run, CutStop); err != nil {
-		return run, err
-	}
-	if run.State, run.Reason = Paused, "it was interrupted; "+resumeRemedy; verb == event.VerbStop {
-		run.State, run.Reason = Stopped, "it was stopped; "+resumeRemedy
-	}
-	err = s.save(ctx, &run, nil)
-	return run, err
+func (s *Service) haltAbandoned(ctx context.Context, run Run, verb event.Verb) error {
+	return s.withTree(ctx, run, func(ctx context.Context, run *Run) error {
+		if err := s.haltAll(ctx, run, CutStop); err != nil {
+			return err
+		}
+		run.State, run.Reason = Paused, "it was interrupted; "+resumeRemedy
+		if verb == event.VerbStop {
+			run.State, run.Reason = Stopped, "it was stopped; "+resumeRemedy
+		}
+		return s.save(ctx, run, nil)
+	})
 }

@@ -3,28 +3,24 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
+	"reins/actions/loop/keeper"
+	"reins/internal/lease"
 	"reins/internal/proc"
 )
 
 // tokenVariable marks all that an agent or a check starts.
 const tokenVariable = "REINS_RUN_TOKEN"
 
-// keeper is the shell around an agent or a check. It starts the program only once reins has
-// recorded it, so that none runs unknown to the archive, and it writes down the exit status, which
-// only a parent can learn.
-const keeper = `read -r go <&3 || exit; exec 3<&-; status=$1; shift; : >"$status"; "$@"; echo $? >"$status"`
-
-// process is a keeper. It leads a session of its own, so that it outlives reins and its terminal.
+// process is a keeper (see that package). It leads a session of its own, so that it outlives reins and its terminal.
 type process struct {
 	proc.ID
 	Token string `json:"token"`
@@ -46,10 +42,9 @@ func (d *Driver) start(p program, record func(process) error) error {
 	defer gate.Close()
 	defer opener.Close()
 	kept := process{Token: p.token}
-	cmd := exec.Command("/bin/sh", append([]string{"-c", keeper, "reins", d.statusFile(kept)}, p.args...)...)
+	cmd := proc.Detached(append([]string{keeper.Command, d.statusFile(kept)}, p.args...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = d.run.Spec.Dir, p.output, p.output, []*os.File{gate}
 	cmd.Env = slices.Concat(p.env, []string{"PWD=" + cmd.Dir, tokenVariable + "=" + d.run.Token + p.token})
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if p.stdin != nil {
 		cmd.Stdin = p.stdin
 	}
@@ -83,40 +78,79 @@ func (d *Driver) exitStatus(p process) (status int, known bool) {
 	return status, err == nil
 }
 
-// halt ends a keeper's program, and what that left running: the rest of its process group, and
-// whatever isTool knows. A daemon that left the group is spared, since others may use it.
-func (r Run) halt(ctx context.Context, p process, isTool func(proc.Info) bool) error {
-	const grace = 10 * time.Second
+// running reports whether a keeper's program has yet to end. The keeper itself may stay for longer.
+func (d *Driver) running(p process) bool {
+	_, ended := d.exitStatus(p)
+	return !ended && p.Alive()
+}
+
+// halt ends a keeper's program, then all that it left running and whatever isTool knows, and last the
+// keeper. Only a daemon that serves other sessions is spared.
+func (s *Service) halt(ctx context.Context, run Run, p process, isTool func(proc.Info) bool) error {
+	const grace, mostRounds = 10 * time.Second, 10
 	if p.IsZero() {
 		return nil
 	}
-	programs := func(i proc.Info) bool { return i.Parent == p.PID && p.Alive() }
-	rest := func(i proc.Info) bool {
-		if i.Group != p.PID {
-			return isTool != nil && isTool(i)
-		}
-		env, _ := i.Environ() // after a reboot, the group's number is another's
-		return i.ID == p.ID || env.Get(tokenVariable) == r.Token+p.Token
-	}
-	for _, chosen := range []func(proc.Info) bool{programs, rest} {
+	// Each round finds what the last one's processes started as they ended.
+	for range mostRounds {
 		all, err := proc.All()
-		if err != nil {
+		if err = errors.Join(err, lease.Check(ctx)); err != nil {
 			return err
 		}
-		var roots []proc.ID
-		for _, info := range all {
-			if chosen(info) && info.PID != os.Getpid() {
-				roots = append(roots, info.ID)
-			}
+		left, spare := p.left(all, run.Token, isTool), []proc.ID(nil)
+		if len(left) > 0 {
+			spare = s.daemons(ctx, p)
 		}
+		roots := outermost(left, spare)
 		if len(roots) == 0 {
-			continue
+			return proc.Stop(ctx, grace, []proc.ID{p.ID}, spare)
 		}
-		if err := proc.Stop(ctx, grace, roots, nil); err != nil {
+		if err := proc.Stop(ctx, grace, roots, spare); err != nil {
 			return err
 		}
 	}
-	return nil
+	return fmt.Errorf("the processes of run %d start new ones as fast as they are ended", run.ID)
+}
+
+// left picks a keeper's processes. Where it could not adopt one, or was killed itself, the token tells.
+func (p process) left(all []proc.Info, runToken string, isTool func(proc.Info) bool) []proc.Info {
+	marked := func(i proc.Info) bool {
+		if i.Start < p.Start {
+			return false
+		}
+		env, _ := i.Environ()
+		return env.Get(tokenVariable) == runToken+p.Token
+	}
+	// Without the keeper, as after a reboot, its number may be another's.
+	kept := p.Alive()
+	ownGroup := kept || slices.ContainsFunc(all, func(i proc.Info) bool { return i.Group == p.PID && marked(i) })
+	return slices.DeleteFunc(all, func(i proc.Info) bool {
+		own := kept && i.Parent == p.PID || ownGroup && i.Group == p.PID || marked(i) || isTool != nil && isTool(i)
+		return !own || i.ID == p.ID || i.PID == os.Getpid()
+	})
+}
+
+// outermost leaves out the spared processes, and those whose parent is listed: proc.Stop ends them
+// after it, so that an agent can log its exit.
+func outermost(processes []proc.Info, spare []proc.ID) (roots []proc.ID) {
+	for _, info := range processes {
+		if !slices.Contains(spare, info.ID) && !slices.ContainsFunc(processes, func(i proc.Info) bool { return i.PID == info.Parent }) {
+			roots = append(roots, info.ID)
+		}
+	}
+	return roots
+}
+
+// daemons lists the processes outside a keeper's group that serve the sessions of any agent.
+func (s *Service) daemons(ctx context.Context, p process) []proc.ID {
+	snapshot, err := s.actions.Observe(ctx)
+	if err != nil {
+		return nil // a limit must hold all the same
+	}
+	return slices.DeleteFunc(snapshot.Daemons(), func(id proc.ID) bool {
+		info, _ := id.Info()
+		return info.Group == p.PID
+	})
 }
 
 // excerpt returns a file from an offset on, without the middle if it is longer than head and tail.

@@ -99,7 +99,6 @@ func (r Run) rules() string {
 
 // feedback is what reins found since the last agent that worked.
 func (r Run) feedback(step Step) []string {
-	const mostFlags = 30
 	review := r.review()
 	parts := []string{section("What is missing", review.Lacks)}
 	if last := r.last(); last.Iteration == step.Iteration || last.Cut != "" {
@@ -112,14 +111,7 @@ func (r Run) feedback(step Step) []string {
 		}
 		parts = append(parts, section("The last check "+check.Result(), output))
 	}
-	var flags []string
-	for _, flag := range r.Flags()[:min(len(r.Flags()), mostFlags)] {
-		flags = append(flags, fmt.Sprintf("%s: %.1000s", r.Spec.name(r.Tree.Path(flag.Path)), flag.What))
-	}
-	if len(flags) > 0 {
-		parts = append(parts, section("Put these back first", "The work cannot count as done while these changes stand. "+
-			"In a git repository, the history has the earlier versions.\n\n"+bullets(flags)))
-	}
+	parts = append(parts, r.putBack())
 	for _, earlier := range slices.Backward(r.Steps) {
 		if earlier.Verdict != nil {
 			if !earlier.Verdict.Pass {
@@ -129,6 +121,28 @@ func (r Run) feedback(step Step) []string {
 		}
 	}
 	return parts
+}
+
+// putBack names checkpoints, since the branch's commits lack what the operator had not committed.
+func (r Run) putBack() string {
+	const mostFlags = 30
+	var flags []string
+	for _, flag := range r.Flags()[:min(len(r.Flags()), mostFlags)] {
+		line := fmt.Sprintf("%s: %.1000s", r.Spec.name(r.Tree.Path(flag.Path)), flag.What)
+		if ref := r.lastUnflagged(flag.Path); ref != "" {
+			line += fmt.Sprintf(" (the checkpoint %s has the files as they were before)", ref)
+		}
+		flags = append(flags, line)
+	}
+	if len(flags) == 0 {
+		return ""
+	}
+	how := "Undo the edits themselves."
+	if r.FirstCheckpoint != "" {
+		how = "`git restore --source CHECKPOINT -- FILE` puts a file back."
+	}
+	return section("Put these back first", "The work cannot count as done while these changes stand. "+how+
+		" Do not restore from HEAD or another commit, which would erase the operator's uncommitted work.\n\n"+bullets(flags))
 }
 
 // evaluatorPrompt shows the verdict's form as text that is not JSON, so that an echo of it is no verdict.

@@ -12,6 +12,7 @@ import (
 
 	"reins/actions/loop/features"
 	"reins/internal/human"
+	"reins/internal/lease"
 	"reins/internal/safetext"
 )
 
@@ -44,11 +45,6 @@ var errCheckCut = errors.New("the check was cut short")
 // review judges the files as the last step left them. If the run is halted meanwhile, it records nothing.
 func (d *Driver) review(ctx context.Context) error {
 	step, earlier := d.step(), d.run.review()
-	if step.Review == nil && step.Role != RoleEvaluate {
-		if err := d.checkpoint(ctx, step.Iteration); err != nil {
-			return err
-		}
-	}
 	review := d.reviewFeatures()
 	baseline, err := d.baseline(ctx, d.run.ID)
 	if err != nil {
@@ -60,6 +56,9 @@ func (d *Driver) review(ctx context.Context) error {
 		return err
 	}
 	if review.Files, err = d.fingerprint(ctx); err != nil {
+		return err
+	}
+	if review.Checkpoint, err = d.checkpointReview(ctx, review.Files); err != nil {
 		return err
 	}
 	checks := step.Role == RoleWork || step.Role == RoleEvaluate && (d.stale || review.Files != earlier.Files)
@@ -78,6 +77,23 @@ func (d *Driver) review(ctx context.Context) error {
 		return err
 	}
 	return d.tellReview(ctx, review, earlier, checks)
+}
+
+// checkpointReview returns the ref of the files under review. If the operator has edited them since
+// the step's first review, they get one of their own.
+func (d *Driver) checkpointReview(ctx context.Context, files string) (string, error) {
+	step := d.step()
+	ref := d.run.Checkpoint(step.Iteration)
+	switch {
+	case step.Review == nil && step.Role == RoleEvaluate:
+		return "", nil
+	case step.Review == nil:
+	case step.Review.Files == files:
+		return step.Review.Checkpoint, nil
+	default:
+		ref += "-edited"
+	}
+	return d.checkpoint(ctx, step.Iteration, ref)
 }
 
 // reviewFeatures counts the features, and ends the set-up once it is complete.
@@ -134,6 +150,9 @@ func (d *Driver) tellReview(ctx context.Context, review, earlier Review, checked
 // check runs the done-condition as it was recorded.
 func (d *Driver) check(ctx context.Context) (*Check, error) {
 	const head, tail = 2 << 10, 10 << 10
+	if err := lease.Check(ctx); err != nil {
+		return nil, err
+	}
 	output, err := os.Create(filepath.Join(d.Folder(d.run), "check.out"))
 	if err != nil {
 		return nil, err
@@ -146,12 +165,12 @@ func (d *Driver) check(ctx context.Context) (*Check, error) {
 		return d.record(ctx)
 	})
 	check := &Check{Iteration: d.run.Iteration()}
-	for err == nil && d.run.Checker.Alive() && !check.TimedOut && !flooded(output) {
-		d.rest()
-		if err = d.readOrders(ctx); err == nil && d.halting() != "" {
+	for err == nil && d.running(d.run.Checker) && !check.TimedOut && !flooded(output) {
+		err = errors.Join(d.rest(ctx), d.readOrders(ctx))
+		if err == nil && d.halting() != "" {
 			err = errCheckCut
 		}
-		check.TimedOut = d.run.Spec.CheckTimeout > 0 && time.Since(began) > d.run.Spec.CheckTimeout && d.run.Checker.Alive()
+		check.TimedOut = d.run.Spec.CheckTimeout > 0 && time.Since(began) > d.run.Spec.CheckTimeout && d.running(d.run.Checker)
 	}
 	check.Took = time.Since(began)
 	// The status is read before any signal, which a check might answer by exiting with 0.
@@ -159,7 +178,7 @@ func (d *Driver) check(ctx context.Context) (*Check, error) {
 	if check.Exit = exit; !known {
 		check.Exit = 128 + int(syscall.SIGTERM)
 	}
-	if err := d.run.halt(ctx, d.run.Checker, nil); err != nil {
+	if err := d.halt(ctx, d.run, d.run.Checker, nil); err != nil {
 		return nil, err
 	}
 	_ = os.Remove(d.statusFile(d.run.Checker)) // it is only clutter now

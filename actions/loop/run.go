@@ -31,7 +31,7 @@ const (
 	Running State = "running"
 	Paused  State = "paused"
 	Waiting State = "waiting" // for a usage limit or an outage to end
-	// Abandoned is what Run.Standing gives when the reins that drove the run is gone.
+	// Abandoned is what Run.Standing gives when the reins that drove the run is gone, suspended or hung.
 	Abandoned State = "abandoned"
 )
 
@@ -61,6 +61,10 @@ type Run struct {
 	// Reason is a sentence on the state: what the run is doing, or why it ended.
 	Reason string  `json:"reason"`
 	Driver proc.ID `json:"driver,omitzero"`
+	// Locker has the lock on the tree's folder.
+	Locker proc.ID `json:"locker,omitzero"`
+	// FirstCheckpoint is the ref of the files as the run found them, if one was made.
+	FirstCheckpoint string `json:"first_checkpoint,omitempty"`
 	// Checker is the check, while it runs.
 	Checker process `json:"checker,omitzero"`
 	// PausedAfter is the last action that came before the pause.
@@ -82,6 +86,8 @@ type Run struct {
 	// Accepted holds the IDs of the flags that the operator accepted.
 	Accepted []string `json:"-"`
 	requests []request
+	// undriven says that Driver did not hold the tree when the run was read.
+	undriven bool
 }
 
 // Pin is a pinned steer.
@@ -170,6 +176,8 @@ type Review struct {
 	Lacks string `json:"lacks,omitempty"`
 	// Files is their fingerprint after the check.
 	Files string `json:"files"`
+	// Checkpoint is the ref of the files that were judged, if one was made.
+	Checkpoint string `json:"checkpoint,omitempty"`
 }
 
 // complete reports whether nothing but a flag or the evaluator keeps the run from being done.
@@ -179,7 +187,7 @@ func (r Review) complete() bool {
 
 // Standing is State, or Abandoned.
 func (r Run) Standing() State {
-	if !r.State.Ended() && !r.Driver.Alive() {
+	if !r.State.Ended() && r.undriven {
 		return Abandoned
 	}
 	return r.State
@@ -228,6 +236,17 @@ func (r Run) Flags() []ratchet.Flag {
 // Checkpoint is the git ref of the files after an iteration; 0 is as the run found them.
 func (r Run) Checkpoint(iteration int) string {
 	return fmt.Sprintf("refs/reins/run-%d-%s/%d", r.ID, r.Token, iteration)
+}
+
+// lastUnflagged returns the latest checkpoint in which a file was not flagged, or "".
+func (r Run) lastUnflagged(path string) string {
+	for _, step := range slices.Backward(r.Steps) {
+		if review := step.Review; review != nil && review.Checkpoint != "" &&
+			!slices.ContainsFunc(review.Flags, func(f ratchet.Flag) bool { return f.Path == path }) {
+			return review.Checkpoint
+		}
+	}
+	return r.FirstCheckpoint
 }
 
 func (r Run) last() Step {

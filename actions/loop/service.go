@@ -113,6 +113,10 @@ func (s *Service) load(ctx context.Context, row store.Run) (Run, error) {
 	if err := json.Unmarshal(row.Facts, &run); err != nil {
 		return run, err
 	}
+	if !run.State.Ended() {
+		holder, _ := s.treeLease(run.Tree).Holder()
+		run.undriven = holder != run.Driver
+	}
 	steps, err := s.store.Runs.Steps(ctx, run.ID)
 	if err != nil {
 		return run, err

@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 
 	"reins/actions"
@@ -48,10 +46,11 @@ func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 	if err := d.setSpec(spec); err != nil {
 		return nil, err
 	}
-	if d.lock, err = s.holdTree(ctx, d.run.Tree); err != nil {
+	if d.hold, err = s.holdTree(ctx, d.run.Tree); err != nil {
 		return nil, err
 	}
 	defer d.releaseOn(&err)
+	ctx = d.hold.Context(ctx)
 	if last, found, err := s.newest(ctx, store.RunFilter{Tree: string(d.run.Tree)}); err != nil {
 		return nil, err
 	} else if found && !last.State.Ended() {
@@ -72,10 +71,11 @@ func (s *Service) Resume(ctx context.Context, id int64, limits Limits, flags []s
 	if d.run, err = s.forOperator(ctx, id); err != nil {
 		return nil, err
 	}
-	if d.lock, err = s.holdTree(ctx, d.run.Tree); err != nil {
+	if d.hold, err = s.holdTree(ctx, d.run.Tree); err != nil {
 		return nil, err
 	}
 	defer d.releaseOn(&err)
+	ctx = d.hold.Context(ctx)
 	if d.run, _, err = s.newest(ctx, store.RunFilter{Tree: string(d.run.Tree)}); err != nil {
 		return nil, err
 	}
@@ -137,11 +137,7 @@ func (s *Service) launcher(name event.Agent) agent.Launcher {
 }
 
 func (d *Driver) takeOver(ctx context.Context, baseline ratchet.Baseline) error {
-	self, err := proc.Find(os.Getpid())
-	if err != nil {
-		return err
-	}
-	d.run.Driver = self.ID
+	d.run.Driver, d.run.Locker, d.run.undriven = proc.Self(), d.hold.locker, false
 	if d.run.State != Waiting {
 		d.run.State, d.run.Reason = Running, "starting"
 	}
@@ -151,47 +147,49 @@ func (d *Driver) takeOver(ctx context.Context, baseline ratchet.Baseline) error 
 	return os.MkdirAll(d.Folder(d.run), 0o700)
 }
 
-var errTreeHeld = errors.New("a run is going on in this working tree")
-
-// holdTree locks the folder itself, which writes nothing there and holds across archives.
-func (s *Service) holdTree(ctx context.Context, tree worktree.Tree) (*flock.Flock, error) {
-	lock := flock.New(string(tree), flock.SetFlag(os.O_RDONLY))
-	held, err := lockSoon(ctx, lock)
-	if err != nil { // NFS locks only what is open for writing
-		lock = s.store.Lock(fmt.Sprintf("run-%.8x", sha256.Sum256([]byte(tree))))
-		held, err = lockSoon(ctx, lock)
+// retake waits while another reins has the run, and takes it back as it stands if none does. It
+// reports false if the run has ended, or the operator has ended the wait.
+func (d *Driver) retake(ctx context.Context) (taken bool, _ error) {
+	for {
+		_, _ = d.Await(d.quit, d.run.ID, func(Run) bool { return false }) // it is read again below
+		run, err := d.Get(ctx, d.run.ID)
+		if err != nil {
+			return false, err
+		}
+		d.run = run
+		if run.State.Ended() || run.Standing() != Abandoned && d.quit.Err() != nil {
+			return false, nil
+		}
+		hold, err := d.holdTree(ctx, run.Tree)
+		if errors.Is(err, errTreeHeld) {
+			continue
+		} else if err != nil {
+			return false, err
+		}
+		if latest, err := d.Get(ctx, run.ID); err != nil || !latest.UpdatedAt.Equal(run.UpdatedAt) {
+			hold.Release()
+			continue
+		}
+		if !run.Spec.Masked {
+			d.flags = run.Spec.Flags
+		}
+		d.hold, d.stale = hold, true
+		d.run.Driver, d.run.Locker, d.run.undriven = proc.Self(), hold.locker, false
+		return true, d.record(hold.Context(ctx))
 	}
-	if held || err != nil {
-		return lock, err
-	}
-	if run, found, _ := s.newest(ctx, store.RunFilter{Tree: string(tree)}); found && !run.State.Ended() {
-		return nil, fmt.Errorf("%w: run %d, driven by process %d; `reins runs show` says how it stands", errTreeHeld, run.ID, run.Driver.PID)
-	}
-	return nil, errTreeHeld
 }
 
 func (d *Driver) releaseOn(err *error) {
 	if *err != nil {
-		_ = d.Release()
+		d.Release()
 	}
 }
 
 // Release lets go of the working tree without driving, so that another process can resume the run.
-func (d *Driver) Release() error { return d.lock.Close() }
+func (d *Driver) Release() { d.hold.Release() }
 
 // StillDone reports whether a run is done and its files are as they were then.
 func (s *Service) StillDone(ctx context.Context, run Run) bool {
 	files, err := (&Driver{Service: s, run: run}).fingerprint(ctx)
 	return err == nil && run.State == Done && files == run.review().Files
-}
-
-// lockSoon waits a moment: a child that a killed driver had just forked shares its lock until it execs.
-func lockSoon(ctx context.Context, lock *flock.Flock) (held bool, _ error) {
-	soon, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	held, err := lock.TryLockContext(soon, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return false, ctx.Err()
-	}
-	return held, err
 }

@@ -2,15 +2,22 @@ package loop
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"reins/internal/worktree"
+	"reins/store"
 )
 
 func TestALockThatOutlivesItsDriverForAMomentIsWaitedFor(t *testing.T) {
+	archive, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "reins.db"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer archive.Close()
 	tree := t.TempDir()
 	child := flock.New(tree, flock.SetFlag(os.O_RDONLY))
 	if err := child.Lock(); err != nil {
@@ -18,10 +25,10 @@ func TestALockThatOutlivesItsDriverForAMomentIsWaitedFor(t *testing.T) {
 	}
 	time.AfterFunc(50*time.Millisecond, func() { _ = child.Close() })
 
-	lock, err := new(Service).holdTree(t.Context(), worktree.Tree(tree))
+	hold, err := (&Service{store: archive}).holdTree(t.Context(), worktree.Tree(tree))
 
-	if err != nil || !lock.Locked() {
+	if err != nil || !hold.folder.Locked() {
 		t.Fatalf("the tree is not held: %v", err)
 	}
-	_ = lock.Close()
+	hold.Release()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/lease"
 	"reins/internal/price"
 	"reins/internal/proc"
 	"reins/store"
@@ -20,13 +21,15 @@ func (d *Driver) watch(ctx context.Context) error {
 	if err := d.link(ctx); err != nil {
 		return err
 	}
-	for step.Cut == "" && step.Process.Alive() {
+	for step.Cut == "" && d.running(step.Process) {
 		cut, err := d.look(ctx)
 		if err != nil {
 			return err
 		}
-		if cut == "" || !step.Process.Alive() {
-			d.rest()
+		if cut == "" || !d.running(step.Process) {
+			if err := d.rest(ctx); err != nil {
+				return err
+			}
 			continue
 		}
 		step.Cut = cut
@@ -42,6 +45,7 @@ func (d *Driver) watch(ctx context.Context) error {
 
 // look returns why the running agent must end, if it must.
 func (d *Driver) look(ctx context.Context) (Cut, error) {
+	defer lease.Watchdog(ctx, hungAfter)()
 	if err := d.listen(ctx); err != nil {
 		return "", err
 	}
@@ -53,11 +57,11 @@ func (d *Driver) look(ctx context.Context) (Cut, error) {
 	if cut, err := d.orderedCut(ctx); cut != "" || err != nil {
 		return cut, err
 	}
-	if limit := d.run.Spec.IterationTimeout; limit > 0 && time.Since(d.step().StartedAt) > limit {
-		return CutTimeout, nil
+	if cut, err := d.pastLimit(ctx); cut != "" || err != nil {
+		return cut, err
 	}
-	if over, err := d.overBudget(ctx); over || err != nil {
-		return CutBudget, err
+	if err := d.warnOfBudget(ctx); err != nil {
+		return "", err
 	}
 	const inARow = 10
 	results, err := d.logged(ctx, inARow, event.KindToolResult)
@@ -67,21 +71,36 @@ func (d *Driver) look(ctx context.Context) (Cut, error) {
 	return "", err
 }
 
-func (d *Driver) overBudget(ctx context.Context) (bool, error) {
-	const warnAt = 0.8
-	budget := d.run.Spec.Budget
-	if budget == 0 {
-		return false, nil
+// pastLimit returns the limit that the running agent has passed, if any. It changes nothing.
+func (d *Driver) pastLimit(ctx context.Context) (Cut, error) {
+	if limit := d.run.Spec.IterationTimeout; limit > 0 && time.Since(d.step().StartedAt) > limit {
+		return CutTimeout, nil
+	}
+	if d.run.Spec.Budget == 0 {
+		return "", nil
 	}
 	spend, err := d.Spend(ctx, d.run)
-	if over := d.run.affordable(spend) != nil; over || err != nil || spend.USD < warnAt*budget || d.run.Warned == budget {
-		return over, err
+	if d.run.affordable(spend) != nil {
+		return CutBudget, err
+	}
+	return "", err
+}
+
+func (d *Driver) warnOfBudget(ctx context.Context) error {
+	const warnAt = 0.8
+	budget := d.run.Spec.Budget
+	if budget == 0 || d.run.Warned == budget {
+		return nil
+	}
+	spend, err := d.Spend(ctx, d.run)
+	if err != nil || spend.USD < warnAt*budget {
+		return err
 	}
 	d.run.Warned = budget
 	if err := d.record(ctx); err != nil {
-		return false, err
+		return err
 	}
-	return false, d.tell(ctx, fmt.Sprintf("%s of the budget of %s is spent", spend, price.Cost{USD: budget}), "")
+	return d.tell(ctx, fmt.Sprintf("%s of the budget of %s is spent", spend, price.Cost{USD: budget}), "")
 }
 
 // logged returns the last events of some kinds in the step's part of its session; 0 is all.
@@ -156,7 +175,7 @@ func (d *Driver) link(ctx context.Context) error {
 
 func (s *Service) haltAgent(ctx context.Context, run Run) error {
 	step, launcher := run.last(), s.launcher(run.Spec.Agent)
-	return run.halt(ctx, step.Process, func(info proc.Info) bool {
+	return s.halt(ctx, run, step.Process, func(info proc.Info) bool {
 		return launcher != nil && !step.Session.IsZero() && launcher.IsTool(step.Session.ID, info)
 	})
 }
@@ -165,11 +184,11 @@ func (s *Service) haltAgent(ctx context.Context, run Run) error {
 func (s *Service) haltAll(ctx context.Context, run *Run, cut Cut) error {
 	var err error
 	if last := run.last(); last.Number > 0 && last.EndedAt.IsZero() {
-		if last.Process.Alive() {
+		if (&Driver{Service: s, run: *run}).running(last.Process) {
 			run.Steps[last.Number-1].Cut = cmp.Or(last.Cut, cut)
 			err = s.save(ctx, run, nil)
 		}
 		err = errors.Join(err, s.haltAgent(ctx, *run))
 	}
-	return errors.Join(err, run.halt(ctx, run.Checker, nil))
+	return errors.Join(err, s.halt(ctx, *run, run.Checker, nil))
 }

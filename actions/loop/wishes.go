@@ -165,12 +165,21 @@ func (s *Service) ask(ctx context.Context, id int64, verb event.Verb) (Run, erro
 	if verb == event.VerbResume {
 		return run, errAbandoned(run)
 	}
-	return s.haltAbandoned(ctx, run, verb)
+	if err := s.haltAbandoned(ctx, run, verb); errors.Is(err, errTreeHeld) {
+		return s.ask(ctx, id, verb) // another reins is at it, or has taken the run over
+	} else if err != nil {
+		return run, err
+	}
+	return s.Get(ctx, id)
 }
 
 const resumeRemedy = "`reins run --resume` in its folder carries it on"
 
 func errAbandoned(run Run) error {
+	if run.Driver.Alive() {
+		return &actions.Impossible{Why: fmt.Sprintf("process %d, which drove run %d, is suspended or hung", run.Driver.PID, run.ID),
+			Remedy: "continue it, as with `fg`; or " + resumeRemedy}
+	}
 	return &actions.Impossible{Why: fmt.Sprintf("the reins that drove run %d is gone", run.ID), Remedy: resumeRemedy}
 }
 

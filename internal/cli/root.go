@@ -55,6 +55,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.actionsCommand(),
 		c.guardCommand(),
 		launchCommand(),
+		keepCommand(),
 		c.runCommand(),
 		c.runsCommand(),
 

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,6 +17,7 @@ import (
 	"reins/actions/loop"
 	"reins/internal/app"
 	"reins/internal/human"
+	"reins/internal/proc"
 	"reins/internal/wire"
 	"reins/tail"
 )
@@ -125,6 +124,11 @@ func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, a
 	}
 	// A reader of the output that goes away must not end reins and leave the agent unwatched.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	stopStandby, err := startStandby(a, driver.Run())
+	if err != nil {
+		f.warn("the run's limits will not hold while this reins is suspended: %s", err)
+	}
+	defer stopStandby()
 	steady, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
 	background.Go(func() { a.Run(steady, func(tail.Status) {}, func(err error) { f.warn("%s", err) }) })
@@ -135,8 +139,10 @@ func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, a
 		return fmt.Errorf("%s: %w", run.Summary(), err)
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := a.Notifier.RunEnded(ctx, run); err != nil {
-		f.warn("notify.command: %s", err)
+	if run.State.Ended() {
+		if err := a.Notifier.RunEnded(ctx, run); err != nil {
+			f.warn("notify.command: %s", err)
+		}
 	}
 	return f.reportRun(ctx, a, run)
 }
@@ -144,34 +150,29 @@ func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, a
 // handOver has a reins in a session of its own resume the run, and waits until it has.
 func (f *runFlags) handOver(ctx context.Context, a *app.App, driver *loop.Driver, agentFlags []string) error {
 	run := driver.Run()
-	self, err := os.Executable()
-	if err = errors.Join(err, driver.Release()); err != nil {
-		return err
-	}
-	log, err := os.OpenFile(filepath.Join(a.Runs.Folder(run), "reins.out"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd := exec.Command(self, append([]string{"run", "--db", a.Store.Path(), "--cached", "--resume", "--"}, agentFlags...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = run.Spec.Dir, log, log, &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	driver.Release()
+	cmd := proc.Detached(append([]string{"run", "--db", a.Store.Path(), "--cached", "--resume", "--"}, agentFlags...)...)
+	if err := startForRun(a, run, cmd); err != nil {
 		return err
 	}
 	alive, exited := context.WithCancel(ctx)
+	defer exited()
 	go func() {
 		_ = cmd.Wait() // the run's state tells
 		exited()
 	}()
-	taken := func(r loop.Run) bool { return r.Driver.PID == cmd.Process.Pid }
-	_, _ = a.Runs.Await(alive, run.ID, taken) // if it has exited, the run is read once more
-	if run, err = a.Runs.Get(ctx, run.ID); err != nil {
-		return err
+	for ; run.Driver.PID != cmd.Process.Pid; time.Sleep(20 * time.Millisecond) {
+		gone := alive.Err() != nil
+		latest, err := a.Runs.Get(ctx, run.ID)
+		if err != nil {
+			return err
+		}
+		if gone && latest.Driver.PID != cmd.Process.Pid {
+			return fmt.Errorf("the detached reins did not take run %d over; %s says why", run.ID, runMessages(a, run))
+		}
+		run = latest
 	}
-	if !taken(run) {
-		return fmt.Errorf("the detached reins did not take run %d over; %s says why", run.ID, log.Name())
-	}
-	f.warn("process %d drives it; `reins runs wait` waits for its end, and %s has its messages", cmd.Process.Pid, human.Path(log.Name(), a.Env.Home))
+	f.warn("process %d drives it; `reins runs wait` waits for its end, and %s has its messages", cmd.Process.Pid, human.Path(runMessages(a, run), a.Env.Home))
 	return f.reportRun(ctx, a, run)
 }
 

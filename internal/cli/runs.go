@@ -52,6 +52,7 @@ func (c *cli) runsCommand() *cobra.Command {
 	add("accept [FLAG...]", "Let flagged changes stand: those named, or all", cobra.ArbitraryArgs, c.acceptFlags)
 	add("pin TEXT", "Give a steer to every later iteration", cobra.MinimumNArgs(1), c.pinSteer)
 	add("unpin PIN", "Withdraw a pinned steer", cobra.ExactArgs(1), unpinSteer)
+	command.AddCommand(c.standbyCommand())
 	return command
 }
 

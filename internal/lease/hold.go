@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -126,14 +125,9 @@ type heartbeat struct {
 	at      time.Duration
 }
 
-var self = sync.OnceValue(func() proc.ID {
-	info, _ := proc.Find(os.Getpid()) // without it, a stop is still noticed by the missing heartbeats
-	return info.ID
-})
-
 // beat writes fields of a fixed width, so that each heartbeat covers the last.
 func (h *Hold) beat() {
-	_, _ = h.file.WriteAt(fmt.Appendf(nil, "%20d %20d %20d\n", self().PID, self().Start, uptime()), 0) // one who cannot write loses the lease
+	_, _ = h.file.WriteAt(fmt.Appendf(nil, "%20d %20d %20d\n", proc.Self().PID, proc.Self().Start, uptime()), 0) // one who cannot write loses the lease
 }
 
 func readHeartbeat(file *os.File) (b heartbeat) {

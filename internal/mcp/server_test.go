@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	. "reins/internal/archivetest"
@@ -17,7 +18,7 @@ func TestHandshakeAndCallsDoNotWaitOutAnIndex(t *testing.T) {
 	l := newLab(t)
 	patient := l.client
 	l.call(toolSessions, nil)
-	writing := l.Store.Lock("write")
+	writing := flock.New(l.Store.Path() + ".write.lock")
 	Must(t, writing.Lock())
 	defer writing.Close()
 	log := l.log(1, "shop")

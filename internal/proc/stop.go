@@ -68,7 +68,8 @@ func end(ctx context.Context, grace time.Duration, ids []ID) error {
 		wait   time.Duration
 	}{{syscall.SIGTERM, grace}, {syscall.SIGKILL, afterKill}} {
 		for _, id := range ids {
-			_ = id.Signal(attempt.signal) // one that cannot be signalled is reported below
+			_ = id.Signal(attempt.signal)  // one that cannot be signalled is reported below
+			_ = id.Signal(syscall.SIGCONT) // a suspended one would not hear it
 		}
 		for deadline := time.Now().Add(attempt.wait); slices.ContainsFunc(ids, ID.Alive) && time.Now().Before(deadline); {
 			select {

@@ -1,11 +1,14 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"reins/internal/lease"
 )
 
 // Checkpoint commits the files as they are on disk, on top of HEAD, and points ref at that commit.
@@ -34,7 +37,7 @@ func (t Tree) Checkpoint(ctx context.Context, ref, message string) error {
 		args = append(args, "-p", head)
 	}
 	commit, err := t.git(ctx, call{env: env}, args...)
-	if err != nil {
+	if err = cmp.Or(err, lease.Check(ctx)); err != nil {
 		return err
 	}
 	_, err = t.git(ctx, call{env: env}, "update-ref", "--no-deref", ref, commit)

@@ -1,0 +1,4 @@
+package keeper
+
+// adoptOrphans reports that macOS gives every orphan to launchd.
+func adoptOrphans() bool { return false }
