@@ -13,6 +13,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/outside"
 )
 
 const (
@@ -71,9 +72,8 @@ func (c *controller) cachedAsk(ctx context.Context, session event.Session) cache
 	if ok && cached.revision == session.Revision && (cached.err == nil || time.Since(cached.fetched) < askRetry) {
 		return cached
 	}
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	open, err := c.openAsks(ctx, session.Key.ID)
+	open, err := outside.Read(ctx, outside.Call{Peer: "managed agents", Name: "open requests", Limit: askTimeout},
+		func(ctx context.Context) ([]agent.Ask, error) { return c.openAsks(ctx, session.Key.ID) })
 	cached = cachedAsk{ask: agent.Ask{Kind: agent.AskDialog}, revision: session.Revision, err: err, fetched: time.Now()}
 	if len(open) > 0 {
 		cached.ask = open[max(0, slices.IndexFunc(open, func(ask agent.Ask) bool { return ask.Kind == agent.AskPermission }))]

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,6 +21,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/event"
+	"reins/internal/outside"
 	"reins/internal/proc"
 	"reins/internal/safetext"
 )
@@ -89,10 +91,14 @@ func (a api) get(ctx context.Context, path string) (gjson.Result, error) {
 }
 
 func (a api) post(ctx context.Context, path string, body any) error {
-	ctx, cancel := context.WithTimeout(ctx, actPatience)
-	defer cancel()
-	_, err := a.request(ctx, http.MethodPost, path, body)
-	return err
+	return a.call("post", actPatience).Do(ctx, func(ctx context.Context) error {
+		_, err := a.request(ctx, http.MethodPost, path, body)
+		return err
+	})
+}
+
+func (a api) call(name string, limit time.Duration) outside.Call {
+	return outside.Call{Peer: "opencode " + a.address, Name: name, Limit: limit}
 }
 
 // askServers gets the word of each process that has a port. For one that does not answer, the
@@ -102,7 +108,8 @@ func askServers(ctx context.Context, processes []*live.Process, recent []event.S
 		if p.Address == "" {
 			continue
 		}
-		busy, err := api{p.Address, p.Env}.busy(ctx)
+		server := api{p.Address, p.Env}
+		busy, err := outside.Read(ctx, server.call("status", lookPatience), server.busy)
 		if err != nil {
 			continue
 		}
@@ -125,8 +132,6 @@ func askServers(ctx context.Context, processes []*live.Process, recent []event.S
 
 // busy returns the state of each session that is at work or waits for an answer.
 func (a api) busy(ctx context.Context) (map[string]agent.Instance, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookPatience)
-	defer cancel()
 	statuses, err := a.get(ctx, "/session/status")
 	busy := map[string]agent.Instance{}
 	for id, status := range statuses.Map() {
@@ -136,6 +141,11 @@ func (a api) busy(ctx context.Context) (map[string]agent.Instance, error) {
 	}
 	if err != nil || len(busy) == 0 {
 		return nil, err
+	}
+	for _, id := range slices.Collect(maps.Keys(busy)) {
+		if root := a.root(ctx, id); busy[root].State == "" { // a subagent works on after its parent's turn
+			busy[root] = agent.Instance{State: event.StateIdle, Pending: true}
+		}
 	}
 	for _, kind := range []agent.AskKind{agent.AskQuestion, agent.AskPermission} {
 		requests, err := a.get(ctx, "/"+string(kind))
@@ -209,9 +219,7 @@ func (router) Routes(_ context.Context, target agent.Target) []agent.Route {
 // prompt names the session's agent and model. Without them the defaults apply, and a steer would
 // take a session out of plan mode.
 func (a api) prompt(ctx context.Context, path, text string) error {
-	look, cancel := context.WithTimeout(ctx, actPatience)
-	defer cancel()
-	session, err := a.get(look, path)
+	session, err := outside.Read(ctx, a.call("session", actPatience), func(ctx context.Context) (gjson.Result, error) { return a.get(ctx, path) })
 	if err != nil {
 		return err
 	}
