@@ -74,7 +74,7 @@ func TestBackgroundSessionTakesEveryAction(t *testing.T) {
 	equal(t, "the old job", jobState(c, session), "stopped")
 	c.AwaitState(restarted, "idle")
 
-	reset := c.Act("reset", restarted, "--from-log")
+	reset := c.Act("reset", restarted, "--yes", "--from-log")
 	equal(t, "the channel of reset", reset.Channel, "background")
 	equal(t, "its parent", c.Session(reset.Successor).Parent, restarted)
 	c.AwaitState(reset.Successor, "idle")
