@@ -86,6 +86,8 @@ type Plan struct {
 	Moves bool
 	// NeedsTerminal says that the successor runs in the caller's terminal, through Request.Terminal.
 	NeedsTerminal bool
+	// Lacks names the variables that chose the provider for the predecessor, and that the successor may not get.
+	Lacks []string
 	// Why is a sentence for the operator.
 	Why string
 }

@@ -17,6 +17,9 @@ func (o *observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 		return nil
 	}
 	calls, err := o.openCalls(ctx, key)
+	if err == nil && len(calls) == 0 && ask.Kind == agent.AskPlan {
+		return o.describePlan(ctx, key, ask)
+	}
 	if err != nil || len(calls) == 0 || ask.Kind == agent.AskDialog {
 		ask.Text = cmp.Or(ask.Text, "see the agent's terminal")
 		return err
@@ -27,10 +30,25 @@ func (o *observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 	}
 	body, err := o.store.Events.Body(ctx, calls[0])
 	ask.Tool, ask.Text = calls[0].Tool, cmp.Or(body.Subject, body.Text)
+	if ask.Kind == agent.AskPermission && ask.Tool != "" && ask.Tool == o.agents[key.Agent].Controller.PlanTool {
+		ask.Kind, ask.Text = agent.AskPlan, cmp.Or(ask.Text, "the plan in the agent's terminal")
+	}
 	// The log does not say which of several calls asks, so none is hidden.
 	for _, call := range calls[1:] {
 		ask.Text += fmt.Sprintf("\n(or this open call: %s %s)", call.Tool, call.Summary)
 	}
+	return err
+}
+
+// describePlan is for a plan that no tool call holds, and so is the last reply.
+func (o *observer) describePlan(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
+	replies, err := o.store.Events.List(ctx, key, store.EventFilter{Limit: 1, Last: true, Kinds: []event.Kind{event.KindReply}})
+	if err != nil || len(replies) == 0 {
+		ask.Text = "the plan in the agent's terminal"
+		return err
+	}
+	body, err := o.store.Events.Body(ctx, replies[0])
+	ask.ID, ask.Tool, ask.Text = fmt.Sprintf("%s#%d", key.ID, replies[0].Seq), "plan", body.Text
 	return err
 }
 

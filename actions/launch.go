@@ -45,6 +45,7 @@ func (j *job) prepareLaunch(ctx context.Context, prompt string) (launch, error) 
 	if origin, err := (agent.Instance{Process: j.Process, FindOrigin: j.now.seen.FindOrigin}).Origin(); err == nil {
 		spec.Invocation, program.Env = launcher.Replayable(origin.Args), origin.Env
 	}
+	spec.Flags = j.now.confine(ctx, spec.Flags, spec.Resume != "")
 	spec.Background = j.now.inBackground()
 	command, err := launcher.Command(spec)
 	if err != nil {
@@ -58,6 +59,9 @@ func (j *job) prepareLaunch(ctx context.Context, prompt string) (launch, error) 
 		return launch{}, &Impossible{fmt.Sprintf("its directory %q is gone", program.Dir), "make it again"}
 	}
 	program.Args, program.Unset = command.Args, command.Unset
+	if program.Env == nil {
+		j.now.record.Environment.restore(j.now.agent.Controller.Inheritance, &program)
+	}
 	if program.Path = findProgram(program, j.now.record.Executable); program.Path == "" {
 		return launch{}, &Impossible{fmt.Sprintf("the program %q cannot be found", command.Args[0]), "install it, or put it on the PATH"}
 	}

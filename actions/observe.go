@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"sync"
@@ -36,10 +37,11 @@ type observer struct {
 	records    map[event.SessionKey]record
 	lastRecord int64
 	pinned     []event.SessionKey
+	glances    map[event.SessionKey]glance
 }
 
 func newObserver(archive *store.Store, agents []agent.Agent) *observer {
-	o := &observer{store: archive, agents: map[event.Agent]agent.Agent{}, last: &Snapshot{}, stirredAt: time.Now()}
+	o := &observer{store: archive, agents: map[event.Agent]agent.Agent{}, glances: map[event.SessionKey]glance{}, last: &Snapshot{}, stirredAt: time.Now()}
 	for _, a := range agents {
 		o.agents[a.Name] = a
 	}
@@ -132,8 +134,10 @@ func (o *observer) examineAll(ctx context.Context, now *Snapshot, polling bool) 
 		if err := o.examine(ctx, key, &sightings[i]); err != nil {
 			return err
 		}
+		_ = o.noteSettings(ctx, key, sightings[i], polling) // the next look tries again
 		now.seen[key] = sightings[i]
 	}
+	maps.DeleteFunc(o.glances, func(key event.SessionKey, _ glance) bool { return !now.seen[key].running() })
 	for key, before := range o.last.seen {
 		if quit := o.agents[key.Agent].Controller.Quit; quit != nil && before.running() && !now.seen[key].running() {
 			_ = o.noteRest(ctx, key, time.Now(), func(event.Session) bool { return quit(key.ID, o.records[key].StartedAt) })
@@ -234,7 +238,7 @@ func (s *sighting) readScreen(ctx context.Context, profile *tmux.Profile, before
 	case tmux.ViewWorking:
 		state = event.StateWorking
 	case tmux.ViewPermission:
-		kind = agent.AskPermission
+		kind = agent.AskShown(rule)
 	case tmux.ViewDialog:
 		kind = agent.AskDialog
 	}

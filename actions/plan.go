@@ -120,6 +120,14 @@ func (s *Service) planSuccessor(ctx context.Context, v *view, request Request) (
 	if v.record.Process.IsZero() && !v.seen.running() {
 		place.Why += ", with no flags, because reins never saw it run"
 	}
+	if caveat := v.agent.Controller.Inheritance.Caveat; caveat != "" {
+		place.Why += "; " + caveat
+	}
+	place.Lacks = v.wouldLack(ctx, place)
+	if len(place.Lacks) > 0 {
+		place.Why += fmt.Sprintf("; it may lack %s, which its predecessor had, and so use another provider or account "+
+			"(reins keeps no values: set them where you run it)", strings.Join(place.Lacks, ", "))
+	}
 	return place.Plan, nil
 }
 

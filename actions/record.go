@@ -22,9 +22,11 @@ type record struct {
 	SeenAt    time.Time `json:"seen_at"`
 	Cwd       string    `json:"cwd,omitempty"`
 	// Invocation has its secrets masked.
-	Invocation agent.Invocation `json:"invocation"`
-	Executable string           `json:"executable,omitempty"`
-	Pane       tmux.Pane        `json:"pane,omitzero"`
+	Invocation  agent.Invocation `json:"invocation"`
+	Environment environment      `json:"environment,omitzero"`
+	Shown       shown            `json:"shown,omitzero"`
+	Executable  string           `json:"executable,omitempty"`
+	Pane        tmux.Pane        `json:"pane,omitzero"`
 	// PaneRoot tells the pane from a later one with the same id, on a restarted server.
 	PaneRoot int `json:"pane_root,omitempty"`
 	// RemainOnExit is the pane's own setting, while reins has it turned on.
@@ -131,7 +133,7 @@ func (o *observer) journal(ctx context.Context, key event.SessionKey, seen sight
 			return err
 		}
 	}
-	r, err := o.describe(ctx, key.Agent, seen)
+	r, err := o.describe(ctx, key, seen)
 	if err != nil {
 		return err
 	}
@@ -160,18 +162,20 @@ func (o *observer) follow(ctx context.Context, previous event.SessionKey, r reco
 	return o.save(ctx, previous, r)
 }
 
-func (o *observer) describe(ctx context.Context, name event.Agent, seen sighting) (record, error) {
+func (o *observer) describe(ctx context.Context, key event.SessionKey, seen sighting) (record, error) {
+	control := o.agents[key.Agent].Controller
 	r := record{Process: seen.Process, StartedAt: seen.Process.StartedAt(), SeenAt: time.Now(), Cwd: seen.Cwd, Pane: seen.pane}
 	if r.Cwd == "" {
 		r.Cwd, _ = seen.Process.Cwd()
 	}
 	r.Executable, _ = seen.Process.Executable()
-	if launcher := o.agents[name].Controller.Launcher; launcher != nil {
+	if launcher := control.Launcher; launcher != nil {
 		origin, err := seen.Origin()
 		if err != nil {
 			return r, err
 		}
 		r.Invocation = launcher.Replayable(origin.Args)
+		r.Environment = remember(control.Inheritance, origin.Env)
 		r.Invocation.Flags = maskSecrets(r.Invocation.Flags)
 	}
 	if !seen.pane.IsZero() {
@@ -180,6 +184,11 @@ func (o *observer) describe(ctx context.Context, name event.Agent, seen sighting
 			return r, err
 		}
 		r.PaneRoot = screen.RootPID
+		session, err := sessionOrBlank(ctx, o.store, key)
+		if err != nil {
+			return r, err
+		}
+		r.Shown.update(control.Inheritance, screen, session)
 	}
 	return r, nil
 }
@@ -220,7 +229,7 @@ func (s *Service) pin(ctx context.Context, key event.SessionKey, pane tmux.Pane)
 			return &Impossible{fmt.Sprintf("pane %s has session %s", pane.ID, seen.Session), "name that session, or another pane"}
 		}
 	}
-	r, err := s.observer.describe(ctx, key.Agent, seen)
+	r, err := s.observer.describe(ctx, key, seen)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"reins/actions/handover"
@@ -63,7 +64,7 @@ func (j *job) relaunch(ctx context.Context) error {
 	}
 	if next.program.Env == nil && where.pane.IsZero() {
 		// A tmux server that was started long ago may lack the keys and folders that the operator has now.
-		next.program.Defaults = os.Environ()
+		next.program.Defaults = os.Environ() // which holds all that prepareLaunch put there
 	}
 	offer, err := handover.Listen()
 	if err != nil {
@@ -137,8 +138,12 @@ func (j *job) startInTmux(ctx context.Context, pane tmux.Pane, dir string, args 
 }
 
 func (j *job) handOver(ctx context.Context, offer *handover.Offer, next launch) error {
+	var lacks []string
 	err := offer.Hand(next.program, j.patience.reaction, func(process proc.ID) error {
 		j.Launched, j.Handed, j.Unsaid = process, false, next.promptOmitted
+		if terminal, err := process.Environ(); err == nil && next.program.Env == nil {
+			lacks = j.now.record.Environment.lacking(terminal)
+		}
 		if j.entry.Verb != event.VerbResume {
 			j.entry.Successor = next.session
 		}
@@ -148,7 +153,11 @@ func (j *job) handOver(ctx context.Context, offer *handover.Offer, next launch) 
 		return failed(err)
 	}
 	j.Handed = true
-	return j.save(ctx)
+	if err := j.save(ctx); err != nil || len(lacks) == 0 {
+		return err
+	}
+	_, err = j.Notice(ctx, j.entry.Session, j.entry.Origin, "The new process lacks "+strings.Join(lacks, ", ")+", which its predecessor had.", "")
+	return err
 }
 
 func (j *job) stop(ctx context.Context) error {
@@ -171,6 +180,7 @@ func (j *job) stop(ctx context.Context) error {
 
 // stopProcess ends the action's process and the session's tools, and keeps the pane open.
 func (j *job) stopProcess(ctx context.Context, pane tmux.Pane) error {
+	j.now.lookAtSettings(ctx)
 	r := &j.now.record
 	daemon, revivable := j.now.route(canStop)
 	r.Stopped = r.Stopped || revivable || j.Process.Alive()

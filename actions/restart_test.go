@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
+
+	"reins/internal/agent/claude"
 	"reins/internal/event"
 )
 
@@ -108,4 +111,53 @@ func TestARestartThatWasCutOffAfterTheStopIsFinished(t *testing.T) {
 	equal(l, "pane", next.seen.pane, a.pane)
 	equal(l, "running sessions", len(next.snapshot.Running()), 1)
 	l.holds("its log", l.read(l.logPath(entry.Successor)), "Port billing")
+}
+
+func TestResumeKeepsWhatLocatesTheLogAndNamesWhatItLacks(t *testing.T) {
+	l := newLab(t)
+	key := event.SessionKey{Agent: claude.Name, ID: uuid.NewString()}
+	l.pane("env", "CLAUDE_CONFIG_DIR="+l.home+"/.claude", "ANTHROPIC_AUTH_TOKEN=hunter2", l.home+"/fake", "--home", l.home, "--session-id", key.ID, "Hello")
+	l.until("the agent has answered", func() bool { return l.look(key).session.LastSeq > 1 })
+	l.await(key, event.StateIdle)
+	resume := Request{Session: key, Verb: event.VerbResume}
+	plan, err := l.Check(l.ctx, resume)
+	l.must(err)
+	equal(l, "variables lacking while it runs", len(plan.Lacks), 0)
+	l.do(Request{Session: key, Verb: event.VerbStop})
+
+	plan, err = l.Check(l.ctx, resume)
+	l.must(err)
+	equal(l, "variables lacking", strings.Join(plan.Lacks, " "), "ANTHROPIC_AUTH_TOKEN")
+	l.holds("the plan", plan.Why, "may lack ANTHROPIC_AUTH_TOKEN")
+	saved, err := l.store.Journal.Processes(l.ctx, 0)
+	l.must(err)
+	equal(l, "the journal holds the value", strings.Contains(string(saved[0].Facts), "hunter2"), false)
+
+	l.do(resume)
+	env, _ := l.look(key).status.Process.Environ()
+	equal(l, "its folder", env.Get("CLAUDE_CONFIG_DIR"), l.home+"/.claude")
+	entries, err := l.Entries(l.ctx, key)
+	l.must(err)
+	l.holds("the notice", entries[len(entries)-1].Text, "lacks ANTHROPIC_AUTH_TOKEN")
+}
+
+func TestTheLaterOfScreenAndLogGivesTheMode(t *testing.T) {
+	mode := func(name string) event.Settings { return event.Settings{Mode: name} }
+	for _, c := range []struct {
+		name         string
+		seen         shown
+		logged, want string
+		stale        bool
+	}{
+		{"a switch with no prompt after it", shown{mode("plan"), mode("auto"), 2}, "auto", "plan", false},
+		{"a prompt since the screen", shown{mode("auto"), mode("plan"), 1}, "plan", "plan", true},
+		{"a switch that is logged on exit", shown{mode("auto"), mode("auto"), 2}, "plan", "plan", false},
+		{"a log without modes", shown{mode("yolo"), mode(""), 1}, "", "yolo", true},
+		{"a name that the screen respells", shown{mode("review"), mode("Review"), 2}, "Review", "Review", false},
+	} {
+		got := c.seen.predecessor(event.Session{Prompts: 2, Facts: event.Facts{Settings: mode(c.logged)}})
+		if got.Mode != c.want || got.Stale != c.stale {
+			t.Errorf("%s: got %+v", c.name, got)
+		}
+	}
 }

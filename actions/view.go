@@ -192,7 +192,7 @@ func (v *view) answerRoute(askID string) (agent.Route, error) {
 		return agent.Route{}, &Impossible{Why: fmt.Sprintf("the agent asks for nothing (its state is %s)", v.status.State)}
 	case askID != "" && askID != ask.ID:
 		return agent.Route{}, &Impossible{"that request is no longer open, and another is", "look at the new one first"}
-	case ask.Kind != agent.AskPermission:
+	case !ask.Kind.Approvable():
 		return agent.Route{}, &Impossible{fmt.Sprintf("the agent waits on a %s, not for a permission", ask.Kind), "answer it in the agent's terminal"}
 	}
 	if route, ok := v.route(func(r agent.Route) bool { return r.Answer != nil }); ok {

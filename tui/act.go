@@ -10,7 +10,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"reins/actions"
-	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/safetext"
 	"reins/internal/tmux"
@@ -100,7 +99,7 @@ func (m *model) onEnded(entry event.Entry) {
 func (m *model) interrupt() { m.submit(m.requestFor(event.VerbInterrupt)) }
 
 func (m *model) asksPermission() bool {
-	return m.catalog.status(m.timeline.key).Ask.Kind == agent.AskPermission
+	return m.catalog.status(m.timeline.key).Ask.Kind.Approvable()
 }
 
 // approve first shows the request in full, unless all of it is on the screen.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/safetext"
@@ -110,7 +109,7 @@ func (m *model) request(area look.Rect) (lines []string, whole bool) {
 		return nil, true
 	}
 	heading := "asks you"
-	if status.Ask.Kind == agent.AskPermission {
+	if status.Ask.Kind.Approvable() {
 		heading = "asks for permission"
 	}
 	lines = look.Verbatim(cmp.Or(status.Ask.Text, status.Why), area.W-6)

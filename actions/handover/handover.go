@@ -29,7 +29,9 @@ type Program struct {
 	Env proc.Environ
 	// Defaults fills in what the terminal's environment lacks, when Env is nil.
 	Defaults proc.Environ
-	Unset    []string
+	// Unset is taken out of the environment, and then Set is put in.
+	Unset []string
+	Set   proc.Environ
 }
 
 // Offer is a socket that hands over one program.
@@ -112,6 +114,7 @@ func Receive(socket string) error {
 		}
 	}
 	env = append(env.Without(program.Unset...).Without("PWD"), "PWD="+program.Dir)
+	env = append(env, program.Set...)
 	return fmt.Errorf("start %s: %w", program.Path, syscall.Exec(program.Path, program.Args, env))
 }
 

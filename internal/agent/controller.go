@@ -21,7 +21,10 @@ type Controller struct {
 	// Terminal lets reins read and type into the agent's tmux pane.
 	Terminal *tmux.Profile
 	// Launcher makes reset, restart, resume and runs possible.
-	Launcher Launcher
+	Launcher    Launcher
+	Inheritance Inheritance
+	// PlanTool is the tool, if any, whose permission request asks to carry out a plan.
+	PlanTool string
 	// CallerKey is the key in an MCP call's _meta under which the agent names the session that calls.
 	CallerKey string
 	// Quit, if set, reports whether the operator has told a session to exit since then. It is for an
@@ -103,6 +106,8 @@ type Instance struct {
 	Why string
 	// Ask is what a blocked agent asks for.
 	Ask Ask
+	// Screen is its pane, if the finder had to read that.
+	Screen tmux.Screen
 	// Address is for the agent's own Router: a socket, a port or the like.
 	Address string
 }
@@ -126,12 +131,24 @@ func (i Instance) Origin() (Origin, error) {
 // AskKind is what sort of answer a blocked agent needs.
 type AskKind string
 
-// The kinds of request. Only a permission can be approved or denied.
+// The kinds of request.
 const (
 	AskPermission AskKind = "permission"
+	AskPlan       AskKind = "plan"
 	AskQuestion   AskKind = "question"
 	AskDialog     AskKind = "dialog"
 )
+
+// Approvable reports whether approve and deny answer it.
+func (k AskKind) Approvable() bool { return k == AskPermission || k == AskPlan }
+
+// AskShown returns the kind of request on a screen that shows tmux.ViewPermission.
+func AskShown(rule tmux.Rule) AskKind {
+	if rule.Plan {
+		return AskPlan
+	}
+	return AskPermission
+}
 
 // Ask is what a blocked agent waits for.
 type Ask struct {

@@ -97,15 +97,8 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 			return event.Entry{}, err
 		}
 	}
-	if (request.Verb == event.VerbReset || request.Verb == event.VerbRestart) && !x.yes {
-		plan, err := a.Actions.Check(ctx, request)
-		if err == nil {
-			err = x.confirm(ctx, fmt.Sprintf("Session %s (%.60s) will lose its context; %s. Go on with the %s?",
-				human.ShortID(session.Key.ID), session.Title, plan.Why, request.Verb))
-		}
-		if err != nil {
-			return event.Entry{}, err
-		}
+	if err := x.confirmSuccessor(ctx, a, session, request); err != nil {
+		return event.Entry{}, err
 	}
 	if x.pin {
 		if err := pinToRunOf(ctx, a, request); err != nil {
@@ -117,6 +110,28 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 		return entry, err
 	}
 	return x.wait(ctx, a, entry.ID)
+}
+
+// confirmSuccessor asks before a context is lost, and before a successor starts without its provider's variables.
+func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.Session, request actions.Request) error {
+	if request.Verb != event.VerbReset && request.Verb != event.VerbRestart && request.Verb != event.VerbResume {
+		return nil
+	}
+	plan, err := a.Actions.Check(ctx, request)
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("Session %s (%.60s)", human.ShortID(session.Key.ID), session.Title)
+	switch {
+	case request.Verb != event.VerbResume && !x.yes:
+		return x.confirm(ctx, fmt.Sprintf("%s will lose its context; %s. Go on with the %s?", name, plan.Why, request.Verb))
+	case len(plan.Lacks) == 0:
+	case isTerminal(x.stdin) && !x.yes:
+		return x.confirm(ctx, fmt.Sprintf("%s: %s. Go on with the resume?", name, plan.Why))
+	default:
+		x.warn("%s", plan.Why)
+	}
+	return nil
 }
 
 func (x *actor) wait(ctx context.Context, a *app.App, id int64) (event.Entry, error) {

@@ -59,12 +59,13 @@ type Turn string
 
 // The places where a log can end.
 const (
-	TurnOpen    Turn = "open"    // the model or a tool has yet to answer
-	TurnWaiting Turn = "waiting" // the log itself says that a person must answer
-	TurnClosed  Turn = "closed"
-	TurnLimited Turn = "limited" // closed by a structured rate or usage limit error
-	TurnEnded   Turn = "ended"   // the agent recorded a clean exit
-	TurnCut     Turn = "cut"     // it recorded an exit in the middle of a turn, as on SIGTERM
+	TurnOpen     Turn = "open"    // the model or a tool has yet to answer
+	TurnWaiting  Turn = "waiting" // the log itself says that a person must answer
+	TurnClosed   Turn = "closed"
+	TurnProposed Turn = "proposed" // closed on a plan, which the operator is asked to approve
+	TurnLimited  Turn = "limited"  // closed by a structured rate or usage limit error
+	TurnEnded    Turn = "ended"    // the agent recorded a clean exit
+	TurnCut      Turn = "cut"      // it recorded an exit in the middle of a turn, as on SIGTERM
 )
 
 // Unfinished reports whether the last turn never came to its end.
@@ -100,6 +101,7 @@ type Facts struct {
 	ContextWindow int64     `json:"context_window,omitempty"`
 	Turn          Turn      `json:"turn,omitempty"`
 	LimitResets   time.Time `json:"limit_resets,omitzero"`
+	Settings      Settings  `json:"settings,omitzero"`
 	// Todos is the whole current list; empty but not nil clears it.
 	Todos []Todo `json:"todos,omitempty"`
 }
@@ -130,6 +132,7 @@ func (f *Facts) Merge(later Facts) {
 	if later.Todos != nil {
 		f.Todos = later.Todos
 	}
+	f.Settings.Merge(later.Settings)
 	replaceIfSet(&f.Turn, later.Turn)
 	replaceIfSet(&f.Model, later.Model)
 	replaceIfSet(&f.Address, later.Address)

@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"regexp"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -24,6 +25,8 @@ type Rule struct {
 	// Name is what `reins doctor SESSION` prints when the rule fires.
 	Name string
 	View View
+	// Plan says that what a ViewPermission asks for is to carry out a plan.
+	Plan bool
 	// Title is matched against the pane's title, Text against Screen.Text and Bright against
 	// Screen.Bright.
 	Title, Text, Bright string
@@ -32,6 +35,9 @@ type Rule struct {
 // Key is a key press, by tmux's name for it, such as "Escape" or "C-s".
 type Key struct {
 	Name string
+	// Option, in place of Name, is a pattern for the text of a dialog's option. The key is that option's
+	// digit, since the order of options changes with the tool, the mode and the version.
+	Option string
 	// If and Unless, when set, are patterns that Screen.Text must and must not match for the key to be pressed.
 	If, Unless string
 	// IfStyled is If for Screen.Styled.
@@ -83,7 +89,11 @@ func (r Rule) matches(screen Screen) bool {
 func Applicable(keys []Key, screen Screen) []string {
 	var names []string
 	for _, key := range keys {
-		if matches(key.If, screen.Text) && matches(key.IfStyled, screen.Styled) && (key.Unless == "" || !matches(key.Unless, screen.Text)) {
+		if key.Option != "" {
+			if option, _ := screen.Dialog().Find(key.Option); option.Number >= 1 && option.Number <= 9 {
+				names = append(names, strconv.Itoa(option.Number))
+			}
+		} else if matches(key.If, screen.Text) && matches(key.IfStyled, screen.Styled) && (key.Unless == "" || !matches(key.Unless, screen.Text)) {
 			names = append(names, key.Name)
 		}
 	}
@@ -93,10 +103,20 @@ func Applicable(keys []Key, screen Screen) []string {
 // patterns holds each pattern from its first use on, so that no command pays for all of them.
 var patterns sync.Map
 
-func matches(pattern, text string) bool {
-	compiled, ok := patterns.Load(pattern)
+func compiled(pattern string) *regexp.Regexp {
+	known, ok := patterns.Load(pattern)
 	if !ok {
-		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+		known, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
 	}
-	return compiled.(*regexp.Regexp).MatchString(text)
+	return known.(*regexp.Regexp)
+}
+
+func matches(pattern, text string) bool { return compiled(pattern).MatchString(text) }
+
+// Find returns what the first group of a pattern matches in Screen.Text, or "".
+func (s Screen) Find(pattern string) string {
+	if groups := compiled(pattern).FindStringSubmatch(s.Text); len(groups) > 1 {
+		return groups[1]
+	}
+	return ""
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"reins/internal/proc"
 )
 
 // ErrBusy says that a pane runs something other than a shell at its prompt.
@@ -57,6 +59,22 @@ func (p Pane) Start(ctx context.Context, dir string, args []string) error {
 		}
 	}
 	return ErrBusy
+}
+
+// Environ returns the variables that a command started in the pane is known to get. For a pane with
+// no ID, they are those of a new session on its server.
+func (p Pane) Environ(ctx context.Context) proc.Environ {
+	commands := [][]string{{"show-environment", "-g"}}
+	if !p.IsZero() {
+		if screen, err := p.Read(ctx); err == nil && !screen.Dead {
+			shell, _ := screen.Foreground()
+			env, _ := shell.Environ()
+			return env
+		}
+		commands = slices.Insert(commands, 0, []string{"show-environment", "-t", p.ID})
+	}
+	out, _ := p.Server.run(ctx, "", commands...) // a server that is gone has none
+	return strings.Split(out, "\n")
 }
 
 // atShell reports whether an interactive shell, not a script, gets the pane's keys.

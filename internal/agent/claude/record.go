@@ -43,6 +43,7 @@ func parse(line string) *record {
 	if r.time.IsZero() && r.fields.Str("timestamp") != "" {
 		r.unknown = append(r.unknown, "a timestamp that is not RFC 3339")
 	}
+	r.facts.Settings.Mode = r.fields.Keep("permissionMode")
 	switch r.kind {
 	case "assistant":
 		r.parseAssistant()
@@ -108,7 +109,7 @@ func (r *record) identify(line string) {
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(stream event.Stream) event.Decoder {
 	if stream.Side {

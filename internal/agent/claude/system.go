@@ -73,6 +73,8 @@ func (r *record) parseAttachment() {
 	case "file", "nested_memory", "edited_text_file", "compact_file_reference":
 		r.parts.Add(event.Event{Kind: event.KindSystem, Tag: event.TagContext, Body: event.Body{Text: jsontext.Flatten(value),
 			Subject: "attached " + cmp.Or(attachment.Str("filename"), attachment.Str("path"))}})
+	case "plan_mode": // the model can enter it by itself, with no prompt to say so
+		r.facts.Settings.Mode = "plan"
 	case "model":
 		if strings.HasSuffix(attachment.Get("identity").Get("modelId").Str, "[1m]") {
 			r.facts.ContextWindow = 1_000_000

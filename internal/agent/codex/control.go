@@ -22,6 +22,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	}.Controller(env, table)
 	controller.Routers = []agent.Router{server}
 	controller.CallerKey = "threadId"
+	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "codex", Syntax: syntax, Args: launchArgs, Tool: isTool, Unset: []string{threadVariable},
 		NotReplayed: headlessSwitches + `--last --all --include-non-interactive -i --image -C --cd --worktree --color -o --output-last-message
 			--output-schema --thread-source --cyber-access-program`}
@@ -103,6 +104,7 @@ func Terminal() *tmux.Profile {
 	return &tmux.Profile{
 		Rules: []tmux.Rule{
 			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^[› ] 1\. Yes, proceed \(y\)` + afterChoice},
+			{Name: "plan", View: tmux.ViewPermission, Plan: true, Text: `(?m)^[› ] \d\. Yes, implement this plan` + afterChoice},
 			{Name: "choices", View: tmux.ViewDialog, Text: `(?m)^› \d+\. ` + afterChoice},
 			{Name: "action required", View: tmux.ViewDialog, Title: `^\[.*\] Action Required`},
 			{Name: "spinner in the title", View: tmux.ViewWorking, Title: `^[⠀-⣿] `},
@@ -112,7 +114,7 @@ func Terminal() *tmux.Profile {
 		},
 		Blank:     tmux.Rule{Text: `>_ OpenAI Codex \(v[^›•]*\n─+\n›.*\n─`},
 		Interrupt: []tmux.Key{{Name: "Escape"}},
-		Approve:   []tmux.Key{{Name: "y"}},
+		Approve:   []tmux.Key{{Option: `^Yes, (?:proceed \(y\)|implement this plan)`}},
 		Deny:      []tmux.Key{{Name: "Escape"}},
 	}
 }

@@ -116,6 +116,9 @@ func (d daemon) Routes(_ context.Context, target agent.Target) []agent.Route {
 	if target.Instance.Address == "" {
 		return nil
 	}
+	if target.Instance.Ask.Kind == agent.AskPlan {
+		return []agent.Route{d.planRoute(target.Session)}
+	}
 	thread := target.Session.Key.ID
 	return []agent.Route{{
 		Channel: channelDaemon, AsUser: true,

@@ -40,6 +40,8 @@ type decoder struct {
 	// Script is the id of the code mode call that is running.
 	Script string `json:"script,omitempty"`
 	Meter  meter  `json:"meter"`
+	// Planned says that this turn has proposed a plan.
+	Planned bool `json:"planned,omitempty"`
 }
 
 const rollbackDepth = 64
@@ -72,11 +74,18 @@ func (d *decoder) follow(r *record, out *event.Changes) {
 	case "task_complete", "turn_complete", "turn_aborted":
 		if !d.Meter.Limited {
 			out.Facts.Turn = event.TurnClosed
+			if d.Planned && r.kind != "turn_aborted" {
+				out.Facts.Turn = event.TurnProposed
+			}
 		}
+	case "item_completed":
+		d.Planned = d.Planned || r.item.Str("type") == "Plan"
 	case "turn_context":
+		out.Facts.Settings = readSettings(r.payload)
 		d.Meter.Model = cmp.Or(r.payload.Keep("model"), d.Meter.Model)
 		out.Facts.Model, out.Facts.Cwd = d.Meter.Model, r.payload.Keep("cwd")
 	case "thread_settings_applied":
+		out.Facts.Settings = readSettings(decode.Split(r.payload.Get("thread_settings")))
 		out.Facts.Model = strings.Clone(r.payload.Get("thread_settings").Get("model").Str)
 	case "thread_name_updated":
 		out.Facts.Title, out.Facts.TitleRank = r.payload.Keep("thread_name"), event.TitleChosen
@@ -116,7 +125,7 @@ func (d *decoder) startTurn(r *record) {
 	if id := r.payload.Keep("turn_id"); id != "" && id != d.Turn {
 		d.Turn, d.Counts = id, nil
 	}
-	d.Open, d.Script, d.Meter.Limited = nil, "", false
+	d.Open, d.Script, d.Meter.Limited, d.Planned = nil, "", false, false
 	if r.ordinal.Exists() {
 		d.Branch = d.Rollout + ":" + r.ordinal.Raw
 	}

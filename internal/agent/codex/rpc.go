@@ -47,7 +47,8 @@ func talk(ctx context.Context, path string, patience time.Duration, exchange fun
 	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(64 << 20)
 	c := &connection{socket: socket}
-	if _, err := c.call(ctx, "initialize", params{"clientInfo": params{"name": "reins", "version": "1"}}); err != nil {
+	if _, err := c.call(ctx, "initialize", params{"clientInfo": params{"name": "reins", "version": "1"},
+		"capabilities": params{"experimentalApi": true}}); err != nil {
 		return err
 	}
 	if err := c.send(ctx, params{"method": "initialized"}); err != nil {

@@ -19,6 +19,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Names: []string{"gemini"}, Package: "@google/gemini-cli/", Syntax: syntax, Describe: describe, Terminal: Terminal(),
 		Folder: func(env agent.Env) string { return New(env).Sources[0].Roots()[0] },
 	}.Controller(env, table)
+	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "gemini", Syntax: syntax, Args: launchArgs,
 		// A prompt that comes with --resume reaches the model before the conversation is loaded, and is not logged.
 		ResumesSilently: true,
@@ -85,7 +86,7 @@ func Terminal() *tmux.Profile {
 		},
 		Blank:     tmux.Rule{Text: `Gemini CLI v\d[^✦>*]*[>*] +Type your message` + below},
 		Interrupt: []tmux.Key{{Name: "Escape"}},
-		Approve:   []tmux.Key{{Name: "1"}},
+		Approve:   []tmux.Key{{Option: `^(?:Yes, a|A)llow once$`}},
 		Deny:      []tmux.Key{{Name: "Escape"}},
 		// An Enter that follows a paste too closely is taken for part of it.
 		EnterDelay: 500 * time.Millisecond,

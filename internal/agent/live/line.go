@@ -71,6 +71,9 @@ func (s Syntax) Parse(args []string) Line {
 	return line
 }
 
+// ParseFlags takes apart flags that stand without their program.
+func (s Syntax) ParseFlags(flags []string) Line { return s.Parse(append([]string{"-"}, flags...)) }
+
 // length counts the flag at the start of args and its values.
 func (s Syntax) length(args []string) int {
 	switch name := args[0]; {

@@ -26,7 +26,7 @@ func (s *survey) instances(processes []*Process) []agent.Instance {
 	}
 	var found []agent.Instance
 	for _, one := range s.suspects {
-		base := agent.Instance{Process: one.ID, Headless: one.Role == Headless, Cwd: one.Dir, Address: one.Address}
+		base := agent.Instance{Process: one.ID, Headless: one.Role == Headless, Cwd: one.Dir, Address: one.Address, Screen: one.screen}
 		if one.Client || slices.ContainsFunc(processes, func(p *Process) bool { return p.Role == Server && p.Parent == one.PID }) {
 			base.Shared = servers
 		}
@@ -56,10 +56,21 @@ func (s *survey) pair(one *suspect, instance agent.Instance, session event.Sessi
 	}
 	instance.State, instance.Why = logState(one.Process, session)
 	state, kind, why := one.screenState()
+	if state == "" && one.Role == Interactive && session.Turn == event.TurnProposed && session.UpdatedAt.After(one.Started) {
+		instance.State, instance.Ask.Kind, instance.Why = event.StateBlocked, agent.AskPlan, "the log's last turn ends on a plan"
+	}
 	report, reported := s.reports[session.Key.ID]
 	switch {
 	case reported && !report.Fallback:
-		instance.State, instance.Ask, instance.Why, instance.Address = report.State, report.Ask, report.Why, report.Address
+		instance.Address = report.Address
+		// A plan is proposed as a turn ends, so the API sees an idle session.
+		switch {
+		case report.State == event.StateIdle && kind == agent.AskPlan && one.sure != "":
+			instance.State, instance.Ask.Kind, instance.Why = state, kind, why
+		case report.State == event.StateIdle && state == "" && instance.Ask.Kind == agent.AskPlan: // no screen tells, so the log does
+		default:
+			instance.State, instance.Ask, instance.Why = report.State, report.Ask, report.Why
+		}
 	case state == "":
 	case state == event.StateIdle && instance.State != event.StateIdle && (s.program.Unverified || time.Since(session.UpdatedAt) < screenLag):
 	case one.sure == "" && instance.State == event.StateIdle: // what the screen is busy with is some other session
@@ -108,7 +119,7 @@ func (s *suspect) screenState() (state event.State, kind agent.AskKind, why stri
 	case tmux.ViewWorking:
 		state = event.StateWorking
 	case tmux.ViewPermission:
-		state, kind = event.StateBlocked, agent.AskPermission
+		state, kind = event.StateBlocked, agent.AskShown(s.rule)
 	case tmux.ViewDialog:
 		state, kind = event.StateBlocked, agent.AskDialog
 	}

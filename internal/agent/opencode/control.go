@@ -18,6 +18,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Folder: func(env agent.Env) string { return source{env}.Roots()[0] },
 	}.Controller(env, table)
 	controller.Routers = []agent.Router{router{}}
+	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "opencode", Syntax: syntax, Args: launchArgs, ResumesSilently: true,
 		Unset: []string{"OPENCODE", "OPENCODE_PID"},
 		NotReplayed: `-c --continue -s --session --fork --prompt --command --format -f --file --title --attach -p --password -u --username

@@ -83,6 +83,7 @@ func (e *entry) addUnknown(field, name string, value gjson.Result) {
 func (e *entry) readSession(info gjson.Result) {
 	e.object = info
 	e.facts.Cwd, e.facts.Model = e.text("directory"), e.text("model.id")
+	e.facts.Settings.Mode = e.text("agent")
 	e.facts.Began = jsontext.UnixTime(info.Get("time.created"))
 	if parent := e.text("parentID"); parent != "" {
 		e.facts.Parent, e.facts.Relation = parent, event.RelationSubagent

@@ -20,6 +20,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Names: []string{"pi"}, Package: "pi-coding-agent/dist/", Syntax: syntax, Describe: describe, Terminal: Terminal(), Redraws: true,
 		Folder: func(env agent.Env) string { roots := source{env}.Roots(); return roots[len(roots)-1] },
 	}.Controller(env, table)
+	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "pi", Syntax: syntax, Args: launchArgs, Tool: isTool,
 		NotReplayed: `--print -p --continue -c --resume -r --session --session-id --fork --mode --name -n`,
 		Unset:       []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"}}

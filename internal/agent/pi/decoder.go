@@ -44,6 +44,8 @@ type Decoder struct {
 	Path []step `json:"path,omitempty"`
 	// Calls maps the call ids of the last assistant message to their keys.
 	Calls map[string]string `json:"calls,omitempty"`
+	// Tools are those that the model is offered.
+	Tools []string `json:"tools,omitempty"`
 }
 
 // step is an entry's id and the key of its first event, if it has one.
@@ -57,6 +59,7 @@ func (d *Decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
 	at := jsontext.Time(e.timestamp)
 	d.Model = cmp.Or(e.facts.Model, d.Model)
+	e.facts.Settings = d.readSettings(&e)
 	out.Facts.Merge(e.facts)
 	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
 	switch e.kind {

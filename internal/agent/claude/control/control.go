@@ -18,7 +18,7 @@ func New(env agent.Env) agent.Controller {
 		dir = absolute
 	}
 	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}, hooks{dir}, daemon{dir}}, Terminal: Terminal(),
-		Launcher: launcher{}, Quit: registry{dir}.quit, Hooks: hooks{dir}}
+		Launcher: launcher{}, Inheritance: inheritance(), PlanTool: "ExitPlanMode", Quit: registry{dir}.quit, Hooks: hooks{dir}}
 }
 
 // settingsFiles lists the files that hold a session's settings. Each overrides those before it.
@@ -36,6 +36,8 @@ const (
 	boxBottom    = `\n─.*(?:\n.*){0,12}\z`
 	subagentList = `(?m)^ +● main\n +◯ `
 	ownTurn      = `esc to interrupt.*(?:\n.*){0,12}\z`
+	// The first option of a plan switches to auto or bypass mode. This one asks before each edit.
+	planOption = `(?m)^ +(?:❯ )?\d\. Yes,\s+(?:manually\s+approve\s+edits|and\s+switch\s+to\s+default)`
 	// A list of choices with the cursor on one. It may be a prompt from earlier, so the box must not follow.
 	choices = `(?m)^(?: +❯ |❯ \d+\. ).*(?:\n(?:[^─\n].*)?)*\z`
 )
@@ -46,6 +48,7 @@ func Terminal() *tmux.Profile {
 		Rules: []tmux.Rule{
 			// The question may wrap in a narrow pane.
 			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^ Do you want(?:.*\n){1,6} (?:❯| ) 1\. Yes$(?:\n(?:[^─\n].*)?)*\z`},
+			{Name: "plan", View: tmux.ViewPermission, Plan: true, Text: planOption + `.*(?:\n(?:[^─\n].*)?)*\z`},
 			{Name: "choices", View: tmux.ViewDialog, Text: choices},
 			{Name: "dialog footer", View: tmux.ViewDialog, Text: `(?:Esc to cancel|Enter to (?:select|confirm)).*\z`},
 			{Name: "interrupt hint", View: tmux.ViewWorking, Text: `esc to interrupt.*\z`},
@@ -58,7 +61,7 @@ func Terminal() *tmux.Profile {
 		// they are all that is at work.
 		Interrupt: append([]tmux.Key{{Name: "Escape", If: `-- INSERT --.*\z`}, {Name: "Escape"}},
 			slices.Repeat([]tmux.Key{{Name: "C-x", If: subagentList, Unless: ownTurn}, {Name: "C-k", If: subagentList, Unless: ownTurn}}, 2)...),
-		Approve: []tmux.Key{{Name: "1"}},
+		Approve: []tmux.Key{{Option: `^Yes(?:$|, manually approve edits|, and switch to default)`}},
 		Deny:    []tmux.Key{{Name: "Escape"}},
 		// There is room for one stash only.
 		Stash:       []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},

@@ -46,7 +46,7 @@ func (h hooks) Routes(_ context.Context, target agent.Target) []agent.Route {
 		route.Closed = "wait until it reports its status, by which the hook knows a turn"
 	case i.State != event.StateBlocked:
 		route.Interrupt = func(context.Context) error { return h.interrupt(i) }
-	case i.Ask.Kind == agent.AskPermission && (!i.Headless || i.Job != ""):
+	case i.Ask.Kind.Approvable() && (!i.Headless || i.Job != ""):
 		route.Answer = func(_ context.Context, approve bool) error { return h.answer(i, approve) }
 		route.Interrupt = func(context.Context) error { return h.answer(i, false) }
 	}
@@ -141,7 +141,11 @@ func (h hooks) answer(i agent.Instance, approve bool) error {
 		time.Sleep(50 * time.Millisecond)
 	}
 	decision := `{"behavior":"deny","interrupt":true,"message":"Denied by the operator"}`
-	if approve {
+	switch {
+	case approve && i.Ask.Kind == agent.AskPlan:
+		// A plan ignores a bare "allow". Without a mode, the agent would go back to the one from before it planned.
+		decision = `{"behavior":"allow","updatedInput":{},"updatedPermissions":[{"type":"setMode","mode":"default","destination":"session"}]}`
+	case approve:
 		decision = `{"behavior":"allow"}`
 	}
 	return replaceFile(h.file(i.Process.PID, hook, "answer"),
