@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -17,12 +16,6 @@ import (
 func IsCorrupt(err error) bool {
 	code := resultCode(err)
 	return errors.Is(err, ErrCorrupt) || code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB
-}
-
-// IsFull reports whether err means that there was no room to write. What was committed stands.
-func IsFull(err error) bool {
-	code := resultCode(err)
-	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR || errors.Is(err, syscall.ENOSPC)
 }
 
 // Check reads the whole archive: SQLite's structures, and the checksum of every chunk.
@@ -88,3 +81,6 @@ func createWhole(path string, fill func(draft string) error) error {
 	}
 	return os.Rename(draft, path)
 }
+
+// IsFull is CannotWrite.
+func IsFull(err error) bool { return CannotWrite(err) }

@@ -7,11 +7,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 
-	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
 
 	"reins/internal/event"
@@ -55,6 +56,11 @@ type database struct {
 	bodies  *bodyCache
 	// excluded are the folders whose sessions are withheld.
 	excluded []string
+	// file is what path named when it was opened.
+	file fs.FileInfo
+	// readOnly is why the archive was opened only for reading, and scratch the folder of a copy that is read in its place.
+	readOnly error
+	scratch  string
 }
 
 // Open opens the archive at path, making or migrating it as needed.
@@ -71,13 +77,28 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := openDatabase(path)
+	s, err := openFile(ctx, path, formats, url.Values{"mode": {"rw"}})
+	if info, missing := os.Stat(path); CannotWrite(err) && missing == nil && info.Size() > 0 {
+		return openReadOnly(ctx, path, formats, err)
+	}
+	return s, err
+}
+
+func openFile(ctx context.Context, path string, formats Formats, settings url.Values) (*Store, error) {
+	file, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
-	s := newStore(&database{path: path, formats: formats, db: db, bell: newBell(path + ".changed"),
+	db, err := openWith(path, settings)
+	if err != nil {
+		return nil, err
+	}
+	s := newStore(&database{path: path, file: file, formats: formats, db: db, bell: newBell(path + ".changed"),
 		chunks: &chunkCache{}, bodies: &bodyCache{}})
-	s.writer = newWriter(db, path, flock.New(s.lockFile("write"), flock.SetPermissions(0o600)), &writerList{path: s.lockFile("writers")})
+	s.writer = newWriter(s.database)
+	if settings.Get("mode") == "ro" {
+		s.readOnly = syscall.EROFS
+	}
 	if err := s.migrate(ctx, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -85,7 +106,11 @@ func open(ctx context.Context, path string, formats Formats) (*Store, error) {
 }
 
 func openDatabase(path string, pragmas ...string) (*sql.DB, error) {
-	settings := url.Values{"_pragma": append(pragmas, "busy_timeout(30000)", "temp_store(memory)")}
+	return openWith(path, url.Values{"_pragma": pragmas})
+}
+
+func openWith(path string, settings url.Values) (*sql.DB, error) {
+	settings["_pragma"] = append(settings["_pragma"], "busy_timeout(30000)", "temp_store(memory)")
 	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String())
 }
 
@@ -114,7 +139,7 @@ func createPrivately(path string) (string, error) {
 
 // Close closes the archive.
 func (s *Store) Close() error {
-	return errors.Join(s.writer.close(), s.db.Close())
+	return errors.Join(s.writer.close(), s.db.Close(), os.RemoveAll(s.scratch))
 }
 
 // Path returns the archive's file.

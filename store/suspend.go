@@ -19,6 +19,9 @@ import (
 // wakeAfter is how long a write waits before it looks for a stopped writer.
 const wakeAfter = time.Second
 
+// pidLimit is above every pid.
+const pidLimit = 1 << 22
+
 // Lease returns the named role among the users of this archive. A write fails with lease.ErrLost if
 // its context carries a lease that has been lost.
 func (s *database) Lease(name string) lease.Lease {
@@ -66,7 +69,6 @@ func (l *writerList) close() {
 
 // wakeStopped continues each stopped writer, and asks it to suspend itself again.
 func (l *writerList) wakeStopped() {
-	const pidLimit = 1 << 22
 	for _, pid := range l.between(0, pidLimit) {
 		if info, err := proc.Find(pid); err == nil && info.Stopped {
 			slog.Debug("waking a stopped process, so that it ends its write", "pid", pid)

@@ -4,23 +4,16 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 
 	"reins/internal/lease"
 )
 
 const pageSize = 8192
-
-// writePatience is far above any transaction of ours: only a frozen process waits it out.
-const writePatience = 2 * time.Minute
-
-var errWriterStuck = fmt.Errorf("another process has been writing to the archive for %s: is a reins suspended?", writePatience)
 
 // durability is what a commit survives.
 type durability string
@@ -32,7 +25,8 @@ const (
 
 // writer is the process's one writing connection.
 type writer struct {
-	db *sql.DB
+	db   *sql.DB
+	path string
 	// turn is a mutex that serves its waiters in order and lets them give up.
 	turn chan struct{}
 	// turnstile is held while waiting for SQLite's lock. SQLite's waiters only poll, so without it
@@ -44,11 +38,16 @@ type writer struct {
 	conn        *sql.Conn
 	statements  map[string]*sql.Stmt
 	durability  durability
+	// gaveUpAt is when a write last failed with ErrBusy.
+	gaveUpAt time.Time
+	// refuse says why the archive must not be written, if it must not.
+	refuse func() error
 }
 
-func newWriter(db *sql.DB, path string, turnstile *flock.Flock, writers *writerList) *writer {
-	return &writer{db: db, turn: make(chan struct{}, 1), turnstile: turnstile, writers: writers, statements: map[string]*sql.Stmt{},
-		checkpoints: &checkpointer{db: db, log: path + "-wal"}}
+func newWriter(d *database) *writer {
+	return &writer{db: d.db, path: d.path, refuse: d.Unwritable, turn: make(chan struct{}, 1), statements: map[string]*sql.Stmt{},
+		turnstile: flock.New(d.lockFile("write"), flock.SetPermissions(0o600)), writers: &writerList{path: d.lockFile("writers")},
+		checkpoints: &checkpointer{db: d.db, log: d.path + "-wal"}}
 }
 
 // write runs change in one transaction that is on disk when it returns, then signals Changes.
@@ -102,6 +101,9 @@ func (w *writer) transact(ctx context.Context, level durability, change func(*tx
 
 // exclusively lends out the connection, outside any transaction.
 func (w *writer) exclusively(ctx context.Context, use func(*tx) error) error {
+	if err := w.refuse(); err != nil {
+		return err
+	}
 	select {
 	case w.turn <- struct{}{}:
 		defer func() { <-w.turn }()
@@ -131,29 +133,6 @@ func (w *writer) connect(ctx context.Context, t *tx) (err error) {
 		w.conn = nil
 	}
 	return err
-}
-
-// whenFree runs a statement that needs the write lock, as soon as it is this process's turn.
-func (w *writer) whenFree(ctx context.Context, t *tx, statement string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, writePatience, errWriterStuck)
-	defer cancel()
-	defer func() { _ = w.turnstile.Unlock() }()
-	for woken := time.Now(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		first, err := w.turnstile.TryLock()
-		if err != nil {
-			return err
-		}
-		if first {
-			if err := t.script(statement); resultCode(err) != sqlite3.SQLITE_BUSY {
-				return err
-			}
-		}
-		if time.Since(woken) > wakeAfter {
-			w.writers.wakeStopped()
-			woken = time.Now()
-		}
-	}
-	return context.Cause(ctx)
 }
 
 func (w *writer) close() error {

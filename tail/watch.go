@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,15 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 			w.update(func(s *Status) { s.Watching = false })
 		}
 	}
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	checking.Go(func() {
+		for pause(ctx, time.Second, nil) {
+			if t.store.Unwritable() != nil {
+				w.update(func(*Status) {})
+			}
+		}
+	})
 	role := t.store.Lease(t.electionName())
 	// One that stands by sweeps too, which is how it learns that the archive has caught up.
 	delay := time.Second
@@ -152,6 +162,7 @@ func (w *watcher) update(change func(*Status)) {
 	defer w.mu.Unlock()
 	before := w.status
 	change(&w.status)
+	w.status.Err = cmp.Or(w.store.Unwritable(), w.status.Err)
 	w.status.Failures = nil
 	for _, path := range slices.Sorted(maps.Keys(w.failing)) {
 		w.status.Failures = append(w.status.Failures, w.failing[path].Failure)

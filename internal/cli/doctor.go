@@ -72,7 +72,8 @@ func (c *cli) doctorCommand() *cobra.Command {
 				return err
 			}
 			if !c.cached {
-				if report, err = c.catchUp(ctx, a); err != nil {
+				report, _, err = c.tryCatchUp(ctx, a)
+				if err != nil {
 					return err
 				}
 			}

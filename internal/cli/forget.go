@@ -64,6 +64,9 @@ func (f *forgetter) forget(ctx context.Context, a *app.App, names []string) erro
 	if a.ReadOnly {
 		return errReadOnly
 	}
+	if err := a.Store.Unwritable(); err != nil {
+		return err
+	}
 	keys, err := f.choose(ctx, a, names)
 	if err != nil {
 		return err

@@ -63,6 +63,20 @@ func (c *cli) catchUp(ctx context.Context, a *app.App) (tail.Report, error) {
 	return a.Tailer.CatchUp(ctx, func(p tail.Progress) { line.show("indexing "+human.Bytes(p.Total), p.Done, p.Total) })
 }
 
+// tryCatchUp only warns if the archive cannot be written, since what it holds can still be read.
+func (c *cli) tryCatchUp(ctx context.Context, a *app.App) (_ tail.Report, upToDate bool, _ error) {
+	var report tail.Report
+	err := a.Store.Unwritable()
+	if err == nil {
+		report, err = c.catchUp(ctx, a)
+	}
+	if store.CannotWrite(err) {
+		c.warn("could not catch up with the logs, so this may be out of date: %s", err)
+		return report, false, nil
+	}
+	return report, err == nil, err
+}
+
 func (c *cli) printIndexed(report tail.Report, named []string) error {
 	var outcome error
 	for _, failure := range report.Failures {

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
+	"reins/store"
 	"reins/tail"
 )
 
@@ -17,15 +19,26 @@ func (c *cli) watchCommand() *cobra.Command {
 		Short:   "Keep the archive up to date, without a screen",
 		Long:    "Follows the logs, enforces guards and delivers queued actions until it is stopped, and says on stderr when anything goes wrong or comes right.",
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, paths []string) error {
+			if err := a.Store.Unwritable(); err != nil {
+				return err
+			}
 			if _, err := a.Tailer.Remember(ctx, paths...); err != nil {
 				return err
 			}
 			var last tail.Status
+			var deleted error
+			ctx, stop := context.WithCancel(ctx)
+			defer stop()
 			a.Run(ctx, func(status tail.Status) {
+				if errors.Is(status.Err, store.ErrDeleted) { // a service manager then starts one with a new archive
+					deleted = status.Err
+					stop()
+					return
+				}
 				c.reportWatching(last, status)
 				last = status
 			}, func(err error) { c.warn("%s", err) })
-			return nil
+			return deleted
 		}),
 	}
 }
