@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build run test race lint e2e e2e-openclaw bench soak install dist check-install screenshots clean
+.PHONY: build run test race lint e2e e2e-openclaw bench soak install dist check-install screenshots prices clean
 
 build:
 	$(GO) build -o bin/reins .
@@ -60,6 +60,12 @@ check-install:
 # ARGS='-only timeline-80x24 -out /tmp/shots' takes a few; -keys 'Up Enter' takes one of your own.
 screenshots: build
 	cd screenshots/shoot && $(GO) run . $(ARGS)
+
+# Refreshes the built-in prices from the newest model table of pi-ai. Needs npm.
+prices:
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+	tar -xzf "$$folder/$$(npm pack --silent --pack-destination "$$folder" @earendil-works/pi-ai@latest)" -C "$$folder" && \
+	$(GO) run ./internal/price/refresh "$$folder/package" internal/price/listed.csv
 
 clean:
 	rm -rf bin dist

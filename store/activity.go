@@ -32,8 +32,8 @@ func (s Events) Quarters(ctx context.Context, key event.SessionKey) ([]Quarter, 
 	}, `SELECT quarter, min(seq), count(seq), sum(kind = ?4 AND flags & 2), sum(kind = ?5), sum(kind = ?6), max(tokens) FROM (
 			SELECT time / ?3 AS quarter, seq, kind, flags, 0 AS tokens FROM events INDEXED BY events_by_seq
 			WHERE session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2) AND flags & 1 = 0
-			UNION ALL SELECT time / ?3, NULL, -1, 0, (input + output + cache_read + cache_write) / max(calls, 1) FROM model_calls
-			WHERE session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2) AND flags & 1 = 0)
+			UNION ALL SELECT time / ?3, NULL, -1, 0, iif(prompt, prompt + output, (input + output + cache_read + cache_write) / max(calls, 1))
+			FROM model_calls WHERE session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2) AND flags & (1 | 16) = 0)
 		GROUP BY quarter HAVING count(seq) > 0 ORDER BY quarter`,
 		key.ID, key.Agent, length.Milliseconds(), kindCode(event.KindToolResult), kindCode(event.KindCompaction), kindCode(event.KindLimit))
 }

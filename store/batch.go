@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +29,7 @@ type Batch struct {
 	chunks        []chunk
 	steps         []step
 	calls         []*callRow
+	totals        []totalRow
 	facts         event.Facts
 	problems      []Problem
 }
@@ -90,6 +90,10 @@ func (b *batchBuilder) Record(r record.Record) {
 	}
 	for _, call := range changes.Calls {
 		b.addCall(r, call)
+	}
+	if changes.Total != nil {
+		millis, _ := b.timeOf(r, time.Time{})
+		b.totals = append(b.totals, newTotalRow(*changes.Total, millis))
 	}
 	b.facts.Merge(changes.Facts)
 }
@@ -173,11 +177,7 @@ func (b *batchBuilder) addCall(r record.Record, call event.ModelCall) {
 		call.Key = r.Text
 	}
 	millis, _ := b.timeOf(r, call.Time)
-	b.calls = append(b.calls, &callRow{
-		key: keyOf(b.before.Session, call.Identity), flags: flags(0).with(flagMarked, call.Copied), time: millis,
-		model: strings.Clone(call.Model),
-		spend: event.Spend{Calls: max(call.Count, 1), Tokens: call.Tokens, LoggedNanoUSD: int64(math.Round(call.LoggedUSD * 1e9))},
-	})
+	b.calls = append(b.calls, newCallRow(b.before.Session, call, millis))
 }
 
 func attachmentName(agent event.Agent, name string) string {

@@ -70,14 +70,9 @@ func (s *database) derive(ctx context.Context, level durability, change func(*de
 }
 
 func (d *derivation) finish() error {
-	if err := d.settleOwners(); err != nil {
-		return err
-	}
-	for _, id := range slices.Sorted(maps.Keys(d.sessions)) {
-		if session := d.sessions[id]; session.changed {
-			if err := session.save(d.tx); err != nil {
-				return err
-			}
+	for _, step := range []func() error{d.settleOwners, d.saveSessions, d.settleTotals, d.saveSessions} {
+		if err := step(); err != nil {
+			return err
 		}
 	}
 	if d.idDrift > 0 {
@@ -94,6 +89,17 @@ func (d *derivation) finish() error {
 		next := d.documents[id]
 		if err := d.exec(`INSERT INTO words (rowid, text) VALUES (?, ?)`, id, next.words+next.filters); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (d *derivation) saveSessions() error {
+	for _, id := range slices.Sorted(maps.Keys(d.sessions)) {
+		if session := d.sessions[id]; session.changed {
+			if err := session.save(d.tx); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -174,6 +180,9 @@ func (d *derivation) commit(batch *Batch) error {
 		return err
 	}
 	if err := d.applyCalls(session, batch.calls); err != nil {
+		return err
+	}
+	if err := d.applyTotals(session, batch.totals); err != nil {
 		return err
 	}
 	return d.recordProblems(stream, batch.problems)

@@ -1,6 +1,10 @@
 package store
 
-import "cmp"
+import (
+	"cmp"
+
+	"reins/internal/event"
+)
 
 // applyCalls counts each model call once in its session, at the largest that was seen.
 func (d *derivation) applyCalls(session *sessionRow, sightings []*callRow) error {
@@ -49,6 +53,11 @@ func (d *derivation) callsWithKeys(keys []int64) ([]*callRow, error) {
 
 func (c *callRow) absorb(later *callRow) {
 	c.spend = c.spend.Max(later.spend)
-	c.model = cmp.Or(later.model, c.model)
+	c.model = event.BilledModel{Name: cmp.Or(later.model.Name, c.model.Name), Tier: cmp.Or(later.model.Tier, c.model.Tier),
+		USOnly: later.model.USOnly || c.model.USOnly}
+	c.prompt = max(c.prompt, later.prompt)
+	if c.spend.Calls > 1 {
+		c.prompt = 0
+	}
 	c.flags = c.flags.with(flagMarked, c.flags.has(flagMarked) && later.flags.has(flagMarked))
 }

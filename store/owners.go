@@ -161,6 +161,7 @@ func (d *derivation) settleCalls(keys []int64) error {
 		session := d.sessions[call.session]
 		settled := *call
 		settled.spend, settled.flags = largest[call.key], call.flags.with(flagCopy, owner[call.key].session != session)
+		settled.spend.LoggedNanoUSD = call.spend.LoggedNanoUSD // it can come from this session's own totals
 		if settled != *call {
 			session.charge(call, -1)
 			session.charge(&settled, +1)

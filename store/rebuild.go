@@ -29,7 +29,7 @@ func (s Ingest) Rebuild(ctx context.Context) error {
 			}
 		}
 		return t.script(`INSERT INTO words (words) VALUES ('delete-all'); DELETE FROM events; DELETE FROM model_calls;
-			DELETE FROM spending; DELETE FROM overlaps; DELETE FROM repeats; DELETE FROM problems;
+			DELETE FROM spending; DELETE FROM running_totals; DELETE FROM overlaps; DELETE FROM repeats; DELETE FROM problems;
 			UPDATE streams SET decoded = 0, progress = '{}'`)
 	})
 	if err != nil {
@@ -96,6 +96,7 @@ func (d *derivation) clear(session *sessionRow) error {
 		`DELETE FROM events WHERE session = ?`,
 		`DELETE FROM model_calls WHERE session = ?`,
 		`DELETE FROM spending WHERE session = ?`,
+		`DELETE FROM running_totals WHERE session = ?`,
 		`DELETE FROM overlaps WHERE first = ?1 OR second = ?1`,
 		`DELETE FROM repeats WHERE stream IN (SELECT id FROM streams WHERE session = ?)`,
 		`DELETE FROM problems WHERE stream IN (SELECT id FROM streams WHERE session = ?)`,

@@ -26,7 +26,7 @@ type Salvage struct {
 
 // derivedTables are remade, not salvaged. Without its stamps, every log is compared again.
 func derivedTables() []string {
-	return []string{"events", "model_calls", "spending", "overlaps", "repeats", "problems", "files", "counters"}
+	return []string{"events", "model_calls", "spending", "running_totals", "overlaps", "repeats", "problems", "files", "counters"}
 }
 
 // Repair salvages the chunks and the journal of a damaged archive into a new file, and derives the

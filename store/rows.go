@@ -21,7 +21,7 @@ const (
 	flagError                       // and this one as `flags & 2`
 	flagMarked                      // its record says that it is a copy
 	flagRetracted                   // the agent removed it from the model's view
-	flagSidechain
+	flagSidechain                   // not of the session's own context; SQL tests it as `flags & 16`
 	flagApproxTime
 )
 
@@ -166,32 +166,4 @@ func (e *eventRow) filterWords() string {
 		words += " " + errorWord
 	}
 	return words
-}
-
-// callRow is one row of the model_calls table.
-type callRow struct {
-	session, key int64
-	flags        flags
-	time         int64
-	model        string
-	spend        event.Spend
-}
-
-const callColumns = `session, key, flags, time, model, calls, input, output, cache_read, cache_write, cache_write_hour, logged_nano_usd`
-
-func scanCallRow(row scanner) (*callRow, error) {
-	var c callRow
-	var flagBits int64
-	tokens := &c.spend.Tokens
-	err := row.Scan(&c.session, &c.key, &flagBits, &c.time, &c.model, &c.spend.Calls, &tokens.Input, &tokens.Output,
-		&tokens.CacheRead, &tokens.CacheWrite, &tokens.CacheWriteHour, &c.spend.LoggedNanoUSD)
-	c.flags = flags(flagBits)
-	return &c, err
-}
-
-func (c *callRow) put(t *tx) error {
-	tokens := c.spend.Tokens
-	return t.exec(`INSERT OR REPLACE INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		c.session, c.key, int64(c.flags), c.time, c.model, int64(c.spend.Calls), tokens.Input, tokens.Output,
-		tokens.CacheRead, tokens.CacheWrite, tokens.CacheWriteHour, c.spend.LoggedNanoUSD)
 }

@@ -30,6 +30,8 @@ type summary struct {
 	LastID idGrant `json:"last_id,omitzero"`
 	// LastSortKey belongs to the last stream, in their order, that has added an event.
 	LastSortKey string `json:"last_sort_key,omitempty"`
+	// TotalsUntil is the time until which the session's running totals cover calls, if it has any.
+	TotalsUntil int64 `json:"totals_until,omitempty"`
 }
 
 // idGrant is the id that an event's time asked for, and the one that it got.
@@ -47,6 +49,8 @@ type sessionRow struct {
 	changed bool
 	// spent is what the transaction adds to the session's spending, by the start of each quarter.
 	spent map[int64]event.Usage
+	// chargedFrom is the time of the earliest call that the transaction has changed, if any.
+	chargedFrom int64
 	summary
 }
 
@@ -69,6 +73,7 @@ func (s *sessionRow) save(t *tx) error {
 	if err := s.saveSpending(t); err != nil {
 		return err
 	}
+	s.changed = false
 	revision, err := nextRevision(t)
 	if err != nil {
 		return err
@@ -126,18 +131,18 @@ func (s *sessionRow) count(e *eventRow, sign int) {
 
 // charge adds a model call to the totals, or with a sign of -1 takes it out.
 func (s *sessionRow) charge(c *callRow, sign int) {
-	s.changed = true
+	s.changed, s.chargedFrom = true, min(c.time, cmp.Or(s.chargedFrom, c.time))
 	if c.flags.has(flagCopy) {
 		return
 	}
-	spend := c.spend
+	model, spend := c.billed(), c.spend
 	if sign < 0 {
 		spend = event.Spend{}.Minus(spend)
 	}
-	s.addSpending(c, spend)
-	s.Usage.AddModel(c.model, spend)
-	if s.Usage[c.model] == (event.Spend{}) {
-		delete(s.Usage, c.model)
+	s.addSpending(c.time, model, spend)
+	s.Usage.AddModel(model, spend)
+	if s.Usage[model] == (event.Spend{}) {
+		delete(s.Usage, model)
 	}
 }
 

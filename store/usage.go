@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -21,18 +22,17 @@ type UsageSlice struct {
 	Session event.SessionKey
 	Cwd     string
 	Start   time.Time
-	Model   string
+	Model   event.BilledModel
 	Spend   event.Spend
 }
 
 const (
 	ownedCall      = `c.flags & 1 = 0`
-	sumsOfSpending = `SELECT s.agent, s.name, s.cwd, c.time, c.model, c.calls, c.input, c.output,
-			c.cache_read, c.cache_write, c.cache_write_hour, c.logged_nano_usd
+	sumsOfSpending = `SELECT s.agent, s.name, s.cwd, c.time, c.model, ` + spendColumns + `
 		FROM sessions s CROSS JOIN spending c ON c.session = s.id`
 	// sumsOfCalls is slower, and is for a range that starts or ends within a quarter.
 	sumsOfCalls = `SELECT s.agent, s.name, s.cwd, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
-			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.logged_nano_usd)
+			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.web_searches), sum(c.logged_nano_usd)
 		FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`
 )
 
@@ -46,9 +46,7 @@ func (s Spending) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, 
 	return collect(ctx, s.db, func(row scanner) (UsageSlice, error) {
 		var u UsageSlice
 		var start int64
-		tokens := &u.Spend.Tokens
-		err := row.Scan(&u.Session.Agent, &u.Session.ID, &u.Cwd, &start, &u.Model, &u.Spend.Calls, &tokens.Input, &tokens.Output,
-			&tokens.CacheRead, &tokens.CacheWrite, &tokens.CacheWriteHour, &u.Spend.LoggedNanoUSD)
+		err := row.Scan(spendFields(&u.Spend, &u.Session.Agent, &u.Session.ID, &u.Cwd, &start, modelColumn{&u.Model})...)
 		u.Start = time.UnixMilli(start).UTC()
 		return u, err
 	}, source+where.String()+grouping, where.args...)
@@ -67,8 +65,10 @@ func (f UsageFilter) conditions() conditions {
 // ModelCall is one model call of a session.
 type ModelCall struct {
 	Time  time.Time
-	Model string
+	Model event.BilledModel
 	Spend event.Spend
+	// Context is the size of the session's context at the call. It is zero for a call beside it, such as an advisor's.
+	Context int64
 }
 
 // ModelCalls returns the calls that the filter passes, oldest first.
@@ -77,7 +77,11 @@ func (s Spending) ModelCalls(ctx context.Context, filter UsageFilter) ([]ModelCa
 	where.addIf(true, ownedCall)
 	return collect(ctx, s.db, func(row scanner) (ModelCall, error) {
 		call, err := scanCallRow(row)
-		return ModelCall{Time: fromMillis(call.time), Model: call.model, Spend: call.spend}, err
+		found := ModelCall{Time: fromMillis(call.time), Model: call.model, Spend: call.spend}
+		if !call.flags.has(flagSidechain) {
+			found.Context = cmp.Or(call.prompt, call.spend.Tokens.Prompt())
+		}
+		return found, err
 	}, `SELECT `+callColumns+` FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`+where.String()+` ORDER BY c.time, c.key`,
 		where.args...)
 }

@@ -2,13 +2,20 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/price"
 )
 
 // judgeBudgets also reports whether a budget holds the agent.
 func (r Rules) judgeBudgets(s Situation) (verdicts []Verdict, halted bool) {
+	for _, model := range r.estimated(s.Spent) {
+		if s.working() || s.fresh(s.Active) {
+			verdicts = append(verdicts, s.once(time.Time{}, notice(KeyBudget, "budget estimates "+model, price.EstimateNotice(model)))...)
+		}
+	}
 	for _, meter := range r.Meters(s.Spent) {
 		// The label holds the limit, so that a raised budget starts afresh.
 		label := fmt.Sprintf("%s %.10g", meter.Key, meter.Limit)
@@ -25,6 +32,19 @@ func (r Rules) judgeBudgets(s Situation) (verdicts []Verdict, halted bool) {
 		halted = halted || meter.Over() && r.OnLimit.halts()
 	}
 	return verdicts, halted
+}
+
+// estimated returns the models that a dollar budget has no price for.
+func (r Rules) estimated(spent Spent) []string {
+	var models []string
+	if r.Dollars > 0 {
+		models = append(models, spent.Cost.Unpriced...)
+	}
+	if r.DailyDollars > 0 {
+		models = append(models, spent.Today.Unpriced...)
+	}
+	slices.Sort(models)
+	return slices.Compact(models)
 }
 
 func (r Rules) atLimit(s Situation, v Verdict) []Verdict {

@@ -10,6 +10,7 @@ import (
 	"reins/actions"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/internal/price"
 	"reins/store"
 )
 
@@ -110,6 +111,13 @@ func (s *Service) cautions(f family, rules Rules, state event.State) []string {
 	if session.Model == "" && (rules.Dollars > 0 || rules.RotateAt > 0) {
 		cautions = append(cautions, "the log names no model yet, so its price and window are checked when it does")
 	}
+	cost := s.prices.Cost(f.usage())
+	if session.Model != "" && !s.prices.Priced(session.Model) && f.usage().Total().Calls == 0 {
+		cost.Unpriced = append(cost.Unpriced, session.Model)
+	}
+	for _, model := range rules.estimated(Spent{Cost: cost, Today: cost}) {
+		cautions = append(cautions, price.EstimateNotice(model))
+	}
 	if window := s.prices.Window(session.Facts); rules.RotateAt > 0 && state == event.StateIdle && session.ContextTokens > 0 &&
 		float64(session.ContextTokens) >= rules.RotateAt*float64(window.Tokens) {
 		cautions = append(cautions, "the context is "+window.Percent(session.ContextTokens)+" full already, so it rotates at the agent's next step")
@@ -176,14 +184,6 @@ func (s *Service) blindSpots(ctx context.Context, f family, rules Rules) ([]flaw
 		flaws = append(flaws, flaw{keys, actions.Impossible{Why: why, Remedy: remedy}})
 	}
 	session, usage := f.session(), f.usage()
-	unpriced := s.prices.Cost(usage).Unpriced
-	if _, used := usage[session.Model]; !used && session.Model != "" && !s.prices.Priced(session.Model) {
-		unpriced = append(unpriced, session.Model)
-	}
-	if len(unpriced) > 0 && rules.Dollars+rules.DailyDollars > 0 {
-		add(fmt.Sprintf("a dollar budget cannot count %q, which has no known price", unpriced[0]),
-			fmt.Sprintf("give its input and output prices under [models.%q] in the config, or use --token-budget", unpriced[0]), KeyBudget, KeyDailyBudget)
-	}
 	if window := s.prices.Window(session.Facts); rules.RotateAt > 0 && window.Guessed {
 		add(fmt.Sprintf("rotation needs the context window of %q, which reins could only guess", session.Model),
 			fmt.Sprintf("set context_window under [models.%q] in the config", session.Model), KeyRotateAt)

@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"reins/actions"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/price"
 )
 
 func TestABudgetCountsSubagentsAndSuccessorsAndOutlivesItsEnforcer(t *testing.T) {
@@ -109,7 +111,6 @@ func TestArmingRefusesARuleThatCouldNotWork(t *testing.T) {
 			t.Errorf("%v: got %v, want a refusal with %q", changes, err, remedy)
 		}
 	}
-	refused(Settings{KeyBudget: "5"}, `[models."home-made"]`)
 	refused(Settings{KeyRotateAt: "80%"}, "context_window")
 	l.unreachable = true
 	refused(Settings{KeyTokenBudget: "5M"}, "--on-limit notify")
@@ -120,6 +121,22 @@ func TestArmingRefusesARuleThatCouldNotWork(t *testing.T) {
 	g, err := l.Get(t.Context(), s.key)
 	l.must(err)
 	equal(t, len(g.Own), 2)
+}
+
+func TestABudgetOnAModelWithoutAPriceHoldsWithAnEstimate(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Now())
+	s.spend("claude-next-9", 1, "")
+	l.become(s.key, event.StateWorking)
+	l.index()
+	warnings, err := l.Set(t.Context(), s.key, Settings{KeyBudget: "0.5"})
+	l.must(err)
+	equal(t, fmt.Sprint(warnings), fmt.Sprint([]string{price.EstimateNotice("claude-next-9")}))
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice budget estimates claude-next-9")
+	s.spend("claude-next-9", 6, "") // 7,000 tokens in all, at the $75 a million of Opus 4.1
+	l.look(l.newEnforcer(time.Now()))
+	equal(t, l.journal(), "notice budget estimates claude-next-9, interrupt budget 0.5")
 }
 
 func TestAToothlessDefaultIsToldInTheTimeline(t *testing.T) {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -89,8 +90,8 @@ func (r *replay) load(ctx context.Context) ([]store.Event, error) {
 	}
 	slices.SortStableFunc(r.familyCalls, func(a, b store.ModelCall) int { return a.Time.Compare(b.Time) })
 	session := r.watch.family.session()
-	if r.now.Window = r.prices.Window(session.Facts); session.Relation == event.RelationReset && len(r.ownCalls) > 0 {
-		r.now.FirstContext = contextOf(r.ownCalls[0])
+	if r.now.Window = r.prices.Window(session.Facts); session.Relation == event.RelationReset {
+		r.now.FirstContext = firstContext(r.ownCalls)
 	}
 	var err error
 	if r.rules.DailyDollars > 0 && len(events) > 0 {
@@ -149,7 +150,7 @@ func (r *replay) judgeAt(moment time.Time) {
 		s.State = event.StateWorking
 	}
 	r.familyCalls = pass(r.familyCalls, moment, func(call store.ModelCall) { r.usage.AddModel(call.Model, call.Spend) })
-	r.ownCalls = pass(r.ownCalls, moment, func(call store.ModelCall) { s.Context = contextOf(call) })
+	r.ownCalls = pass(r.ownCalls, moment, func(call store.ModelCall) { s.Context = cmp.Or(call.Context, s.Context) })
 	r.allCalls = pass(r.allCalls, moment, func(call store.ModelCall) {
 		if !call.Time.Before(calendar.DayStart(moment)) {
 			r.usageToday.AddModel(call.Model, call.Spend)

@@ -92,11 +92,12 @@ func (m Meter) String() string {
 // Meters returns a meter for each budget that is set: dollars, tokens, time, dollars a day.
 func (r Rules) Meters(spent Spent) []Meter {
 	var meters []Meter
+	cost, today := spent.Cost.ForBudget(), spent.Today.ForBudget()
 	for _, meter := range []Meter{
-		{KeyBudget, spent.Cost.USD, r.Dollars, spent.Cost.String(), dollars(r.Dollars)},
+		{KeyBudget, cost.USD, r.Dollars, cost.String(), dollars(r.Dollars)},
 		{KeyTokenBudget, float64(spent.Tokens), float64(r.Tokens), human.Count(spent.Tokens), human.Count(r.Tokens)},
 		{KeyTimeBudget, spent.Elapsed.Seconds(), r.Time.Seconds(), human.Duration(spent.Elapsed), roundDuration(r.Time)},
-		{KeyDailyBudget, spent.Today.USD, r.DailyDollars, spent.Today.String(), dollars(r.DailyDollars)},
+		{KeyDailyBudget, today.USD, r.DailyDollars, today.String(), dollars(r.DailyDollars)},
 	} {
 		if meter.Limit > 0 {
 			meters = append(meters, meter)

@@ -86,14 +86,17 @@ func (w *watch) readFirstContext(ctx context.Context, archive *store.Store) erro
 		return nil
 	}
 	calls, err := archive.Spending.ModelCalls(ctx, store.UsageFilter{Session: session.Key})
-	if len(calls) > 0 {
-		w.firstContext = contextOf(calls[0])
-	}
+	w.firstContext = firstContext(calls)
 	return err
 }
 
-func contextOf(call store.ModelCall) int64 {
-	return call.Spend.Tokens.Total() - call.Spend.Tokens.Output
+func firstContext(calls []store.ModelCall) int64 {
+	for _, call := range calls {
+		if call.Context > 0 {
+			return call.Context
+		}
+	}
+	return 0
 }
 
 // toolRunning reports whether the session or a subagent waits for a tool that began after since.

@@ -76,12 +76,8 @@ func (r Run) trailing(matches func(Step) bool) (n int) {
 }
 
 func (r Run) affordable(spend price.Cost) error {
-	switch budget := r.Spec.Budget; {
-	case budget > 0 && len(spend.Unpriced) > 0:
-		return end(Failed, "the budget cannot be kept, since %s has no known price; give it one under [models] in the config, or resume with --budget 0",
-			strings.Join(spend.Unpriced, ", "))
-	case budget > 0 && spend.USD >= budget:
-		return end(OutOfBudget, "it has spent %s of its budget of %s; raise it with `reins run --resume --budget USD`", spend, price.Cost{USD: budget})
+	if budget := r.Spec.Budget; budget > 0 && spend.ForBudget().USD >= budget {
+		return end(OutOfBudget, "it has spent %s of its budget of %s; raise it with `reins run --resume --budget USD`", spend.ForBudget(), price.Cost{USD: budget})
 	}
 	return nil
 }

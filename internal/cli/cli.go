@@ -144,14 +144,6 @@ func (c *cli) caughtUp(run appRun) appRun {
 	}
 }
 
-// withPrices is withApp for a command that shows costs. Loading the prices takes as long as catching up.
-func (c *cli) withPrices(run appRun) func(*cobra.Command, []string) error {
-	return c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
-		go a.Prices.Load()
-		return c.caughtUp(run)(ctx, a, args)
-	})
-}
-
 // withArchive only opens the archive.
 func (c *cli) withArchive(run appRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {

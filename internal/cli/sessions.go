@@ -28,7 +28,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		Short:   "List sessions, the most recently active first",
 		Long:    "Lists sessions, subagents included. A session's numbers are its own, without its children or copied history.",
 		Args:    cobra.NoArgs,
-		RunE: c.withPrices(func(ctx context.Context, a *app.App, _ []string) error {
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			agent, err := agentNamed(a, agentName)
 			if err != nil {
 				return err

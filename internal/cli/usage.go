@@ -36,7 +36,7 @@ func (g grouping) key(slice store.UsageSlice) string {
 	case bySession:
 		return slice.Session.ID
 	case byModel:
-		return slice.Model
+		return slice.Model.Name
 	case byProject:
 		return slice.Cwd
 	case byAgent:
@@ -60,7 +60,7 @@ func (c *cli) usageCommand() *cobra.Command {
 		Short:   "Sum tokens and cost",
 		Long:    "Sums every model call once, however many logs hold it. Days are those of the local time zone.",
 		Args:    cobra.NoArgs,
-		RunE: c.withPrices(func(ctx context.Context, a *app.App, _ []string) error {
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			agent, err := agentNamed(a, agentName)
 			if err != nil {
 				return err
@@ -115,8 +115,12 @@ func (c *cli) printUsage(a *app.App, by grouping, groups map[string]event.Usage,
 		add(cmp.Or(human.Path(key, a.Env.Home), "(none)"), groups[key])
 	}
 	add("total", total)
-	if unpriced := a.Prices.Cost(total).Unpriced; len(unpriced) > 0 {
-		defer c.warn("no price is known for %q; set one under [models] in the config", unpriced)
+	cost := a.Prices.Cost(total)
+	if len(cost.Unpriced) > 0 {
+		defer c.warn("no price is known for %q; set one under [models] in the config", cost.Unpriced)
+	}
+	if cost.UnloggedUSD >= 0.005 {
+		defer c.warn("$%.2f of the cost is for calls that the agent counted but did not log, such as compactions", cost.UnloggedUSD)
 	}
 	return list.write(c.stdout)
 }

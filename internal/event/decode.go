@@ -60,6 +60,7 @@ type Changes struct {
 	// Events are inserted, or replace the event with the same Key in its place.
 	Events []Event
 	Calls  []ModelCall
+	Total  *RunningTotal
 	// Retractions take events out of the model's view. They stay in the archive.
 	Retractions []Retraction
 	Facts       Facts

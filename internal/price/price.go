@@ -5,16 +5,16 @@ package price
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"reins/internal/event"
 )
 
-// Model is one model's prices, in dollars a million tokens, and its window. A nil price is unknown.
+// Model is what the config says of a model: prices in dollars a million tokens, and its window.
+// A nil price is left to the built-in table.
 type Model struct {
 	Input          *float64 `toml:"input"`
 	Output         *float64 `toml:"output"`
@@ -22,141 +22,6 @@ type Model struct {
 	CacheWrite     *float64 `toml:"cache_write"`
 	CacheWriteHour *float64 `toml:"cache_write_1h"`
 	ContextWindow  int64    `toml:"context_window"`
-	// windowVaries says that the model is also sold with a larger window under the same name.
-	windowVaries bool
-}
-
-// Table prices usage. It is safe for concurrent use.
-type Table struct {
-	overrides map[string]Model
-	catalogue func() map[string]Model
-}
-
-// New returns the built-in table, with overrides by model name taking its place field by field.
-func New(overrides map[string]Model) *Table {
-	table := &Table{overrides: map[string]Model{}, catalogue: sync.OnceValue(loadCatalogue)}
-	for name, model := range overrides {
-		table.overrides[canonical(name)] = model
-	}
-	return table
-}
-
-// Load reads the built-in table now, which its first use would otherwise do.
-func (t *Table) Load() { t.catalogue() }
-
-// canonical drops what providers add to a model's name: their own, a region, a date, a revision.
-func canonical(name string) string {
-	name = strings.ToLower(name[strings.LastIndex(name, "/")+1:])
-	if _, rest, found := strings.Cut(name, "anthropic."); found {
-		name, _, _ = strings.Cut(rest, "-v1")
-	}
-	if cut := strings.IndexAny(name, "@["); cut >= 0 {
-		name = name[:cut]
-	}
-	for _, date := range []string{"-20060102", "-2006-01-02"} {
-		cut := len(name) - len(date)
-		if cut > 0 && strings.HasPrefix(name[cut:], "-20") && strings.Trim(name[cut:], "-0123456789") == "" {
-			return name[:cut]
-		}
-	}
-	return name
-}
-
-func (t *Table) model(name string) Model {
-	name = canonical(name)
-	own, listed := t.overrides[name], t.catalogue()[name]
-	return Model{
-		Input: cmp.Or(own.Input, listed.Input), Output: cmp.Or(own.Output, listed.Output),
-		CacheRead: cmp.Or(own.CacheRead, listed.CacheRead), CacheWrite: cmp.Or(own.CacheWrite, listed.CacheWrite),
-		CacheWriteHour: cmp.Or(own.CacheWriteHour, listed.CacheWriteHour),
-		ContextWindow:  cmp.Or(own.ContextWindow, listed.ContextWindow),
-		windowVaries:   listed.windowVaries && own.ContextWindow == 0,
-	}
-}
-
-// Priced reports whether the table has a price for the model.
-func (t *Table) Priced(name string) bool { return t.model(name).priced() }
-
-func (m Model) priced() bool { return m.Input != nil && m.Output != nil }
-
-// Cost is the price of some usage.
-type Cost struct {
-	// USD covers the models that have a price.
-	USD float64
-	// Unpriced names the models that were used and have none.
-	Unpriced []string
-}
-
-// Known is false when there was usage and none of it has a price.
-func (c Cost) Known() bool { return c.USD > 0 || len(c.Unpriced) == 0 }
-
-// JSON returns the cost for a JSON field, in which an unknown one is null.
-func (c Cost) JSON() *float64 {
-	if !c.Known() {
-		return nil
-	}
-	return new(math.Round(c.USD*1e8) / 1e8)
-}
-
-// String gives "$1.23", with a plus if some models have no price, or "$?" if none has.
-func (c Cost) String() string {
-	switch {
-	case !c.Known():
-		return "$?"
-	case len(c.Unpriced) > 0:
-		return fmt.Sprintf("$%.2f+", c.USD)
-	}
-	return fmt.Sprintf("$%.2f", c.USD)
-}
-
-// Cost prices usage. A model that the table lacks costs what its agent logged, if anything.
-func (t *Table) Cost(usage event.Usage) Cost {
-	var cost Cost
-	for _, name := range slices.Sorted(maps.Keys(usage)) {
-		switch spend, model := usage[name], t.model(name); {
-		case model.priced():
-			cost.USD += model.dollars(spend.Tokens)
-		case spend.LoggedNanoUSD > 0:
-			cost.USD += float64(spend.LoggedNanoUSD) / 1e9
-		case spend.Tokens.Total() > 0:
-			cost.Unpriced = append(cost.Unpriced, name)
-		}
-	}
-	return cost
-}
-
-func (m Model) dollars(tokens event.Tokens) float64 {
-	write := cmp.Or(m.CacheWrite, m.Input)
-	return (float64(tokens.Input)**m.Input + float64(tokens.Output)**m.Output +
-		float64(tokens.CacheRead)**cmp.Or(m.CacheRead, m.Input) +
-		float64(tokens.CacheWrite-tokens.CacheWriteHour)**write +
-		float64(tokens.CacheWriteHour)**cmp.Or(m.CacheWriteHour, write)) / 1e6
-}
-
-// Window is the size of a context window.
-type Window struct {
-	Tokens int64
-	// Guessed says that neither the log, the config nor the table settles it.
-	Guessed bool
-}
-
-// Window returns a session's window, which is never smaller than what it holds. It is zero for a
-// session whose log tells nothing of its model.
-func (t *Table) Window(facts event.Facts) Window {
-	const usual, large = 200_000, 1_000_000
-	if facts.Model == "" && facts.ContextTokens == 0 && facts.ContextWindow == 0 {
-		return Window{}
-	}
-	window := Window{Tokens: cmp.Or(t.overrides[canonical(facts.Model)].ContextWindow, facts.ContextWindow)}
-	if window.Tokens == 0 {
-		model := t.model(facts.Model)
-		window = Window{Tokens: cmp.Or(model.ContextWindow, usual), Guessed: model.ContextWindow == 0 || model.windowVaries}
-		if facts.ContextTokens > window.Tokens {
-			window = Window{Tokens: max(large, window.Tokens), Guessed: true}
-		}
-	}
-	window.Tokens = max(window.Tokens, facts.ContextTokens)
-	return window
 }
 
 // Validate refuses values that no model has.
@@ -172,13 +37,118 @@ func (m Model) Validate() error {
 	return nil
 }
 
-// Percent gives how full the window is as "71%", or "~71%" if it is guessed, or "" without one.
-func (w Window) Percent(tokens int64) string {
-	switch {
-	case w.Tokens == 0:
-		return ""
-	case w.Guessed:
-		return fmt.Sprintf("~%d%%", 100*tokens/w.Tokens)
+// Table prices usage. It is safe for concurrent use.
+type Table struct {
+	overrides map[string]Model
+	catalogue func() catalogue
+	// matches holds a match for each name that was looked up.
+	matches sync.Map
+}
+
+// New returns the built-in table, with overrides by model name taking its place field by field.
+// The table is read when it is first used.
+func New(overrides map[string]Model) *Table {
+	table := &Table{overrides: map[string]Model{}, catalogue: sync.OnceValue(loadCatalogue)}
+	for name, model := range overrides {
+		table.overrides[Canonical(name)] = model
 	}
-	return fmt.Sprintf("%d%%", 100*tokens/w.Tokens)
+	return table
+}
+
+// match is what a name in a log stands for.
+type match struct {
+	// name is the table's, or the canonical one if the table lacks the model.
+	name     string
+	override Model
+	// tier and regional are set if the name itself says so, and the config does not price that name.
+	tier     event.Tier
+	regional bool
+}
+
+func (t *Table) match(logged string) match {
+	if known, ok := t.matches.Load(logged); ok {
+		return known.(match)
+	}
+	var m match
+	m.name, m.regional = parseName(logged)
+	m.override = t.overrides[m.name]
+	for t.catalogue()[m.name] == nil {
+		base, tier, found := CutVariant(m.name)
+		if !found {
+			break
+		}
+		if m.override.Input == nil {
+			m.tier = cmp.Or(m.tier, tier)
+		}
+		m.name, m.override = base, cmp.Or(m.override, t.overrides[base])
+	}
+	m.regional = m.regional && m.override.Input == nil
+	t.matches.Store(logged, m)
+	return m
+}
+
+func today() string { return time.Now().UTC().Format(time.DateOnly) }
+
+// Priced reports whether the table has a price for the model.
+func (t *Table) Priced(name string) bool {
+	_, priced := t.dollars(t.match(name), event.BilledModel{}, event.Tokens{})
+	return priced
+}
+
+// dollars prices tokens on the terms on which they were used.
+func (t *Table) dollars(m match, terms event.BilledModel, tokens event.Tokens) (_ float64, priced bool) {
+	if terms.Day == "" {
+		terms.Day = today()
+	}
+	own := m.override
+	listing, listed := t.catalogue().on(terms.Day, m.name)
+	if !listed && (own.Input == nil || own.Output == nil) {
+		return 0, false
+	}
+	rates := listing.Rates
+	if listing.LongAbove > 0 && terms.PromptAbove >= listing.LongAbove {
+		rates = listing.Long
+	}
+	input := or(own.Input, rates.Input)
+	write := or(own.CacheWrite, cmp.Or(rates.CacheWrite, input))
+	writeHour := write
+	if listed && family(m.name) == "claude" {
+		writeHour = 2 * rates.Input
+	}
+	sum := float64(tokens.Input)*input + float64(tokens.Output)*or(own.Output, rates.Output) +
+		float64(tokens.CacheRead)*or(own.CacheRead, cmp.Or(rates.CacheRead, input)) +
+		float64(tokens.CacheWrite-tokens.CacheWriteHour)*write + float64(tokens.CacheWriteHour)*or(own.CacheWriteHour, writeHour)
+	if terms.USOnly || m.regional {
+		sum *= 1.1
+	}
+	return sum * tierFactor(m.name, cmp.Or(terms.Tier, m.tier)) / 1e6, true
+}
+
+func or(override *float64, listed float64) float64 {
+	if override != nil {
+		return *override
+	}
+	return listed
+}
+
+// tierFactor is how many times the standard rates a tier costs.
+func tierFactor(name string, tier event.Tier) float64 {
+	claude := family(name) == "claude"
+	switch {
+	case tier == event.TierFlex || tier == event.TierBatch:
+		return 0.5
+	case tier != event.TierFast && tier != event.TierPriority:
+		return 1
+	case claude && tier == event.TierPriority: // Anthropic's is capacity that is bought ahead
+		return 1
+	case strings.HasPrefix(name, "claude-sonnet") || strings.HasPrefix(name, "claude-haiku"): // they have no fast mode
+		return 1
+	case name == "claude-opus-4-6" || name == "claude-opus-4-7":
+		return 6
+	case name == "gpt-5-5":
+		return 2.5
+	case family(name) == "gemini":
+		return 1.8
+	}
+	return 2
 }

@@ -31,6 +31,8 @@ type Usage struct {
 	ModelCalls int      `json:"model_calls"`
 	Tokens     Tokens   `json:"tokens"`
 	CostUSD    *float64 `json:"cost_usd"`
+	// UnloggedCostUSD is the part of CostUSD for calls that are not in ModelCalls and Tokens.
+	UnloggedCostUSD float64 `json:"unlogged_cost_usd,omitempty"`
 	// UnpricedModels are left out of CostUSD.
 	UnpricedModels []string `json:"unpriced_models,omitempty"`
 }
@@ -38,7 +40,8 @@ type Usage struct {
 // NewUsage sums and prices usage.
 func NewUsage(usage event.Usage, prices *price.Table) Usage {
 	total, cost := usage.Total(), prices.Cost(usage)
-	return Usage{ModelCalls: total.Calls, Tokens: NewTokens(total.Tokens), CostUSD: cost.JSON(), UnpricedModels: cost.Unpriced}
+	return Usage{ModelCalls: total.Calls, Tokens: NewTokens(total.Tokens), CostUSD: cost.JSON(),
+		UnloggedCostUSD: cost.UnloggedUSD, UnpricedModels: cost.Unpriced}
 }
 
 // Session is a line of `reins sessions`.

@@ -38,6 +38,7 @@ func TestPublishedLogs(t *testing.T) {
 	if got := usage.Total().Tokens; got != want.Tokens {
 		t.Errorf("Codex used %+v, want %+v", got, want.Tokens)
 	}
+	want.USD += float64(usage.Total().WebSearches) * event.WebSearchUSD // the other program leaves them out
 	if got := price.New(nil).Cost(usage); math.Abs(got.USD-want.USD) > 0.005 {
 		t.Errorf("Codex cost %+v, want $%.2f", got, want.USD)
 	}

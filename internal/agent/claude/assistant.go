@@ -26,10 +26,7 @@ func (r *record) parseAssistant() {
 	if reason := message.Str("stop_reason"); reason == "end_turn" || reason == "stop_sequence" || reason == "refusal" {
 		r.facts.Turn = event.TurnClosed
 	}
-	if call, ok := modelCall(message, r.uuid); ok {
-		r.calls = append(r.calls, call)
-		r.facts.ContextTokens = call.Tokens.Total()
-	}
+	r.calls, r.facts.ContextTokens = modelCalls(message, r.uuid)
 	if !content.IsArray() {
 		r.parts.AddText(event.KindReply, "", jsontext.Content(content))
 		return
@@ -87,29 +84,6 @@ func (r *record) limitEnd(notice string) time.Time {
 	return jsontext.UnixTime(r.fields.Get("quotaLimits").Get("resetsAt"))
 }
 
-// modelCall reads the usage that every line of one API message repeats.
-func modelCall(message decode.Object, uuid string) (event.ModelCall, bool) {
-	call := event.ModelCall{Identity: event.Identity{Key: cmp.Or(message.Str("id"), uuid), Shared: true}, Model: message.Str("model")}
-	usage := message.Get("usage")
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "input_tokens":
-			call.Tokens.Input = value.Int()
-		case "output_tokens":
-			call.Tokens.Output = value.Int()
-		case "cache_read_input_tokens":
-			call.Tokens.CacheRead = value.Int()
-		case "cache_creation_input_tokens":
-			call.Tokens.CacheWrite = value.Int()
-		case "cache_creation":
-			call.Tokens.CacheWriteHour = value.Get("ephemeral_1h_input_tokens").Int()
-		}
-		return true
-	})
-	call.Tokens.CacheWriteHour = min(call.Tokens.CacheWriteHour, call.Tokens.CacheWrite)
-	return call, usage.IsObject() && call.Model != syntheticModel
-}
-
 // parseProgress counts the spend of a subagent whose own log may be missing.
 func (r *record) parseProgress() {
 	data := r.fields.Get("data")
@@ -117,7 +91,11 @@ func (r *record) parseProgress() {
 		return
 	}
 	echoed := decode.Split(data.Get("message"))
-	if call, ok := modelCall(decode.Split(echoed.Get("message")), echoed.Str("uuid")); ok && echoed.Str("type") == "assistant" {
+	if echoed.Str("type") != "assistant" {
+		return
+	}
+	calls, _ := modelCalls(decode.Split(echoed.Get("message")), echoed.Str("uuid"))
+	for _, call := range calls {
 		call.Copied, call.Time = true, jsontext.Time(echoed.Get("timestamp"))
 		r.calls = append(r.calls, call)
 	}

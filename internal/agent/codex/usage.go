@@ -15,7 +15,8 @@ import (
 
 // meter is the state of the token counts.
 type meter struct {
-	Model string `json:"model,omitempty"`
+	Model string     `json:"model,omitempty"`
+	Tier  event.Tier `json:"tier,omitempty"`
 	// PerCall says that each call has its own usage record, so running totals are not counted.
 	PerCall          bool  `json:"per_call,omitempty"`
 	Total            int64 `json:"total,omitempty"`
@@ -69,7 +70,14 @@ func (d *decoder) addCall(identity event.Identity, r *record, usage gjson.Result
 	tokens.Input = max(0, counts.Int("input_tokens")-tokens.CacheRead-tokens.CacheWrite)
 	if tokens.Total() > 0 {
 		model := cmp.Or(r.payload.Keep("model"), d.Meter.Model)
-		out.Calls = append(out.Calls, event.ModelCall{Identity: identity, Time: r.time, Model: model, Tokens: tokens})
+		out.Calls = append(out.Calls, event.ModelCall{Identity: identity, Time: r.time, Model: model, Tier: d.Meter.Tier, Tokens: tokens})
+	}
+}
+
+// readSearch charges for a search. Opening a page that was found is free.
+func (d *decoder) readSearch(r *record, out *event.Changes) {
+	if r.payload.Get("action").Get("type").Str == "search" && r.payload.Str("status") != "failed" {
+		out.Calls = append(out.Calls, event.ModelCall{Identity: d.identity(r, d.next("search")), Time: r.time, Model: d.Meter.Model, WebSearches: 1})
 	}
 }
 

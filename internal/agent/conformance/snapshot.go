@@ -61,10 +61,19 @@ func describeSession(s event.Session) string {
 	l.addIf(!s.ApproxTimes, " started=%s", s.StartedAt.UTC().Format(time.RFC3339))
 	l.addIf(true, "\nevents=%d prompts=%d tool_calls=%d tool_errors=%d compactions=%d",
 		s.Events, s.Prompts, s.ToolCalls, s.ToolErrors, s.Compactions)
-	for _, model := range slices.Sorted(maps.Keys(s.Usage)) {
-		spend := s.Usage[model]
-		l.addIf(true, "\nusage %s: calls=%d input=%d output=%d cache_read=%d cache_write=%d", cmp.Or(model, "?"),
+	byModel := map[string]event.Spend{}
+	for model, spend := range s.Usage {
+		name := strings.TrimSpace(cmp.Or(model.Name, "?") + " " + string(model.Tier))
+		if model.Unlogged {
+			name += " unlogged"
+		}
+		byModel[name] = byModel[name].Plus(spend)
+	}
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		spend := byModel[model]
+		l.addIf(true, "\nusage %s: calls=%d input=%d output=%d cache_read=%d cache_write=%d", model,
 			spend.Calls, spend.Tokens.Input, spend.Tokens.Output, spend.Tokens.CacheRead, spend.Tokens.CacheWrite)
+		l.addIf(spend.WebSearches != 0, " web_searches=%d", spend.WebSearches)
 		l.addIf(spend.LoggedNanoUSD != 0, " logged=$%.6f", float64(spend.LoggedNanoUSD)/1e9)
 	}
 	l.addIf(len(s.Todos) > 0, "\ntodos %v", s.Todos)

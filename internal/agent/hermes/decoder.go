@@ -109,22 +109,23 @@ func (d *decoder) readSession(session gjson.Result, out *event.Changes) {
 // addUsage reports a running total for each model. Rows with a task are side calls, such as for a
 // title, which the session's own totals leave out.
 func (d *decoder) addUsage(line gjson.Result, out *event.Changes) {
-	usage := event.Usage{}
+	usage := map[string]event.Spend{}
 	rest := spend(line.Get("totals"))
 	for _, row := range line.Get("models").Array() {
-		usage.AddModel(strings.Clone(row.Get("model").Str), spend(row))
+		model := strings.Clone(row.Get("model").Str)
+		usage[model] = usage[model].Plus(spend(row))
 		if row.Get("task").Str == "" {
 			rest = rest.Minus(spend(row))
 		}
 	}
 	if rest = rest.Max(event.Spend{}); rest.Tokens.Total() > 0 {
 		d.Payer = cmp.Or(d.Payer, strings.Clone(line.Get("totals.model").Str))
-		usage.AddModel(d.Payer, rest)
+		usage[d.Payer] = usage[d.Payer].Plus(rest)
 	}
 	for _, model := range slices.Sorted(maps.Keys(usage)) {
 		if s := usage[model]; s.Tokens.Total() > 0 {
 			out.Calls = append(out.Calls, event.ModelCall{Identity: event.Identity{Key: "totals." + model}, Model: model,
-				Time: cmp.Or(d.Newest, d.Started), Tokens: s.Tokens, Count: s.Calls, LoggedUSD: float64(s.LoggedNanoUSD) / nano})
+				Time: cmp.Or(d.Newest, d.Started), Tokens: s.Tokens, Summed: true, Count: s.Calls, LoggedUSD: float64(s.LoggedNanoUSD) / nano})
 		}
 	}
 }

@@ -176,6 +176,8 @@ func (e *entry) readError() {
 
 type decoder struct {
 	Model string `json:"model,omitempty"`
+	// Region is where inference must run.
+	Region string `json:"region,omitempty"`
 	// Thread says that this is a subagent's thread, and not the session.
 	Thread  bool       `json:"thread,omitempty"`
 	Turn    event.Turn `json:"turn,omitempty"`
@@ -193,6 +195,9 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		e.facts.Turn = ""
 	}
 	d.Turn = cmp.Or(e.facts.Turn, d.Turn)
+	if e.facts.Model != "" {
+		d.Region = cmp.Or(e.text("inference_geo"), e.text("agent.model.inference_geo"))
+	}
 	identity := event.Identity{Key: e.text("id")}
 	at := jsontext.Time(e.line.Get("processed_at"))
 	d.noteVerdict(&e)
@@ -210,7 +215,8 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		out.Events = append(out.Events, part)
 	}
 	if tokens := tokensOf(e.usage); tokens.Total() > 0 {
-		out.Calls = append(out.Calls, event.ModelCall{Identity: identity, Time: at, Model: d.Model, Tokens: tokens})
+		out.Calls = append(out.Calls, event.ModelCall{Identity: identity, Time: at, Model: d.Model, Tokens: tokens,
+			Tier: event.ParseTier(e.usage.Get("speed").Str), USOnly: d.Region == "us"})
 		if e.kind == "span.model_request_end" {
 			d.Context, e.facts.ContextTokens = tokens.Total(), tokens.Total()
 		}

@@ -147,6 +147,9 @@ func header(object gjson.Result) sqlrows.Row {
 	if object.Get("session_id").Exists() {
 		row = row.With("title", object.Get("agent.name").Str)
 	}
+	if region := object.Get("agent.model.inference_geo").Str; region != "" {
+		row = row.With("inference_geo", region)
+	}
 	if hasEnded(object) {
 		row = row.With("ended", true)
 	}
