@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -156,7 +157,11 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 	if w.family.succeeded() && !s.State.Live() {
 		g.Rules = Rules{} // they are its successor's now
 	}
+	if g.Rules.halted(s.Spent) && slices.ContainsFunc(s.Journal, wakesAgent) {
+		e.withdraw(ctx, key)
+	}
 	for _, verdict := range g.Rules.Judge(s) {
+		slog.Debug("a guard responds", "session", key.ID, "rule", verdict.Rule, "action", verdict.Verb, "state", s.State)
 		if err := e.carryOut(ctx, s, g.Rules, verdict); err != nil {
 			return err
 		}
@@ -175,6 +180,9 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status acti
 	}
 	for _, member := range w.family.crew() {
 		s.Active = latest(s.Active, member.UpdatedAt)
+		if !member.TopLevel() && member.Turn == event.TurnOpen {
+			s.Delegated = latest(s.Delegated, member.UpdatedAt)
+		}
 	}
 	// Nothing records when a process died, so its back-off counts from when that was seen.
 	if s.State != event.StateCrashed {
@@ -191,6 +199,21 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status acti
 	s.Spent.Today = e.today
 	s.Journal, err = e.store.Journal.Heads(ctx, w.family.chain()...)
 	return s, err
+}
+
+// withdraw takes back what other rules began before the budget ran out, such as a rotation. The halt
+// must not wait for that: what is not withdrawn is tried at the next look, or halted once it works.
+func (e *enforcer) withdraw(ctx context.Context, key event.SessionKey) {
+	const longestWait = 300 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	open, _ := e.store.Journal.List(ctx, store.EntryFilter{Session: key, Open: true})
+	for _, entry := range open {
+		if wakesAgent(entry) {
+			_, err := e.actions.Cancel(ctx, entry.ID)
+			slog.Debug("a spent budget withdraws an action", "action", entry.ID, "withdrawn", err == nil)
+		}
+	}
 }
 
 // carryOut journals a verdict. An action that is refused leaves a notice in its place.

@@ -27,9 +27,11 @@ type Situation struct {
 	// Active is the last event of the session or its subagents, and Awake since when reins has
 	// been looking without a break, such as the machine's sleep.
 	Active, Awake time.Time
-	Turn          event.Turn
-	ToolRunning   bool
-	LimitResets   time.Time
+	// Delegated is the last event of a subagent that is in the middle of its turn.
+	Delegated   time.Time
+	Turn        event.Turn
+	ToolRunning bool
+	LimitResets time.Time
 
 	Spent   Spent
 	Context int64
@@ -70,7 +72,12 @@ func notice(rule Key, label, finding string) Verdict {
 // Judge returns what the rules call for now: any number of notices, and at most one action. It
 // reads no clock and no file, and serves both enforcement and replay.
 func (r Rules) Judge(s Situation) []Verdict {
-	verdicts, halted := r.judgeBudgets(s)
+	// An agent at rest has no turn to interrupt, but can be stopped.
+	spending := s
+	if s.subagentWorksOn() && (r.OnLimit == Stop || r.OnLimit == Interrupt && s.State == event.StateBlocked) {
+		spending.State = event.StateWorking
+	}
+	verdicts, halted := r.judgeBudgets(spending)
 	if !halted { // everything else would set the agent to work again
 		verdicts = slices.Concat(verdicts, r.judgeBreakers(s), r.judgeRotation(s), r.judgeCrash(s), r.judgeLimit(s))
 	}
@@ -90,6 +97,21 @@ func (s Situation) fresh(t time.Time) bool { return !t.Before(s.Armed) && s.Now.
 // working takes the log's word for an agent whose process cannot be seen.
 func (s Situation) working() bool {
 	return s.State == event.StateWorking || s.State == event.StateUnknown && s.fresh(s.Active) && (s.Turn == event.TurnOpen || s.Turn == "")
+}
+
+// subagentWorksOn reports whether a subagent has gone on since its agent came to a dialog or to rest.
+func (s Situation) subagentWorksOn() bool {
+	return s.State.Live() && s.Delegated.After(s.Since) && s.Now.Sub(s.Delegated) < freshFor
+}
+
+// halted reports whether a spent budget holds the agent.
+func (r Rules) halted(spent Spent) bool {
+	return r.OnLimit.halts() && slices.ContainsFunc(r.Meters(spent), Meter.Over)
+}
+
+// wakesAgent reports whether an entry is a guard's action that has yet to set the agent to work.
+func wakesAgent(e event.Entry) bool {
+	return e.Origin == event.OriginGuard && e.Status.Open() && e.Verb != event.VerbInterrupt && e.Verb != event.VerbStop
 }
 
 // replacing reports whether the session's process or context is about to go.

@@ -56,6 +56,16 @@ func TestAHaltHasNoCapAndKeepsEveryOtherRuleFromWakingTheAgent(t *testing.T) {
 	}
 }
 
+func TestABudgetHaltsASubagentThatWorksBehindADialog(t *testing.T) {
+	over := Situation{State: event.StateBlocked, Spent: Spent{Elapsed: 2 * time.Hour}}
+	worksOn := func(s *Situation) { s.Delegated = s.Now }
+	equal(t, night(t, Settings{KeyTimeBudget: "1h"}, time.Second, over, worksOn), "notice 0s, interrupt 1s")
+	equal(t, night(t, Settings{KeyTimeBudget: "1h", KeyOnLimit: "stop"}, time.Second, over, worksOn), "notice 0s, stop 1s")
+
+	over.Delegated = dusk.Add(-time.Second) // it is the subagent that asks
+	equal(t, night(t, Settings{KeyTimeBudget: "1h"}, time.Minute, over, nil), "notice 0s")
+}
+
 func TestStall(t *testing.T) {
 	for want, situations := range map[string][]Situation{
 		"notice 10m0s": {{State: event.StateWorking}},

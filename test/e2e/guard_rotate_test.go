@@ -58,3 +58,23 @@ func TestRotationIsRefusedOutsideTmux(t *testing.T) {
 	equal(t, "exit status", refused.Code, 1)
 	contains(t, "the reason", refused.Stderr, "out of its terminal")
 }
+
+func TestASpentBudgetWithdrawsARotation(t *testing.T) {
+	c := rig.NewClaude(t)
+	tool := c.NewTool("step")
+	fillsContext(c, "FILL", tool)
+	spends(c, "Write a handoff file at ")
+	agent := c.Start()
+	c.Reins("guard", ".", "--rotate-at", "80%", "--budget", "1")
+	enforce(c)
+
+	agent.Say("FILL the context")
+	tool.AwaitRunning()
+	c.Until("the handoff is asked for", func() bool { return strings.Contains(c.Reins("actions", "--json"), `"status":"sent"`) })
+	tool.Finish()
+
+	guardDid(c, "interrupt", 1)
+	c.AwaitStatus(agent, "idle")
+	c.Until("the reset is withdrawn", func() bool { return strings.Contains(c.Reins("actions", "--json"), `"status":"cancelled"`) })
+	equal(t, "successors", c.Model.Count("First read the handoff file"), 0)
+}

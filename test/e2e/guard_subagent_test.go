@@ -29,3 +29,21 @@ func TestBudgetStopsABackgroundSubagent(t *testing.T) {
 		})
 	}
 }
+
+func TestBudgetStopsABackgroundSubagentBehindADialog(t *testing.T) {
+	c := rig.NewClaude(t)
+	calls := spends(c, "SPEND")
+	c.Model.On("DELEGATE", rig.Reply{Tool: "Agent",
+		Input: map[string]any{"description": "Work", "prompt": "SPEND it all", "run_in_background": true}}, rig.Bash("touch asked"))
+	agent := c.Start()
+	c.Reins("guard", ".", "--budget", "4")
+	enforce(c)
+
+	agent.Say("DELEGATE the work")
+	c.AwaitStatus(agent, "waiting")
+
+	guardDid(c, "interrupt", 1)
+	c.AwaitStatus(agent, "idle")
+	stoppedAt(t, calls, 4)
+	equal(t, "the dialog was approved", c.Exists("asked"), false)
+}
