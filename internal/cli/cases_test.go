@@ -1,9 +1,12 @@
 package cli_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -46,6 +49,34 @@ func TestCases(t *testing.T) {
 			readCase(t, folder).check(t, home, filepath.Join(t.TempDir(), "reins.db"))
 		})
 	}
+}
+
+// TestCasesInAReleasedArchive starts from what a release made of a case's logs, which are gone.
+// testdata/cases/archive.sh makes such an archive.
+func TestCasesInAReleasedArchive(t *testing.T) {
+	files, err := filepath.Glob("testdata/cases/*/released.db.gz")
+	if err != nil || len(files) == 0 {
+		t.Fatal("there are no archives", err)
+	}
+	for _, file := range files {
+		folder := filepath.Dir(file)
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			t.Parallel()
+			archive := filepath.Join(t.TempDir(), "reins.db")
+			Must(t, os.WriteFile(archive, gunzip(t, file), 0o600))
+			readCase(t, folder).check(t, t.TempDir(), archive)
+		})
+	}
+}
+
+func gunzip(t *testing.T, file string) []byte {
+	packed, err := os.ReadFile(file)
+	Must(t, err)
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	Must(t, err)
+	content, err := io.ReadAll(reader)
+	Must(t, err)
+	return content
 }
 
 func readCase(t *testing.T, folder string) (c logCase) {

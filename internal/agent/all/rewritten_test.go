@@ -154,8 +154,9 @@ func TestAnUnreadableFileIsRefusedWithItsCause(t *testing.T) {
 func TestVariablesMoveTheRoots(t *testing.T) {
 	variables := map[string]string{"CODEX_HOME": "/c", "GEMINI_CLI_HOME": "/g", "XDG_DATA_HOME": "/x",
 		"PI_CODING_AGENT_DIR": "~/p", "PI_CODING_AGENT_SESSION_DIR": "/s"}
-	want := map[string]string{"codex": "/c/sessions /c/archived_sessions /c/session_index.jsonl", "gemini": "/g/.gemini/tmp",
-		"muse": "/x/muse/sessions", "pi": "/h/p/sessions /s", "agent-framework": "", "text": ""}
+	want := map[string]string{"codex": "/c/sessions /c/archived_sessions /c/session_index.jsonl",
+		"gemini": "/g/.gemini/tmp /g/.cache/.gemini/tmp",
+		"muse":   "/x/muse/sessions", "pi": "/h/p/sessions /s", "agent-framework": "", "text": ""}
 	for _, a := range all.Agents(agent.Env{Home: "/h", Getenv: func(name string) string { return variables[name] }}) {
 		var roots []string
 		for _, source := range a.Sources {

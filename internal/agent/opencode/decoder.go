@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"reins/internal/event"
 )
 
@@ -32,6 +34,9 @@ type decoder struct {
 	// Compaction is the key of the newest one, and Compacted the size of the context before it.
 	Compaction string `json:"compaction,omitempty"`
 	Compacted  int64  `json:"compacted,omitempty"`
+	// Forked says that the session names the one that it was forked from.
+	Forked bool    `json:"forked,omitempty"`
+	V2     v2State `json:"v2,omitzero"`
 }
 
 // identity is shared because ids are unique in the database, and a copy takes its original's.
@@ -44,8 +49,14 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	out.Facts.Merge(e.facts)
 	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
 	d.Model = cmp.Or(e.facts.Model, d.Model)
-	d.Subagent = d.Subagent || e.facts.Parent != ""
+	d.Subagent = d.Subagent || e.facts.Relation == event.RelationSubagent
+	d.Forked = d.Forked || e.facts.Relation == event.RelationFork
 	switch e.kind {
+	case messageRow:
+		d.followRow(&e, out)
+		return
+	case rowsRemoved:
+		d.V2.undo(e.line.Get("after").Int(), out)
 	case messageUpdated:
 		d.followMessage(&e, out)
 	case messageRemoved, partRemoved:
@@ -120,7 +131,7 @@ func (d *decoder) followCall(e *entry, call *event.Event, out *event.Changes) bo
 }
 
 func (d *decoder) followMessage(e *entry, out *event.Changes) {
-	if parent := e.line.Get("copied_from").Str; parent != "" {
+	if parent := e.line.Get("copied_from").Str; parent != "" && !d.Forked {
 		out.Facts.Parent, out.Facts.Relation = strings.Clone(parent), event.RelationFork
 	}
 	id := e.text("id")
@@ -164,7 +175,7 @@ func (d *decoder) addUsage(e *entry, out *event.Changes) {
 		return
 	}
 	d.Context = tokens.Total()
-	if e.object.Get("summary").Bool() {
+	if e.object.Get("summary").Type == gjson.True {
 		d.Context = counts.Get("output").Int() // the summary is what is left
 	}
 	out.Facts.ContextTokens = d.Context

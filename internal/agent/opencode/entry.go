@@ -59,7 +59,9 @@ func parse(record string) entry {
 			e.at = jsontext.UnixTime(data.Get("time")) // nothing is left of its message
 		}
 		e.readPart(data.Get("part"))
-	case messageRemoved, partRemoved, "session.deleted":
+	case messageRow:
+		e.readMessageRow(data)
+	case messageRemoved, partRemoved, rowsRemoved, "session.deleted":
 	default:
 		e.readSecondEngine(data)
 	}
@@ -87,6 +89,8 @@ func (e *entry) readSession(info gjson.Result) {
 	e.facts.Began = jsontext.UnixTime(info.Get("time.created"))
 	if parent := e.text("parentID"); parent != "" {
 		e.facts.Parent, e.facts.Relation = parent, event.RelationSubagent
+	} else if parent := e.text("forkOf"); parent != "" {
+		e.facts.Parent, e.facts.Relation = parent, event.RelationFork
 	}
 	if title := e.text("title"); !strings.HasPrefix(title, "New session - ") && !strings.HasPrefix(title, "Child session - ") {
 		e.facts.Title, e.facts.TitleRank = title, event.TitleGenerated
@@ -170,20 +174,21 @@ func (e *entry) addTool(name string, state gjson.Result) {
 	if status == "running" {
 		return
 	}
-	result := toolResult(state.Get("output").Str, state.Get("error").Str, metadata)
+	result := toolResult(name, state.Get("output").Str, state.Get("error").Str, metadata)
 	result.Time, result.Child = jsontext.UnixTime(state.Get("time.end")), call.Child
 	e.parts.Add(result)
 }
 
 // toolResult tells a call that failed from one that a person or a rule stopped.
-func toolResult(output, failure string, metadata gjson.Result) event.Event {
+func toolResult(tool, output, failure string, metadata gjson.Result) event.Event {
 	result := event.Event{Kind: event.KindToolResult, Body: event.Body{Text: cmp.Or(failure, output)}}
 	switch failure = strings.TrimPrefix(failure, "Error: "); {
 	case strings.HasPrefix(failure, "The user rejected permission"), strings.HasPrefix(failure, "The user has specified a rule"),
 		strings.HasPrefix(failure, "The user dismissed"):
 		result.Tag = event.TagDenied
 	case failure != "Tool execution aborted":
-		result.Error = failure != "" || metadata.Get("exit").Int() != 0
+		// A call that could not be run is logged as a successful call of the tool "invalid".
+		result.Error = failure != "" || tool == "invalid" || metadata.Get("exit").Int() != 0
 	}
 	return result
 }
@@ -210,7 +215,7 @@ func (e *entry) readSecondEngine(data gjson.Result) {
 		e.parts.Add(decode.Call(e.text("tool"), data.Get("input")))
 	case "tool.success", "tool.failed":
 		e.id = callKey
-		e.parts.Add(toolResult(jsontext.Content(data.Get("content")), data.Get("error.message").Str, data.Get("structured")))
+		e.parts.Add(toolResult("", jsontext.Content(data.Get("content")), data.Get("error.message").Str, data.Get("structured")))
 	case "step.started", "model.switched":
 		e.facts.Model = e.text("model.id")
 	case "step.ended":

@@ -29,8 +29,9 @@ type cursor struct {
 	Seq   int64  `json:"seq,omitempty"`
 	Entry string `json:"entry,omitempty"`
 	// Updated and Tables are the newest time and a digest of the rows of a session with no journal.
-	Updated int64  `json:"updated,omitempty"`
-	Tables  string `json:"tables,omitempty"`
+	Updated int64    `json:"updated,omitempty"`
+	Tables  string   `json:"tables,omitempty"`
+	V2      v2Cursor `json:"v2,omitzero"`
 }
 
 // reader brings one session up to date.
@@ -47,7 +48,20 @@ type reader struct {
 
 const journalQuery = "SELECT seq, id, type, data FROM event WHERE seq > ?1 AND aggregate_id = ?2 ORDER BY seq"
 
-func (r *reader) read(ctx context.Context) (err error) {
+// read takes the tables of OpenCode 1 first: an upgraded session goes on in those of OpenCode 2.
+func (r *reader) read(ctx context.Context) error {
+	if hasV1Tables(r.schema) {
+		if err := r.readV1(ctx); err != nil {
+			return err
+		}
+	}
+	if hasV2Tables(r.schema) {
+		return r.readV2(ctx)
+	}
+	return nil
+}
+
+func (r *reader) readV1(ctx context.Context) (err error) {
 	columns := r.schema["session"].Select("s", "parent_id", "directory", "title", "time_created", "time_updated")
 	if r.session, err = r.db.One(ctx, "SELECT "+columns+" FROM session s WHERE id = ?", r.id); err != nil || r.session == nil {
 		return err
@@ -64,7 +78,7 @@ func (r *reader) read(ctx context.Context) (err error) {
 			if err := r.add(ctx, row); err != nil {
 				return err
 			}
-			r.out.At = cursor{Seq: row.Position(), Entry: row.Text("id")}
+			r.out.At = cursor{Seq: row.Position(), Entry: row.Text("id"), V2: r.out.At.V2}
 		}
 		return r.out.Flush(ctx)
 	}, journalQuery, r.id)
@@ -96,9 +110,7 @@ func (r *reader) readTables(ctx context.Context) error {
 	if state.Int("newest") < since {
 		since = 0 // another file has taken this one's place
 	}
-	info := sqlrows.Row{}.With("parentID", r.session.Text("parent_id")).With("directory", r.session.Text("directory")).
-		With("title", r.session.Text("title")).With("time", sqlrows.Row{}.With("created", r.session.Int("time_created")).JSON())
-	r.out.Add(tableEntry(sessionUpdated, "info", info.JSON()))
+	r.out.Add(r.sessionEntry())
 	changed, err := r.db.All(ctx, `SELECT id FROM message WHERE session_id = ?1 AND (time_updated >= ?2 OR
 		id IN (SELECT message_id FROM part WHERE session_id = ?1 AND time_updated >= ?2)) ORDER BY time_created, id`, r.id, since)
 	if err != nil {
@@ -109,7 +121,7 @@ func (r *reader) readTables(ctx context.Context) error {
 			return err
 		}
 	}
-	r.out.At = cursor{Updated: state.Int("newest"), Tables: digest}
+	r.out.At = cursor{Updated: state.Int("newest"), Tables: digest, V2: r.out.At.V2}
 	return r.out.Flush(ctx)
 }
 
@@ -139,6 +151,15 @@ func (r *reader) readMessage(ctx context.Context, id string, since int64) error 
 		err = r.out.Flush(ctx)
 	}
 	return err
+}
+
+func (r *reader) sessionEntry() sqlrows.Row {
+	info := sqlrows.Row{}.With("parentID", r.session.Text("parent_id")).With("directory", r.session.Text("directory")).
+		With("title", r.session.Text("title")).With("time", sqlrows.Row{}.With("created", r.session.Int("time_created")).JSON())
+	if parent := r.session.Text("fork_session_id"); parent != "" {
+		info = info.With("forkOf", parent)
+	}
+	return tableEntry(sessionUpdated, "info", info.JSON())
 }
 
 func tableEntry(entryType, field string, object sqlrows.JSON) sqlrows.Row {
