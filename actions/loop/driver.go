@@ -12,6 +12,7 @@ import (
 	"reins/actions/loop/ratchet"
 	"reins/internal/event"
 	"reins/internal/lease"
+	"reins/internal/poll"
 )
 
 // hungAfter is how long the driver may take over a look at its agent, or over a line to a terminal
@@ -134,35 +135,12 @@ func (d *Driver) move(ctx context.Context) error {
 
 // rest waits until something may have changed, and fails if the run was taken over meanwhile.
 func (d *Driver) rest(ctx context.Context) error {
-	d.awaitChange()
+	poll.Loop{Changes: d.changes, Urgent: d.exits, Gap: 100 * time.Millisecond}.Wait(d.quit, 600*time.Millisecond)
 	if err := lease.Check(ctx); err != nil || !d.hold.lockFolder() || d.run.Locker == d.hold.locker {
 		return err
 	}
 	d.run.Locker = d.hold.locker
 	return d.record(ctx)
-}
-
-func (d *Driver) awaitChange() {
-	const least, most = 100 * time.Millisecond, 500 * time.Millisecond
-	// A busy archive changes all the time.
-	select {
-	case <-d.exits:
-		return
-	case <-time.After(least):
-	}
-	select {
-	case <-d.exits:
-	case <-d.changes:
-	case <-d.quit.Done():
-	case <-time.After(most):
-	}
-}
-
-func (d *Driver) wake() {
-	select {
-	case d.exits <- struct{}{}:
-	default:
-	}
 }
 
 // step is the last step, which record saves.

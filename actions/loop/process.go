@@ -14,6 +14,7 @@ import (
 
 	"reins/actions/loop/keeper"
 	"reins/internal/lease"
+	"reins/internal/poll"
 	"reins/internal/proc"
 )
 
@@ -54,7 +55,7 @@ func (d *Driver) start(p program, record func(process) error) error {
 	info, err := proc.Find(cmd.Process.Pid)
 	go func() {
 		_ = cmd.Wait() // the status file tells
-		d.wake()
+		poll.Signal(d.exits)
 	}()
 	if err != nil {
 		return err

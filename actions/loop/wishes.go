@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"reins/actions"
 	"reins/actions/loop/ratchet"
 	"reins/internal/event"
+	"reins/internal/poll"
 	"reins/store"
 )
 
@@ -184,25 +186,21 @@ func errAbandoned(run Run) error {
 }
 
 // Await returns the run once it satisfies until, has ended or is abandoned.
-func (s *Service) Await(ctx context.Context, id int64, until func(Run) bool) (Run, error) {
+func (s *Service) Await(ctx context.Context, id int64, until func(Run) bool) (run Run, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changes := s.store.Changes(ctx)
-	for {
-		run, err := s.Get(ctx, id)
+	err = poll.Loop{Changes: s.store.Changes(ctx)}.Run(ctx, func(time.Duration) (_ time.Duration, err error) {
+		run, err = s.Get(ctx, id)
 		if err == nil && run.Standing() == Abandoned {
-			return s.Get(ctx, id) // it may have ended just before its driver did
+			run, err = s.Get(ctx, id) // it may have ended just before its driver did
+			return 0, cmp.Or(err, poll.ErrDone)
 		}
-		if err != nil || run.State.Ended() || until(run) {
-			return run, err
+		if err == nil && (run.State.Ended() || until(run)) {
+			err = poll.ErrDone
 		}
-		select {
-		case <-changes:
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return run, ctx.Err()
-		}
-	}
+		return time.Second, err
+	})
+	return run, err
 }
 
 func unlessNotFound(err error) error {

@@ -14,6 +14,7 @@ import (
 
 	"reins/internal/app"
 	"reins/internal/event"
+	"reins/internal/poll"
 	"reins/internal/safetext"
 	"reins/internal/wire"
 	"reins/store"
@@ -140,22 +141,20 @@ func (c *cli) followEvents(ctx context.Context, a *app.App, key event.SessionKey
 	defer stop()
 	changes := a.Store.Changes(ctx)
 	watching.Go(func() { a.Tailer.Watch(ctx, nil) })
-	for {
+	err := poll.Loop{Changes: changes}.Run(ctx, func(time.Duration) (time.Duration, error) {
 		session, err := a.Store.Sessions.Get(ctx, key)
 		last := 0
 		if err == nil {
 			last, err = c.printEvents(ctx, a, key, filter, full)
 		}
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case err != nil || filter.To > 0 && session.LastSeq >= filter.To:
-			return err
+		if err == nil && filter.To > 0 && session.LastSeq >= filter.To {
+			err = poll.ErrDone
 		}
 		filter.From, filter.Limit, filter.Last = max(filter.From, last+1, session.LastSeq+1), 0, false
-		select {
-		case <-changes:
-		case <-ctx.Done():
-		}
+		return poll.Never, err
+	})
+	if ctx.Err() != nil {
+		return nil
 	}
+	return err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"reins/actions"
 	"reins/internal/app"
 	"reins/internal/event"
+	"reins/internal/poll"
 	"reins/internal/wire"
 )
 
@@ -49,22 +51,15 @@ Each is handed over once, and then counts as delivered. An empty inbox prints no
 			if channel == "" {
 				return fmt.Errorf("session %s is one of %s, which has no inbox to fetch", session.Key.ID, session.Key.Agent)
 			}
-			var expired <-chan time.Time
-			if timeout > 0 {
-				expired = time.After(timeout)
-			}
-			for changes := a.Store.Changes(ctx); ; {
-				if handed, err := c.handOver(ctx, a, session.Key, channel); handed || err != nil || !wait {
-					return err
+			began := time.Now()
+			return poll.Loop{Changes: a.Store.Changes(ctx)}.Run(ctx, func(time.Duration) (time.Duration, error) {
+				left := cmp.Or(max(timeout, 0), poll.Never) - time.Since(began)
+				handed, err := c.handOver(ctx, a, session.Key, channel)
+				if err == nil && (handed || !wait || left <= 0) {
+					err = poll.ErrDone
 				}
-				select {
-				case <-changes:
-				case <-expired:
-					return nil
-				case <-ctx.Done():
-					return ctx.Err()
-				}
-			}
+				return left, err
+			})
 		}),
 	}
 	command.Flags().BoolVar(&wait, "wait", false, "wait until there is something")

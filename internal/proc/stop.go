@@ -7,6 +7,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"reins/internal/poll"
 )
 
 // Signal signals the process, unless it has ended.
@@ -62,7 +64,7 @@ func Stop(ctx context.Context, grace time.Duration, roots, spare []ID) error {
 }
 
 func end(ctx context.Context, grace time.Duration, ids []ID) error {
-	const poll, afterKill = 20 * time.Millisecond, 10 * time.Second
+	const every, afterKill = 20 * time.Millisecond, 10 * time.Second
 	for _, attempt := range []struct {
 		signal syscall.Signal
 		wait   time.Duration
@@ -72,10 +74,8 @@ func end(ctx context.Context, grace time.Duration, ids []ID) error {
 			_ = id.Signal(syscall.SIGCONT) // a suspended one would not hear it
 		}
 		for deadline := time.Now().Add(attempt.wait); slices.ContainsFunc(ids, ID.Alive) && time.Now().Before(deadline); {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(poll):
+			if err := poll.Sleep(ctx, every); err != nil {
+				return err
 			}
 		}
 	}

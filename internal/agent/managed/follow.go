@@ -13,6 +13,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/jsontext"
+	"reins/internal/poll"
 )
 
 // mostStreams bounds our connections. Other sessions are read when the list shows them changed.
@@ -37,16 +38,6 @@ func (p pace) backOff(failures int, err error) time.Duration {
 	const mostDoublings = 16
 	wait := min(p.shortest<<min(failures, mostDoublings), p.longest)
 	return max(wait/2+rand.N(wait/2+1), retryAfter(err))
-}
-
-// sleep reports whether it slept for the whole time.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }
 
 // follower archives from one goroutine. Each stream has its own, which only posts to the inbox.
@@ -83,7 +74,7 @@ func (s *source) Follow(ctx context.Context, feed agent.Feed) error {
 		case failures == mostFailures, errors.Is(err, errNoKey), status(err) == http.StatusUnauthorized, status(err) == http.StatusForbidden:
 			return err
 		default:
-			sleep(ctx, s.pace.backOff(failures, err))
+			_ = poll.Sleep(ctx, s.pace.backOff(failures, err))
 		}
 	}
 }
@@ -107,7 +98,7 @@ func (f *follower) round(ctx context.Context) error {
 		case <-due:
 			return nil
 		case <-f.bell:
-			sleep(ctx, f.pace.gather)
+			_ = poll.Sleep(ctx, f.pace.gather)
 			if err := f.readInbox(ctx); err != nil {
 				return err
 			}
@@ -154,7 +145,7 @@ func (f *follower) keepStreaming(ctx context.Context, id string) {
 		if time.Since(began) > f.pace.poll {
 			failures = 0
 		}
-		if !sleep(ctx, f.pace.backOff(failures, err)) {
+		if poll.Sleep(ctx, f.pace.backOff(failures, err)) != nil {
 			return
 		}
 	}
