@@ -33,7 +33,7 @@ type reportItem struct {
 	earlier int
 }
 
-func (m *model) insight() *insight.Reader { return insight.New(m.app.Store, m.app.Prices) }
+func (m *model) insight() *insight.Reader { return m.app.Insights }
 
 // logged returns the open chain, or says that there is nothing to read in it.
 func (m *model) logged() ([]event.Session, bool) {

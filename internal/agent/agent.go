@@ -32,3 +32,12 @@ type Env struct {
 func (e Env) DataFolder() string {
 	return filepath.Join(cmp.Or(e.Getenv("XDG_DATA_HOME"), filepath.Join(e.Home, ".local", "share")), "reins")
 }
+
+// Names lists the agents' names.
+func Names(agents []Agent) []event.Agent {
+	names := make([]event.Agent, len(agents))
+	for i, known := range agents {
+		names[i] = known.Name
+	}
+	return names
+}

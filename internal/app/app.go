@@ -13,6 +13,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/all"
 	"reins/internal/config"
+	"reins/internal/insight"
 	"reins/internal/notify"
 	"reins/internal/price"
 	"reins/store"
@@ -47,13 +48,14 @@ func Formats(agents []agent.Agent) store.Formats {
 // App is an open archive with everything that works on it.
 type App struct {
 	Options
-	Config  config.Config
-	Agents  []agent.Agent
-	Prices  *price.Table
-	Store   *store.Store
-	Tailer  *tail.Tailer
-	Actions *actions.Service
-	Runs    *loop.Service
+	Config   config.Config
+	Agents   []agent.Agent
+	Prices   *price.Table
+	Store    *store.Store
+	Insights *insight.Reader
+	Tailer   *tail.Tailer
+	Actions  *actions.Service
+	Runs     *loop.Service
 	// Notifier works while Run does.
 	Notifier *notify.Notifier
 	Guards   *guard.Service
@@ -76,10 +78,13 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if err := a.addCommands(); err != nil {
 		return nil, err
 	}
-	if a.Store, err = store.Open(ctx, options.ArchivePath(), Formats(a.Agents)); err != nil {
+	a.Store, err = store.Open(ctx, options.ArchivePath(), Formats(a.Agents))
+	if err != nil {
 		return nil, err
 	}
 	a.Store.Privacy.Exclude(settings.Exclude.Folders(options.Env.Home))
+	a.Insights = insight.New(insight.Archive{Sessions: a.Store.Sessions, Events: a.Store.Events, Journal: a.Store.Journal,
+		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
 		Restore: a.restoreForResume})

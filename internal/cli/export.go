@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,10 +26,9 @@ markdown, or jsonl with --json. The same log gives the same bytes in any time zo
 		Example: "  reins export . --format html --redact > session.html\n  reins export 3f2a --format jsonl --from 400 --to 460 > fixture.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			if options.Format = format.value; options.Format == "" {
-				if options.Format = export.Markdown; c.json {
-					options.Format = export.JSONL
-				}
+			options.Format = cmp.Or(format.value, export.Markdown)
+			if c.json {
+				options.Format = cmp.Or(format.value, export.JSONL)
 			}
 			if err := options.Validate(); err != nil {
 				return wrongCall("%w", err)
@@ -38,11 +38,12 @@ markdown, or jsonl with --json. The same log gives the same bytes in any time zo
 				return err
 			}
 			options.Terminal = terminalWidth(c.stdout) > 0
-			if err := export.Write(ctx, a.Store, session.Key, options, c.stdout); err != nil {
+			archive := export.Archive{Sessions: a.Store.Sessions, Events: a.Store.Events, Logs: a.Store.Ingest}
+			if err := export.Write(ctx, archive, session.Key, options, c.stdout); err != nil {
 				return err
 			}
 			if options.Format == export.Raw && options.Log == 0 {
-				return c.listVersions(ctx, a, session.Key)
+				return c.listVersions(ctx, archive, session.Key)
 			}
 			return nil
 		}),
@@ -58,8 +59,8 @@ markdown, or jsonl with --json. The same log gives the same bytes in any time zo
 }
 
 // listVersions says so when the archive holds more than one log of the session.
-func (c *cli) listVersions(ctx context.Context, a *app.App, key event.SessionKey) error {
-	logs, err := export.Logs(ctx, a.Store, key)
+func (c *cli) listVersions(ctx context.Context, archive export.Archive, key event.SessionKey) error {
+	logs, err := export.Logs(ctx, archive, key)
 	if len(logs) > 1 {
 		var list strings.Builder
 		for i, log := range logs {

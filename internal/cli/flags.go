@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
@@ -75,9 +76,9 @@ func join[T ~string](words []T, separator string) string { return human.Join(wor
 
 // agentNamed checks an --agent flag, which may be empty.
 func agentNamed(a *app.App, name string) (event.Agent, error) {
-	agent, err := human.Choose("agent", name, a.AgentNames())
+	exact, err := human.Choose("agent", name, agent.Names(a.Agents))
 	if name != "" && err != nil {
 		return "", wrongCall("%w", err)
 	}
-	return agent, nil
+	return exact, nil
 }

@@ -21,7 +21,9 @@ project that it is started in.`,
 		Example: "  claude mcp add --scope user reins -- reins mcp\n  codex mcp add reins -- reins mcp",
 		Args:    cobra.NoArgs,
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
-			return mcp.Serve(ctx, a, mcp.Options{All: all, Cached: c.cached, Version: version()}, c.stdin, c.stdout)
+			sources := mcp.Sources{Cwd: a.Cwd, Home: a.Env.Home, Agents: a.Agents, Prices: a.Prices, Insights: a.Insights,
+				Events: a.Store.Events, Sessions: a.Store.Sessions, Index: a.Store.Index, Logs: a.Tailer, Processes: a.Actions}
+			return mcp.Serve(ctx, sources, mcp.Options{All: all, Cached: c.cached, Version: version()}, c.stdin, c.stdout)
 		}),
 	}
 	command.Flags().BoolVar(&all, "all", false, "show the sessions of every project")

@@ -38,14 +38,13 @@ and continuations before and after the session are part of it, and so is its sub
 			if err != nil {
 				return err
 			}
-			reader := insight.New(a.Store, a.Prices)
-			start, err := reader.ParseSince(ctx, since, session, history)
+			start, err := a.Insights.ParseSince(ctx, since, session, history)
 			if errors.Is(err, insight.ErrBadSince) {
 				return wrongCall("--since %w", err)
 			} else if err != nil {
 				return err
 			}
-			digest, err := reader.Digest(ctx, history, start)
+			digest, err := a.Insights.Digest(ctx, history, start)
 			switch {
 			case err != nil:
 				return err

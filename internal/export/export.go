@@ -72,14 +72,32 @@ type page interface {
 	close()
 }
 
+// Archive is all that an export reads. The store's subjects Sessions, Events and Ingest fit it.
+type Archive struct {
+	Sessions interface {
+		Get(context.Context, event.SessionKey) (event.Session, error)
+		Lineage(context.Context, event.SessionKey) ([]event.Session, error)
+	}
+	Events interface {
+		List(context.Context, event.SessionKey, store.EventFilter) ([]store.Event, error)
+		Each(context.Context, event.SessionKey, store.EventFilter, func(store.Event) error) error
+		Body(context.Context, store.Event) (event.Body, error)
+		WriteRecords(ctx context.Context, key event.SessionKey, from, to int, w io.Writer) error
+		WriteStream(context.Context, store.Stream, io.Writer) error
+	}
+	Logs interface {
+		Streams(context.Context, event.SessionKey) ([]store.Stream, error)
+	}
+}
+
 type exporter struct {
 	Options
-	archive *store.Store
+	archive Archive
 	out     *bufio.Writer
 }
 
 // Write exports a session.
-func Write(ctx context.Context, archive *store.Store, key event.SessionKey, options Options, w io.Writer) error {
+func Write(ctx context.Context, archive Archive, key event.SessionKey, options Options, w io.Writer) error {
 	x := exporter{options, archive, bufio.NewWriter(w)}
 	parts, err := x.parts(ctx, key)
 	if err != nil {
@@ -110,7 +128,8 @@ func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, erro
 	}
 	family := []event.Session{session}
 	if x.Lineage {
-		if family, err = x.archive.Sessions.Lineage(ctx, key); err != nil {
+		family, err = x.archive.Sessions.Lineage(ctx, key)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -123,7 +142,8 @@ func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, erro
 		if s.Key == key {
 			p.from, p.to = x.From, x.To
 		}
-		if p.title, err = x.title(ctx, p); err != nil {
+		p.title, err = x.title(ctx, p)
+		if err != nil {
 			return nil, err
 		}
 		parts = append(parts, p)

@@ -15,6 +15,7 @@ import (
 	. "reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/internal/export"
+	"reins/store"
 )
 
 var formats = []export.Format{export.Raw, export.JSONL, export.Markdown, export.HTML}
@@ -22,7 +23,7 @@ var formats = []export.Format{export.Raw, export.JSONL, export.Markdown, export.
 func exported(t *testing.T, m *Machine, key event.SessionKey, options export.Options) string {
 	t.Helper()
 	var out strings.Builder
-	Must(t, export.Write(t.Context(), m.Store, key, options, &out))
+	Must(t, export.Write(t.Context(), archiveOf(m.Store), key, options, &out))
 	return out.String()
 }
 
@@ -96,4 +97,8 @@ func TestEveryFormatIsRedacted(t *testing.T) {
 			t.Errorf("%s is masked as %.2000s", format, strings.ReplaceAll(masked, "\n", ""))
 		}
 	}
+}
+
+func archiveOf(s *store.Store) export.Archive {
+	return export.Archive{Sessions: s.Sessions, Events: s.Events, Logs: s.Ingest}
 }

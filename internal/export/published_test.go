@@ -37,7 +37,7 @@ func TestRawExportOfEveryPublishedLogIsTheOriginal(t *testing.T) {
 		session, err := a.Resolve(t.Context(), stream.Session.ID)
 		Must(t, err)
 		var raw bytes.Buffer
-		Must(t, export.Write(t.Context(), a.Store, session.Key, export.Options{Format: export.Raw}, &raw))
+		Must(t, export.Write(t.Context(), archiveOf(a.Store), session.Key, export.Options{Format: export.Raw}, &raw))
 		original, err := os.ReadFile(path)
 		if !bytes.Equal(raw.Bytes(), original) {
 			t.Errorf("%s has %d bytes, and its export differs, with %d", path, len(original), raw.Len())

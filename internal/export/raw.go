@@ -13,8 +13,8 @@ import (
 )
 
 // Logs lists every log of a session, with their copies and earlier versions, and without side files.
-func Logs(ctx context.Context, archive *store.Store, key event.SessionKey) ([]store.Stream, error) {
-	streams, err := archive.Ingest.Streams(ctx, key)
+func Logs(ctx context.Context, archive Archive, key event.SessionKey) ([]store.Stream, error) {
+	streams, err := archive.Logs.Streams(ctx, key)
 	return slices.DeleteFunc(streams, func(s store.Stream) bool { return s.Side }), err
 }
 
@@ -22,7 +22,8 @@ func (x exporter) writeRaw(ctx context.Context, parts []part) error {
 	out := &rawWriter{out: x.out}
 	if x.Redact || x.Terminal {
 		out.filter = func(text string) string {
-			if text = x.masked(text); x.Terminal {
+			text = x.masked(text)
+			if x.Terminal {
 				return safetext.Block(text)
 			}
 			return text

@@ -56,9 +56,10 @@ const mostIdleBars = 48
 // Chart returns a history by period in a time zone, oldest first, with empty bars for its pauses.
 func (r *Reader) Chart(ctx context.Context, history []event.Session, period store.Period, zone *time.Location) ([]Bar, error) {
 	parts, err := r.stretches(ctx, history, Since{})
-	c := &charter{Reader: r, period: period, zone: zone, bars: map[int64]*Bar{}}
+	c := &chartBuilder{Reader: r, period: period, zone: zone, bars: map[int64]*Bar{}}
 	for i := 0; err == nil && i < len(parts); i++ {
-		if err = c.addCost(ctx, parts[i].Session); err == nil && !parts[i].delegated {
+		err = c.addCost(ctx, parts[i].Session)
+		if err == nil && !parts[i].delegated {
 			err = c.addSession(ctx, parts[i].Session)
 		}
 	}
@@ -68,7 +69,7 @@ func (r *Reader) Chart(ctx context.Context, history []event.Session, period stor
 	return c.finish(), nil
 }
 
-type charter struct {
+type chartBuilder struct {
 	*Reader
 	period store.Period
 	zone   *time.Location
@@ -76,7 +77,7 @@ type charter struct {
 }
 
 // startOf works on the clock, not the calendar, for hours: one of them occurs twice when summer time ends.
-func (c *charter) startOf(t time.Time) time.Time {
+func (c *chartBuilder) startOf(t time.Time) time.Time {
 	t = t.In(c.zone)
 	switch c.period {
 	case PeriodQuarter:
@@ -90,12 +91,12 @@ func (c *charter) startOf(t time.Time) time.Time {
 }
 
 // next returns the start of the following bar. Half a period more is inside it, whatever the clocks did.
-func (c *charter) next(start time.Time) time.Time {
+func (c *chartBuilder) next(start time.Time) time.Time {
 	length := map[store.Period]time.Duration{PeriodQuarter: 15 * time.Minute, store.PeriodHour: time.Hour, store.PeriodMonth: 30 * 24 * time.Hour}[c.period]
 	return c.startOf(start.Add(cmp.Or(length, 24*time.Hour) * 3 / 2))
 }
 
-func (c *charter) barAt(t time.Time) *Bar {
+func (c *chartBuilder) barAt(t time.Time) *Bar {
 	start := c.startOf(t)
 	if c.bars[start.Unix()] == nil {
 		c.bars[start.Unix()] = &Bar{Start: start}
@@ -103,16 +104,16 @@ func (c *charter) barAt(t time.Time) *Bar {
 	return c.bars[start.Unix()]
 }
 
-func (c *charter) addCost(ctx context.Context, session event.Session) error {
-	spent, err := c.store.Spending.Usage(ctx, store.UsageFilter{Session: session.Key})
+func (c *chartBuilder) addCost(ctx context.Context, session event.Session) error {
+	spent, err := c.archive.Spending.Usage(ctx, store.UsageFilter{Session: session.Key})
 	for _, slice := range spent {
 		c.barAt(slice.Start).usage.AddModel(slice.Model, slice.Spend)
 	}
 	return err
 }
 
-func (c *charter) addSession(ctx context.Context, session event.Session) error {
-	quarters, err := c.store.Events.Quarters(ctx, session.Key)
+func (c *chartBuilder) addSession(ctx context.Context, session event.Session) error {
+	quarters, err := c.archive.Events.Quarters(ctx, session.Key)
 	if err != nil {
 		return err
 	}
@@ -129,11 +130,12 @@ func (c *charter) addSession(ctx context.Context, session event.Session) error {
 		}
 		bar.Events, bar.ToolErrors = bar.Events+q.Events, bar.ToolErrors+q.ToolErrors
 		bar.Compactions, bar.Limits = bar.Compactions+q.Compactions, bar.Limits+q.Limits
-		if bar.ContextTokens = max(bar.ContextTokens, q.ContextTokens); window > 0 {
+		bar.ContextTokens = max(bar.ContextTokens, q.ContextTokens)
+		if window > 0 {
 			bar.Fill = max(bar.Fill, min(float64(q.ContextTokens)/float64(window), 1))
 		}
 	}
-	entries, err := c.store.Journal.List(ctx, store.EntryFilter{Session: session.Key})
+	entries, err := c.archive.Journal.List(ctx, store.EntryFilter{Session: session.Key})
 	for _, entry := range entries {
 		if entry.Verb != event.VerbNotice {
 			c.barAt(entry.CreatedAt).Actions++
@@ -142,7 +144,7 @@ func (c *charter) addSession(ctx context.Context, session event.Session) error {
 	return err
 }
 
-func (c *charter) finish() []Bar {
+func (c *chartBuilder) finish() []Bar {
 	var bars []Bar
 	for _, start := range slices.Sorted(maps.Keys(c.bars)) {
 		bar := *c.bars[start]
@@ -151,7 +153,8 @@ func (c *charter) finish() []Bar {
 			before := bars[len(bars)-1]
 			bar.First = cmp.Or(bar.First, before.First)
 			for at := c.next(before.Start); at.Before(bar.Start); at = c.next(at) {
-				if bar.Idle++; bar.Idle <= mostIdleBars {
+				bar.Idle++
+				if bar.Idle <= mostIdleBars {
 					bars = append(bars, Bar{Start: at})
 				}
 			}
@@ -162,7 +165,7 @@ func (c *charter) finish() []Bar {
 	return bars
 }
 
-// Sparkline draws counts, such as those of store.Store.Activity, one cell each. Only zero is the lowest
+// Sparkline draws counts, such as those of store.Events.Activity, one cell each. Only zero is the lowest
 // mark, and the highest stays clear of the line above.
 func Sparkline(counts []int) string {
 	marks := []rune("▁▂▃▄▅▆")

@@ -23,8 +23,8 @@ type Commit struct {
 }
 
 // addCommands adds the commits and test runs.
-func (d *digester) addCommands(ctx context.Context, part stretch) error {
-	calls, err := d.store.Events.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
+func (d *digestBuilder) addCommands(ctx context.Context, part stretch) error {
+	calls, err := d.archive.Events.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
 	if err != nil {
 		return err
 	}
@@ -32,8 +32,8 @@ func (d *digester) addCommands(ctx context.Context, part stretch) error {
 	return d.eachPair(ctx, calls, func(call, result store.Event) error { return d.addCommand(ctx, call, result) })
 }
 
-func (d *digester) addCommand(ctx context.Context, call, result store.Event) error {
-	body, err := d.store.Events.Body(ctx, call)
+func (d *digestBuilder) addCommand(ctx context.Context, call, result store.Event) error {
+	body, err := d.archive.Events.Body(ctx, call)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (d *digester) addCommand(ctx context.Context, call, result store.Event) err
 	if commit < 0 && test < 0 {
 		return nil
 	}
-	ended, err := d.endOf(ctx, result)
+	ended, err := d.outcomeOf(ctx, result)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ var commitLine = sync.OnceValue(func() *regexp.Regexp {
 
 // commitsOf trusts git's own line, even if a later command failed. Without one it trusts the exit
 // status, unless git complained.
-func commitsOf(ref Ref, c command, ended ending) []Commit {
+func commitsOf(ref Ref, c command, ended commandOutcome) []Commit {
 	var commits []Commit
 	printed := ended.printed
 	for _, match := range commitLine().FindAllStringSubmatch(printed, -1) {

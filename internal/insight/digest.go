@@ -85,7 +85,7 @@ func NewNote(n store.Note) Note { return Note{Ref{n.Session.ID, n.Seq, n.Created
 // Digest says what happened in a history, which must not be empty, from since on.
 func (r *Reader) Digest(ctx context.Context, history []event.Session, since Since) (Digest, error) {
 	last := history[len(history)-1]
-	d := &digester{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Title: Title(last), Cwd: last.Cwd},
+	d := &digestBuilder{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Title: Title(last), Cwd: last.Cwd},
 		files: map[string]*FileChange{}, failures: map[failureKey]*Failure{}}
 	parts, err := r.stretches(ctx, history, since)
 	if err != nil {
@@ -103,7 +103,7 @@ func (r *Reader) Digest(ctx context.Context, history []event.Session, since Sinc
 	return d.finish(), nil
 }
 
-type digester struct {
+type digestBuilder struct {
 	*Reader
 	Digest
 	usage    event.Usage
@@ -113,7 +113,7 @@ type digester struct {
 
 type failureKey struct{ call, result int32 }
 
-func (d *digester) finish() Digest {
+func (d *digestBuilder) finish() Digest {
 	for _, file := range d.files {
 		d.Files = append(d.Files, *file)
 	}
@@ -140,22 +140,22 @@ func inOrder[T interface{ ref() Ref }](items []T) []T {
 	return items
 }
 
-func (d *digester) addEnds(ctx context.Context, part stretch) error {
+func (d *digestBuilder) addEnds(ctx context.Context, part stretch) error {
 	filter := part.filter()
 	filter.Limit = 1
-	first, err := d.store.Events.List(ctx, part.Key, filter)
+	first, err := d.archive.Events.List(ctx, part.Key, filter)
 	if err != nil || len(first) == 0 {
 		return err
 	}
 	filter.Last = true
-	last, err := d.store.Events.List(ctx, part.Key, filter)
+	last, err := d.archive.Events.List(ctx, part.Key, filter)
 	if err != nil || len(last) == 0 {
 		return err
 	}
 	d.First, d.Last = cmp.Or(d.First, new(refOf(first[0]))), new(refOf(last[0]))
 	d.Events += min(last[0].Seq-first[0].Seq+1, part.Events)
 	filter.Kinds = []event.Kind{event.KindReply}
-	replies, err := d.store.Events.List(ctx, part.Key, filter)
+	replies, err := d.archive.Events.List(ctx, part.Key, filter)
 	for _, reply := range replies {
 		d.LastReply = &Remark{refOf(reply), reply.Summary}
 	}
@@ -163,8 +163,8 @@ func (d *digester) addEnds(ctx context.Context, part stretch) error {
 }
 
 // addMilestones adds the prompts, compactions, limits and actions.
-func (d *digester) addMilestones(ctx context.Context, part stretch) error {
-	entries, err := d.store.Journal.List(ctx, store.EntryFilter{Session: part.Key})
+func (d *digestBuilder) addMilestones(ctx context.Context, part stretch) error {
+	entries, err := d.archive.Journal.List(ctx, store.EntryFilter{Session: part.Key})
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (d *digester) addMilestones(ctx context.Context, part stretch) error {
 			steers[e.ProofSeq] = e.Verb == event.VerbSteer
 		}
 	}
-	return d.store.Events.Each(ctx, part.Key, part.filter(event.KindPrompt, event.KindCompaction, event.KindLimit), func(e store.Event) error {
+	return d.archive.Events.Each(ctx, part.Key, part.filter(event.KindPrompt, event.KindCompaction, event.KindLimit), func(e store.Event) error {
 		switch {
 		case e.Kind == event.KindLimit:
 			d.Limits = append(d.Limits, Remark{refOf(e), e.Summary})
@@ -189,10 +189,10 @@ func (d *digester) addMilestones(ctx context.Context, part stretch) error {
 	})
 }
 
-func (d *digester) addFailures(ctx context.Context, part stretch) error {
+func (d *digestBuilder) addFailures(ctx context.Context, part stretch) error {
 	filter := part.filter()
 	filter.Errors = true
-	failures, err := d.store.Events.List(ctx, part.Key, filter)
+	failures, err := d.archive.Events.List(ctx, part.Key, filter)
 	if err != nil {
 		return err
 	}
@@ -208,8 +208,8 @@ func (d *digester) addFailures(ctx context.Context, part stretch) error {
 }
 
 // addNotes adds the notes that are on the stretch, or were written during it.
-func (d *digester) addNotes(ctx context.Context, part stretch) error {
-	notes, err := d.store.Notes.List(ctx, part.Key)
+func (d *digestBuilder) addNotes(ctx context.Context, part stretch) error {
+	notes, err := d.archive.Notes.List(ctx, part.Key)
 	for _, note := range notes {
 		if note.Seq >= part.from || !note.CreatedAt.Before(part.after) {
 			d.Notes = append(d.Notes, NewNote(note))
@@ -218,12 +218,12 @@ func (d *digester) addNotes(ctx context.Context, part stretch) error {
 	return err
 }
 
-func (d *digester) addUsage(ctx context.Context, part stretch) error {
+func (d *digestBuilder) addUsage(ctx context.Context, part stretch) error {
 	if part.after.IsZero() {
 		d.usage.Add(part.Usage)
 		return nil
 	}
-	spent, err := d.store.Spending.Usage(ctx, store.UsageFilter{Session: part.Key, Since: part.after})
+	spent, err := d.archive.Spending.Usage(ctx, store.UsageFilter{Session: part.Key, Since: part.after})
 	for _, slice := range spent {
 		d.usage.AddModel(slice.Model, slice.Spend)
 	}

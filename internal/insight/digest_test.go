@@ -32,7 +32,7 @@ type run struct {
 
 func newRun(t testing.TB) *run {
 	m := New(t)
-	return &run{m, insight.New(m.Store, price.New(nil)), t, NewLog(1)}
+	return &run{m, insight.New(insight.Archive{Sessions: m.Sessions, Events: m.Events, Journal: m.Journal, Notes: m.Notes, Spending: m.Spending}, price.New(nil)), t, NewLog(1)}
 }
 
 func (r *run) add(lines ...[]byte) { r.Append(r.log, lines...) }

@@ -18,13 +18,13 @@ type FileChange struct {
 	Removed int    `json:"removed"`
 }
 
-func (d *digester) addFiles(ctx context.Context, part stretch) error {
+func (d *digestBuilder) addFiles(ctx context.Context, part stretch) error {
 	return d.eachEdit(ctx, part, func(call store.Event) error {
 		if namesOnePath(call) {
 			d.addFile(part, call, call.Summary, call.Added, call.Removed)
 			return nil
 		}
-		body, err := d.store.Events.Body(ctx, call)
+		body, err := d.archive.Events.Body(ctx, call)
 		for _, edit := range body.Edits {
 			added, removed := edit.LineCounts()
 			d.addFile(part, call, edit.Path, added, removed)
@@ -33,7 +33,7 @@ func (d *digester) addFiles(ctx context.Context, part stretch) error {
 	})
 }
 
-func (d *digester) addFile(part stretch, call store.Event, path string, added, removed int) {
+func (d *digestBuilder) addFile(part stretch, call store.Event, path string, added, removed int) {
 	if part.Cwd != d.Cwd {
 		path = fullPath(path, part.Cwd)
 	}
@@ -53,7 +53,7 @@ func (d *digester) addFile(part stretch, call store.Event, path string, added, r
 func (r *Reader) eachEdit(ctx context.Context, part stretch, visit func(store.Event) error) error {
 	filter := part.filter(event.KindToolCall)
 	filter.Class = event.ToolEdit
-	return r.store.Events.Each(ctx, part.Key, filter, func(call store.Event) error {
+	return r.archive.Events.Each(ctx, part.Key, filter, func(call store.Event) error {
 		if !succeeded(call) {
 			return nil
 		}

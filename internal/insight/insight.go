@@ -1,13 +1,13 @@
 // Package insight tells what an agent did, from the archive alone and with no model call.
 //
 // Every method of [Reader] takes a history: one session, or the chain of resets and continuations
-// that store.Store.Chain returns, oldest first. History that a fork copied is left out. What the
+// that store.Sessions.Chain returns, oldest first. History that a fork copied is left out. What the
 // history's subagents changed, ran and spent is counted in, under their own [Ref].
 //
 //   - [Reader.Digest] says what happened since an event or a time; [Reader.Unseen] gives that point
 //     for "since I left". [Digest.Sections] lays it out for a screen, and [Digest.Markdown] for a page.
 //   - [Reader.Memories] lists what the agent wrote to its memory, instruction and handoff files.
-//   - [Reader.Chart] gives the run by hour or day, and [Sparkline] draws store.Store.Activity.
+//   - [Reader.Chart] gives the run by hour or day, and [Sparkline] draws store.Events.Activity.
 //
 // Digest and Memories read event bodies, which takes a moment in a long session: call them off the
 // screen's goroutine. Text is as logged unless its comment says otherwise: see package safetext.
@@ -31,19 +31,19 @@ import (
 
 // Reader computes insights. It holds no state of its own, and is safe for concurrent use.
 type Reader struct {
-	store  *store.Store
-	prices *price.Table
-	hides  func(event.Session) bool
+	archive Archive
+	prices  *price.Table
+	hides   func(event.Session) bool
 }
 
 // New returns a reader of an archive.
-func New(archive *store.Store, prices *price.Table) *Reader {
-	return &Reader{store: archive, prices: prices}
+func New(archive Archive, prices *price.Table) *Reader {
+	return &Reader{archive: archive, prices: prices}
 }
 
 // Without returns a reader that leaves out the subagents for which hides is true.
 func (r *Reader) Without(hides func(event.Session) bool) *Reader {
-	return &Reader{r.store, r.prices, hides}
+	return &Reader{r.archive, r.prices, hides}
 }
 
 // Ref names the event that something comes from. Its agent is that of the history.
@@ -70,7 +70,7 @@ type Since struct {
 // Since if they saw none.
 func (r *Reader) Unseen(ctx context.Context, history []event.Session) (Since, error) {
 	for i := len(history) - 1; i >= 0; i-- {
-		if seen, err := r.store.Sessions.Seen(ctx, history[i].Key); err != nil || seen > 0 {
+		if seen, err := r.archive.Sessions.Seen(ctx, history[i].Key); err != nil || seen > 0 {
 			return Since{Session: history[i].Key.ID, Seq: seen + 1}, err
 		}
 	}
@@ -118,14 +118,15 @@ func (r *Reader) stretches(ctx context.Context, history []event.Session, since S
 	var all []stretch
 	reached := since.Session == ""
 	for _, session := range history {
-		if reached = reached || session.Key.ID == since.Session; !reached {
+		reached = reached || session.Key.ID == since.Session
+		if !reached {
 			continue
 		}
 		own, err := r.stretchOf(ctx, session, since)
 		if err != nil {
 			return nil, err
 		}
-		family, err := r.store.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := r.archive.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
 		if err != nil {
 			return nil, err
 		}
@@ -150,14 +151,14 @@ func (r *Reader) stretchOf(ctx context.Context, session event.Session, since Sin
 	switch {
 	case since.Session == session.Key.ID && since.Seq > 1:
 		part.from = since.Seq
-		before, err := r.store.Events.List(ctx, session.Key, store.EventFilter{To: since.Seq - 1, Limit: 1, Last: true})
+		before, err := r.archive.Events.List(ctx, session.Key, store.EventFilter{To: since.Seq - 1, Limit: 1, Last: true})
 		if len(before) > 0 {
 			part.after = before[0].Time.Add(time.Millisecond)
 		}
 		return part, err
 	case since.Session == "" && since.Time.After(session.StartedAt):
 		part.from = session.LastSeq + 1
-		first, err := r.store.Events.List(ctx, session.Key, store.EventFilter{Since: since.Time, Limit: 1})
+		first, err := r.archive.Events.List(ctx, session.Key, store.EventFilter{Since: since.Time, Limit: 1})
 		if len(first) > 0 {
 			part.from = first[0].Seq
 		}
@@ -170,7 +171,7 @@ func (r *Reader) stretchOf(ctx context.Context, session event.Session, since Sin
 func (r *Reader) eachPair(ctx context.Context, events []store.Event, visit func(e, pair store.Event) error) error {
 	const pageSize = 500
 	for page := range slices.Chunk(events, pageSize) {
-		pairs, err := r.store.Events.Pairs(ctx, page)
+		pairs, err := r.archive.Events.Pairs(ctx, page)
 		for i := 0; err == nil && i < len(page); i++ {
 			err = visit(page[i], pairs[page[i].Pair])
 		}

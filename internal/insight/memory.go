@@ -84,19 +84,20 @@ func (w memoryWrite) after(contents map[string]string) MemoryWrite {
 		added, removed := w.Edits[i].LineCounts()
 		w.Added, w.Removed = w.Added+added, w.Removed+removed
 	}
-	if contents[w.Path] = content; !known {
+	contents[w.Path] = content
+	if !known {
 		delete(contents, w.Path)
 	}
 	return w.MemoryWrite
 }
 
 func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite, error) {
-	calls, err := r.store.Events.CallsMentioning(ctx, part.Key, part.from, memoryWords())
+	calls, err := r.archive.Events.CallsMentioning(ctx, part.Key, part.from, memoryWords())
 	if err != nil {
 		return nil, err
 	}
 	calls = slices.DeleteFunc(calls, func(call store.Event) bool { return call.Class != event.ToolShell || !succeeded(call) })
-	err = r.store.Events.Each(ctx, part.Key, part.filter(event.KindToolCall), func(call store.Event) error {
+	err = r.archive.Events.Each(ctx, part.Key, part.filter(event.KindToolCall), func(call store.Event) error {
 		mayBeMemory := call.Class == event.ToolEdit && (!namesOnePath(call) || memoryKind(fullPath(call.Summary, part.Cwd)) != "")
 		if succeeded(call) && (mayBeMemory || isMemoryTool(call)) {
 			calls = append(calls, call)
@@ -108,7 +109,7 @@ func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite,
 	}
 	var writes []memoryWrite
 	for _, call := range calls {
-		body, err := r.store.Events.Body(ctx, call)
+		body, err := r.archive.Events.Body(ctx, call)
 		if err != nil {
 			return nil, err
 		}
@@ -120,7 +121,8 @@ func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite,
 			continue
 		}
 		for _, write := range fileWrites(call, body) {
-			if write.Kind = memoryKind(fullPath(write.Path, part.Cwd)); write.Kind != "" {
+			write.Kind = memoryKind(fullPath(write.Path, part.Cwd))
+			if write.Kind != "" {
 				write.Ref, write.Path = refOf(call), shortPath(write.Path, part.Cwd)
 				writes = append(writes, write)
 			}

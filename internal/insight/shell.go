@@ -80,7 +80,8 @@ func (s *scriptReader) readCall(call *syntax.CallExpr, redirects []*syntax.Redir
 	for _, word := range call.Args {
 		c.args = append(c.args, s.text(word.Parts))
 	}
-	if c.args = unwrap(c.args); len(c.args) == 0 {
+	c.args = unwrap(c.args)
+	if len(c.args) == 0 {
 		return
 	}
 	if len(c.args) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, c.args[0]) && strings.HasSuffix(c.args[1], "c") {

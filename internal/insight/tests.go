@@ -85,7 +85,7 @@ var (
 )
 
 // testRunOf reads the output first, since agents pipe it through tail or grep, which hides the exit status.
-func testRunOf(ref Ref, c command, script []command, ended ending) TestRun {
+func testRunOf(ref Ref, c command, script []command, ended commandOutcome) TestRun {
 	run := TestRun{Ref: ref, Command: strings.Join(c.args, " "), Outcome: Unknown}
 	failure, success := verdictLines(ended.printed)
 	statusTells := ended.exited && !c.masked
@@ -108,7 +108,8 @@ func testRunOf(ref Ref, c command, script []command, ended ending) TestRun {
 func verdictLines(printed string) (failure, success string) {
 	const longestLine = 300
 	for line := range strings.Lines(printed) {
-		if line = strings.TrimSpace(line); len(line) > longestLine || !mayBeVerdict(line) {
+		line = strings.TrimSpace(line)
+		if len(line) > longestLine || !mayBeVerdict(line) {
 			continue
 		}
 		if failedLine().MatchString(line) {

@@ -4,26 +4,24 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"reins/tail"
 )
 
 // usualPatience is how long a call waits for the logs. Clients give up on a call after about a minute.
 const usualPatience = 20 * time.Second
 
-// catcher reads the logs in the background, so that neither the handshake nor a call's time limit
+// backgroundIndexer reads the logs in the background, so that neither the handshake nor a call's time limit
 // depends on the size of a first index.
-type catcher struct {
-	tailer   *tail.Tailer
+type backgroundIndexer struct {
+	logs     logReader
 	requests chan chan<- string
 }
 
-func newCatcher(tailer *tail.Tailer) *catcher {
-	return &catcher{tailer: tailer, requests: make(chan chan<- string)}
+func newBackgroundIndexer(logs logReader) *backgroundIndexer {
+	return &backgroundIndexer{logs: logs, requests: make(chan chan<- string)}
 }
 
 // run makes one pass at once, and one more for each request.
-func (c *catcher) run(ctx context.Context) {
+func (c *backgroundIndexer) run(ctx context.Context) {
 	c.pass(ctx) // the first request's own pass reports whatever is wrong
 	for {
 		select {
@@ -35,8 +33,8 @@ func (c *catcher) run(ctx context.Context) {
 	}
 }
 
-func (c *catcher) pass(ctx context.Context) (notice string) {
-	switch report, err := c.tailer.CatchUp(ctx, nil); {
+func (c *backgroundIndexer) pass(ctx context.Context) (notice string) {
+	switch report, err := c.logs.CatchUp(ctx, nil); {
 	case err != nil:
 		return "This may be out of date, because the logs could not be archived: " + clip(err.Error(), longestLabel)
 	case len(report.Failures) > 0:
@@ -46,7 +44,7 @@ func (c *catcher) pass(ctx context.Context) (notice string) {
 }
 
 // await waits for a pass that starts after now. Its notice says why a reply may be incomplete.
-func (c *catcher) await(ctx context.Context, patience time.Duration) (notice string) {
+func (c *backgroundIndexer) await(ctx context.Context, patience time.Duration) (notice string) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	outcome := make(chan string, 1)

@@ -18,15 +18,15 @@ type cursor[Question, Place any] struct {
 	Place    Place    `json:"p"`
 }
 
-// resume returns the cursor that text stands for or, without text, one at the start of asked.
-func resume[Place, Question any](tool, text string, asked Question) (cursor[Question, Place], error) {
+// readCursor returns the cursor that text stands for or, without text, one at the start of asked.
+func readCursor[Place, Question any](tool, text string, asked Question) (cursor[Question, Place], error) {
 	c := cursor[Question, Place]{tool: tool}
 	if text == "" {
 		c.Question = asked
 		return c, nil
 	}
 	data, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || len(data) < crc32.Size || !bytes.Equal(data, c.seal(data[crc32.Size:])) || json.Unmarshal(data[crc32.Size:], &c) != nil {
+	if err != nil || len(data) < crc32.Size || !bytes.Equal(data, c.withChecksum(data[crc32.Size:])) || json.Unmarshal(data[crc32.Size:], &c) != nil {
 		return c, errors.New("this is not a next_cursor of " + tool + ": copy it exactly, or start again without it")
 	}
 	before := fields(c.Question)
@@ -42,11 +42,11 @@ func resume[Place, Question any](tool, text string, asked Question) (cursor[Ques
 func (c cursor[Question, Place]) at(place Place) string {
 	c.Place = place
 	data, _ := json.Marshal(c) // only strings and numbers
-	return base64.RawURLEncoding.EncodeToString(c.seal(data))
+	return base64.RawURLEncoding.EncodeToString(c.withChecksum(data))
 }
 
-// seal adds a checksum, because a model copies a cursor letter by letter.
-func (c cursor[Question, Place]) seal(data []byte) []byte {
+// withChecksum adds a checksum, because a model copies a cursor letter by letter.
+func (c cursor[Question, Place]) withChecksum(data []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(append([]byte(c.tool), data...))), data...)
 }
 

@@ -24,11 +24,11 @@ func (v *view) isEcho(ctx context.Context, e store.Event, text string) (bool, er
 	case e.Pair == 0:
 		return false, nil
 	}
-	call, err := v.Store.Events.Get(ctx, e.Session, e.Pair)
+	call, err := v.Events.Get(ctx, e.Session, e.Pair)
 	if err != nil {
 		return false, err
 	}
-	body, err := v.Store.Events.Body(ctx, call)
+	body, err := v.Events.Body(ctx, call)
 	return onlyCallsUs(body.Text), err
 }
 

@@ -59,7 +59,7 @@ type eventsPlace struct {
 
 type eventsReply struct {
 	Events []eventPart `json:"events"`
-	ending
+	footer
 }
 
 // eventPart is an event, with all of its text unless TextBytes is set.
@@ -85,7 +85,7 @@ func getEvents(ctx context.Context, v *view, args eventsArgs) (string, error) {
 	p, badSize := args.page()
 	var badKind error
 	args.Kinds, badKind = query.ParseKinds(args.Kinds, event.Kinds())
-	c, badCursor := resume[eventsPlace](toolEvents, args.Cursor, args.eventsQuestion)
+	c, badCursor := readCursor[eventsPlace](toolEvents, args.Cursor, args.eventsQuestion)
 	if err := cmp.Or(badSize, badKind, badCursor, notNegative(args.Limit), c.Question.check()); err != nil {
 		return "", err
 	}
@@ -100,7 +100,7 @@ func getEvents(ctx context.Context, v *view, args eventsArgs) (string, error) {
 		return "", err
 	}
 	r := &eventsReading{view: v, page: p, cursor: c, limit: cmp.Or(args.Limit, defaultEvents),
-		reply: eventsReply{Events: []eventPart{}, ending: ending{Notice: v.notice}}}
+		reply: eventsReply{Events: []eventPart{}, footer: footer{Notice: v.notice}}}
 	err = r.read(ctx, h)
 	r.reply.NextCursor = ""
 	return p.finish(err, r.reply)
@@ -126,7 +126,7 @@ func (r *eventsReading) read(ctx context.Context, h history) error {
 		if s.name() == start.Next.Session && start.Until > 0 {
 			s.filter.To = start.Until
 		}
-		err := s.each(ctx, r.Store, func(e store.Event) error {
+		err := s.each(ctx, r.Events, func(e store.Event) error {
 			if len(r.reply.Events) == r.limit {
 				return errFull
 			}
@@ -146,7 +146,8 @@ func (r *eventsReading) add(ctx context.Context, e store.Event, at eventsPlace) 
 		return err
 	}
 	if at.Next == r.cursor.Place.Next {
-		if part.Offset, err = r.cursor.Place.offsetIn(text); err != nil {
+		part.Offset, err = r.cursor.Place.offsetIn(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -161,7 +162,7 @@ func (r *eventsReading) add(ctx context.Context, e store.Event, at eventsPlace) 
 		} else {
 			next.Next.Seq++
 		}
-		return eventsReply{append(slices.Clip(r.reply.Events), part), ending{r.notice, r.cursor.at(next)}}
+		return eventsReply{append(slices.Clip(r.reply.Events), part), footer{r.notice, r.cursor.at(next)}}
 	}
 	rest := text[part.Offset:]
 	if len(rest) < r.page.maxBytes {
@@ -179,15 +180,17 @@ func (r *eventsReading) describe(ctx context.Context, e store.Event) (part event
 	question := r.cursor.Question
 	part.Event = wire.NewEvent(e, "")
 	part.Tool = clip(part.Tool, longestLabel)
-	if part.Dropped, err = r.dropped(ctx, e); err != nil || question.Brief {
+	part.Dropped, err = r.dropped(ctx, e)
+	if err != nil || question.Brief {
 		return part, e.Summary, err
 	}
 	if e.Kind == event.KindToolResult && (question.From != e.Seq || question.To != e.Seq) {
-		if part.Recall, err = r.isEcho(ctx, e, ""); err != nil || part.Recall {
+		part.Recall, err = r.isEcho(ctx, e, "")
+		if err != nil || part.Recall {
 			return part, "", err
 		}
 	}
-	body, err := r.Store.Events.Body(ctx, e)
+	body, err := r.Events.Body(ctx, e)
 	return part, body.Text, err
 }
 

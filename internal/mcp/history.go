@@ -28,11 +28,11 @@ type stretch struct {
 
 func (s stretch) name() string { return longName(s.key) }
 
-func (s stretch) each(ctx context.Context, archive *store.Store, visit func(store.Event) error) error {
+func (s stretch) each(ctx context.Context, events eventReader, visit func(store.Event) error) error {
 	if s.filter.To < max(s.filter.From, 1) {
 		return nil
 	}
-	return archive.Events.Each(ctx, s.key, s.filter, visit)
+	return events.Each(ctx, s.key, s.filter, visit)
 }
 
 // history is one session, or a lineage, as one run of events.
@@ -83,16 +83,18 @@ func (h history) between(first, last point) history {
 
 // nth returns the nth event from the start or from the end. If there are fewer, it is the farthest,
 // and with none it is otherwise.
-func (h history) nth(ctx context.Context, archive *store.Store, n int, fromEnd bool, otherwise point) (point, error) {
-	if h = slices.Clone(h); fromEnd {
+func (h history) nth(ctx context.Context, events eventReader, n int, fromEnd bool, otherwise point) (point, error) {
+	h = slices.Clone(h)
+	if fromEnd {
 		slices.Reverse(h)
 	}
 	for _, s := range h {
-		if s.filter.Limit, s.filter.Last = n, fromEnd; n == 0 {
+		s.filter.Limit, s.filter.Last = n, fromEnd
+		if n == 0 {
 			break
 		}
 		first := true
-		err := s.each(ctx, archive, func(e store.Event) error {
+		err := s.each(ctx, events, func(e store.Event) error {
 			if first || !fromEnd {
 				otherwise = pointOf(e)
 			}
@@ -127,13 +129,15 @@ func (v *view) planReading(ctx context.Context, q eventsQuestion) (h history, pl
 		err = fmt.Errorf("there is no event %d: session %s ends at %d", q.Around, session.Key.ID, session.LastSeq)
 	case q.Around > 0:
 		centre := point{name, q.Around}
-		if place.Next, err = h.between(point{}, point{name, q.Around - 1}).nth(ctx, v.Store, q.context(), true, centre); err == nil {
-			place.End, err = h.between(point{name, q.Around + 1}, point{}).nth(ctx, v.Store, q.context(), false, centre)
+		place.Next, err = h.between(point{}, point{name, q.Around - 1}).nth(ctx, v.Events, q.context(), true, centre)
+		if err == nil {
+			place.End, err = h.between(point{name, q.Around + 1}, point{}).nth(ctx, v.Events, q.context(), false, centre)
 		}
 	case q.Last > 0:
 		wanted := h.between(place.Next, place.End)
-		if place.End, err = wanted.nth(ctx, v.Store, 1, true, place.End); err == nil {
-			place.Next, err = wanted.nth(ctx, v.Store, q.Last, true, place.Next)
+		place.End, err = wanted.nth(ctx, v.Events, 1, true, place.End)
+		if err == nil {
+			place.Next, err = wanted.nth(ctx, v.Events, q.Last, true, place.Next)
 		}
 	}
 	return h, place, err

@@ -53,9 +53,11 @@ func (l *lab) connect(options Options) {
 	}
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
+	sources := Sources{Cwd: l.Cwd, Home: l.Env.Home, Agents: l.Agents, Prices: l.Prices, Insights: l.Insights,
+		Events: l.Store.Events, Sessions: l.Store.Sessions, Index: l.Store.Index, Logs: l.Tailer, Processes: l.Actions}
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := Serve(context.Background(), l.App, options, serverIn, serverOut); err != nil {
+		if err := Serve(context.Background(), sources, options, serverIn, serverOut); err != nil {
 			l.t.Errorf("the server ended with %v", err)
 		}
 	})
@@ -128,7 +130,7 @@ type reply struct {
 	Compactions []compaction
 	Lineage     []relative
 	Report      string
-	ending
+	footer
 }
 
 func (l *lab) call(tool string, args object) (r reply) {

@@ -44,7 +44,7 @@ type overview struct {
 	Compactions []compaction `json:"compactions"`
 	Lineage     []relative   `json:"lineage"`
 	Report      string       `json:"report"`
-	ending
+	footer
 }
 
 type compaction struct {
@@ -99,7 +99,7 @@ func (o *overviews) rest(place overviewPlace) (overview, error) {
 
 func getSession(ctx context.Context, v *view, args overviewArgs) (string, error) {
 	p, badSize := args.page()
-	c, badCursor := resume[overviewPlace](toolSession, args.Cursor, args.overviewQuestion)
+	c, badCursor := readCursor[overviewPlace](toolSession, args.Cursor, args.overviewQuestion)
 	err := cmp.Or(badSize, badCursor, notNegative(args.ReportLines))
 	if err != nil {
 		return "", err
@@ -128,7 +128,7 @@ func getSession(ctx context.Context, v *view, args overviewArgs) (string, error)
 func offerStart(p *page, rest overview, c cursor[overviewQuestion, overviewPlace]) error {
 	draft := func(compactions, lineage int, report string) overview {
 		next := overviewPlace{c.Place.Overview, c.Place.Compactions + compactions, c.Place.Lineage + lineage, c.Place.Report + len(report)}
-		return overview{rest.Session, rest.Compactions[:compactions], rest.Lineage[:lineage], report, ending{rest.Notice, c.at(next)}}
+		return overview{rest.Session, rest.Compactions[:compactions], rest.Lineage[:lineage], report, footer{rest.Notice, c.at(next)}}
 	}
 	var err error
 	if rest.Session != nil {
@@ -153,14 +153,15 @@ func (v *view) overview(ctx context.Context, q overviewQuestion) (whole overview
 		line := v.line(s)
 		whole.Lineage = append(whole.Lineage, relative{line.ID, line.Parent, line.Relation, line.Title, line.LastSeq})
 	}
-	if whole.Compactions, err = v.compactions(ctx, session.Key); err != nil || session.LastSeq == 0 {
+	whole.Compactions, err = v.compactions(ctx, session.Key)
+	if err != nil || session.LastSeq == 0 {
 		return whole, err
 	}
-	chain, err := v.Store.Sessions.Chain(ctx, session.Key)
+	chain, err := v.Sessions.Chain(ctx, session.Key)
 	if err != nil {
 		return whole, err
 	}
-	digest, err := insight.New(v.Store, v.Prices).Without(v.hides).Digest(ctx, slices.DeleteFunc(chain, v.hides), insight.Since{})
+	digest, err := v.Insights.Without(v.hides).Digest(ctx, slices.DeleteFunc(chain, v.hides), insight.Since{})
 	whole.Report = digest.Markdown(time.UTC, cmp.Or(q.ReportLines, defaultReportLines))
 	return whole, err
 }
@@ -172,7 +173,7 @@ func (v *view) compactions(ctx context.Context, key event.SessionKey) ([]compact
 	}
 	all := make([]compaction, len(window.Compactions))
 	for i, c := range window.Compactions {
-		e, err := v.Store.Events.Get(ctx, key, c.Seq)
+		e, err := v.Events.Get(ctx, key, c.Seq)
 		if err != nil {
 			return nil, err
 		}

@@ -26,8 +26,8 @@ type paging struct {
 	MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"Size limit of the reply, from 2000 to 32000. Default 16000."`
 }
 
-// ending closes every reply.
-type ending struct {
+// footer closes every reply.
+type footer struct {
 	Notice     string `json:"notice,omitempty"`
 	NextCursor string `json:"next_cursor,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/store"
 	"reins/store/query"
@@ -49,7 +50,7 @@ type searchPlace struct {
 
 type searchReply struct {
 	Lineages []hitGroup `json:"lineages"`
-	ending
+	footer
 }
 
 type hitGroup struct {
@@ -77,7 +78,7 @@ type hit struct {
 
 func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 	p, badSize := args.page()
-	c, badCursor := resume[searchPlace](toolSearch, args.Cursor, args.searchQuestion)
+	c, badCursor := readCursor[searchPlace](toolSearch, args.Cursor, args.searchQuestion)
 	if err := cmp.Or(badSize, badCursor, notNegative(args.Limit)); err != nil {
 		return "", err
 	}
@@ -86,9 +87,9 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 		return "", err
 	}
 	notice := strings.TrimSpace(clip(strings.Join(q.Warnings, ". "), longestWarning) + " " + v.notice)
-	reply := searchReply{Lineages: []hitGroup{}, ending: ending{Notice: notice}}
+	reply := searchReply{Lineages: []hitGroup{}, footer: footer{Notice: notice}}
 	place, found, skip := searchPlace{c.Place.Position, c.Place.Given, q.Since, q.Until}, 0, c.Place.Given
-	err = v.Store.Index.EachHit(ctx, q, options, func(h store.Hit) error {
+	err = v.Index.EachHit(ctx, q, options, func(h store.Hit) error {
 		// Whoever names our tools in a filter wants their calls.
 		if echo, err := v.isEcho(ctx, h.Event, h.Text); err != nil || echo && !slices.ContainsFunc(q.Tools.Only, isOurTool) {
 			return err
@@ -97,7 +98,8 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 			skip--
 			return nil
 		}
-		if found++; found > cmp.Or(args.Limit, defaultHits) {
+		found++
+		if found > cmp.Or(args.Limit, defaultHits) {
 			return errFull
 		}
 		if h.Position != place.Position {
@@ -113,7 +115,7 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 	reply.NextCursor = ""
 	if err == nil && found == 0 && args.Cursor == "" {
 		var why string
-		why, err = v.Store.Index.WhyNoMatch(ctx, q, options)
+		why, err = v.Index.WhyNoMatch(ctx, q, options)
 		reply.Notice = strings.TrimSpace("No match. " + cmp.Or(clip(why, longestWarning), "Try fewer or other words, prefix*, or regex") + ". " + notice)
 	}
 	return p.finish(err, reply)
@@ -124,7 +126,9 @@ func (v *view) planSearch(question searchQuestion, place searchPlace) (q query.Q
 	if strings.TrimSpace(question.Query) == "" {
 		return q, options, errors.New("the query is empty: give a word or a filter to look for")
 	}
-	if q, err = v.ParseQueryFor(question.Query, question.Regex, func() (event.Session, error) { return v.resolve(".") }); err != nil {
+	own := func() (event.Session, error) { return v.resolve(".") }
+	q, err = query.Parser{Cwd: v.Cwd, Home: v.Home, Agents: agent.Names(v.Agents), Own: own}.Parse(question.Query, question.Regex)
+	if err != nil {
 		return q, options, err
 	}
 	if place.Given > 0 {
@@ -136,7 +140,8 @@ func (v *view) planSearch(question searchQuestion, place searchPlace) (q query.Q
 		if err != nil {
 			return q, options, err
 		}
-		if within = []event.Session{session}; question.Lineage {
+		within = []event.Session{session}
+		if question.Lineage {
 			within = v.lineage(session)
 		}
 	}

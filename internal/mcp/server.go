@@ -13,8 +13,6 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"reins/internal/app"
 )
 
 // The names of the tools.
@@ -42,24 +40,24 @@ type Options struct {
 }
 
 type server struct {
-	*app.App
+	Sources
 	options   Options
 	project   project
-	logs      *catcher
+	indexer   *backgroundIndexer
 	overviews overviews
 }
 
 // Serve answers one client until it hangs up or ctx ends.
-func Serve(ctx context.Context, a *app.App, options Options, in io.Reader, out io.Writer) error {
+func Serve(ctx context.Context, sources Sources, options Options, in io.Reader, out io.Writer) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	s := &server{App: a, options: options, project: projectAt(a.Cwd, a.Env.Home)}
+	s := &server{Sources: sources, options: options, project: projectAt(sources.Cwd, sources.Home)}
 	if !options.Cached {
-		s.logs = newCatcher(a.Tailer)
-		background.Go(func() { s.logs.run(ctx) })
+		s.indexer = newBackgroundIndexer(sources.Logs)
+		background.Go(func() { s.indexer.run(ctx) })
 	}
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "reins", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
 	addTool(s, protocol, toolSearch, searchDescription, search)
@@ -83,7 +81,7 @@ func addTool[Args any](s *server, protocol *sdk.Server, name, description string
 	tool := &sdk.Tool{Name: name, Description: description,
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}}
 	sdk.AddTool(protocol, tool, func(ctx context.Context, request *sdk.CallToolRequest, args Args) (*sdk.CallToolResult, any, error) {
-		v, err := s.look(ctx, request.Params.Meta)
+		v, err := s.newView(ctx, request.Params.Meta)
 		var text string
 		if err == nil {
 			text, err = answer(ctx, v, args)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/wire"
@@ -37,7 +38,7 @@ type sessionsPlace struct {
 
 type sessionsReply struct {
 	Sessions []sessionLine `json:"sessions"`
-	ending
+	footer
 }
 
 type sessionLine struct {
@@ -56,14 +57,14 @@ func (v *view) line(s event.Session) sessionLine {
 
 func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error) {
 	p, badSize := args.page()
-	c, badCursor := resume[sessionsPlace](toolSessions, args.Cursor, args.sessionsQuestion)
+	c, badCursor := readCursor[sessionsPlace](toolSessions, args.Cursor, args.sessionsQuestion)
 	wanted, badFilter := v.sessionsFilter(c.Question)
 	err := cmp.Or(badSize, badCursor, badFilter, notNegative(args.Limit))
 	if err != nil {
 		return "", err
 	}
 	last := event.Session{Key: c.Place.Key, StartedAt: c.Place.Started}
-	reply := sessionsReply{Sessions: []sessionLine{}, ending: ending{Notice: v.notice}}
+	reply := sessionsReply{Sessions: []sessionLine{}, footer: footer{Notice: v.notice}}
 	for _, s := range v.newestFirst() {
 		switch {
 		case err != nil, !wanted(s), args.Cursor != "" && byStart(s, last) >= 0:
@@ -80,7 +81,8 @@ func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error)
 
 func (v *view) sessionsFilter(q sessionsQuestion) (wanted func(event.Session) bool, err error) {
 	if q.Agent != "" {
-		if q.Agent, err = human.Choose("agent", string(q.Agent), v.AgentNames()); err != nil {
+		q.Agent, err = human.Choose("agent", string(q.Agent), agent.Names(v.Agents))
+		if err != nil {
 			return nil, err
 		}
 	}

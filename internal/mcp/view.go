@@ -30,16 +30,17 @@ type view struct {
 	windows map[event.SessionKey]store.Window
 }
 
-// look catches up, and finds the caller anew: a /clear gives the same process another session.
-func (s *server) look(ctx context.Context, meta map[string]any) (v *view, err error) {
+// newView catches up, and finds the caller anew: a /clear gives the same process another session.
+func (s *server) newView(ctx context.Context, meta map[string]any) (v *view, err error) {
 	v = &view{server: s, sessions: map[event.SessionKey]event.Session{}, windows: map[event.SessionKey]store.Window{}}
-	if s.logs != nil {
-		v.notice = s.logs.await(ctx, cmp.Or(s.options.patience, usualPatience))
+	if s.indexer != nil {
+		v.notice = s.indexer.await(ctx, cmp.Or(s.options.patience, usualPatience))
 	}
-	if v.live, err = s.Actions.Observe(ctx); err != nil {
+	v.live, err = s.Processes.Observe(ctx)
+	if err != nil {
 		return nil, err
 	}
-	all, err := s.Store.Sessions.List(ctx, store.SessionFilter{})
+	all, err := s.Sessions.List(ctx, store.SessionFilter{})
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +189,7 @@ func (v *view) dropped(ctx context.Context, e store.Event) (dropped, error) {
 func (v *view) window(ctx context.Context, key event.SessionKey) (window store.Window, err error) {
 	window, known := v.windows[key]
 	if !known {
-		window, err = v.Store.Events.Window(ctx, key)
+		window, err = v.Events.Window(ctx, key)
 		v.windows[key] = window
 	}
 	return window, err

@@ -136,8 +136,8 @@ func ParseKinds[T ~string](names []T, allowed []event.Kind) ([]event.Kind, error
 	return kinds, nil
 }
 
-// ResolveAgents gives the agents in the query their exact names, and warns of any that is unknown.
-func (q *Query) ResolveAgents(known []event.Agent) {
+// resolveAgents gives the agents in the query their exact names, and warns of any that is unknown.
+func (q *Query) resolveAgents(known []event.Agent) {
 	for _, names := range [][]event.Agent{q.Agents.Only, q.Agents.Except} {
 		for i, name := range names {
 			if exact, err := human.Choose("agent", string(name), known); err == nil {

@@ -95,7 +95,8 @@ func (t Term) find(text string, limit int) []Span {
 		}
 		next, end := 1, at
 		for next < len(t.Words) && end < len(text) {
-			if folded, _, end = appendWord(folded[:0], text, end); t.isWord(next, folded) {
+			folded, _, end = appendWord(folded[:0], text, end)
+			if t.isWord(next, folded) {
 				next++
 			} else if len(folded) > 0 {
 				break

@@ -62,7 +62,7 @@ func TestWhatIsNotAFilterIsText(t *testing.T) {
 
 func TestASlipInAFilterIsUnderstoodOrNamed(t *testing.T) {
 	q, _ := Parse("kind:Prompts kind:replies,tool-calls kind:assistant is:errors agent:Claude-Code agent:opencode type:string", now)
-	q.ResolveAgents([]event.Agent{"claude", "opencode"})
+	q.resolveAgents([]event.Agent{"claude", "opencode"})
 	if !slices.Equal(q.Kinds.Only, []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall, event.KindReply}) ||
 		!slices.Equal(q.Agents.Only, []event.Agent{"claude", "opencode"}) || len(q.Errors.Only) != 1 || q.Warnings != nil {
 		t.Errorf("got %+v", q)

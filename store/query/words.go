@@ -29,7 +29,8 @@ var asciiFold = func() (table [256]byte) {
 func AppendWords(out []byte, text string) []byte {
 	for at := 0; at < len(text); {
 		before := len(out)
-		if out, _, at = appendWord(out, text, at); len(out) > before {
+		out, _, at = appendWord(out, text, at)
+		if len(out) > before {
 			out = append(out, ' ')
 		}
 	}
@@ -46,12 +47,14 @@ type Distinct struct {
 
 // Append is AppendWords without the repeats.
 func (d *Distinct) Append(out []byte, text string) []byte {
-	if d.texts++; d.seen == nil {
+	d.texts++
+	if d.seen == nil {
 		d.seen = new([4096]uint64)
 	}
 	for at := 0; at < len(text); {
 		before := len(out)
-		if out, _, at = appendWord(out, text, at); len(out) == before {
+		out, _, at = appendWord(out, text, at)
+		if len(out) == before {
 			continue
 		}
 		hash := xxhash.Sum64(out[before:])

@@ -12,8 +12,8 @@ import (
 	"reins/store"
 )
 
-// ending is how a shell command ended, as far as the log tells.
-type ending struct {
+// commandOutcome is how a shell command ended, as far as the log tells.
+type commandOutcome struct {
 	// printed is its output, without colour codes.
 	printed string
 	running bool
@@ -40,30 +40,30 @@ func backgroundID(printed string) string {
 	return ""
 }
 
-// endOf reads a command's result, which may be zero, and what the agent polled of a command that went
+// outcomeOf reads a command's result, which may be zero, and what the agent polled of a command that went
 // on in the background.
-func (r *Reader) endOf(ctx context.Context, result store.Event) (ending, error) {
+func (r *Reader) outcomeOf(ctx context.Context, result store.Event) (commandOutcome, error) {
 	const horizon = 400
 	if result.Seq == 0 {
-		return ending{running: true}, nil
+		return commandOutcome{running: true}, nil
 	}
-	body, err := r.store.Events.Body(ctx, result)
+	body, err := r.archive.Events.Body(ctx, result)
 	printed := safetext.Block(body.Text)
 	id := backgroundID(printed)
 	if err != nil || id == "" {
-		return ending{printed: printed, exited: true, failed: result.Error}, err
+		return commandOutcome{printed: printed, exited: true, failed: result.Error}, err
 	}
-	polls, err := r.store.Events.List(ctx, result.Session, store.EventFilter{From: result.Seq, To: result.Seq + horizon,
+	polls, err := r.archive.Events.List(ctx, result.Session, store.EventFilter{From: result.Seq, To: result.Seq + horizon,
 		Kinds: []event.Kind{event.KindToolCall}, Class: event.ToolWait})
 	if err != nil {
-		return ending{}, err
+		return commandOutcome{}, err
 	}
-	ended := ending{printed: printed, running: true}
+	ended := commandOutcome{printed: printed, running: true}
 	err = r.eachPair(ctx, polls, func(poll, answer store.Event) error {
 		if !ended.running || answer.Seq == 0 || !slices.Contains(strings.Fields(poll.Summary), id) {
 			return nil
 		}
-		body, err := r.store.Events.Body(ctx, answer)
+		body, err := r.archive.Events.Body(ctx, answer)
 		ended.printed += "\n" + safetext.Block(body.Text)
 		ended.running = backgroundID(body.Text) != "" || strings.Contains(body.Text, "<status>running</status>")
 		return err

@@ -1,0 +1,47 @@
+package mcp
+
+import (
+	"context"
+
+	"reins/actions"
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/insight"
+	"reins/internal/price"
+	"reins/store"
+	"reins/store/query"
+	"reins/tail"
+)
+
+// Sources is all that a server can reach. Nothing in it acts on an agent.
+type Sources struct {
+	// Cwd chooses the project.
+	Cwd, Home string
+	Agents    []agent.Agent
+	Prices    *price.Table
+	Insights  *insight.Reader
+	Events    eventReader
+	Logs      logReader
+	Sessions  interface {
+		List(context.Context, store.SessionFilter) ([]event.Session, error)
+		Chain(context.Context, event.SessionKey) ([]event.Session, error)
+	}
+	Index interface {
+		EachHit(context.Context, query.Query, store.SearchOptions, func(store.Hit) error) error
+		WhyNoMatch(context.Context, query.Query, store.SearchOptions) (string, error)
+	}
+	Processes interface {
+		Observe(context.Context) (*actions.Snapshot, error)
+	}
+}
+
+type eventReader interface {
+	Each(context.Context, event.SessionKey, store.EventFilter, func(store.Event) error) error
+	Get(ctx context.Context, key event.SessionKey, seq int) (store.Event, error)
+	Body(context.Context, store.Event) (event.Body, error)
+	Window(context.Context, event.SessionKey) (store.Window, error)
+}
+
+type logReader interface {
+	CatchUp(context.Context, func(tail.Progress)) (tail.Report, error)
+}
