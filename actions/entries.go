@@ -20,10 +20,12 @@ func (s *Service) Pulled(ctx context.Context, session event.SessionKey, verb eve
 }
 
 // RequestOf returns the options that an action was asked for with. A notice has none.
-func RequestOf(entry event.Entry) Request {
+func RequestOf(entry event.Entry) Request { return progressOf(entry).Request }
+
+func progressOf(entry event.Entry) progress {
 	var p progress
 	_ = json.Unmarshal(entry.Progress, &p) // stepping the action reports a broken one
-	return p.Request
+	return p
 }
 
 // OwnHandoff returns the handoff file that reins made for a reset, and never one of the operator's.

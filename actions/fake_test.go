@@ -69,16 +69,15 @@ func runFake() {
 	_ = os.Remove(f.registration())
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 func (f *fake) do(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change()
-	screen := fmt.Sprintf("────\n❯ %.40s\n────\n  ? for shortcuts", strings.ReplaceAll(f.draft, "\n", " "))
+	box := strings.ReplaceAll(f.draft, "\n", " ")
+	if len(box) > 70 {
+		box = "[Pasted text #1]"
+	}
+	screen := "────\n❯ " + box + "\n────\n  ? for shortcuts"
 	if f.status == "waiting" {
 		screen = "────\n Do you want to proceed?\n ❯ 1. Yes\n   2. No"
 	}
@@ -104,6 +103,10 @@ func (f *fake) log(role string, content any, record object) {
 	cwd, _ := os.Getwd()
 	record["type"], record["sessionId"], record["uuid"], record["cwd"], record["timestamp"] = role, f.session, uuid.NewString(), cwd, time.Now()
 	record["message"] = object{"id": uuid.NewString(), "role": role, "content": content, "stop_reason": record["stop"]}
+	f.append(record)
+}
+
+func (f *fake) append(record object) {
 	file, _ := os.OpenFile(filepath.Join(f.home, ".claude", "projects", "p", f.session+".jsonl"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	defer file.Close()
 	_ = json.NewEncoder(file).Encode(record)
@@ -177,6 +180,7 @@ func (f *fake) listen(hears bool) {
 				file, _ := os.OpenFile("inbox.txt", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 				defer file.Close()
 				fmt.Fprintln(file, line.Message.Content)
+				f.append(object{"type": "queue-operation", "operation": "enqueue", "content": line.Message.Content})
 				if f.queued = append(f.queued, line.Message.Content); hears && f.status == "idle" {
 					f.rest()
 				}
@@ -202,7 +206,7 @@ func (f *fake) readKeys() {
 }
 
 func (f *fake) press(key byte) {
-	const stashKey = 0x13
+	const stashKey, eraseKey, wakeKey = 0x13, 0x15, 0x17
 	switch {
 	case f.status == "waiting" && (key == '1' || key == '\r'):
 		_ = os.WriteFile("approved", nil, 0o600)
@@ -214,6 +218,11 @@ func (f *fake) press(key byte) {
 		f.rest()
 	case key == stashKey:
 		f.draft, f.stash = f.stash, f.draft
+	case key == eraseKey:
+		f.draft = ""
+	case key == wakeKey: // as a background task would
+		f.callTool("Bash", object{"command": "make"})
+		f.become("busy", "")
 	case key == '\r':
 		text := f.draft
 		f.draft, f.stash = f.stash, ""

@@ -36,24 +36,8 @@ func (j *job) interrupt(ctx context.Context) error {
 
 // send journals the action as sent, and then sends it.
 func (j *job) send(ctx context.Context, route agent.Route, deliver func(context.Context) error) error {
-	if err := j.begin(ctx, stepSent, route.Channel, "it waits for the log to show it"); err != nil {
-		return err
-	}
-	if err := deliver(ctx); err != nil {
-		return failedToSend(err)
-	}
-	if route.Receipt {
-		return j.finish(ctx, event.StatusDelivered, "the channel confirmed it")
-	}
-	return nil
-}
-
-// failedToSend leaves an action sent if it may have arrived: a failure would invite a second one.
-func failedToSend(err error) error {
-	if errors.Is(err, agent.ErrMayHaveArrived) {
-		return nil
-	}
-	return failed(err)
+	j.enter(stepSent, route.Channel, "it waits for the log to show it")
+	return j.transmit(ctx, j.now, route, "", deliver)
 }
 
 func (j *job) answer(ctx context.Context) error {

@@ -39,6 +39,11 @@ type progress struct {
 	// StepAt and StepSeq are the time and the log's last event when the step began.
 	StepAt  time.Time `json:"step_at,omitzero"`
 	StepSeq int       `json:"step_seq,omitempty"`
+	// Sending is set while the step's text or keys may be half sent. TakenBack counts the steps that were.
+	Sending   *sending `json:"sending,omitempty"`
+	TakenBack int      `json:"taken_back,omitempty"`
+	// RefilledAt is when a channel with a rate limit will have its whole burst again, after this action's text.
+	RefilledAt time.Time `json:"refilled_at,omitzero"`
 	// Heard says that the log shows the step's text.
 	Heard bool `json:"heard,omitempty"`
 	// Call is the event of the tool call that is answered.
@@ -61,8 +66,7 @@ type job struct {
 	progress
 	entry event.Entry
 	now   *view
-	// behindTyped says that the log does not yet show text that an earlier action typed.
-	behindTyped bool
+	queue *queue
 }
 
 func (s *Service) newJob(entry event.Entry, v *view) (*job, error) {
@@ -98,14 +102,28 @@ func (j *job) dispatch(ctx context.Context) error {
 	if j.entry.Channel == ChannelRun {
 		return j.attend(ctx)
 	}
+	if j.Sending != nil {
+		if err := j.recoverSending(ctx); err != nil || j.Sending != nil {
+			return err
+		}
+	}
 	if j.entry.Status == event.StatusQueued {
 		if time.Now().After(j.Expires) {
 			return failed(errors.New("it expired before it could be sent"))
 		}
+		if j.entry.Verb == event.VerbSteer && j.queue.has(func(other *job) bool { return replacing(other.entry) }) {
+			return j.wait(ctx, awaitsSuccessor)
+		}
 		if _, pulled := j.now.pulls(j.entry.Verb); pulled {
 			return nil
 		}
-		if current := j.now.status.Process; current != j.Process && (!current.IsZero() || !replacesProcess(j.entry.Verb)) {
+		current := j.now.status.Process
+		if current != j.Process || current.IsZero() {
+			if moved, err := j.followSuccessor(ctx); moved || err != nil {
+				return err
+			}
+		}
+		if current != j.Process && (!current.IsZero() || !replacesProcess(j.entry.Verb)) {
 			return failed(errors.New("the process that it was meant for no longer has the session"))
 		}
 	}
@@ -135,9 +153,14 @@ func (j *job) save(ctx context.Context) (err error) {
 
 // begin journals a step that is about to be taken.
 func (j *job) begin(ctx context.Context, next step, channel event.Channel, reason string) error {
+	j.enter(next, channel, reason)
+	return j.save(ctx)
+}
+
+// enter is begin for a step that transmit journals.
+func (j *job) enter(next step, channel event.Channel, reason string) {
 	j.Step, j.StepAt, j.StepSeq, j.Heard = next, time.Now(), j.now.session.LastSeq, false
 	j.entry.Status, j.entry.Channel, j.entry.Reason = event.StatusSent, channel, reason
-	return j.save(ctx)
 }
 
 // wait journals what the action waits for.
@@ -151,19 +174,13 @@ func (j *job) wait(ctx context.Context, reason string) error {
 
 func (j *job) finish(ctx context.Context, status event.Status, reason string) error {
 	j.entry.Status, j.entry.Reason = status, reason
-	return j.save(ctx)
+	return j.endSending(ctx)
 }
 
 // proved ends the action with the event of its own session that proves it.
 func (j *job) proved(ctx context.Context, seq int) error {
 	j.entry.ProofSeq = seq
 	return j.finish(ctx, event.StatusDelivered, fmt.Sprintf("event %d of the log shows it", seq))
-}
-
-// typing reports whether the agent may still look idle although it was just given text.
-func (j *job) typing() bool {
-	return j.entry.Status == event.StatusSent && j.entry.Channel == ChannelTmux && !j.Heard &&
-		(j.entry.Verb == event.VerbSteer || j.entry.Verb == event.VerbReset)
 }
 
 // settled reports whether the state has held for d, counting from the step at the earliest.

@@ -24,13 +24,15 @@ import (
 	"reins/tail"
 )
 
-// The test binary is also the launcher and, under the name "fake", the agent.
+// The test binary is also the launcher, a sender and, under the name "fake", the agent.
 func TestMain(m *testing.M) {
 	switch {
 	case filepath.Base(os.Args[0]) == "fake":
 		runFake()
 	case len(os.Args) == 3 && os.Args[1] == handover.Command:
 		fmt.Println(handover.Receive(os.Args[2]))
+	case len(os.Args) == 4 && os.Args[1] == "send":
+		fmt.Println(runSender(os.Args[2], os.Args[3]))
 	default:
 		os.Exit(runInScratch(m))
 	}
@@ -86,18 +88,26 @@ func newLab(t *testing.T) *lab {
 
 // open is one more reins on the same archive.
 func (l *lab) open(routers ...agent.Router) *Service {
-	known := claude.New(agent.Env{Home: l.home, Getenv: func(string) string { return "" }})
-	known.Controller.Routers = append(routers, known.Controller.Routers...)
-	archive, err := store.Open(l.ctx, l.home+"/archive/reins.db", store.Formats{known.Name: known.Format})
+	s, err := openService(l.ctx, l.home, routers...)
 	l.must(err)
-	l.Cleanup(func() { _ = archive.Close() })
+	l.Cleanup(func() { _ = s.store.Close() })
+	return s
+}
+
+func openService(ctx context.Context, home string, routers ...agent.Router) (*Service, error) {
+	known := claude.New(agent.Env{Home: home, Getenv: func(string) string { return "" }})
+	known.Controller.Routers = append(routers, known.Controller.Routers...)
+	archive, err := store.Open(ctx, home+"/archive/reins.db", store.Formats{known.Name: known.Format})
+	if err != nil {
+		return nil, err
+	}
 	tailer := tail.New(archive, []agent.Agent{known})
 	s := New(Options{Store: archive, Agents: []agent.Agent{known}, CatchUp: func(ctx context.Context) error {
 		_, err := tailer.CatchUp(ctx, nil)
 		return err
 	}})
 	s.patience.logLag = 300 * time.Millisecond
-	return s
+	return s, nil
 }
 
 func (l *lab) must(err error) {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/store"
 )
 
 // Check returns how a request would be carried out now, or an *Impossible that says why it cannot
@@ -67,6 +69,10 @@ func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, err
 	}
 	switch request.Verb {
 	case event.VerbSteer:
+		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: v.session.Key, Open: true})
+		if err != nil || slices.ContainsFunc(open, replacing) {
+			return Plan{AsUser: true, Waits: true, Why: awaitsSuccessor}, err
+		}
 		return planSteer(ctx, v, request.Timing)
 	case event.VerbInterrupt:
 		route, err := v.interruptRoute()

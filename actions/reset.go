@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"reins/internal/agent"
 	"reins/internal/event"
 )
 
@@ -131,10 +132,9 @@ func (j *job) renew(ctx context.Context) error {
 	if err != nil || keyboard.Profile.Clear == "" || !j.now.resting() || j.now.seen.Process != j.Process || keyboard.CanType(ctx) != nil {
 		return j.relaunch(ctx)
 	}
-	if err := j.begin(ctx, stepCleared, ChannelTmux, "the handoff is on disk, and the context is being cleared"); err != nil {
-		return err
-	}
-	return failed(keyboard.Type(ctx, keyboard.Profile.Clear))
+	j.enter(stepCleared, ChannelTmux, "the handoff is on disk, and the context is being cleared")
+	command := keyboard.Profile.Clear
+	return j.transmit(ctx, j.now, agent.Route{Channel: ChannelTmux}, command, func(ctx context.Context) error { return keyboard.Type(ctx, command) })
 }
 
 // openCleared gives the session that the process has gone on to its first prompt.
@@ -157,10 +157,8 @@ func (j *job) openCleared(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := j.begin(ctx, stepOpened, route.Channel, "the fresh context is being given the handoff"); err != nil {
-			return err
-		}
-		return failed(route.Steer(ctx, j.wording(prompt, route.AsUser), j.mark()))
+		j.enter(stepOpened, route.Channel, "the fresh context is being given the handoff")
+		return j.sendText(ctx, next, route, prompt)
 	}
 	if late {
 		return j.relaunch(ctx)

@@ -36,6 +36,8 @@ type Service struct {
 	owner    Owner
 	// terminals holds each Request.Terminal by its entry's id, since the journal cannot.
 	terminals sync.Map
+	// searched holds, by the id of an unconfirmed action, how much of the log was searched for its proof.
+	searched sync.Map
 }
 
 // patience is how long things may take on a busy machine before reins concludes anything.

@@ -64,9 +64,10 @@ func (j *job) steer(ctx context.Context) error {
 
 // say sends text when the request's timing and a channel allow, and then the action is at the next step.
 func (j *job) say(ctx context.Context, text string, next step) error {
-	if j.behindTyped {
+	if j.queue.paced || j.now.resting() && j.queue.has((*job).awaitsTyped) {
 		return j.wait(ctx, "it waits for the text before it to arrive")
 	}
+	j.now.boxInUse = j.queue.has(func(other *job) bool { return other.Sending.inBox() })
 	if j.Request.Timing == Now && j.Step == stepNone && j.now.seen.busy() {
 		return j.interruptFirst(ctx)
 	}
@@ -77,16 +78,14 @@ func (j *job) say(ctx context.Context, text string, next step) error {
 	if route.Steer == nil {
 		return j.wait(ctx, why)
 	}
-	if err := j.begin(ctx, next, route.Channel, why); err != nil {
+	if wait, err := j.pace(ctx, route); err != nil {
 		return err
+	} else if wait != "" {
+		j.queue.paced = true
+		return j.wait(ctx, wait)
 	}
-	if err := route.Steer(ctx, j.wording(text, route.AsUser), j.mark()); err != nil {
-		return failedToSend(err)
-	}
-	if route.Receipt && j.entry.Verb == event.VerbSteer {
-		return j.finish(ctx, event.StatusDelivered, "the channel confirmed it")
-	}
-	return nil
+	j.enter(next, route.Channel, why)
+	return j.sendText(ctx, j.now, route, text)
 }
 
 func (j *job) interruptFirst(ctx context.Context) error {
@@ -95,10 +94,7 @@ func (j *job) interruptFirst(ctx context.Context) error {
 		return failed(err)
 	}
 	j.Step = stepInterrupted // the text itself is still queued
-	if err := j.save(ctx); err != nil {
-		return err
-	}
-	return failed(route.Interrupt(ctx))
+	return j.transmit(ctx, j.now, route, "", route.Interrupt)
 }
 
 // listen looks in a session's log for the action's text. Without it, lost says why it will not come.
@@ -125,17 +121,17 @@ func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost 
 
 // findMark returns the event in which the action's text reached the model, or 0.
 func (j *job) findMark(ctx context.Context, key event.SessionKey, afterSeq int) (int, error) {
-	return j.searchMark(ctx, key, afterSeq, j.Token, j.entry.Channel)
+	return j.searchMark(ctx, key, store.EventFilter{From: afterSeq + 1}, j.Token, j.entry.Channel)
 }
 
 // FindMark returns the event in which text with the token's Mark reached the model, or 0.
 func (s *Service) FindMark(ctx context.Context, key event.SessionKey, afterSeq int, token string) (int, error) {
-	return s.searchMark(ctx, key, afterSeq, token, ChannelRun)
+	return s.searchMark(ctx, key, store.EventFilter{From: afterSeq + 1}, token, ChannelRun)
 }
 
-func (s *Service) searchMark(ctx context.Context, key event.SessionKey, afterSeq int, token string, channel event.Channel) (int, error) {
-	events, err := s.store.Events.List(ctx, key, store.EventFilter{From: afterSeq + 1,
-		Kinds: []event.Kind{event.KindPrompt, event.KindSystem}})
+func (s *Service) searchMark(ctx context.Context, key event.SessionKey, filter store.EventFilter, token string, channel event.Channel) (int, error) {
+	filter.Kinds = []event.Kind{event.KindPrompt, event.KindSystem}
+	events, err := s.store.Events.List(ctx, key, filter)
 	if err != nil {
 		return 0, err
 	}

@@ -58,6 +58,15 @@ func TestASteerWithNoProofIsUnconfirmedAndNotSentAgain(t *testing.T) {
 	l.stepOnce(entry)
 	l.until("the inbox has it", func() bool { return l.read(l.dir+"/inbox.txt") != "" })
 	equal(l, "times sent", strings.Count(l.read(l.dir+"/inbox.txt"), "Are you there?"), 1)
+
+	_, err = a.pane.Server.Run(l.ctx, "set-option", "-w", "-t", a.pane.ID, "synchronize-panes", "off")
+	l.must(err)
+	l.keys(a, "Hello again", "Enter") // the fake reads its inbox when a turn ends
+	l.until("the late proof is found", func() bool {
+		l.must(errors.Join(l.catchUp(l.ctx), l.Confirm(l.ctx)))
+		entry, err = l.store.Journal.Get(l.ctx, entry.ID)
+		return err == nil && entry.Status == event.StatusDelivered && entry.ProofSeq > 0
+	})
 }
 
 func TestAQueuedSteerLeavesADialogAloneAndCanBeCancelledOrExpire(t *testing.T) {

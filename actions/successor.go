@@ -111,10 +111,7 @@ func (j *job) promptResumed(ctx context.Context) error {
 		return nil
 	}
 	j.Unsaid = false
-	if err := j.save(ctx); err != nil {
-		return err
-	}
-	return failed(route.Steer(ctx, j.wording(j.entry.Text, route.AsUser), j.mark()))
+	return j.sendText(ctx, j.now, route, j.entry.Text)
 }
 
 // launchedSessions returns the sessions that the new process, or one below it, is seen with.

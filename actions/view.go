@@ -34,6 +34,8 @@ type view struct {
 	closed []string
 	// fallback is what would make up for a missing keyboard.
 	fallback string
+	// boxInUse says that the input box may hold a text that an action has yet to submit.
+	boxInUse bool
 }
 
 func (s *Service) view(ctx context.Context, key event.SessionKey) (*view, error) {
@@ -150,6 +152,8 @@ func (v *view) steerRoute(ctx context.Context, timing Timing) (_ agent.Route, wh
 	obstacle := "the agent is " + string(v.status.State)
 	if refusal, ok := errors.AsType[*Impossible](noKeyboard); ok {
 		obstacle = refusal.Why
+	} else if v.boxInUse {
+		obstacle = "an earlier text is in its input box"
 	} else if v.resting() {
 		err := keyboard.CanType(ctx)
 		if err == nil {

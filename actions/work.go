@@ -1,8 +1,11 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -11,7 +14,10 @@ import (
 )
 
 const (
+	// An action takes its next step at once when something that concerns it changes. Otherwise the
+	// time between its steps grows from stepEvery to slowestStep.
 	stepEvery   = 150 * time.Millisecond
+	slowestStep = 5 * time.Second
 	workerLease = "worker"
 )
 
@@ -32,7 +38,7 @@ func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)
 		if onChange != nil && (entry.Status != before.Status || entry.Reason != before.Reason) {
 			onChange(entry)
 		}
-		if !entry.Status.Open() || pause(ctx, stepEvery) != nil {
+		if !entry.Status.Open() || pause(ctx, min(max(time.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)) != nil {
 			break
 		}
 		if err = s.catchUp(ctx); ctx.Err() != nil {
@@ -63,19 +69,25 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 		for range snapshots { // until it has stopped using the archive
 		}
 	}()
+	schedules := map[event.SessionKey]schedule{}
 	for {
-		_, err := s.observer.observe(ctx, rereadEvery) // for the error that Watch keeps to itself
+		snapshot, err := s.observer.observe(ctx, rereadEvery) // for the error that Watch keeps to itself
+		report(errors.Join(err, s.confirmLate(ctx)))
+		news, err := s.news(ctx, snapshot)
 		report(err)
-		open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
-		report(err)
-		for _, entry := range open {
+		maps.DeleteFunc(schedules, func(key event.SessionKey, _ schedule) bool { return news[key] == "" })
+		wake := rereadEvery
+		for key, latest := range news {
 			// Each session steps by itself, so that stopping one agent does not hold up another's interrupt.
-			if _, busy := stepping.LoadOrStore(entry.Session, true); !busy {
+			if _, busy := stepping.Load(key); !busy && schedules[key].due(latest) {
+				schedules[key] = schedules[key].stepped(latest)
+				stepping.Store(key, true)
 				steps.Go(func() {
-					defer stepping.Delete(entry.Session)
-					report(s.advance(context.WithoutCancel(ctx), entry.Session))
+					defer stepping.Delete(key)
+					report(s.advance(context.WithoutCancel(ctx), key))
 				})
 			}
+			wake = min(wake, time.Until(schedules[key].next))
 		}
 		if pause(ctx, stepEvery) != nil {
 			return
@@ -83,23 +95,48 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 		select {
 		case <-changes:
 		case <-snapshots:
-		case <-time.After(nextLook(open)):
+		case <-time.After(wake - stepEvery):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// nextLook is short while something has just happened, and longer for actions that wait for hours.
-func nextLook(open []event.Entry) time.Duration {
+// news returns, for each session with open actions, a text that changes whenever they may be able to go on.
+func (s *Service) news(ctx context.Context, snapshot *Snapshot) (map[event.SessionKey]string, error) {
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
+	if err != nil || snapshot == nil {
+		return nil, err
+	}
+	news := map[event.SessionKey]string{}
 	for _, entry := range open {
-		if time.Since(entry.UpdatedAt) < time.Minute {
-			return 0
+		key := event.SessionKey{Agent: entry.Session.Agent, ID: cmp.Or(entry.Successor, entry.Session.ID)}
+		session, err := s.session(ctx, key)
+		if err != nil {
+			return nil, err
 		}
+		if entry.Status == event.StatusQueued {
+			session.LastSeq = 0 // only one that was sent waits for the log
+		}
+		status := snapshot.Status(session)
+		news[entry.Session] += fmt.Sprintln(entry.ID, entry.UpdatedAt.UnixMilli(), status.State, status.Process, session.LastSeq)
 	}
-	if len(open) == 0 {
-		return rereadEvery
+	return news, nil
+}
+
+// schedule says when a session's actions take their next step.
+type schedule struct {
+	news        string
+	since, next time.Time
+}
+
+func (s schedule) due(news string) bool { return news != s.news || !time.Now().Before(s.next) }
+
+func (s schedule) stepped(news string) schedule {
+	if news != s.news {
+		s.news, s.since = news, time.Now()
 	}
-	return observeEvery * 2
+	s.next = time.Now().Add(min(time.Since(s.since)*2/3, slowestStep))
+	return s
 }
 
 // quietly reports an error that repeats only once a minute.
@@ -138,48 +175,75 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 	if err != nil {
 		return err
 	}
-	typed := false
+	q := &queue{}
 	for _, entry := range open {
-		j, err := s.step(ctx, entry, typed)
+		j, err := s.newJob(entry, nil)
 		if err != nil {
 			return err
 		}
-		if !j.entry.Status.Open() {
-			s.terminals.Delete(entry.ID)
+		j.queue, q.jobs = q, append(q.jobs, j)
+	}
+	var v *view
+	for _, j := range q.jobs {
+		if v == nil {
+			if v, err = s.view(ctx, key); err != nil {
+				return err
+			}
 		}
-		typed = typed || j.typing()
+		j.now = v
+		began := j.StepAt
+		if err := j.step(ctx); err != nil {
+			return err
+		}
+		if !j.StepAt.Equal(began) { // what it did may have changed the agent's state
+			v = nil
+		}
+		if !j.entry.Status.Open() {
+			s.terminals.Delete(j.entry.ID)
+		}
 	}
 	return nil
 }
 
-// Confirm looks once for the proof of every steer, interrupt and answer that is sent. It sends nothing
-// and waits for nothing, so a command that only reads may call it.
+// Confirm looks once for the proof of every steer, interrupt and answer that is sent, and for proof
+// that came late. It sends nothing and waits for nothing, so a command that only reads may call it.
 func (s *Service) Confirm(ctx context.Context) error {
 	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
+	var snapshot *Snapshot
 	for _, entry := range open {
 		if entry.Status != event.StatusSent || replacesProcess(entry.Verb) || entry.Verb == event.VerbStop {
 			continue
 		}
-		err = errors.Join(err, s.ifFree(ctx, entry.Session, func(ctx context.Context) error {
-			entry, err := s.store.Journal.Get(ctx, entry.ID)
-			if err == nil && entry.Status == event.StatusSent {
-				_, err = s.step(ctx, entry, false)
+		if snapshot == nil {
+			if snapshot, err = s.Observe(ctx); err != nil {
+				return err
 			}
-			return err
-		}))
+		}
+		err = errors.Join(err, s.ifFree(ctx, entry.Session, func(ctx context.Context) error { return s.confirm(ctx, snapshot, entry.ID) }))
 	}
-	return err
+	return errors.Join(err, s.confirmLate(ctx))
 }
 
-func (s *Service) step(ctx context.Context, entry event.Entry, behindTyped bool) (*job, error) {
-	v, err := s.view(ctx, entry.Session)
+func (s *Service) confirm(ctx context.Context, snapshot *Snapshot, id int64) error {
+	entry, err := s.store.Journal.Get(ctx, id)
+	if err != nil || entry.Status != event.StatusSent {
+		return err
+	}
+	v, err := s.viewIn(ctx, snapshot, entry.Session)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	j, err := s.newJob(entry, v)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	j.behindTyped = behindTyped
-	return j, j.step(ctx)
+	if j.Sending == nil {
+		return j.step(ctx)
+	}
+	// Finishing a step that is half sent may take a key.
+	seq, err := j.findMark(ctx, entry.Session, j.StepSeq)
+	if err != nil || seq == 0 {
+		return err
+	}
+	return j.proved(ctx, seq)
 }

@@ -28,18 +28,23 @@ func (s Journal) Add(ctx context.Context, e *event.Entry) error {
 }
 
 // Update journals how far an action has come, and links its successor, if it has one, to its
-// session. The caller holds that session's lock.
+// session. A queued steer may have moved to another session. The caller holds the lease of the one
+// that the action had.
 func (s Journal) Update(ctx context.Context, e *event.Entry) error {
 	proof, err := s.anchorText(ctx, e.Session, e.ProofSeq)
+	if err != nil {
+		return err
+	}
+	after, err := s.anchorText(ctx, e.Session, e.AfterSeq)
 	if err != nil {
 		return err
 	}
 	e.UpdatedAt = time.Now().Truncate(time.Millisecond)
 	return s.write(ctx, func(t *tx) error {
 		err := t.exec(`UPDATE journal SET updated_at = ?, status = ?, channel = ?, reason = ?, proof = ?, successor = ?,
-				handoff = ?, attach = ?, offer_log = ?, progress = ? WHERE id = ?`,
+				handoff = ?, attach = ?, offer_log = ?, progress = ?, after = iif(session = ?, after, ?), session = ? WHERE id = ?`,
 			e.UpdatedAt.UnixMilli(), e.Status, e.Channel, e.Reason, proof, e.Successor,
-			e.Handoff, e.Attach, e.OfferLog, string(e.Progress), e.ID)
+			e.Handoff, e.Attach, e.OfferLog, string(e.Progress), e.Session.ID, after, e.Session.ID, e.ID)
 		if err != nil || e.Successor == "" {
 			return err
 		}
@@ -56,8 +61,10 @@ type EntryFilter struct {
 	ID      int64
 	Session event.SessionKey
 	// Open keeps the actions that are queued or sent.
-	Open  bool
-	Since time.Time
+	Open        bool
+	Unconfirmed bool
+	// Since is by when an entry was made, and ChangedSince by its last step.
+	Since, ChangedSince time.Time
 	// Last keeps only so many of the newest.
 	Last int
 }
@@ -68,6 +75,8 @@ func (s Journal) List(ctx context.Context, filter EntryFilter) ([]event.Entry, e
 	where.addIf(filter.ID != 0, `id = ?`, filter.ID)
 	where.addIf(!filter.Session.IsZero(), `session = ? AND agent = ?`, filter.Session.ID, filter.Session.Agent)
 	where.addIf(filter.Open, `status IN ('queued', 'sent')`)
+	where.addIf(filter.Unconfirmed, `status = 'unconfirmed'`)
+	where.addIf(!filter.ChangedSince.IsZero(), `updated_at >= ?`, filter.ChangedSince.UnixMilli())
 	where.addIf(!filter.Since.IsZero(), `created_at >= ?`, filter.Since.UnixMilli())
 	rows, err := collect(ctx, s.db, scanEntry, `SELECT id, agent, session, verb, origin, text, evidence, created_at, updated_at,
 			status, channel, reason, successor, handoff, attach, offer_log, progress, after, proof

@@ -40,6 +40,29 @@ func (s Stream) sameFile(other Stream) bool {
 		(!s.Side || filepath.Base(s.Path) == filepath.Base(other.Path))
 }
 
+// LogContains reports whether the log's bytes hold a text anywhere from an event's record on, or
+// anywhere at all for event 0. It also sees the records that make no event.
+func (s Events) LogContains(ctx context.Context, key event.SessionKey, fromSeq int, text string) (bool, error) {
+	rests, err := collect(ctx, s.db, func(row scanner) (rest extent, _ error) {
+		err := row.Scan(&rest.stream, &rest.start, &rest.size)
+		return rest, err
+	}, `SELECT t.id, coalesce(e.start, 0), t.size - coalesce(e.start, 0) FROM streams t
+		LEFT JOIN events e ON e.session = t.session AND e.seq = ?3 AND e.stream = t.id
+		WHERE t.session = (SELECT id FROM sessions WHERE name = ?1 AND agent = ?2)`, key.ID, key.Agent, fromSeq)
+	if err != nil {
+		return false, err
+	}
+	for _, rest := range rests {
+		for at := rest.start; at < rest.end(); at += blockSize {
+			raw, err := s.readRaw(ctx, s.db, extent{rest.stream, at, min(blockSize+int64(len(text)), rest.end()-at)})
+			if err != nil || bytes.Contains(raw, []byte(text)) {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
 // WriteRecords writes the log's bytes from the record of one event to the end of the line of another.
 // Zero is the first or the last event.
 func (s Events) WriteRecords(ctx context.Context, key event.SessionKey, from, to int, w io.Writer) error {

@@ -210,6 +210,10 @@ type Route struct {
 	States []event.State
 	// Receipt says that a function's success proves delivery, where the log never could.
 	Receipt bool
+	// LogsAtOnce says that the log mentions a steer as soon as the agent has it, even if the model reads it later.
+	LogsAtOnce bool
+	// Limit, if set, is how fast the channel takes steers.
+	Limit RateLimit
 	// Pull lists actions that reins does not carry out: they stay queued until the session's harness
 	// or run fetches them with actions.Service.Take. It goes before every other route.
 	Pull []event.Verb
@@ -226,6 +230,13 @@ type Route struct {
 	Restart func(ctx context.Context, prompt string) error
 	// Resets says that Restart always starts a fresh context on its prompt, so that a reset can use it.
 	Resets bool
+}
+
+// RateLimit is what a channel takes without dropping any: Burst messages at once and then one Every
+// so often, while fewer than Unread wait for the agent.
+type RateLimit struct {
+	Burst, Unread int
+	Every         time.Duration
 }
 
 // Launcher knows an agent's command line.

@@ -27,7 +27,7 @@ const (
 	StatusSent        Status = "sent"
 	StatusDelivered   Status = "delivered"
 	StatusFailed      Status = "failed"
-	StatusUnconfirmed Status = "unconfirmed" // it was sent and no proof came; it is never sent again
+	StatusUnconfirmed Status = "unconfirmed" // it was sent and no proof has come; it is never sent again
 	StatusCancelled   Status = "cancelled"
 	StatusNoted       Status = "noted" // a notice, which has no delivery
 )

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/internal/lease"
 	"reins/internal/proc"
 	"reins/internal/safetext"
 )
@@ -93,10 +94,25 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 	if err := pause(ctx, k.Profile.EnterDelay); err != nil {
 		return err
 	}
+	return k.Submit(ctx)
+}
+
+// Submit presses Enter on a text that was pasted.
+func (k Keyboard) Submit(ctx context.Context) error {
 	if _, err := k.Await(ctx, ViewDraft); err != nil {
 		return fmt.Errorf("the text was pasted but not submitted: %w", err)
 	}
-	return k.Pane.press(ctx, "Enter")
+	return k.Pane.send(ctx, attachedTicket(ctx).use(false, true), "send-keys", "Enter")
+}
+
+// Erase empties the input box.
+func (k Keyboard) Erase(ctx context.Context) error {
+	const mostLines = "60" // in one call, so that no part of the text can be left
+	if err := k.Pane.send(ctx, nil, "send-keys", "-N", mostLines, k.Profile.Erase); err != nil {
+		return err
+	}
+	_, err := k.Await(ctx, ViewReady, ViewWorking)
+	return err
 }
 
 // Press presses the keys that apply, provided that the screen shows one of the views, if any are given.
@@ -109,17 +125,18 @@ func (k Keyboard) Press(ctx context.Context, keys []Key, views ...View) error {
 	if len(names) == 0 {
 		return errors.New("no key is known to do that on the screen as it is now; use the agent's own terminal")
 	}
-	return k.Pane.press(ctx, names...)
+	return k.Pane.pressWith(ctx, attachedTicket(ctx), names)
 }
 
-// Await waits a moment for the screen to show one of the views. Another dialog ends the wait.
+// Await waits a moment for the screen to show one of the views. Another dialog ends the wait, and so
+// does work that the agent has taken up.
 func (k Keyboard) Await(ctx context.Context, views ...View) (Screen, error) {
 	for deadline := time.Now().Add(redrawTimeout); ; {
 		screen, rule, err := k.Look(ctx)
 		switch {
 		case err != nil || len(views) == 0 || slices.Contains(views, rule.View):
 			return screen, err
-		case rule.View == ViewPermission || rule.View == ViewDialog || time.Now().After(deadline):
+		case rule.View == ViewPermission || rule.View == ViewDialog || rule.View == ViewWorking && !slices.Contains(views, ViewPermission) || time.Now().After(deadline):
 			return screen, shows(rule)
 		}
 		if err := pause(ctx, redrawPoll); err != nil {
@@ -128,28 +145,46 @@ func (k Keyboard) Await(ctx context.Context, views ...View) (Screen, error) {
 	}
 }
 
-// leaveModes ends copy mode, which would swallow keys and split a paste into separate prompts.
-func (p Pane) leaveModes() []string { return []string{"copy-mode", "-q", "-t", p.ID} }
-
 func (p Pane) press(ctx context.Context, keys ...string) error {
+	return p.pressWith(ctx, Ticket{}, keys)
+}
+
+func (p Pane) pressWith(ctx context.Context, ticket Ticket, keys []string) error {
 	for i, key := range keys {
 		if i > 0 {
 			if err := pause(ctx, keyGap); err != nil {
 				return err
 			}
 		}
-		if _, err := p.Server.run(ctx, "", p.leaveModes(), []string{"send-keys", "-t", p.ID, key}); err != nil {
+		if err := p.send(ctx, ticket.use(i == 0, i == len(keys)-1), "send-keys", key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// paste passes the text on stdin, so that it is on no command line and tmux parses none of it.
+// paste passes the text on stdin, so that it is on no command line and tmux parses none of it. It
+// takes two calls, so that a sender that dies while it writes pastes nothing.
 func (p Pane) paste(ctx context.Context, text string) error {
-	buffer := "reins-" + rand.Text()
-	_, err := p.Server.run(ctx, text, []string{"load-buffer", "-b", buffer, "-"}, p.leaveModes(),
-		[]string{"paste-buffer", "-p", "-d", "-b", buffer, "-t", p.ID})
+	ticket, buffer := attachedTicket(ctx), "reins-"+rand.Text()
+	if ticket.Name != "" {
+		buffer = ticket.text()
+	}
+	if _, err := p.Server.run(ctx, text, []string{"load-buffer", "-b", buffer, "-"}); err != nil {
+		return err
+	}
+	return p.send(ctx, ticket.use(true, false), "paste-buffer", "-p", "-d", "-b", buffer)
+}
+
+// leaveModes ends copy mode, which would swallow keys and split a paste into separate prompts.
+func (p Pane) leaveModes() []string { return []string{"copy-mode", "-q", "-t", p.ID} }
+
+// send gives the pane input, provided that the commands that use a ticket succeed.
+func (p Pane) send(ctx context.Context, ticket [][]string, command string, args ...string) error {
+	if err := lease.Check(ctx); err != nil {
+		return err
+	}
+	_, err := p.Server.run(ctx, "", append(ticket, p.leaveModes(), append([]string{command, "-t", p.ID}, args...))...)
 	return err
 }
 

@@ -59,6 +59,9 @@ type Profile struct {
 	Stash []Key
 	// BeforeText is pressed in an empty input box before a paste, such as to leave vim's normal mode.
 	BeforeText []Key
+	// Erase names a key that deletes a line of the input box, and does nothing in a dialog. Without it,
+	// a text that was pasted as the agent woke stays in the box until the turn ends.
+	Erase string
 	// EnterDelay is the least time between a paste and Enter.
 	EnterDelay time.Duration
 	// DialogDelay is how long a new dialog ignores keys, so that typing ahead does not answer it.

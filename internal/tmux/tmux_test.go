@@ -149,3 +149,21 @@ func TestParseScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestADraftIsKnownForThePastedText(t *testing.T) {
+	const text = "Use the key from the order,\nnot a new one [reins abc234]"
+	for draft, want := range map[string]Box{
+		"❯ Use the key from the order,\n  not a new one [reins\n  abc234]\n───": BoxHolds,
+		"┃  not a new one [reins abc234]              Context\n┃":               BoxHolds,
+		"│ > [Pasted Text: 12 lines]     │":                                     BoxHolds,
+		"› [Pasted Content 1200 chars]":                                         BoxHolds,
+		"❯ Use the key from the order, no":                                      BoxHolds,
+		"❯ [Pasted text #1 +30 lines] and mine":                                 BoxMixed,
+		"❯ Use the key from the order,\n  not a new one [reins abc234]but":      BoxMixed,
+		"❯ Use the other key":                                                   BoxLacks,
+	} {
+		if got := draftHolds(draft, text); got != want {
+			t.Errorf("%q: got %q, want %q", draft, got, want)
+		}
+	}
+}

@@ -65,6 +65,7 @@ func Terminal() *tmux.Profile {
 		Deny:    []tmux.Key{{Name: "Escape"}},
 		// There is room for one stash only.
 		Stash:       []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},
+		Erase:       "C-u",
 		DialogDelay: time.Second,
 		Clear:       "/clear",
 	}

@@ -20,6 +20,10 @@ import (
 // the model is told that the text comes from another session.
 const Inbox event.Channel = "inbox"
 
+// inboxLimit leaves a margin. Claude Code 2.1.358 takes 30 messages from a sender at once and then one
+// every two seconds, keeps 50 unread from all senders, and drops the rest, mostly without a word.
+var inboxLimit = agent.RateLimit{Burst: 27, Every: 2 * time.Second, Unread: 45}
+
 type inbox struct{ dir string }
 
 func (b inbox) Routes(_ context.Context, target agent.Target) []agent.Route {
@@ -31,7 +35,7 @@ func (b inbox) Routes(_ context.Context, target agent.Target) []agent.Route {
 		return []agent.Route{{Channel: Inbox, Closed: "it has no inbox socket, which needs Claude Code 2.1.224 or later without --bare"}}
 	}
 	steer := func(ctx context.Context, text, _ string) error { return post(ctx, i.Address, i.Session, text) }
-	return []agent.Route{{Channel: Inbox, Closed: b.refusal(i), Steer: steer}}
+	return []agent.Route{{Channel: Inbox, Closed: b.refusal(i), Steer: steer, Limit: inboxLimit, LogsAtOnce: true}}
 }
 
 // refusal says why a message would be dropped, or held behind a dialog.

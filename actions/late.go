@@ -1,0 +1,55 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Every command looks for late proof, so the search has bounds.
+const (
+	lateProofFor    = 7 * 24 * time.Hour
+	lateProofEvents = 200
+)
+
+// confirmLate calls an unconfirmed action delivered once its text shows up after all.
+func (s *Service) confirmLate(ctx context.Context) error {
+	entries, err := s.store.Journal.List(ctx, store.EntryFilter{Unconfirmed: true, ChangedSince: time.Now().Add(-lateProofFor)})
+	for _, entry := range entries {
+		err = errors.Join(err, s.seekLateProof(ctx, entry))
+	}
+	return err
+}
+
+func (s *Service) seekLateProof(ctx context.Context, entry event.Entry) error {
+	p := progressOf(entry)
+	key, filter := entry.Session, store.EventFilter{From: p.StepSeq + 1, Limit: lateProofEvents}
+	switch {
+	case entry.Successor != "":
+		key.ID, filter.From = entry.Successor, 1
+	case entry.Verb != event.VerbSteer && entry.Verb != event.VerbResume:
+		return nil
+	}
+	session, err := s.session(ctx, key)
+	if searched, _ := s.searched.Load(entry.ID); err != nil || searched == session.LastSeq {
+		return err
+	}
+	seq, err := s.searchMark(ctx, key, filter, p.Token, entry.Channel)
+	if err != nil {
+		return err
+	}
+	if seq == 0 {
+		s.searched.Store(entry.ID, session.LastSeq)
+		return nil
+	}
+	return s.ifFree(ctx, entry.Session, func(ctx context.Context) error {
+		j := &job{Service: s, entry: entry, progress: p}
+		if key != entry.Session {
+			return j.finish(ctx, event.StatusDelivered, "the successor's log shows its first prompt")
+		}
+		return j.proved(ctx, seq)
+	})
+}

@@ -1,0 +1,96 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/store"
+)
+
+// queue is a session's open actions, oldest first, during one round of steps.
+type queue struct {
+	jobs []*job
+	// paced says that a text waits for a channel's rate limit, so that no later one may pass it.
+	paced bool
+}
+
+// has reports whether an action that is still open matches.
+func (q *queue) has(match func(*job) bool) bool {
+	return slices.ContainsFunc(q.jobs, func(j *job) bool { return j.entry.Status.Open() && match(j) })
+}
+
+// awaitsTyped reports whether the agent may look idle although it was just given text.
+func (j *job) awaitsTyped() bool {
+	return j.entry.Status == event.StatusSent && j.entry.Channel == ChannelTmux && !j.Heard && j.Sending == nil &&
+		(j.entry.Verb == event.VerbSteer || j.Step == stepAsked)
+}
+
+const awaitsSuccessor = "it waits for the session's successor"
+
+// replacing reports whether an action is past the point where its session's context can use a steer.
+func replacing(e event.Entry) bool {
+	return replacesProcess(e.Verb) && e.Status == event.StatusSent && progressOf(e).Step != stepAsked && e.Channel != ChannelRun
+}
+
+// pace takes a place within the route's limit for one more text, or says what the text waits for.
+func (j *job) pace(ctx context.Context, route agent.Route) (wait string, _ error) {
+	limit := route.Limit
+	if limit == (agent.RateLimit{}) {
+		return "", nil
+	}
+	unread := 0
+	for _, other := range j.queue.jobs {
+		if other.entry.Status == event.StatusSent && other.entry.Channel == route.Channel {
+			unread++
+		}
+	}
+	if unread >= limit.Unread {
+		return fmt.Sprintf("it waits for the agent to read the %d messages in its %s", limit.Unread, route.Channel), nil
+	}
+	allowance := time.Duration(limit.Burst) * limit.Every
+	recent, err := j.store.Journal.List(ctx, store.EntryFilter{Session: j.entry.Session, ChangedSince: time.Now().Add(-2 * allowance)})
+	if err != nil {
+		return "", err
+	}
+	refilled := time.Now()
+	for _, entry := range recent {
+		if at := progressOf(entry).RefilledAt; at.After(refilled) {
+			refilled = at
+		}
+	}
+	refilled = refilled.Add(limit.Every)
+	if time.Until(refilled) > allowance {
+		return fmt.Sprintf("it waits, because the %s takes one message every %s", route.Channel, limit.Every), nil
+	}
+	j.RefilledAt = refilled
+	return "", nil
+}
+
+// followSuccessor gives a queued steer of the operator's to whatever reins has put in its process's place.
+func (j *job) followSuccessor(ctx context.Context) (moved bool, _ error) {
+	if j.entry.Verb != event.VerbSteer || j.entry.Origin != event.OriginOperator {
+		return false, nil
+	}
+	since, err := j.store.Journal.List(ctx, store.EntryFilter{Session: j.entry.Session, ChangedSince: j.entry.UpdatedAt})
+	i := slices.IndexFunc(since, func(e event.Entry) bool { return replacesProcess(e.Verb) && e.Status == event.StatusDelivered })
+	if i < 0 {
+		return false, err
+	}
+	key := j.entry.Session
+	key.ID = cmp.Or(since[i].Successor, key.ID)
+	next, err := j.viewIn(ctx, j.now.snapshot, key)
+	if err != nil || key == j.entry.Session && next.status.Process.IsZero() {
+		return false, err
+	}
+	if key != j.entry.Session {
+		j.entry.Session, j.entry.AfterSeq = key, next.session.LastSeq
+	}
+	j.Process, j.Step = next.status.Process, stepNone
+	j.entry.Reason = fmt.Sprintf("it has passed to what %s %d started", since[i].Verb, since[i].ID)
+	return true, j.save(ctx)
+}
