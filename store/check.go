@@ -81,6 +81,3 @@ func createWhole(path string, fill func(draft string) error) error {
 	}
 	return os.Rename(draft, path)
 }
-
-// IsFull is CannotWrite.
-func IsFull(err error) bool { return CannotWrite(err) }

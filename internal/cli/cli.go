@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -123,11 +124,12 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 func (c *cli) caughtUp(run appRun) appRun {
 	return func(ctx context.Context, a *app.App, args []string) error {
 		if !c.cached {
-			report, err := c.catchUp(ctx, a)
-			if store.IsFull(err) {
-				c.warn("could not catch up with the logs, so this may be out of date: %s", err)
-			} else if err != nil {
+			report, upToDate, err := c.tryCatchUp(ctx, a)
+			if err != nil {
 				return err
+			}
+			if !upToDate {
+				return run(ctx, a, args)
 			}
 			if failures := len(report.Failures); failures > 0 {
 				c.warn("%d of the logs could not be read; `reins doctor` says which", failures)
@@ -147,17 +149,26 @@ func (c *cli) caughtUp(run appRun) appRun {
 // withArchive only opens the archive.
 func (c *cli) withArchive(run appRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		a, err := c.open(cmd.Context())
+		ctx := cmd.Context()
+		if onlyReads(cmd) {
+			ctx = store.ForReading(ctx)
+		}
+		a, err := c.open(ctx)
 		if err != nil {
 			return err
 		}
 		defer suspendBetweenWrites(a.Store)()
-		err = run(cmd.Context(), a, args)
+		err = run(ctx, a, args)
 		if closing := a.Close(); err == nil {
 			err = closing
 		}
 		return err
 	}
+}
+
+// onlyReads reports whether a command writes to the archive only to catch up with the logs.
+func onlyReads(cmd *cobra.Command) bool {
+	return cmd.GroupID == groupRead || slices.Contains([]string{"export", "restore", "actions", "runs", "doctor"}, cmd.Name())
 }
 
 func (c *cli) open(ctx context.Context) (*app.App, error) {
