@@ -2,10 +2,12 @@ package live_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"reins/internal/agent"
+	"reins/internal/agent/all"
 	"reins/internal/event"
 	"reins/internal/tmux"
 )
@@ -119,6 +121,42 @@ func TestDialogs(t *testing.T) {
 	} {
 		if got := describe(screen); got != want {
 			t.Errorf(" got %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestLogsTellTheirSettings(t *testing.T) {
+	const context = `{"type":"turn_context","payload":{"approval_policy":"never","sandbox_policy":{"type":"danger-full-access"}}}`
+	const applied = `{"type":"event_msg","payload":{"type":"thread_settings_applied","thread_settings":{"approval_policy":"on-request",`
+	for _, c := range []struct {
+		agent   event.Agent
+		records []string
+		want    event.Settings
+	}{
+		{"claude", []string{`{"type":"permission-mode","permissionMode":"plan"}`, `{"type":"user","permissionMode":"auto","message":{"content":"Go"}}`},
+			event.Settings{Mode: "auto"}},
+		{"claude", []string{`{"type":"permission-mode","permissionMode":"auto"}`, `{"type":"attachment","attachment":{"type":"plan_mode"}}`},
+			event.Settings{Mode: "plan"}},
+		{"codex", []string{context}, event.Settings{Approval: "never", Sandbox: "danger-full-access"}},
+		{"codex", []string{context, applied + `"permission_profile":{"type":"managed","file_system":{"entries":[{"access":"read"}]}},"collaboration_mode":{"mode":"plan"}}}}`},
+			event.Settings{Mode: "plan", Approval: "on-request", Sandbox: "read-only"}},
+		{"codex", []string{applied + `"approvals_reviewer":"auto_review","active_permission_profile":{"id":"mine"}}}}`},
+			event.Settings{Approval: "auto-review", Sandbox: "profile:mine"}},
+		{"opencode", []string{`{"type":"session.updated.1","data":{"info":{"agent":"plan"}}}`}, event.Settings{Mode: "plan"}},
+		{"pi", []string{`{"type":"message","message":{"role":"system","toolsAdded":[{"name":"read"},{"name":"bash"}]}}`,
+			`{"type":"message","message":{"role":"system","toolsRemoved":[{"name":"bash"}]}}`}, event.Settings{Tools: "read"}},
+		{"pi", []string{`{"type":"message","message":{"role":"system"}}`}, event.Settings{Tools: event.NoTools}},
+	} {
+		agents := all.Agents(agent.Env{Home: "/nowhere", Getenv: func(string) string { return "" }})
+		decoder := agents[slices.IndexFunc(agents, func(a agent.Agent) bool { return a.Name == c.agent })].Format.NewDecoder(event.Stream{})
+		var facts event.Facts
+		for _, record := range c.records {
+			var changes event.Changes
+			decoder.Decode(record, &changes)
+			facts.Merge(changes.Facts)
+		}
+		if facts.Settings != c.want {
+			t.Errorf("%s: got %+v, want %+v from %s", c.agent, facts.Settings, c.want, c.records)
 		}
 	}
 }
