@@ -127,6 +127,8 @@ type Status struct {
 	Ask agent.Ask
 	// Pending says that an idle agent has a command or a subagent at work.
 	Pending bool
+	// Background says that it runs under the agent's own daemon, with no terminal.
+	Background bool
 	// Process is zero if there is none.
 	Process proc.ID
 }

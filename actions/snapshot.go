@@ -53,7 +53,8 @@ func (s *Snapshot) Status(session event.Session) Status {
 func (s *Snapshot) status(session event.Session) Status {
 	seen, found := s.seen[session.Key]
 	if found && seen.State != event.StateCrashed {
-		status := Status{State: seen.State, Since: seen.Since, Why: seen.Why, Ask: seen.Ask, Process: seen.Process, Pending: seen.Pending}
+		status := Status{State: seen.State, Since: seen.Since, Why: seen.Why, Ask: seen.Ask, Process: seen.Process, Pending: seen.Pending,
+			Background: seen.Job != ""}
 		if seen.State == event.StateIdle && session.Turn == event.TurnLimited {
 			status.State, status.Why = event.StateLimited, seen.Why+", and the log ends on a rate or usage limit"
 		}

@@ -58,7 +58,7 @@ func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Setti
 		return nil, err
 	}
 	status := snapshot.Status(f.session())
-	flaws, err := s.flaws(ctx, f, rules, status.State)
+	flaws, err := s.flaws(ctx, f, s.adapt(ctx, f.key, rules, status), status.State)
 	for _, flaw := range flaws {
 		if flaw.armedBy(changes) {
 			return nil, &flaw.Impossible
@@ -86,7 +86,8 @@ func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, chan
 		if err != nil {
 			return nil, err
 		}
-		flaws, err := s.flaws(ctx, f, rules, snapshot.Status(f.session()).State)
+		status := snapshot.Status(f.session())
+		flaws, err := s.flaws(ctx, f, s.adapt(ctx, key, rules, status), status.State)
 		if err != nil {
 			return nil, err
 		}
@@ -97,6 +98,18 @@ func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, chan
 		}
 	}
 	return warnings, nil
+}
+
+// adapt has a budget stop a background session that cannot be interrupted. An agent can go there
+// after its budget was armed, and nobody is at its screen.
+func (s *Service) adapt(ctx context.Context, key event.SessionKey, rules Rules, status actions.Status) Rules {
+	if status.Background && rules.OnLimit == Interrupt && len(rules.Meters(Spent{})) > 0 {
+		_, err := s.actions.CheckWhenWorking(ctx, actions.Request{Session: key, Verb: event.VerbInterrupt})
+		if _, refused := errors.AsType[*actions.Impossible](err); refused {
+			rules.OnLimit = Stop
+		}
+	}
+	return rules
 }
 
 func ended(state event.State) bool { return state == event.StateExited || state == event.StateCrashed }

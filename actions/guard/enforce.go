@@ -150,6 +150,7 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 		return err
 	}
 	status := snapshot.Status(w.family.session())
+	g.Rules = e.adapt(ctx, key, g.Rules, status)
 	s, err := e.situation(ctx, w, g, status, now)
 	if err != nil {
 		return err

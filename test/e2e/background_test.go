@@ -108,7 +108,7 @@ func TestParkedSessionKeepsItsGuardAndSpending(t *testing.T) {
 	c.Model.On("WORK", spending(first, 60_000), spending(second, 100), spending(c.NewTool("third"), 60_000))
 	c.Model.On("FRESH", rig.Reply{Tool: "Write", Input: map[string]any{"file_path": c.Path("written"), "content": "x"}})
 	agent := c.Start()
-	c.Reins("guard", ".", "--token-budget", "100000", "--on-limit", "stop")
+	c.Reins("guard", ".", "--token-budget", "100000") // it could be interrupted only in its pane
 	enforce(c)
 	agent.Say("WORK on")
 	first.AwaitRunning()

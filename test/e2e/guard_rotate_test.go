@@ -12,7 +12,7 @@ import (
 
 // fillsContext makes the model answer the trigger with a call of the tool, at 85% of its window.
 func fillsContext(c *rig.Claude, trigger string, tool rig.Tool) {
-	c.Write(c.Home+"/.config/reins/config.toml", "[models.claude-opus-5-5]\ncontext_window = 100000\n")
+	c.Write(c.Home+"/.config/reins/config.toml", "[models.claude-opus-5-6]\ncontext_window = 100000\n")
 	full := rig.Bash(tool.Command)
 	full.Usage = map[string]int{"cache_read_input_tokens": 85_000}
 	c.Model.On(trigger, rig.Bash("echo one"), full)
