@@ -171,7 +171,7 @@ func TestWrongCallsSayWhy(t *testing.T) {
 	l.refuses(toolEvents, object{"from": 2, "cursor": cursor}, `another "from"`)
 	l.refuses(toolEvents, object{"cursor": cursor[:20] + cursor[24:]}, "copy it exactly")
 	l.refuses(toolSearch, object{"cursor": cursor}, "not a next_cursor of session_search")
-	l.refuses(toolEvents, object{"kinds": []string{"message"}}, "the kinds are [prompt")
+	l.refuses(toolEvents, object{"kinds": []string{"message"}}, "the kinds are prompt")
 	l.refuses(toolEvents, object{"from": 3, "to": 2}, "is after")
 	l.refuses(toolEvents, object{"last": -1}, "negative")
 	l.refuses(toolEvents, object{"around": 9}, "ends at 2")
