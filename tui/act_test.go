@@ -9,6 +9,7 @@ import (
 	"reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/store"
+	"reins/tui/ui"
 )
 
 func TestLiveAgents(t *testing.T) {
@@ -81,7 +82,7 @@ func TestReadOnlyLeavesActionsUnbound(t *testing.T) {
 	o := d.open(100, 30).press("!").see("read-only", "asks for permission").seeNo("a approve", "s steer")
 	before := o.entries(d)
 	for _, key := range strings.Fields("a d s i r R u F $") {
-		o.press(key).until("nothing opens", func(m *model) bool { return m.scope() == inTimeline })
+		o.press(key).until("nothing opens", func(m *model) bool { return m.Focused() == ui.Screen(m.timeline) })
 	}
 	if o.press("?").see("go to the agent's tmux pane").seeNo("interrupt"); o.entries(d) != before {
 		t.Error("an action was journalled")

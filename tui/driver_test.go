@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,13 +15,16 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
 
+	"reins/actions/loop"
 	"reins/internal/agent"
 	"reins/internal/agent/claude"
 	"reins/internal/app"
 	"reins/internal/archivetest"
 	"reins/internal/demo"
+	"reins/internal/event"
 	"reins/internal/loggen"
 	"reins/tui/look"
+	"reins/tui/uitest"
 )
 
 // desk is a scratch home with Claude Code's logs and an archive.
@@ -29,6 +33,7 @@ type desk struct {
 	home string
 	env  map[string]string
 	app  *app.App
+	runs stagedRuns
 }
 
 func newDesk(t *testing.T) *desk {
@@ -52,6 +57,28 @@ func demoDesk(t *testing.T, readOnly bool) *desk {
 	t.Cleanup(func() { archivetest.Must(t, world.Close()) })
 	d.app = world.App
 	return d
+}
+
+func (d *desk) services() Services {
+	a := d.app
+	d.runs.Service = a.Runs
+	return Services{
+		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
+		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: &d.runs, Names: a, Work: a.Run,
+	}
+}
+
+// stagedRuns is the real service, until a test stages a run that every session belongs to.
+type stagedRuns struct {
+	*loop.Service
+	staged atomic.Pointer[loop.Run]
+}
+
+func (r *stagedRuns) Of(ctx context.Context, session event.SessionKey) (loop.Run, bool, error) {
+	if run := r.staged.Load(); run != nil {
+		return *run, true, nil
+	}
+	return r.Service.Of(ctx, session)
 }
 
 func (d *desk) write(log *loggen.Session, lines ...[]byte) {
@@ -87,8 +114,9 @@ func (d *desk) openWith(width, height int, options Options) *operator {
 	archivetest.Must(d, err)
 	ctx, stop := context.WithCancel(context.Background())
 	o := &operator{T: d.T, started: make(chan struct{}), stop: stop, ended: make(chan Outcome, 1)}
+	services := d.services()
 	go func() {
-		outcome, err := run(ctx, d.app, o, options)
+		outcome, err := Run(ctx, services, o, options)
 		if err != nil {
 			d.Error(err)
 		}
@@ -98,7 +126,7 @@ func (d *desk) openWith(width, height int, options Options) *operator {
 	d.Cleanup(o.close)
 	<-o.started
 	o.resize(width, height)
-	o.until("the first look is over", func(m *model) bool { return m.catalog.snapshot != nil && m.watching.CaughtUp && m.loads == 0 })
+	o.until("the first look is over", func(m *model) bool { return m.env.Catalog.Snapshot != nil && m.env.Tail.CaughtUp && m.env.Idle() })
 	return o
 }
 
@@ -144,9 +172,9 @@ type probe func(*model)
 func (w watched) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case probe:
-		m := w.Model.(fed).model
+		m := w.Model.(*model)
 		msg(m)
-		return w, m.takeCommands()
+		return w, tea.Batch(m.env.TakeCommands()...)
 	case tea.WindowSizeMsg:
 		w.width, w.height = msg.Width, msg.Height
 	}
@@ -214,25 +242,16 @@ func (o *operator) until(what string, holds func(*model) bool) {
 func (o *operator) send(msg tea.Msg) {
 	o.Helper()
 	o.program.Send(msg)
-	o.until("the screen is up to date", func(m *model) bool { return m.loads == 0 })
+	o.until("the screen is up to date", func(m *model) bool { return m.env.Idle() })
 }
 
 func (o *operator) resize(width, height int) { o.send(tea.WindowSizeMsg{Width: width, Height: height}) }
-
-func keyMsg(name string) tea.KeyMsg {
-	for kind := tea.KeyF20; kind <= tea.KeyBackspace; kind++ {
-		if key := (tea.KeyMsg{Type: kind}); kind != tea.KeyRunes && key.String() == name {
-			return key
-		}
-	}
-	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
-}
 
 // press takes the names of keys. Anything else is typed.
 func (o *operator) press(keys ...string) *operator {
 	o.Helper()
 	for _, name := range keys {
-		o.send(keyMsg(name))
+		o.send(uitest.Key(name))
 	}
 	return o
 }

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +18,8 @@ import (
 	"reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/internal/loggen"
-	"reins/tui/history"
+	"reins/tui/ui"
+	"reins/tui/uitest"
 )
 
 var styles = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
@@ -40,28 +43,28 @@ func views() [][]string {
 		{"/", "word", "ctrl+t"}, {"F"}, {"$"}, {"f"}, {"n"}, {"?"}, {"a"}, {"L"}, {"L", "S"}, {"T"}}
 }
 
-// openAwkward opens a new session that has the text in every place that shows one.
+// openAwkward opens a new session that has the text in every place that shows one, its run included.
 func (o *operator) openAwkward(d *desk, log *loggen.Session, text string) {
 	d.write(log, slices.Concat(log.Prompt("word "+text), log.Compaction(text),
 		log.Tool("Edit", map[string]string{"file_path": text + "/CLAUDE.md", "old_string": "old", "new_string": text}, text, false),
 		log.Tool(text, map[string]string{"command": text}, text, true), log.Reply(text)))
+	d.runs.staged.Store(&loop.Run{State: loop.Running, Spec: loop.Spec{Done: text}, Reason: text, Pins: []loop.Pin{{Text: text}},
+		Steps: []loop.Step{{Review: &loop.Review{Check: &loop.Check{Output: text}}}}})
 	o.until("the session is listed", func(m *model) bool {
-		m.pages, m.dialog, m.list.focused = nil, nil, false
-		return m.catalog.sessions[archivetest.Key(log)] != nil
+		m.pages, m.dialog, m.sessionsFocused = nil, nil, false
+		return m.env.Catalog.All[archivetest.Key(log)] != nil
 	})
-	o.send(probe(func(m *model) { m.openSession(archivetest.Key(log)) }))
+	o.send(probe(func(m *model) { m.Send(ui.OpenSession{Session: archivetest.Key(log)}) }))
 }
 
-// pressAwkward first gives the open session what only a process or a run could: a request, a todo list and a run
-// with the text. It presses the first key before a load can put the truth back.
+// pressAwkward first gives the open session what only a process could: a request and a todo list with the text.
+// It presses the first key before a load can put the truth back.
 func (o *operator) pressAwkward(text string, keys []string) {
 	o.send(probe(func(m *model) {
-		s := m.catalog.get(m.timeline.key)
-		s.status = actions.Status{State: event.StateBlocked, Since: m.now, Ask: agent.Ask{Kind: agent.AskPermission, Tool: text, Text: text}}
+		s := m.env.Session()
+		s.Status = actions.Status{State: event.StateBlocked, Since: m.env.Now, Ask: agent.Ask{Kind: agent.AskPermission, Tool: text, Text: text}}
 		s.Todos = []event.Todo{{Text: text, Status: event.TodoActive}, {Text: text}}
-		m.timeline.summary.run = &loop.Run{State: loop.Running, Spec: loop.Spec{Done: text}, Reason: text, Pins: []loop.Pin{{Text: text}},
-			Steps: []loop.Step{{Review: &loop.Review{Check: &loop.Check{Output: text}}}}}
-		m.onKeys(keyMsg(keys[0]))
+		m.onKeys(uitest.Key(keys[0]))
 		m.arrange()
 	}))
 	o.press(keys[1:]...)
@@ -70,10 +73,10 @@ func (o *operator) pressAwkward(text string, keys []string) {
 func TestEveryViewFitsTheUsualSizes(t *testing.T) {
 	d := newDesk(t)
 	o := d.open(80, 24)
-	var seen scope
+	seen := map[string]ui.Screen{}
 	sizes := func() {
-		o.until("its scope is noted", func(m *model) bool { seen |= m.scope(); return true })
-		for _, size := range [][2]int{{leastWidth, leastHeight}, {60, 15}, {twoColumns, 22}, {250, 70}, {80, 24}} {
+		o.until("the screen is noted", func(m *model) bool { seen[fmt.Sprintf("%T", m.Focused())] = m.Focused(); return true })
+		for _, size := range [][2]int{{leastWidth, leastHeight}, {60, 15}, {ui.WideScreen, 22}, {250, 70}, {80, 24}} {
 			o.resize(size[0], size[1])
 		}
 	}
@@ -84,13 +87,29 @@ func TestEveryViewFitsTheUsualSizes(t *testing.T) {
 		o.pressAwkward(text, keys)
 		sizes()
 		o.send(probe(func(m *model) {
-			m.pages, m.dialog, m.list.focused, m.timeline.density = nil, nil, false, history.Rows
-			m.follow()
+			m.pages, m.dialog, m.sessionsFocused = nil, nil, false
+			m.Send(ui.OpenSession{Session: m.timeline.Key()})
 		}))
+		if keys[0] == "x" || keys[0] == "z" {
+			o.press(keys[0]) // back to the usual density
+		}
 	}
-	if all := inMenu<<1 - 1; seen != all {
-		t.Errorf("the scopes %b were never shown", all&^seen)
+	for _, name := range strings.Fields("welcome.Screen sessions.Pane timeline.Pane detail.page permission.page ui.Pager digest.page " +
+		"memory.page chart.page runs.page search.page composer.dialog ui.Prompt guardform.form ui.Menu") {
+		if seen["*"+name] == nil {
+			t.Errorf("%s was never shown", name)
+		}
 	}
+	for _, key := range o.keys() {
+		if !slices.ContainsFunc(slices.Collect(maps.Values(seen)), key.BelongsTo) {
+			t.Errorf("no screen with the key %q was shown: add the way to it to views()", key.Help)
+		}
+	}
+}
+
+func (o *operator) keys() (keys []ui.Key) {
+	o.until("the keys are read", func(m *model) bool { keys = m.keys; return true })
+	return keys
 }
 
 // Every frame that any test draws is checked by the driver. Here the text, the size and the keys are random.
@@ -99,8 +118,8 @@ func TestNoFrameExceedsTheTerminal(t *testing.T) {
 	d.story()
 	o := d.open(80, 24)
 	var keys []string
-	for _, b := range bindings(false) {
-		keys = append(keys, b.keys...)
+	for _, key := range o.keys() {
+		keys = append(keys, key.Names...)
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains([]string{"q", "ctrl+c", "ctrl+z", "ctrl+g"}, key) })
 	sessions := 0

@@ -1,5 +1,5 @@
-// Package tui is the terminal UI. It has one Bubble Tea model, whose parts are plain structs.
-// Update and View do no I/O: they ask for it with load, and get its result as a message.
+// Package tui is the shell of the terminal UI: the one Bubble Tea model, the layout, the focus and the
+// stack of screens. Each screen is a package below it, made of package ui and listed in screens.go.
 package tui
 
 import (
@@ -8,87 +8,86 @@ import (
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/muesli/termenv"
 
 	"reins/actions"
-	"reins/internal/app"
+	"reins/internal/event"
 	"reins/internal/notify"
 	"reins/tail"
+	"reins/tui/catalog"
 	"reins/tui/look"
+	"reins/tui/sessions"
 	"reins/tui/terminal"
+	"reins/tui/timeline"
+	"reins/tui/topbar"
+	"reins/tui/ui"
+	"reins/tui/welcome"
 )
 
-// model is the whole state of the screen.
 type model struct {
-	ctx     context.Context
-	app     *app.App
-	console console
-	// send delivers a message from any goroutine.
-	send func(tea.Msg)
-
-	profile       termenv.Profile
-	background    look.Background
-	theme         *look.Theme
+	env           *ui.Env
+	options       Options
 	width, height int
-	now           time.Time
-	// away says that the terminal has reported that it lost the focus.
-	away bool
+	// feed carries the messages that other goroutines post.
+	feed chan tea.Msg
 
-	keys     []binding
-	catalog  catalog
-	watching tail.Status
-	list     sessionList
-	timeline timeline
-	preview  preview
+	features []ui.Feature
+	keys     []ui.Key
+	topBar   *topbar.Bar
+	welcome  *welcome.Screen
+	sessions *sessions.Pane
+	timeline *timeline.Pane
+	preview  ui.Screen
 	// pages cover the panes, the last on top; a dialog covers them in turn.
-	pages  []page
-	dialog dialog
-	toast  toast
-	acting acting
-
-	// touched says that the operator has pressed a key, after which nothing is selected for them.
-	touched bool
+	pages           []ui.Screen
+	dialog          ui.Screen
+	sessionsFocused bool
+	toast           toast
+	// held are the keys that were pressed while a dialog was being prepared.
+	held    []tea.KeyMsg
 	outcome Outcome
-	timers  timers
-	// loads counts the loads under way. With none, the screen is up to date.
-	loads int
-	// commands are what the Update in progress returns.
-	commands []tea.Cmd
+
+	// ticks numbers the clock's timers, so that an earlier one can be ignored. tickingFor is the session that set the pace.
+	ticks      int
+	tickingFor event.SessionKey
+	figures    ui.Throttle
+	figuresAt  time.Time
 }
 
-// applyMsg is the result of I/O, as the change that it makes.
-type applyMsg func()
-
-// changedMsg says that the archive has changed.
-type changedMsg struct{}
-
-func newModel(ctx context.Context, a *app.App, c console, options Options) *model {
-	m := &model{ctx: ctx, app: a, console: c, profile: options.Profile, background: options.Background, now: time.Now()}
-	m.theme = look.NewTheme(m.profile, m.background)
-	m.keys = bindings(a.ReadOnly)
-	m.catalog, m.list, m.timeline, m.acting = newCatalog(), newSessionList(), newTimeline(), newActing()
+func newModel(ctx context.Context, s Services, console ui.Console, options Options) *model {
+	m := &model{options: options, feed: make(chan tea.Msg)}
+	m.env = &ui.Env{
+		Shell: m, Loop: ui.Loop{Context: ctx, Post: func(result ui.Result) { m.post(result) }}, Console: console,
+		Theme: look.NewTheme(options.Profile, options.Background), Now: time.Now(), Catalog: catalog.New(),
+		Prices: s.Prices, Home: s.Env.Home, Cwd: s.Cwd, Getenv: s.Env.Getenv, ReadOnly: s.ReadOnly,
+	}
+	m.addScreens(s)
 	return m
 }
 
 func (m *model) Init() tea.Cmd {
-	m.findFirstSession()
-	m.refresh()
+	m.env.Queue(m.nextFromFeed)
+	m.Send(ui.Started{})
+	m.onArchiveChanged()
 	m.tick()
-	return m.takeCommands()
+	return tea.Batch(m.env.TakeCommands()...)
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	m.now = time.Now()
+	if fed, ok := msg.(fedMsg); ok {
+		msg = fed.Msg
+		m.env.Queue(m.nextFromFeed)
+	}
+	m.env.Now = time.Now()
 	switch msg := msg.(type) {
-	case applyMsg:
+	case ui.Result:
 		msg()
 		m.releaseKeys()
 	case tea.KeyMsg:
 		m.onKeys(msg)
 	case tea.MouseMsg:
 		m.onMouse(msg)
-	case changedMsg:
-		m.refresh()
+	case ui.ArchiveChanged:
+		m.onArchiveChanged()
 	case *actions.Snapshot:
 		m.onSnapshot(msg)
 	case notify.Notice:
@@ -98,56 +97,84 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.FocusMsg:
-		m.away = false
+		m.env.Away = false
 	case tea.BlurMsg:
-		m.leaveMarker()
-		m.away = true
+		m.env.Away = true
+		m.Send(ui.LookedAway{})
 	case terminal.BackgroundMsg:
 		m.onBackground(msg.Dark)
 	}
+	if m.tickingFor != m.timeline.Key() {
+		m.tick()
+	}
 	m.arrange()
-	return m, m.takeCommands()
+	return m, tea.Batch(m.env.TakeCommands()...)
 }
 
-func (m *model) do(command tea.Cmd) { m.commands = append(m.commands, command) }
-
-func (m *model) takeCommands() tea.Cmd {
-	batch := tea.Batch(m.commands...)
-	m.commands = nil
-	return batch
+func (m *model) onArchiveChanged() {
+	m.Send(ui.ArchiveChanged{})
+	m.refreshFigures()
 }
 
-// refresh reads again whatever a commit may have changed. Other agents' commits must not keep the
-// timeline loading: the catalog tells at once of a change to its own sessions.
-func (m *model) refresh() {
-	m.loadCatalog()
-	m.throttled(&m.timers.journal, 200*time.Millisecond, m.reloadTimeline)
-	m.loadFigures()
+func (m *model) refreshFigures() {
+	m.env.Throttled(&m.figures, 2*time.Second, func() {
+		m.figuresAt = m.env.Now
+		m.Send(ui.FiguresDue{})
+	})
 }
 
-// onTail keeps the heap tight while there is nothing to index. Reading allocates in bursts, for which
-// the collector's default would hold twice what is in use; indexing is faster with that default.
+func (m *model) onSnapshot(snapshot *actions.Snapshot) {
+	was := m.env.Session().Status.State
+	m.env.Catalog.Observe(snapshot)
+	changed := m.env.Session().Status.State != was
+	m.Send(ui.StatesChanged{Open: changed})
+	if changed {
+		m.refreshFigures()
+	}
+	m.tick()
+}
+
+// tick keeps the clocks on the screen right: by the second only while one shows seconds.
+func (m *model) tick() {
+	interval := 20 * time.Second
+	if s := m.env.Session(); s.Busy() || s.Status.State.Live() && m.env.Now.Sub(s.Status.Since) < time.Hour {
+		interval = time.Second
+	}
+	m.ticks, m.tickingFor = m.ticks+1, m.timeline.Key()
+	mine := m.ticks
+	m.env.After(interval, func() {
+		if mine != m.ticks {
+			return
+		}
+		m.tick()
+		if m.env.Now.Sub(m.figuresAt) > time.Minute {
+			m.refreshFigures()
+		}
+	})
+}
+
+// onTail has the collector run more often while there is nothing to index. At its default pace an
+// idle UI holds twice the memory that it uses, but indexing is faster.
 func (m *model) onTail(status tail.Status) {
 	const tight, usual = 50, 100
 	rests := func(s tail.Status) bool { return s.CaughtUp && s.Total == 0 }
-	switch was, is := rests(m.watching), rests(status); {
+	switch was, is := rests(m.env.Tail), rests(status); {
 	case is && !was:
 		debug.SetGCPercent(tight)
-		m.shrink()
+		m.env.FreeMemory()
 	case was && !is:
 		debug.SetGCPercent(usual)
 	}
-	m.watching = status
+	m.env.Tail = status
 }
 
 func (m *model) onBackground(dark bool) {
-	if m.background != look.Unknown {
+	if m.options.Background != look.Unknown {
 		return
 	}
-	if m.background = look.Light; dark {
-		m.background = look.Dark
+	m.options.Background = look.Light
+	if dark {
+		m.options.Background = look.Dark
 	}
-	m.theme = look.NewTheme(m.profile, m.background)
+	m.env.Theme = look.NewTheme(m.options.Profile, m.options.Background)
 }
-
-func (m *model) quit() { m.do(tea.Quit) }

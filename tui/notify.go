@@ -7,12 +7,13 @@ import (
 
 	"reins/internal/notify"
 	"reins/internal/safetext"
+	"reins/tui/ui"
 )
 
 // announce rings the bell and sends a terminal notification.
 func (m *model) announce(notice notify.Notice) {
-	m.emit("\a"+notification(m.app.Env.Getenv, safetext.Line(notice.Message)), func() {})
-	if notice.Key() != m.timeline.key || m.scope() != inTimeline {
+	m.env.Emit("\a"+notification(m.env.Getenv, safetext.Line(notice.Message)), func() {})
+	if notice.Key() != m.timeline.Key() || m.Focused() != ui.Screen(m.timeline) {
 		m.say(notice.Message)
 	}
 }

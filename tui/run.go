@@ -4,17 +4,55 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"sync"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/muesli/termenv"
 
-	"reins/internal/app"
+	"reins/actions"
+	"reins/actions/guard"
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/insight"
+	"reins/internal/notify"
+	"reins/internal/price"
+	"reins/store"
+	"reins/store/query"
 	"reins/tail"
 	"reins/tui/look"
-	"reins/tui/terminal"
+	"reins/tui/runs"
+	"reins/tui/timeline"
+	"reins/tui/ui"
 )
+
+// Services are what the UI works with. The shell keeps none of them: it hands each screen its part.
+type Services struct {
+	Env      agent.Env
+	Cwd      string
+	ReadOnly bool
+	Agents   []agent.Agent
+	// Roots lists where an agent's logs are looked for.
+	Roots    func(agent.Agent) []string
+	Prices   *price.Table
+	Store    *store.Store
+	Insights *insight.Reader
+	Actions  *actions.Service
+	Guards   *guard.Service
+	Notifier *notify.Notifier
+	Runs     interface {
+		timeline.Runs
+		runs.Orders
+	}
+	Names Names
+	// Work archives logs and carries out actions until its context ends.
+	Work func(ctx context.Context, onStatus func(tail.Status), onError func(error))
+}
+
+// Names finds what the operator means by a session's name, alone or in a query.
+type Names interface {
+	Candidates(ctx context.Context, name string) ([]event.Session, error)
+	ParseQuery(ctx context.Context, text string, regex bool) (query.Query, error)
+}
 
 // Options say how the terminal shows colours.
 type Options struct {
@@ -38,100 +76,79 @@ type Outcome struct {
 	Demo bool
 }
 
-// console is what the model needs of a terminal besides frames.
-type console interface {
+// Terminal is where the UI runs.
+type Terminal interface {
+	ui.Console
 	Run(ctx context.Context, model tea.Model) error
-	Emit(sequence string)
-	Lend(run func() error, done func(error) tea.Msg) tea.Cmd
-	Command(command *exec.Cmd) func() error
 }
 
-// Run shows the UI, and does the app's background work, until the operator quits or ctx ends.
-func Run(ctx context.Context, a *app.App, screen *terminal.Terminal, options Options) (Outcome, error) {
-	return run(ctx, a, screen, options)
-}
-
-func run(ctx context.Context, a *app.App, c console, options Options) (Outcome, error) {
+// Run shows the UI, and does the background work, until the operator quits or ctx ends.
+func Run(ctx context.Context, services Services, terminal Terminal, options Options) (Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
-	m := newModel(ctx, a, c, options)
-	messages := make(chan tea.Msg)
-	m.send = func(msg tea.Msg) {
-		select {
-		case messages <- msg:
-		case <-ctx.Done():
-		}
-	}
-	var background sync.WaitGroup
-	m.startFeeds(&background)
-	err := c.Run(ctx, fed{m, messages})
+	m := newModel(ctx, services, terminal, options)
+	var feeds sync.WaitGroup
+	m.startFeeds(ctx, services, &feeds)
+	err := terminal.Run(ctx, m)
 	stop()
-	err = errors.Join(err, m.saveSeen(context.WithoutCancel(ctx)))
-	background.Wait()
+	err = errors.Join(err, m.timeline.Flush(context.WithoutCancel(ctx)))
+	feeds.Wait()
 	return m.outcome, err
 }
 
 // startFeeds starts all that sends messages by itself.
-func (m *model) startFeeds(running *sync.WaitGroup) {
-	changes := m.app.Store.Changes(m.ctx)
-	notices := m.app.Notifier.Subscribe(m.ctx)
+func (m *model) startFeeds(ctx context.Context, s Services, running *sync.WaitGroup) {
+	changes := s.Store.Changes(ctx)
+	notices := s.Notifier.Subscribe(ctx)
 	statuses := make(chan tail.Status, 1)
 	running.Go(func() {
-		m.app.Run(m.ctx, func(status tail.Status) {
+		s.Work(ctx, func(status tail.Status) {
 			select { // the tail must not wait for the screen, and only its latest status matters
 			case <-statuses:
 			default:
 			}
 			statuses <- status
-		}, func(err error) { go m.send(applyMsg(func() { m.say("✗ " + err.Error()) })) })
+		}, func(err error) { go m.env.Post(func() { m.say("✗ " + err.Error()) }) })
 	})
 	running.Go(func() {
-		for snapshot := range m.app.Actions.Watch(m.ctx) {
-			m.send(snapshot)
+		for snapshot := range s.Actions.Watch(ctx) {
+			m.post(snapshot)
 		}
 	})
 	running.Go(func() {
 		for notice := range notices {
-			m.send(notice)
+			m.post(notice)
 		}
 	})
 	running.Go(func() {
 		for {
 			select {
 			case <-changes:
-				m.send(changedMsg{})
+				m.post(ui.ArchiveChanged{})
 			case status := <-statuses:
-				m.send(status)
-			case <-m.ctx.Done():
+				m.post(status)
+			case <-ctx.Done():
 				return
 			}
 		}
 	})
 }
 
-// fed is the model with the messages of its feeds.
-type fed struct {
-	*model
-	messages <-chan tea.Msg
+// post delivers a message from any goroutine.
+func (m *model) post(msg tea.Msg) {
+	select {
+	case m.feed <- msg:
+	case <-m.env.Context.Done():
+	}
 }
 
+// fedMsg is a message that was posted. Update asks for the next when it gets one.
 type fedMsg struct{ tea.Msg }
 
-func (f fed) Init() tea.Cmd { return tea.Batch(f.model.Init(), f.next) }
-
-func (f fed) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if inner, ok := msg.(fedMsg); ok {
-		msg = inner.Msg
-		f.do(f.next)
-	}
-	_, command := f.model.Update(msg)
-	return f, command
-}
-
-func (f fed) next() tea.Msg {
+func (m *model) nextFromFeed() tea.Msg {
 	select {
-	case msg := <-f.messages:
+	case msg := <-m.feed:
 		return fedMsg{msg}
-	case <-f.ctx.Done():
+	case <-m.env.Context.Done():
 		return nil
 	}
 }

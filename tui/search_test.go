@@ -40,7 +40,7 @@ func TestASearchWithNoHitsOffersAScan(t *testing.T) {
 
 func TestSearchReadsMoreAsYouScroll(t *testing.T) {
 	d := newDesk(t)
-	d.numbered(archivetest.NewLog(0), 1, 2*hitsAPage+5)
+	d.numbered(archivetest.NewLog(0), 1, 85)
 	o := d.open(130, 30).press("/", "step ").see("1 of 40+")
 	for range 7 {
 		o.press("pgdown")

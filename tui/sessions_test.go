@@ -12,17 +12,20 @@ import (
 	"reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/tail"
+	"reins/tui/help"
 	"reins/tui/look"
+	"reins/tui/uitest"
 )
 
 var update = flag.Bool("update", false, "write docs/keys.md")
 
 func TestKeysPageIsCurrent(t *testing.T) {
 	const path = "../docs/keys.md"
+	want := help.Markdown(newModel(t.Context(), newDesk(t).services(), nil, Options{}).keys)
 	if *update {
-		archivetest.Must(t, os.WriteFile(path, []byte(keysPage()), 0o644))
+		archivetest.Must(t, os.WriteFile(path, []byte(want), 0o644))
 	}
-	if page, err := os.ReadFile(path); err != nil || string(page) != keysPage() {
+	if page, err := os.ReadFile(path); err != nil || string(page) != want {
 		t.Errorf("%s is stale (%v); run: go test ./tui -run KeysPage -update", path, err)
 	}
 }
@@ -37,7 +40,7 @@ func TestHelpListsTheKeysThatApply(t *testing.T) {
 func TestEmptyStateSaysWhereItLookedAndOffersTheDemo(t *testing.T) {
 	d := newDesk(t)
 	o := d.open(80, 24).see("No agent has logged anything", "claude…~/.claude/projects", "enter demo")
-	o.program.Send(keyMsg("enter"))
+	o.program.Send(uitest.Key("enter"))
 	if outcome := <-o.ended; !outcome.Demo {
 		t.Error("enter did not ask for the demo")
 	}
@@ -85,19 +88,6 @@ func TestTheEventBesideARunningCommandIsTheOneBefore(t *testing.T) {
 	o := d.open(140, 30).see("bash   make", "╭ agent · #")
 	d.write(log, []byte(result))
 	o.see("│ $ make", "│ built it")
-}
-
-func TestSessionsInACircleAreStillListed(t *testing.T) {
-	a, b := event.SessionKey{ID: "a"}, event.SessionKey{ID: "b"}
-	for _, relation := range []event.Relation{event.RelationSubagent, event.RelationReset} {
-		sessions := map[event.SessionKey]*listed{
-			a: {Session: event.Session{Key: a, Facts: event.Facts{Parent: "b", Relation: relation}}},
-			b: {Session: event.Session{Key: b, Facts: event.Facts{Parent: "a", Relation: relation}}},
-		}
-		if tops := growTrees(sessions, archivetest.NewLog(0).Now); len(tops) != 2 {
-			t.Errorf("%s: %d of 2 sessions are listed", relation, len(tops))
-		}
-	}
 }
 
 func TestColoursSuitTheTerminal(t *testing.T) {

@@ -70,7 +70,7 @@ func TestTimelineFollowsUntilScrolled(t *testing.T) {
 	o.press("g").at("step-001")
 	o.press(strings.Repeat("j", 149)).at("step-150") // typed faster than windows load
 	o.press("pgup").seeNo("▌…step-150").press("pgdown", "t", "#199", "enter").at("step-100")
-	o.until("only a window is held", func(m *model) bool { return len(m.timeline.window.Rows) < 150 })
+	o.until("only a window is held", func(m *model) bool { return len(m.timeline.Rows()) < 150 })
 }
 
 func TestTimelineJumps(t *testing.T) {

@@ -1,68 +1,71 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
-	"time"
 
-	"reins/internal/app"
-	"reins/internal/event"
-	"reins/internal/human"
-	"reins/internal/safetext"
+	"reins/tui/help"
 	"reins/tui/look"
+	"reins/tui/ui"
 )
 
-// The widths from which the timeline has a column beside it, and one on each side.
-const twoColumns, threeColumns = 120, 170
+// threeColumns is the width from which the timeline has a column on each side.
+const threeColumns = 170
 
 // The smallest terminal that has room for the layout.
 const leastWidth, leastHeight = 30, 9
 
-// page covers the panes.
-type page interface {
-	scope() scope
-	arrange(m *model, area look.Rect)
-	view(m *model, area look.Rect) []string
-	mover
-}
-
-// mover has a cursor, or scrolls.
-type mover interface {
-	move(m *model, by int)
-	pageSize() int
-}
-
-// layout is where the panes are. One that is not shown has no width.
-type layout struct{ body, list, timeline, preview look.Rect }
-
-func (m *model) layout() layout {
-	body := look.Rect{Y: 1, W: m.width, H: m.height - 2}
-	l := layout{body: body}
-	if c, open := m.dialog.(*composer); open && body.H-c.height >= leastHeight-2 {
-		body.H -= c.height // so that the latest events stay in sight while a steer is written
-	}
-	column := func(x, width int) look.Rect { return look.Rect{X: x, Y: body.Y, W: width, H: body.H} }
-	switch {
-	case len(m.pages) > 0 || m.timeline.key.IsZero():
-	case m.width >= threeColumns:
-		list, preview := look.Clamp(m.width/5, 38, 52), m.width*3/10
-		l.list, l.timeline, l.preview = column(0, list), column(list, m.width-list-preview), column(m.width-preview, preview)
-	case m.width >= twoColumns:
-		side := m.width / 3
-		l.list, l.timeline = column(0, side), column(side, m.width-side)
-		if !m.list.focused && body.H >= 20 {
-			l.list.H = min(body.H/2, 2+2*max(len(m.list.items), 2)) &^ 1
-			l.preview = look.Rect{Y: body.Y + l.list.H, W: side, H: body.H - l.list.H}
-		}
-	case m.list.focused:
-		l.list = body
-	default:
-		l.timeline = body
-	}
-	return l
+// placed is a screen and where it is drawn.
+type placed struct {
+	ui.Screen
+	area look.Rect
 }
 
 func (m *model) tooSmall() bool { return m.width < leastWidth || m.height < leastHeight }
+
+// body is all between the top bar and the footer.
+func (m *model) body() look.Rect { return look.Rect{Y: 1, W: m.width, H: m.height - 2} }
+
+// layout returns what is in sight under any dialog, from left to right.
+func (m *model) layout() []placed {
+	body := m.body()
+	if cover := m.cover(); cover != nil {
+		return []placed{{cover, body}}
+	}
+	if docked, ok := m.dialog.(ui.Docked); ok && body.H-docked.Height() >= leastHeight-2 {
+		body.H -= docked.Height() // so that the latest events stay in sight while a steer is written
+	}
+	column := func(s ui.Screen, x, width int) placed {
+		return placed{s, look.Rect{X: x, Y: body.Y, W: width, H: body.H}}
+	}
+	switch {
+	case m.width >= threeColumns:
+		left, right := look.Clamp(m.width/5, 38, 52), m.width*3/10
+		return []placed{column(m.sessions, 0, left), column(m.timeline, left, m.width-left-right), column(m.preview, m.width-right, right)}
+	case m.width >= ui.WideScreen:
+		side := m.width / 3
+		list, timeline := column(m.sessions, 0, side), column(m.timeline, side, m.width-side)
+		if m.sessionsFocused || body.H < 20 {
+			return []placed{list, timeline}
+		}
+		list.area.H = min(body.H/2, 2+2*max(m.sessions.Len(), 2)) &^ 1
+		return []placed{list, {m.preview, look.Rect{Y: body.Y + list.area.H, W: side, H: body.H - list.area.H}}, timeline}
+	case m.sessionsFocused:
+		return []placed{{m.sessions, body}}
+	}
+	return []placed{{m.timeline, body}}
+}
+
+func (m *model) Area(screen ui.Screen) look.Rect {
+	if screen == nil || !ui.Is(screen, ui.Pane) {
+		return m.body()
+	}
+	for _, p := range m.layout() {
+		if p.Screen == screen {
+			return p.area
+		}
+	}
+	return look.Rect{}
+}
 
 // arrange fits what is shown to the screen after each message, so that View only draws.
 func (m *model) arrange() {
@@ -70,22 +73,15 @@ func (m *model) arrange() {
 		return
 	}
 	if m.dialog != nil {
-		m.dialog.arrange(m, m.layout().body)
+		m.dialog.Arrange(m.body())
 	}
-	if m.layout().list.W > 0 {
-		m.list.roots(m)
-		m.list.arrange(m, m.layout().list)
+	for _, p := range m.layout() {
+		if p.Screen != m.preview {
+			p.Arrange(p.area)
+		}
 	}
-	l := m.layout()
-	if l.timeline.W > 0 {
-		m.timeline.arrange(m, l.timeline)
-		m.noteSeen()
-	}
-	if l.preview.W > 0 {
-		m.preview.arrange(m, l.preview)
-	}
-	if top := m.topPage(); top != nil {
-		top.arrange(m, l.body)
+	if area := m.Area(m.preview); area.W > 0 { // last, since it shows what the timeline has selected
+		m.preview.Arrange(area)
 	}
 }
 
@@ -96,178 +92,40 @@ func (m *model) View() string {
 	if m.tooSmall() {
 		return strings.Join(look.Fill([]string{look.Cut("reins needs a larger window", m.width)}, m.height), "\n")
 	}
-	l := m.layout()
-	lines := append([]string{m.topBar()}, m.body(l)...)
+	t, layout, focused := m.env.Theme, m.layout(), ui.Screen(m.timeline)
+	if m.sessionsFocused {
+		focused = m.sessions
+	}
+	lines := make([]string, m.height)
+	lines[0], lines[m.height-1] = m.topBar.View(m.width), m.footer()
+	for _, p := range layout {
+		box := p.View(p.area)
+		box.Focused = p.Screen == focused && len(layout) > 1
+		for i, line := range t.Draw(box, p.area.W, p.area.H) {
+			lines[p.area.Y+i] += line
+		}
+	}
 	if m.dialog != nil {
-		box, at := m.dialog.view(m, l.body)
+		box := m.dialog.View(m.body())
 		box.Focused = true
-		look.Overlay(lines, at, m.theme.Draw(box, at.W, at.H))
+		at := m.dialogArea(box)
+		look.Overlay(lines, at, t.Draw(box, at.W, at.H))
 	}
-	return strings.Join(append(lines, m.footer()), "\n")
+	return strings.Join(lines, "\n")
 }
 
-func (m *model) body(l layout) []string {
-	if top := m.topPage(); top != nil {
-		return top.view(m, l.body)
+func (m *model) dialogArea(box look.Box) look.Rect {
+	body := m.body()
+	if docked, ok := m.dialog.(ui.Docked); ok {
+		return look.Rect{Y: body.Y + body.H - docked.Height(), W: body.W, H: docked.Height()}
 	}
-	if m.timeline.key.IsZero() {
-		return m.theme.Draw(look.Box{Body: m.emptyState()}, l.body.W, l.body.H)
-	}
-	lines := make([]string, l.body.H)
-	add := func(area look.Rect, view func(*model, look.Rect) []string) {
-		if area.W > 0 {
-			for i, line := range view(m, area) {
-				lines[area.Y-l.body.Y+i] += line
-			}
-		}
-	}
-	add(l.list, m.list.view)
-	if l.preview.X == 0 {
-		add(l.preview, m.preview.view)
-	}
-	add(l.timeline, m.timeline.view)
-	if l.preview.X > 0 {
-		add(l.preview, m.preview.view)
-	}
-	return lines
+	width, height := ui.DialogWidth(body), min(box.Height(), body.H)
+	return look.Rect{X: (body.W - width) / 2, Y: body.Y + (body.H-height)/2, W: width, H: height}
 }
 
-func (m *model) topPage() page {
-	if len(m.pages) == 0 {
-		return nil
+func (m *model) footer() string {
+	if m.toast.text != "" {
+		return look.Cut(" "+m.env.Theme.Warn(m.toast.text), m.width)
 	}
-	return m.pages[len(m.pages)-1]
-}
-
-// hasItems reports whether the page on top lists anything to select.
-func (m *model) hasItems() bool {
-	switch p := m.topPage().(type) {
-	case *memory:
-		return len(p.writes) > 0
-	case *report:
-		return len(p.items) > 0
-	case *chart:
-		return len(p.Starts) > 0
-	case *runPage:
-		return len(p.items) > 0
-	}
-	return false
-}
-
-func (m *model) push(p page) { m.pages = append(m.pages, p) }
-
-func (m *model) pop() {
-	const manyLines = 10_000
-	switch p := m.topPage().(type) {
-	case *search:
-		p.finding.drop()
-	case *chart:
-		p.loading.drop()
-	case *pager:
-		if p.building.drop(); len(p.lines) > manyLines {
-			m.shrink()
-		}
-	}
-	m.pages[len(m.pages)-1] = nil // a page may hold megabytes
-	m.pages = m.pages[:len(m.pages)-1]
-}
-
-func (m *model) topBar() string {
-	t := m.theme
-	var needy, working, idle int
-	for _, s := range m.catalog.active {
-		switch {
-		case s.needsOperator(m.now):
-			needy++
-		case s.status.State == event.StateWorking:
-			working++
-		case s.status.State == event.StateIdle:
-			idle++
-		}
-	}
-	counted := func(ink look.Ink, n int, what string) string {
-		if n == 0 {
-			return ""
-		}
-		return ink(fmt.Sprintf("%d %s", n, what))
-	}
-	needs := "needs you"
-	if needy > 1 {
-		needs = "need you"
-	}
-	left := " " + t.Title("reins") + "  " + look.Join(t.Dim(" · "), counted(t.Warn, needy, needs), counted(t.Good, working, "working"), counted(t.Dim, idle, "idle"))
-	var readOnly, today string
-	if m.app.ReadOnly {
-		readOnly = t.Badge(" read-only ")
-	}
-	if m.catalog.today.USD > 0 {
-		today = t.Dim("today ") + m.catalog.today.String()
-	}
-	return look.Spread(left, look.JoinWithin(m.width-10, "  ", m.tailState(), readOnly, today)+" ", m.width)
-}
-
-func (m *model) tailState() string {
-	switch t, status := m.theme, m.watching; {
-	case status.Err != nil:
-		return t.Bad(look.Cut("✗ not archiving: "+safetext.Line(status.Err.Error()), m.width*2/3))
-	case status.Total > 0:
-		share := float64(status.Done) / float64(status.Total)
-		return t.Dim("indexing ") + t.Gauge(t.Accent, share, 10) + fmt.Sprintf(" %d%%", int(100*share))
-	case len(status.Failures) > 0:
-		return t.Warn(human.Plural(len(status.Failures), "log") + " unreadable: reins doctor")
-	}
-	return ""
-}
-
-// emptyState says where reins looked for logs.
-func (m *model) emptyState() []string {
-	t := m.theme
-	if !m.catalog.loaded || !m.watching.CaughtUp {
-		return m.notice(m.width, "Looking for your agents' logs…")
-	}
-	lines := []string{"", t.Bold("No agent has logged anything here yet.")}
-	lines = append(lines, look.Wrap("Press "+t.Title("enter")+" for a demo with scripted agents. Or start an agent, and it will appear; "+
-		"or name a log or a folder: "+t.Code("reins")+" "+t.Code("PATH"), m.width-6)...)
-	lines = append(lines, "", t.Dim("reins looked in:"))
-	for _, known := range m.app.Agents {
-		var roots []string
-		for _, root := range app.Roots(known) {
-			roots = append(roots, safetext.Line(human.Path(root, m.app.Env.Home)))
-		}
-		if len(roots) > 0 {
-			lines = append(lines, t.Dim(look.Fit(string(known.Name), 10))+" "+strings.Join(roots, ", "))
-		}
-	}
-	return look.Indent("  ", lines)
-}
-
-// notice is what an empty pane of this width says.
-func (m *model) notice(width int, text string) []string {
-	return append([]string{""}, look.Indent("  ", look.Paint(m.theme.Dim, look.Prose(text, width-6)))...)
-}
-
-// toast is a passing message in the footer.
-type toast struct {
-	text  string
-	shown time.Time
-}
-
-func (m *model) say(text string) {
-	const long = 4 * time.Second
-	mine := toast{safetext.Line(text), m.now}
-	m.toast = mine
-	m.after(long, func() {
-		if m.toast == mine {
-			m.toast = toast{}
-		}
-	})
-}
-
-// fail shows an error in full, or in the footer if the operator is in the middle of something.
-func (m *model) fail(err error) {
-	if m.acting.held = nil; m.dialog != nil || m.scope()&typing != 0 {
-		m.say("✗ " + err.Error())
-		return
-	}
-	m.dialog = &menu{title: "✗ Not done", text: err.Error()}
+	return help.Footer(m.env, m.width)
 }

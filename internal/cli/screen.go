@@ -72,5 +72,8 @@ func (c *cli) runScreen(ctx context.Context, a *app.App) (tui.Outcome, error) {
 	if err != nil {
 		return tui.Outcome{}, err
 	}
-	return tui.Run(ctx, a, screen, options)
+	return tui.Run(ctx, tui.Services{
+		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
+		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
+	}, screen, options)
 }

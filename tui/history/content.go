@@ -20,7 +20,7 @@ type Content struct {
 }
 
 // Read returns all of a row's content.
-func Read(ctx context.Context, archive *store.Store, row Row) (Content, error) {
+func (r Reader) Read(ctx context.Context, row Row) (Content, error) {
 	switch {
 	case row.Entry != nil:
 		return Content{Body: event.Body{Text: row.Entry.Text}}, nil
@@ -29,29 +29,30 @@ func Read(ctx context.Context, archive *store.Store, row Row) (Content, error) {
 	case row.Start != nil:
 		return Content{Body: event.Body{Text: "Session " + row.Start.Key.ID + " carries on from session " + row.Start.Parent + "."}}, nil
 	}
-	body, err := archive.Events.Body(ctx, *row.Event)
-	if body.Text = insight.Said(row.Event.Kind, body.Text); err != nil || row.Event.Outcome == nil {
+	body, err := r.archive.Events.Body(ctx, *row.Event)
+	body.Text = insight.Said(row.Event.Kind, body.Text)
+	if err != nil || row.Event.Outcome == nil {
 		return Content{Body: body}, err
 	}
-	result, err := archive.Events.Get(ctx, row.Session, row.Event.Pair)
+	result, err := r.archive.Events.Get(ctx, row.Session, row.Event.Pair)
 	if err != nil {
 		return Content{}, err
 	}
-	answer, err := archive.Events.Body(ctx, result)
+	answer, err := r.archive.Events.Body(ctx, result)
 	return Content{Body: body, Result: answer.Text}, err
 }
 
 // Records returns the records of a row's event and of its result, as they were logged.
-func Records(ctx context.Context, archive *store.Store, e store.Event) ([][]byte, error) {
-	raw, err := archive.Events.Raw(ctx, e)
+func (r Reader) Records(ctx context.Context, e store.Event) ([][]byte, error) {
+	raw, err := r.archive.Events.Raw(ctx, e)
 	if err != nil || e.Outcome == nil {
 		return [][]byte{raw}, err
 	}
-	result, err := archive.Events.Get(ctx, e.Session, e.Pair)
+	result, err := r.archive.Events.Get(ctx, e.Session, e.Pair)
 	if err != nil || result.Anchor.Stream == e.Anchor.Stream && result.Anchor.Offset == e.Anchor.Offset {
 		return [][]byte{raw}, err
 	}
-	answer, err := archive.Events.Raw(ctx, result)
+	answer, err := r.archive.Events.Raw(ctx, result)
 	return [][]byte{raw, answer}, err
 }
 

@@ -26,11 +26,12 @@ func (l *loader) fill(ctx context.Context, rows []Row) error {
 			rows[i].Content = old.Content
 			continue
 		}
-		content, err := Read(ctx, l.archive, row)
+		content, err := l.Read(ctx, row)
 		if err != nil {
 			return err
 		}
-		if rows[i].Content = new(content.Head(inlineBytes)); row.Failed() {
+		rows[i].Content = new(content.Head(inlineBytes))
+		if row.Failed() {
 			rows[i].Content.Complaint = insight.Complaint(content.Result)
 		}
 	}
@@ -67,13 +68,15 @@ func (l *loader) tally(ctx context.Context, rows []Row) error {
 			if err != nil {
 				return err
 			}
-			if span.To = math.MaxInt32; len(following) > 0 {
+			span.To = math.MaxInt32
+			if len(following) > 0 {
 				span.To = following[0].Seq
 			}
 		} else if l.known[next].Turn != nil {
 			row.Turn = l.known[row.Place].Turn
 		}
-		if next = row.Place; row.Turn == nil {
+		next = row.Place
+		if row.Turn == nil {
 			tally, err := l.archive.Events.Tally(ctx, row.Session, span)
 			if err != nil {
 				return err

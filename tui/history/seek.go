@@ -11,13 +11,13 @@ import (
 
 // Seek returns the nearest row of the window's chain after a place, or with back before it, that the
 // filter passes. It is the zero place if there is none.
-func (w Window) Seek(ctx context.Context, archive *store.Store, from Place, filter Filter, back bool) (Place, error) {
+func (r Reader) Seek(ctx context.Context, w Window, from Place, filter Filter, back bool) (Place, error) {
 	step := 1
 	if back {
 		step = -1
 	}
 	for i := w.Index(from.Session); i >= 0 && i < len(w.Chain); i += step {
-		places, err := near(ctx, archive, w.Chain[i].Key, from, filter, back)
+		places, err := r.near(ctx, w.Chain[i].Key, from, filter, back)
 		places = slices.DeleteFunc(places, func(p Place) bool { return w.Compare(p, from) != step })
 		if err != nil {
 			return Place{}, err
@@ -30,9 +30,9 @@ func (w Window) Seek(ctx context.Context, archive *store.Store, from Place, filt
 }
 
 // near returns places of one session that the filter passes, the nearest to from among them.
-func near(ctx context.Context, archive *store.Store, key event.SessionKey, from Place, filter Filter, back bool) (places []Place, _ error) {
+func (r Reader) near(ctx context.Context, key event.SessionKey, from Place, filter Filter, back bool) (places []Place, _ error) {
 	if filter.Notes {
-		notes, err := archive.Notes.List(ctx, key)
+		notes, err := r.archive.Notes.List(ctx, key)
 		for _, n := range notes {
 			places = append(places, Place{key, n.Seq, LayerNote, n.ID})
 		}
@@ -41,12 +41,13 @@ func near(ctx context.Context, archive *store.Store, key event.SessionKey, from 
 	// Calls that are made together end in any order, and after the row that shows them.
 	const together = 16
 	wanted := filter.events()
-	if wanted.Limit, wanted.Last = 2*together, back; key == from.Session && back {
+	wanted.Limit, wanted.Last = 2*together, back
+	if key == from.Session && back {
 		wanted.To = from.Seq + together
 	} else if key == from.Session {
 		wanted.From = from.Seq
 	}
-	events, err := archive.Events.List(ctx, key, wanted)
+	events, err := r.archive.Events.List(ctx, key, wanted)
 	for _, e := range events {
 		places = append(places, PlaceOf(e))
 	}
@@ -54,12 +55,12 @@ func near(ctx context.Context, archive *store.Store, key event.SessionKey, from 
 }
 
 // SeekTime returns the first event of a chain that is not before a time, or else its end.
-func SeekTime(ctx context.Context, archive *store.Store, chain []event.Session, at time.Time) (Place, error) {
+func (r Reader) SeekTime(ctx context.Context, chain []event.Session, at time.Time) (Place, error) {
 	for _, session := range chain {
 		if session.UpdatedAt.Before(at) {
 			continue
 		}
-		events, err := archive.Events.List(ctx, session.Key, store.EventFilter{Since: at, Limit: 1})
+		events, err := r.archive.Events.List(ctx, session.Key, store.EventFilter{Since: at, Limit: 1})
 		if err != nil {
 			return Place{}, err
 		}
@@ -71,22 +72,22 @@ func SeekTime(ctx context.Context, archive *store.Store, chain []event.Session, 
 }
 
 // Locate returns the row that shows an event.
-func Locate(ctx context.Context, archive *store.Store, key event.SessionKey, seq int) (Place, error) {
-	e, err := archive.Events.Get(ctx, key, max(seq, 1))
+func (r Reader) Locate(ctx context.Context, key event.SessionKey, seq int) (Place, error) {
+	e, err := r.archive.Events.Get(ctx, key, max(seq, 1))
 	return PlaceOf(e), err
 }
 
 // Summary returns what a compaction left for the model, which some agents log as a later event.
-func Summary(ctx context.Context, archive *store.Store, compaction store.Event) (string, error) {
+func (r Reader) Summary(ctx context.Context, compaction store.Event) (string, error) {
 	const within = 8
-	near, err := archive.Events.List(ctx, compaction.Session, store.EventFilter{From: compaction.Seq, To: compaction.Seq + within})
+	near, err := r.archive.Events.List(ctx, compaction.Session, store.EventFilter{From: compaction.Seq, To: compaction.Seq + within})
 	if err != nil {
 		return "", err
 	}
 	if i := slices.IndexFunc(near, func(n store.Event) bool { return n.Tag == event.TagSummary }); i >= 0 {
 		compaction = near[i]
 	}
-	body, err := archive.Events.Body(ctx, compaction)
+	body, err := r.archive.Events.Body(ctx, compaction)
 	return body.Text, err
 }
 
@@ -99,23 +100,24 @@ type Compaction struct {
 }
 
 // ReadCompaction reads the compaction that is the event e.
-func ReadCompaction(ctx context.Context, archive *store.Store, e store.Event) (Compaction, error) {
+func (r Reader) ReadCompaction(ctx context.Context, e store.Event) (Compaction, error) {
 	const mostRows = 3000
-	summary, err := Summary(ctx, archive, e)
+	summary, err := r.Summary(ctx, e)
 	c := Compaction{Summary: summary}
 	if err != nil {
 		return c, err
 	}
-	window, err := archive.Events.Window(ctx, e.Session)
+	window, err := r.archive.Events.Window(ctx, e.Session)
 	i := slices.IndexFunc(window.Compactions, func(c store.Compaction) bool { return c.Seq == e.Seq })
 	if err != nil || i < 0 {
 		return c, err
 	}
 	span := window.Compactions[i].Replaced
-	if c.Count = span.To - span.From; c.Count == 0 {
+	c.Count = span.To - span.From
+	if c.Count == 0 {
 		return c, nil
 	}
-	events, err := archive.Events.List(ctx, e.Session, store.EventFilter{From: span.From, To: span.To - 1, Limit: mostRows, Last: true,
+	events, err := r.archive.Events.List(ctx, e.Session, store.EventFilter{From: span.From, To: span.To - 1, Limit: mostRows, Last: true,
 		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall}})
 	for _, replaced := range events {
 		c.Replaced = append(c.Replaced, rowOf(replaced))

@@ -52,9 +52,9 @@ func (w Window) Nearest(place Place) int {
 	return max(min(i, len(w.Rows)-1), 0)
 }
 
-// Chain is store.Store.Chain that also takes a session that has no log yet.
-func Chain(ctx context.Context, archive *store.Store, key event.SessionKey) ([]event.Session, error) {
-	chain, err := archive.Sessions.Chain(ctx, key)
+// chain is the store's Chain that also takes a session that has no log yet.
+func (r Reader) chain(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
+	chain, err := r.archive.Sessions.Chain(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return []event.Session{{Key: key}}, nil
 	}
@@ -62,8 +62,8 @@ func Chain(ctx context.Context, archive *store.Store, key event.SessionKey) ([]e
 }
 
 // Load reads a window. With toEnd, it is the end of the whole chain instead of Request.Around.
-func Load(ctx context.Context, archive *store.Store, request Request, toEnd bool) (Window, error) {
-	chain, err := Chain(ctx, archive, request.Around.Session)
+func (r Reader) Load(ctx context.Context, request Request, toEnd bool) (Window, error) {
+	chain, err := r.chain(ctx, request.Around.Session)
 	if err != nil {
 		return Window{}, err
 	}
@@ -73,7 +73,7 @@ func Load(ctx context.Context, archive *store.Store, request Request, toEnd bool
 	if toEnd {
 		request.Around = End(chain[len(chain)-1].Key)
 	}
-	l := loader{archive: archive, Request: request, window: Window{Chain: chain},
+	l := loader{Reader: r, Request: request, window: Window{Chain: chain},
 		known: make(map[Place]Row, len(request.Known)), spans: map[event.SessionKey]store.SeqRange{}}
 	for _, row := range request.Known {
 		l.known[row.Place] = row
@@ -95,9 +95,9 @@ func Load(ctx context.Context, archive *store.Store, request Request, toEnd bool
 
 type loader struct {
 	Request
-	archive *store.Store
-	window  Window
-	known   map[Place]Row
+	Reader
+	window Window
+	known  map[Place]Row
 	// spans holds, for each session that was read, the events that the window covers.
 	spans map[event.SessionKey]store.SeqRange
 }
@@ -116,7 +116,8 @@ func (l *loader) walk(ctx context.Context, back bool) (rows []Row, exhausted boo
 		if err != nil {
 			return nil, false, err
 		}
-		if rows, err = l.appendRows(ctx, rows, events); err != nil {
+		rows, err = l.appendRows(ctx, rows, events)
+		if err != nil {
 			return nil, false, err
 		}
 		reached := End(chain[i].Key).Seq
@@ -129,7 +130,8 @@ func (l *loader) walk(ctx context.Context, back bool) (rows []Row, exhausted boo
 			reached = 0
 		}
 		l.cover(chain[i].Key, seq, reached)
-		if seq = reached + step; len(events) < l.pageSize() {
+		seq = reached + step
+		if len(events) < l.pageSize() {
 			i, seq = i+step, math.MaxInt32-reached
 		}
 	}
@@ -155,7 +157,8 @@ func (l *loader) page(ctx context.Context, key event.SessionKey, seq int, back b
 	if l.Density == Turns {
 		filter = store.EventFilter{Kinds: []event.Kind{event.KindPrompt, event.KindCompaction, event.KindLimit}}
 	}
-	if filter.Limit, filter.Last = l.pageSize(), back; back {
+	filter.Limit, filter.Last = l.pageSize(), back
+	if back {
 		filter.To = seq
 	} else {
 		filter.From = seq

@@ -25,7 +25,7 @@ func TestEveryWindowIsAPieceOfTheWholeChain(t *testing.T) {
 	_, err := machine.Notes.Add(t.Context(), keys[1], 3, "on a result")
 	archivetest.Must(t, err)
 	places := func(request Request) (all []Place) {
-		w, err := Load(t.Context(), machine.Store, request, false)
+		w, err := NewReader(machine.Store).Load(t.Context(), request, false)
 		archivetest.Must(t, err)
 		for _, row := range w.Rows {
 			all = append(all, row.Place)

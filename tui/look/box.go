@@ -1,6 +1,7 @@
 package look
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/charmbracelet/x/ansi"
@@ -24,6 +25,9 @@ type Box struct {
 // Room returns how many lines of Body fit in a box of this height.
 func (b Box) Room(height int) int { return max(height-2-ruled(b.Head)-ruled(b.Foot), 0) }
 
+// Height returns the least height at which all of Body fits.
+func (b Box) Height() int { return 2 + ruled(b.Head) + len(b.Body) + ruled(b.Foot) }
+
 // BodyTop returns the line of the box at which Body starts.
 func (b Box) BodyTop() int { return 1 + ruled(b.Head) }
 
@@ -43,7 +47,8 @@ func (t *Theme) Draw(b Box, width, height int) []string {
 		}
 	}
 	lines = append(lines, edge(border, "╭", b.Title, b.Corner, "╮", width))
-	if add(b.Head); len(b.Head) > 0 {
+	add(b.Head)
+	if len(b.Head) > 0 {
 		lines = append(lines, rule)
 	}
 	add(Fill(b.Body, b.Room(height)))
@@ -55,10 +60,12 @@ func (t *Theme) Draw(b Box, width, height int) []string {
 }
 
 func edge(border Ink, start, left, right, end string, width int) string {
-	if right = Cut(right, width-6); right != "" {
+	right = Cut(right, width-6)
+	if right != "" {
 		right = " " + right + " "
 	}
-	if left = Cut(left, width-Width(right)-6); left != "" {
+	left = Cut(left, width-Width(right)-6)
+	if left != "" {
 		left = " " + left + " "
 	}
 	return border(start) + left + border(Repeat("─", width-3-Width(left)-Width(right))) + right + border("─"+end)
@@ -98,6 +105,11 @@ func Overlay(screen []string, at Rect, lines []string) {
 func (t *Theme) Gauge(ink Ink, share float64, width int) string {
 	full := Clamp(int(math.Round(share*float64(width))), 0, width)
 	return ink(Repeat("█", full)) + t.Border(Repeat("░", width-full))
+}
+
+// Progress says how far some work is, from 0 to 1.
+func (t *Theme) Progress(work string, share float64) string {
+	return t.Dim(work+" ") + t.Gauge(t.Accent, share, 10) + fmt.Sprintf(" %d%%", int(100*share))
 }
 
 // Tight is the share from which something is worth a warning.

@@ -36,7 +36,8 @@ func (f *replyFilter) filter(input []byte) []byte {
 			keys = append(keys, b)
 			continue
 		}
-		if f.reply = append(f.reply, b); b != ansi.BEL && b != '\\' && len(f.reply) < longestReply {
+		f.reply = append(f.reply, b)
+		if b != ansi.BEL && b != '\\' && len(f.reply) < longestReply {
 			continue
 		}
 		if colour := ansi.XParseColor(string(bytes.TrimRight(f.reply[len(backgroundReply):], "\a\x1b\\"))); colour != nil {

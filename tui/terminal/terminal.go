@@ -20,10 +20,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
-	"reins/tui/terminal/hush"
+	"reins/tui/terminal/noquery"
 )
 
-var _ = hush.End()
+var _ = noquery.End()
 
 // Lines do not wrap, so a character that a terminal draws wider than we think spoils only its line.
 const (
@@ -155,7 +155,8 @@ func (t *Terminal) paint(lines []string) {
 			changes.WriteString(ansi.CursorPosition(1, y+1) + ansi.ResetStyle + ansi.EraseLineRight + line)
 		}
 	}
-	if t.shown = lines; changes.Len() > 0 {
+	t.shown = lines
+	if changes.Len() > 0 {
 		_, _ = t.out.WriteString(ansi.SetModeSynchronizedOutput + changes.String() + ansi.ResetModeSynchronizedOutput)
 	}
 }

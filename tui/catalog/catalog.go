@@ -1,0 +1,116 @@
+// Package catalog holds every session with its live state, for all screens to read. It does no I/O:
+// the list of sessions keeps it current.
+package catalog
+
+import (
+	"time"
+
+	"reins/actions"
+	"reins/internal/event"
+)
+
+// recentCrash is how long a crash counts as needing the operator.
+const recentCrash = 12 * time.Hour
+
+// Session.Activity covers the last half hour.
+const ActivityBars, ActivitySpan = 10, 3 * time.Minute
+
+// Catalog is every session.
+type Catalog struct {
+	All map[event.SessionKey]*Session
+	// Active holds the top-level sessions that run or have crashed.
+	Active map[event.SessionKey]*Session
+	// Loaded says that all sessions have been read once.
+	Loaded bool
+	// Snapshot is the latest look at the agents' processes, and nil before the first.
+	Snapshot *actions.Snapshot
+	// Version rises with every change.
+	Version int
+}
+
+// Session is a session with its live state and its place in a tree.
+type Session struct {
+	event.Session
+	Status   actions.Status
+	Activity []int
+
+	// Trees sets the rest.
+	Children  []*Session
+	Successor *Session
+	// Urgency is zero for a session that has ended, and highest for one that is blocked.
+	Urgency int
+	// latest is the last write of the session or of its children.
+	latest time.Time
+}
+
+// New returns an empty catalog.
+func New() *Catalog {
+	return &Catalog{All: map[event.SessionKey]*Session{}, Active: map[event.SessionKey]*Session{}}
+}
+
+// Get never returns nil: a session that is not listed yet has only its key.
+func (c *Catalog) Get(key event.SessionKey) *Session {
+	if s, ok := c.All[key]; ok {
+		return s
+	}
+	return &Session{Session: event.Session{Key: key}, Status: actions.Status{State: event.StateUnknown}}
+}
+
+// Put adds a session, or updates it.
+func (c *Catalog) Put(session event.Session) {
+	s := c.Get(session.Key)
+	s.Session, c.All[session.Key] = session, s
+	c.updateStatus(s)
+	c.Version++
+}
+
+func (c *Catalog) updateStatus(s *Session) {
+	if c.Snapshot != nil {
+		s.Status = c.Snapshot.Status(s.Session)
+	}
+	if s.TopLevel() && (s.Status.State.Live() || s.Status.State == event.StateCrashed) {
+		c.Active[s.Key] = s
+	} else {
+		delete(c.Active, s.Key)
+	}
+}
+
+// Observe takes the states from a snapshot. A session with no log is listed only while it runs.
+func (c *Catalog) Observe(snapshot *actions.Snapshot) {
+	c.Snapshot = snapshot
+	c.Version++
+	for key, s := range c.All {
+		c.updateStatus(s)
+		if s.LastSeq == 0 && !s.Status.State.Live() {
+			delete(c.All, key)
+		}
+	}
+	for _, session := range snapshot.Unlogged() {
+		if c.All[session.Key] == nil {
+			c.Put(session)
+		}
+	}
+}
+
+// KeepOnly drops all other sessions. Those that are kept count as active again once they are Put.
+func (c *Catalog) KeepOnly(sessions []event.Session) {
+	known := c.All
+	c.All, c.Active = map[event.SessionKey]*Session{}, map[event.SessionKey]*Session{}
+	c.Version++
+	for _, session := range sessions {
+		if s := known[session.Key]; s != nil {
+			c.All[s.Key] = s
+		}
+	}
+}
+
+// Busy reports whether the agent is in the middle of a turn.
+func (s *Session) Busy() bool {
+	return s.Status.State == event.StateWorking || s.Status.State == event.StateBlocked
+}
+
+// NeedsOperator reports whether the agent cannot go on by itself.
+func (s *Session) NeedsOperator(now time.Time) bool {
+	state := s.Status.State
+	return state == event.StateBlocked || state == event.StateLimited || state == event.StateCrashed && now.Sub(s.UpdatedAt) < recentCrash
+}

@@ -1,0 +1,101 @@
+// Package help shows the table of keys: in the footer, on a page, and as docs/keys.md.
+package help
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reins/tui/look"
+	"reins/tui/render"
+	"reins/tui/ui"
+)
+
+type page struct{ ui.Pager }
+
+// New returns the page of keys.
+func New(env *ui.Env) ui.Feature {
+	toggle := func(s ui.Screen) {
+		if _, open := s.(*page); open {
+			env.Close(s)
+			return
+		}
+		keys := slices.DeleteFunc(slices.Clone(env.Keys()), func(k ui.Key) bool { return !k.BelongsTo(s) })
+		env.Show(&page{ui.Pager{Env: env, Title: "Keys", Build: func(_ context.Context, p render.Page) ([]string, error) { return columns(p, keys), nil }}})
+	}
+	return ui.Feature{Keys: ui.Group(ui.GroupGeneral,
+		ui.Bind("?", "the keys that apply here", toggle).In(ui.Welcome|ui.Browsing).Hint(ui.LastHint, "help"))}
+}
+
+// Footer lists as many of the keys that apply now as fit.
+func Footer(env *ui.Env, width int) string {
+	t, focused := env.Theme, env.Focused()
+	var hinted []ui.Key
+	for _, key := range env.Keys() {
+		if key.Hinted(focused) {
+			hinted = append(hinted, key)
+		}
+	}
+	slices.SortStableFunc(hinted, func(a, b ui.Key) int { return a.Rank - b.Rank })
+	var hints []string
+	var last string
+	for _, key := range hinted {
+		if hint := t.Title(ui.KeyName(key.Names[0])) + " " + t.Dim(key.Hint); key.Rank == ui.LastHint {
+			last = hint
+		} else {
+			hints = append(hints, hint)
+		}
+	}
+	return " " + look.Join("  ", look.JoinWithin(width-look.Width(last)-3, "  ", hints...), last)
+}
+
+// columns lays the groups out in as many columns as fit.
+func columns(p render.Page, keys []ui.Key) []string {
+	const columnWidth, keyWidth = 56, 13
+	columns := make([][]string, max(p.Width/columnWidth, 1))
+	width, column := p.Width/len(columns), 0
+	for i, key := range keys {
+		if i == 0 || key.Group != keys[i-1].Group {
+			shortest := slices.MinFunc(columns, func(a, b []string) int { return len(a) - len(b) })
+			column = slices.IndexFunc(columns, func(c []string) bool { return len(c) == len(shortest) })
+			if len(shortest) > 0 {
+				columns[column] = append(columns[column], "")
+			}
+			columns[column] = append(columns[column], p.Bold(key.Group))
+		}
+		names := make([]string, len(key.Names))
+		for i, name := range key.Names {
+			names[i] = ui.KeyName(name)
+		}
+		label := p.Title(look.Fit(look.JoinWithin(keyWidth-1, " ", names...), keyWidth))
+		columns[column] = append(columns[column], look.Hang(label, look.Spaces(keyWidth), look.Prose(key.Help, width-keyWidth-1))...)
+	}
+	lines := columns[0]
+	for i, next := range columns[1:] {
+		lines = look.Beside(lines, (i+1)*width, "", next)
+	}
+	return lines
+}
+
+// Markdown is docs/keys.md.
+func Markdown(keys []ui.Key) string {
+	var page strings.Builder
+	page.WriteString("# Keys\n\n`?` shows the keys that apply where you are. The wheel scrolls, a click selects, and a second click opens.\n" +
+		"Keys marked † reach an agent, and are unbound with `--read-only`.\n\n" +
+		"<!-- Made from the screens' key records by: go test ./tui -run KeysPage -update -->\n")
+	for i, key := range keys {
+		if i == 0 || key.Group != keys[i-1].Group {
+			fmt.Fprintf(&page, "\n## %s\n\n| Keys | What they do |\n|---|---|\n", key.Group)
+		}
+		names := make([]string, len(key.Names))
+		for i, name := range key.Names {
+			names[i] = "`" + strings.Replace(name, " ", "space", 1) + "`"
+		}
+		if key.Acts {
+			key.Help += " †"
+		}
+		fmt.Fprintf(&page, "| %s | %s |\n", strings.Join(names, " "), key.Help)
+	}
+	return page.String()
+}

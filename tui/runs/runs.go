@@ -1,0 +1,134 @@
+// Package runs is the page that lists the flagged changes, pins and steps of the run that the open
+// session belongs to, and gives that run its orders.
+package runs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"reins/actions/loop"
+	"reins/actions/loop/ratchet"
+	"reins/tui/history"
+	"reins/tui/ui"
+)
+
+// Timeline knows the open session's run.
+type Timeline interface {
+	Run() *loop.Run
+	RunLine(width int) string
+	Spend() (cost string, others []string)
+}
+
+// Orders changes a run.
+type Orders interface {
+	Pin(ctx context.Context, id int64, text string) (loop.Pin, error)
+	Unpin(ctx context.Context, id, pin int64) error
+	Accept(ctx context.Context, id int64, flagIDs ...string) ([]ratchet.Flag, error)
+	Pause(ctx context.Context, id int64) (loop.Run, error)
+	Continue(ctx context.Context, id int64) (loop.Run, error)
+	Stop(ctx context.Context, id int64) (loop.Run, error)
+}
+
+type page struct {
+	ui.List[item]
+	env      *ui.Env
+	timeline Timeline
+	orders   Orders
+}
+
+// item has one of its fields set.
+type item struct {
+	pin  *loop.Pin
+	flag *ratchet.Flag
+	step *loop.Step
+}
+
+// New returns the page and its keys.
+func New(env *ui.Env, timeline Timeline, orders Orders) ui.Feature {
+	open := func() { env.Show(&page{env: env, timeline: timeline, orders: orders}) }
+	inRun := func(ui.Screen) bool { return timeline.Run() != nil }
+	hasRun := func(p *page) bool { return inRun(p) }
+	goesOn := func(p *page) bool { return inRun(p) && !timeline.Run().State.Ended() }
+	onPin := func(p *page) bool { return p.item().pin != nil }
+	onFlag := func(p *page) bool { return p.item().flag != nil }
+	onCheck := func(p *page) bool { return p.item().check() != nil }
+	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
+		ui.BindIn(ui.Pane, "L", "the run that started it: iterations, checks and pins", open).When(inRun).Hint(3, "run"),
+	), ui.Group("In a run",
+		ui.Bind("c", "read the check's output", (*page).readCheck).When(onCheck).Hint(2, "output"),
+		ui.Bind("p", "pin a steer for every later iteration", (*page).askPin).When(hasRun).Hint(3, "pin").Acting(),
+		ui.Bind("X delete", "unpin it", (*page).unpin).When(onPin).Hint(2, "unpin").Acting(),
+		ui.Bind("A", "accept a flagged change", (*page).accept).When(onFlag).Hint(2, "accept").Acting(),
+		ui.Bind("P", "pause the run, or have it carry on", (*page).togglePause).When(goesOn).Hint(4, "pause/go").Acting(),
+		ui.Bind("S", "stop the run", (*page).stop).When(goesOn).Hint(5, "stop").Acting(),
+	)...)}
+}
+
+func (*page) Kind() ui.Kind { return ui.Page }
+
+func (p *page) item() item {
+	selected, _ := p.Selected()
+	return selected
+}
+
+func (it item) check() *loop.Check {
+	if it.step == nil || it.step.Review == nil {
+		return nil
+	}
+	return it.step.Review.Check
+}
+
+func (p *page) Open() {
+	if step := p.item().step; step != nil && !step.Session.IsZero() {
+		p.env.Send(ui.Visit{Place: history.At(step.Session, step.AfterSeq)})
+	}
+}
+
+func (p *page) readCheck() {
+	check := p.item().check()
+	p.env.Show(&ui.Pager{Env: p.env, Title: fmt.Sprintf("Check %d %s", check.Iteration, check.Result()), Build: ui.Verbatim(check.Output)})
+}
+
+// order does something to the open run, says so, and has the run read again.
+func order[T any](p *page, said string, give func(ctx context.Context, id int64) (T, error)) {
+	run := p.timeline.Run()
+	if run == nil {
+		return
+	}
+	ui.Load(p.env, nil, func(ctx context.Context) (T, error) { return give(ctx, run.ID) }, func(T) {
+		p.env.Say(said)
+		p.env.Send(ui.OversightChanged{})
+	})
+}
+
+func (p *page) askPin() {
+	p.env.AskLine("Pin a steer", "every later iteration is given it", "", func(text string) {
+		if strings.TrimSpace(text) != "" {
+			order(p, "pinned", func(ctx context.Context, id int64) (loop.Pin, error) { return p.orders.Pin(ctx, id, text) })
+		}
+	})
+}
+
+func (p *page) unpin() {
+	pin := p.item().pin.ID
+	order(p, "unpinned", func(ctx context.Context, id int64) (struct{}, error) { return struct{}{}, p.orders.Unpin(ctx, id, pin) })
+}
+
+func (p *page) accept() {
+	flag := p.item().flag.ID
+	order(p, "accepted", func(ctx context.Context, id int64) ([]ratchet.Flag, error) { return p.orders.Accept(ctx, id, flag) })
+}
+
+func (p *page) togglePause() {
+	if p.timeline.Run().State == loop.Running {
+		order(p, "the run is paused", p.orders.Pause)
+	} else {
+		order(p, "the run carries on", p.orders.Continue)
+	}
+}
+
+func (p *page) stop() {
+	p.env.Show(p.env.Menu("Stop the run?", "Its agent is ended. `reins run --resume` takes it up again.",
+		ui.Choice{Key: "y", Label: "stop", Run: func() { order(p, "the run has stopped", p.orders.Stop) }}))
+}

@@ -1,0 +1,56 @@
+package tui
+
+import (
+	"reins/tui/chart"
+	"reins/tui/composer"
+	"reins/tui/control"
+	"reins/tui/detail"
+	"reins/tui/digest"
+	"reins/tui/guardform"
+	"reins/tui/help"
+	"reins/tui/history"
+	"reins/tui/memory"
+	"reins/tui/permission"
+	"reins/tui/runs"
+	"reins/tui/search"
+	"reins/tui/sessions"
+	"reins/tui/timeline"
+	"reins/tui/topbar"
+	"reins/tui/ui"
+	"reins/tui/welcome"
+)
+
+// addScreens hands each screen what it reads. A new screen is one more line in the list of features,
+// whose order is that of the keys under each heading of the help.
+func (m *model) addScreens(s Services) {
+	env, archive := m.env, s.Store
+	rows := history.NewReader(archive)
+
+	m.timeline = timeline.New(env, timeline.Sources{History: rows, Marks: archive.Sessions, Guards: s.Guards, Runs: s.Runs, SwapPages: m.swapPages})
+	m.sessions = sessions.New(env, sessions.Sources{List: archive.Sessions.List, Erasures: archive.Privacy.Erasures,
+		Activity: archive.Events.Activity, Named: s.Names.Candidates, Chosen: m.timeline.Chosen})
+	m.preview = detail.NewPreview(env, m.timeline, rows)
+	m.welcome = &welcome.Screen{Env: env, Agents: s.Agents, Roots: s.Roots}
+	m.topBar = topbar.New(env, archive.Spending)
+	env.Open = m.timeline
+
+	m.features = []ui.Feature{
+		m.topBar.Feature(),
+		m.welcome.Feature(),
+		m.sessions.Feature(),
+		m.timeline.Feature(),
+		permission.New(env, m.timeline),
+		composer.New(env, s.Actions, archive.Inputs),
+		control.New(env, s.Actions, m.timeline.Watched),
+		guardform.New(env, s.Guards),
+		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, History: rows, Inputs: archive.Inputs}),
+		digest.New(env, s.Insights, m.timeline),
+		chart.New(env, s.Insights, archive.Index, m.timeline),
+		memory.New(env, s.Insights),
+		runs.New(env, m.timeline, s.Runs),
+		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
+		help.New(env),
+		m.exitKeys(),
+	}
+	m.keys = ui.Table(env, m.features...)
+}

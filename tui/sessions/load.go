@@ -1,0 +1,139 @@
+package sessions
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"reins/internal/event"
+	"reins/store"
+	"reins/tui/catalog"
+	"reins/tui/ui"
+)
+
+func (p *Pane) handle(message ui.Message) {
+	switch message.(type) {
+	case ui.Started:
+		p.loadFirst()
+	case ui.ArchiveChanged:
+		p.loadChanges()
+	case ui.StatesChanged:
+		p.openBest()
+	case ui.FiguresDue:
+		p.loadActivity()
+	}
+}
+
+// loadChanges reads the sessions that changed, or all of them after some were erased.
+func (p *Pane) loadChanges() {
+	if p.loading.Postpone(p.loadChanges) {
+		return
+	}
+	type changes struct {
+		erasures int64
+		sessions []event.Session
+	}
+	c, erasures := p.env.Catalog, p.erasures
+	filter := store.SessionFilter{AfterRevision: p.revision, WithEmpty: true}
+	ui.Load(p.env, &p.loading, func(ctx context.Context) (found changes, err error) {
+		if found.erasures, err = p.sources.Erasures(ctx); err != nil {
+			return found, err
+		}
+		if found.erasures != erasures {
+			filter.AfterRevision = 0
+		}
+		found.sessions, err = p.sources.List(ctx, filter)
+		return found, err
+	}, func(found changes) {
+		p.erasures = found.erasures
+		if found.erasures != erasures && c.Loaded {
+			wasLogged := p.env.Session().LastSeq > 0
+			c.KeepOnly(found.sessions)
+			p.env.Send(ui.Forgotten{Open: wasLogged && c.All[p.env.Open.Key()] == nil})
+		}
+		for _, session := range found.sessions {
+			p.revision = max(p.revision, session.Revision)
+			if session.LastSeq > 0 || c.All[session.Key] != nil {
+				c.Put(session)
+			}
+		}
+		if !c.Loaded || len(found.sessions) > 0 {
+			c.Loaded = true
+			p.env.Send(ui.SessionsChanged{Sessions: found.sessions})
+			p.openBest()
+		}
+	})
+}
+
+// loadFirst shows the session of this directory, and the newest, without waiting for the whole catalog.
+func (p *Pane) loadFirst() {
+	const firstListed = 100
+	show := func(sessions []event.Session) {
+		if p.env.Catalog.Loaded {
+			return
+		}
+		for _, session := range sessions {
+			p.env.Catalog.Put(session)
+		}
+		p.openBest()
+	}
+	ui.Load(p.env, nil, func(ctx context.Context) ([]event.Session, error) {
+		here, err := p.sources.Named(ctx, ".")
+		return here[:min(len(here), 1)], err
+	}, show)
+	ui.Load(p.env, nil, func(ctx context.Context) ([]event.Session, error) {
+		return p.sources.List(ctx, store.SessionFilter{Limit: firstListed})
+	}, show)
+	ui.Try(p.env, nil, func(context.Context) (string, error) { return filepath.EvalSymlinks(p.env.Cwd) },
+		func(resolved string, _ error) { // a directory that is gone has no sessions
+			p.realCwd = resolved
+			p.openBest()
+		})
+}
+
+// openBest keeps the best session open until the operator takes over: the one in this directory,
+// or else the first of the list. With several and none here, the list has the focus.
+func (p *Pane) openBest() {
+	open := p.env.Open
+	if p.env.Touched && !open.Key().IsZero() {
+		return
+	}
+	tops := p.trees()
+	if len(tops) == 0 {
+		return
+	}
+	here := slices.IndexFunc(tops, func(s *catalog.Session) bool { return s.Cwd != "" && (s.Cwd == p.env.Cwd || s.Cwd == p.realCwd) })
+	best := tops[max(here, 0)].Key
+	p.env.Send(ui.Focus{Sessions: here < 0 && len(tops) > 1})
+	if open.Key() != best && !slices.ContainsFunc(open.Chain(), func(s event.Session) bool { return s.Key == best }) {
+		p.env.Send(ui.OpenSession{Session: best})
+	}
+}
+
+// loadActivity reads the sparklines of the sessions that have any activity to show.
+func (p *Pane) loadActivity() {
+	const most = 100
+	var keys []event.SessionKey
+	now := p.env.Now
+	for key, s := range p.env.Catalog.All {
+		if now.Sub(s.UpdatedAt) > catalog.ActivityBars*catalog.ActivitySpan {
+			s.Activity = nil
+		} else if len(keys) < most {
+			keys = append(keys, key)
+		}
+	}
+	if len(keys) == 0 || p.loadingActivity.Busy() {
+		return
+	}
+	ui.Load(p.env, &p.loadingActivity, func(ctx context.Context) (counts [][]int, err error) {
+		counts = make([][]int, len(keys))
+		for i := 0; err == nil && i < len(keys); i++ {
+			counts[i], err = p.sources.Activity(ctx, keys[i], now, catalog.ActivitySpan, catalog.ActivityBars)
+		}
+		return counts, err
+	}, func(counts [][]int) {
+		for i, key := range keys {
+			p.env.Catalog.Get(key).Activity = counts[i]
+		}
+	})
+}

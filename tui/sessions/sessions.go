@@ -1,0 +1,201 @@
+// Package sessions is the pane that lists sessions as trees. It also keeps the catalog current.
+package sessions
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"reins/internal/event"
+	"reins/store"
+	"reins/tui/catalog"
+	"reins/tui/look"
+	"reins/tui/ui"
+)
+
+// Sources are what the list reads.
+type Sources struct {
+	List     func(context.Context, store.SessionFilter) ([]event.Session, error)
+	Erasures func(context.Context) (int64, error)
+	Activity func(ctx context.Context, key event.SessionKey, end time.Time, span time.Duration, bars int) ([]int, error)
+	// Named returns the sessions that a name such as "." may mean, the likeliest first.
+	Named func(ctx context.Context, name string) ([]event.Session, error)
+	// Chosen returns the session that the timeline was asked for, which the cursor stays on.
+	Chosen func() event.SessionKey
+}
+
+// Pane is the list of sessions.
+type Pane struct {
+	ui.List[item]
+	env     *ui.Env
+	sources Sources
+	filter  string
+	// unfolded holds the trees that the operator opened or closed.
+	unfolded map[event.SessionKey]bool
+	// realCwd is the working directory without symbolic links.
+	realCwd string
+
+	// tops are the trees as of this version of the catalog.
+	tops    []*catalog.Session
+	version int
+
+	revision, erasures       int64
+	loading, loadingActivity ui.Slot
+}
+
+type item struct {
+	*catalog.Session
+	// branch is the lines of the tree before it.
+	branch string
+	// hidden is how many sessions are folded away under it.
+	hidden int
+}
+
+// New returns an empty list.
+func New(env *ui.Env, sources Sources) *Pane {
+	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}}
+}
+
+// Feature returns the pane's keys and its handler.
+func (p *Pane) Feature() ui.Feature {
+	filtered := func(p *Pane) bool { return p.filter != "" }
+	return ui.Feature{Handle: p.handle, Keys: ui.Group(ui.GroupSessions,
+		ui.Bind("enter l right tab", "go to the timeline", func(p *Pane) { p.env.Send(ui.Focus{}) }).Hint(1, "open"),
+		ui.Bind("space", "show or hide its subagents and predecessors", (*Pane).toggleTree).Hint(5, "tree"),
+		ui.Bind("f", "filter by title, folder, agent or state", (*Pane).askFilter).Hint(5, "filter"),
+		ui.Bind("esc", "drop the filter", func(p *Pane) { p.setFilter("") }).When(filtered).Hint(3, "all"),
+		ui.BindIn(ui.Pane, "!", "open the next agent that needs you", p.nextNeedy).HintWhen(p.anotherIsNeedy, 2, "needs you"))}
+}
+
+func (*Pane) Kind() ui.Kind { return ui.Pane }
+
+// Len returns how many sessions are listed.
+func (p *Pane) Len() int {
+	p.trees()
+	return len(p.Items)
+}
+
+// trees brings the list up to date with the catalog, and returns the top of each tree.
+func (p *Pane) trees() []*catalog.Session {
+	if p.version != p.env.Catalog.Version {
+		p.version, p.tops = p.env.Catalog.Version, p.env.Catalog.Trees(p.env.Now)
+		p.flatten()
+	}
+	return p.tops
+}
+
+func (p *Pane) flatten() {
+	p.Items = p.Items[:0]
+	words := strings.Fields(strings.ToLower(p.filter))
+	for _, top := range p.tops {
+		if matches(top, words) {
+			p.add(top, "", "")
+		}
+	}
+}
+
+func matches(s *catalog.Session, words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	text := strings.ToLower(strings.Join([]string{s.Title, s.Cwd, s.Key.ID, string(s.Key.Agent), string(s.Status.State)}, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// add lists a tree. Until the operator folds or unfolds it, a running session shows all its children
+// if they are few, and any other session shows only those that run.
+func (p *Pane) add(s *catalog.Session, branch, trunk string) {
+	const few = 3
+	shown := s.Children
+	open, chosen := p.unfolded[s.Key]
+	if !open && len(shown) > 0 && (chosen || s.Urgency == 0 || len(shown) > few) {
+		shown = slices.DeleteFunc(slices.Clone(shown), func(child *catalog.Session) bool { return chosen || !child.Status.State.Live() })
+	}
+	p.Items = append(p.Items, item{s, branch, len(s.Children) - len(shown)})
+	slices.SortFunc(shown, catalog.ByUrgency)
+	for i, child := range shown {
+		if i < len(shown)-1 {
+			p.add(child, trunk+"├ ", trunk+"│ ")
+		} else {
+			p.add(child, trunk+"└ ", trunk+"  ")
+		}
+	}
+}
+
+func (p *Pane) indexOfChosen() int {
+	chosen := p.sources.Chosen()
+	if p.Cursor < len(p.Items) && p.Items[p.Cursor].Key == chosen {
+		return p.Cursor
+	}
+	return slices.IndexFunc(p.Items, func(it item) bool { return it.Key == chosen })
+}
+
+func (p *Pane) Arrange(area look.Rect) {
+	p.trees()
+	if i := p.indexOfChosen(); i >= 0 {
+		p.Cursor = i
+	}
+	p.Fit(1, p.box(area.W).Room(area.H), itemHeight(area.W))
+}
+
+// Move also opens the session that it lands on.
+func (p *Pane) Move(by int) {
+	p.trees()
+	p.List.Move(by)
+	if it, ok := p.Selected(); ok && it.Key != p.sources.Chosen() {
+		p.env.Send(ui.OpenSession{Session: it.Key})
+	}
+}
+
+func (p *Pane) Click(_, y int) (wasSelected bool) {
+	i := p.ItemAt(y)
+	if i < 0 {
+		return false
+	}
+	wasSelected = i == p.Cursor && p.env.SessionsFocused()
+	p.env.Send(ui.Focus{Sessions: true})
+	p.Move(i - p.Cursor)
+	return wasSelected
+}
+
+func (p *Pane) toggleTree() {
+	if it, ok := p.Selected(); ok {
+		p.unfolded[it.Key] = it.hidden > 0
+		p.flatten()
+	}
+}
+
+func (p *Pane) askFilter() {
+	p.env.AskLine("Filter sessions", "words of a title, folder, agent, state or id; nothing shows all", p.filter, p.setFilter)
+}
+
+func (p *Pane) setFilter(filter string) {
+	p.filter, p.Cursor = strings.TrimSpace(filter), 0
+	p.flatten()
+	if p.indexOfChosen() < 0 {
+		p.Move(0)
+	}
+}
+
+// nextNeedy opens the next session that needs the operator.
+func (p *Pane) nextNeedy() {
+	needy := slices.DeleteFunc(slices.Clone(p.trees()), func(s *catalog.Session) bool { return !s.NeedsOperator(p.env.Now) })
+	if len(needy) == 0 {
+		p.env.Say("no agent needs you")
+		return
+	}
+	next := slices.IndexFunc(needy, func(s *catalog.Session) bool { return s.Key == p.env.Open.Key() }) + 1
+	p.env.Send(ui.OpenSession{Session: needy[next%len(needy)].Key})
+	p.env.Send(ui.Focus{})
+}
+
+// anotherIsNeedy reports whether an agent other than the open one needs the operator.
+func (p *Pane) anotherIsNeedy(ui.Screen) bool {
+	for key, s := range p.env.Catalog.Active {
+		if key != p.env.Open.Key() && s.NeedsOperator(p.env.Now) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,171 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+)
+
+// Key is one row of the key table, from which come the dispatch, the footer, the help and
+// docs/keys.md. The first row that applies takes a key.
+type Key struct {
+	Names []string
+	Help  string
+	Group string
+	// Hint is the footer's word for the key, and Rank its place there. Without a hint it is not shown.
+	Hint string
+	Rank int
+	// Acts says that it reaches an agent, so that read-only mode leaves it unbound.
+	Acts bool
+
+	// BelongsTo reports whether the key is one of a screen's, and Run presses it there.
+	BelongsTo          func(Screen) bool
+	Run                func(Screen)
+	enabled, suggested func(Screen) bool
+}
+
+// Applies reports whether the key would do anything on a screen now.
+func (k Key) Applies(s Screen) bool { return k.BelongsTo(s) && (k.enabled == nil || k.enabled(s)) }
+
+// Hinted reports whether the footer offers the key on a screen now.
+func (k Key) Hinted(s Screen) bool {
+	return k.Hint != "" && k.Applies(s) && (k.suggested == nil || k.suggested(s))
+}
+
+// Binding builds a key of the screens of type S, which may be an interface.
+type Binding[S any] struct{ key Key }
+
+// Bind makes a key of the screens that run takes. Names are separated by spaces, as in "l right space".
+func Bind[S any](names, help string, run func(S)) Binding[S] {
+	key := Key{Names: strings.Fields(names), Help: help, Run: func(s Screen) { run(s.(S)) }}
+	key.BelongsTo = func(s Screen) bool {
+		_, ok := s.(S)
+		return ok
+	}
+	if i := slices.Index(key.Names, "space"); i >= 0 {
+		key.Names[i] = " "
+	}
+	return Binding[S]{key}
+}
+
+// BindIn makes a key of all screens of some kinds, such as the key that opens a page from the panes.
+func BindIn(kinds Kind, names, help string, run func()) Binding[Screen] {
+	return Bind(names, help, func(Screen) { run() }).In(kinds)
+}
+
+// In leaves the key to screens of some kinds.
+func (b Binding[S]) In(kinds Kind) Binding[S] {
+	return b.Where(func(s Screen) bool { return Is(s, kinds) })
+}
+
+// Where leaves the key to some screens. The help of the others does not list it.
+func (b Binding[S]) Where(has func(Screen) bool) Binding[S] {
+	had := b.key.BelongsTo
+	b.key.BelongsTo = func(s Screen) bool { return had(s) && has(s) }
+	return b
+}
+
+// When turns the key off unless a condition holds. The help still lists it.
+func (b Binding[S]) When(holds func(S) bool) Binding[S] {
+	b.key.enabled = func(s Screen) bool { return holds(s.(S)) }
+	return b
+}
+
+// Hint puts the key in the footer, where lower ranks come first.
+func (b Binding[S]) Hint(rank int, word string) Binding[S] {
+	b.key.Rank, b.key.Hint = rank, word
+	return b
+}
+
+// HintWhen is Hint for a key that is worth its room only while a condition holds.
+func (b Binding[S]) HintWhen(holds func(S) bool, rank int, word string) Binding[S] {
+	b.key.suggested = func(s Screen) bool { return holds(s.(S)) }
+	return b.Hint(rank, word)
+}
+
+// Acting marks a key that reaches an agent.
+func (b Binding[S]) Acting() Binding[S] {
+	b.key.Acts = true
+	return b
+}
+
+func (b Binding[S]) record() Key { return b.key }
+
+// LastHint is the rank of the hint that the footer always has room for.
+const LastHint = 99
+
+// The headings that several screens put keys under. A screen may also name a heading of its own.
+const (
+	GroupAct      = "Act"
+	GroupTimeline = "Timeline"
+	GroupEvent    = "The selected event"
+	GroupSessions = "Sessions"
+	GroupViews    = "Views"
+	GroupInView   = "In a view"
+	GroupDialogs  = "Composer and dialogs"
+	GroupMove     = "Move"
+	GroupGeneral  = "General"
+)
+
+// Group puts keys under a heading of the help.
+func Group(heading string, bindings ...interface{ record() Key }) []Key {
+	keys := make([]Key, len(bindings))
+	for i, binding := range bindings {
+		keys[i] = binding.record()
+		keys[i].Group = heading
+	}
+	return keys
+}
+
+// Table returns the features' keys and the shared ones, by heading. A screen's own come before the
+// shared ones, and so win over them.
+func Table(env *Env, features ...Feature) []Key {
+	var keys []Key
+	for _, feature := range features {
+		keys = append(keys, feature.Keys...)
+	}
+	keys = append(keys, sharedKeys(env)...)
+	headings := []string{GroupAct, GroupTimeline, GroupEvent, GroupSessions, GroupViews}
+	last := []string{GroupInView, GroupDialogs, GroupMove, GroupGeneral}
+	for _, key := range keys {
+		if !slices.Contains(headings, key.Group) && !slices.Contains(last, key.Group) {
+			headings = append(headings, key.Group)
+		}
+	}
+	headings = append(headings, last...)
+	slices.SortStableFunc(keys, func(a, b Key) int { return slices.Index(headings, a.Group) - slices.Index(headings, b.Group) })
+	return slices.DeleteFunc(keys, func(k Key) bool { return k.Acts && env.ReadOnly })
+}
+
+// sharedKeys are those that a screen has by its kind and by the interfaces that it implements.
+func sharedKeys(env *Env) []Key {
+	rows := func(n int) func(Mover) { return func(m Mover) { m.Move(n) } }
+	halfPages := func(n int) func(Mover) { return func(m Mover) { m.Move(n * max(m.PageSize(), 2) / 2) } }
+	hasOwnEnd := func(s Screen) bool { return Is(s, Pane) && !env.SessionsFocused() } // the timeline
+	return slices.Concat(
+		Group(GroupInView,
+			Bind("enter", "go there in the timeline", Opener.Open).In(Page).HintWhen(func(o Opener) bool { return !o.Empty() }, 1, "go there"),
+			Bind("/", "find in the text", finder.askFind).Where(findable).Hint(7, "find"),
+			Bind("tab", "the next match", finder.nextMatch).Where(findable).HintWhen(finder.hasMatches, 4, "next match"),
+			Bind("esc q h left", "close the view", env.Close).In(Page).Hint(0, "back")),
+		Group(GroupDialogs,
+			Bind("tab", "form: the field's next choice", chooser.nextChoice).When(chooser.hasChoices).Hint(2, "choose"),
+			Bind("enter", "accept", (*Prompt).accept).Hint(1, "ok"),
+			Bind("esc ctrl+c", "close; the composer keeps its draft", env.Close).In(Dialog).Hint(6, "close")),
+		Group(GroupMove,
+			Bind("down j", "down", rows(1)),
+			Bind("up k", "up", rows(-1)),
+			Bind("pgdown", "a page down", halfPages(2)).In(Browsing|TypingPage),
+			Bind("pgup", "a page up", halfPages(-2)).In(Browsing|TypingPage),
+			Bind("ctrl+d ctrl+f space", "half a page down", halfPages(1)).In(Browsing),
+			Bind("ctrl+u ctrl+b", "half a page up", halfPages(-1)).In(Browsing),
+			Bind("g home", "the start", rows(-Farthest)).In(Browsing),
+			Bind("G end", "the end", rows(Farthest)).In(Browsing).Where(func(s Screen) bool { return !hasOwnEnd(s) })))
+}
+
+// KeyName writes a key the short way.
+func KeyName(key string) string {
+	if short, ok := map[string]string{" ": "space", "up": "↑", "down": "↓", "left": "←", "right": "→"}[key]; ok {
+		return short
+	}
+	return strings.Replace(key, "ctrl+", "^", 1)
+}
