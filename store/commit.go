@@ -182,7 +182,7 @@ func (d *derivation) commit(batch *Batch) error {
 	if err := d.applyCalls(session, batch.calls); err != nil {
 		return err
 	}
-	if err := d.applyTotals(session, batch.totals); err != nil {
+	if err := d.applyTotals(session, batch); err != nil {
 		return err
 	}
 	return d.recordProblems(stream, batch.problems)

@@ -39,8 +39,11 @@ func scanTotalRow(row scanner) (totalRow, error) {
 	return t, json.Unmarshal(models, &t.models)
 }
 
-func (d *derivation) applyTotals(session *sessionRow, totals []totalRow) error {
-	for _, total := range totals {
+func (d *derivation) applyTotals(session *sessionRow, batch *Batch) error {
+	if len(batch.facts.ContinuedIn) > 0 {
+		session.chargedFrom = 1 // it changes what the next session inherits
+	}
+	for _, total := range batch.totals {
 		models, err := toJSON(total.models)
 		if err != nil {
 			return err
@@ -156,11 +159,14 @@ func (d *derivation) inheritance(books *ledger, first totalRow) (inheritance, er
 	if err != nil || len(totals) == 0 {
 		return inheritance{}, err
 	}
-	calls, err := d.familyCalls(totals[0].session)
-	if err != nil {
-		return inheritance{}, err
+	inherited := inheritance{models: totals[0].models}
+	ancestor, err := d.session(totals[0].session)
+	if err != nil || len(ancestor.Facts.ContinuedIn) == 0 {
+		return inherited, err
 	}
-	return newInheritance(totals[0], calls), nil
+	family, err := d.familyCalls(ancestor.id)
+	inherited.late = lateCalls(totals[0], family)
+	return inherited, err
 }
 
 // replaceCalls writes only the rows that differ.

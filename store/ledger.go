@@ -50,15 +50,14 @@ func nextOwnCall(calls []*callRow, session, after int64) int64 {
 // inheritance is what a fork's totals hold of its ancestor's work.
 type inheritance struct {
 	models map[string]event.Spend
-	// late are the calls of the ancestor's subagents after its total, since they may move with the session.
+	// late are the calls that the subagents of a parked ancestor made after its total, since they may
+	// have moved to the new session.
 	late []*callRow
 }
 
-func newInheritance(total totalRow, family []*callRow) inheritance {
+func lateCalls(total totalRow, family []*callRow) []*callRow {
 	until := nextOwnCall(family, total.session, total.time)
-	return inheritance{total.models, slices.DeleteFunc(family, func(c *callRow) bool {
-		return c.session == total.session || c.time <= total.time || c.time >= until
-	})}
+	return slices.DeleteFunc(family, func(c *callRow) bool { return c.session == total.session || c.time <= total.time || c.time >= until })
 }
 
 // enter takes the totals that have one start, smallest first, and returns the time until which they cover calls.

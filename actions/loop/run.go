@@ -75,6 +75,8 @@ type Run struct {
 	Features features.Count `json:"features"`
 	// Warned is the budget that a warning was given for.
 	Warned float64 `json:"warned,omitempty"`
+	// Estimated are the models without a price that the operator was told of.
+	Estimated []string `json:"estimated,omitempty"`
 	// Forgiven is how many steps came before the operator last resumed the run after its end. They
 	// do not count toward another stall.
 	Forgiven  int       `json:"forgiven,omitempty"`

@@ -40,7 +40,11 @@ func (d *Driver) watch(ctx context.Context) error {
 	if err := d.haltAgent(ctx, d.run); err != nil {
 		return err
 	}
-	return d.finish(ctx)
+	if err := d.finish(ctx); err != nil {
+		return err
+	}
+	_, err := d.budgeted(ctx) // a short step can end between two looks
+	return err
 }
 
 // look returns why the running agent must end, if it must.
@@ -89,11 +93,11 @@ func (d *Driver) pastLimit(ctx context.Context) (Cut, error) {
 func (d *Driver) warnOfBudget(ctx context.Context) error {
 	const warnAt = 0.8
 	budget := d.run.Spec.Budget
-	if budget == 0 || d.run.Warned == budget {
+	if budget == 0 {
 		return nil
 	}
-	spend, err := d.Spend(ctx, d.run)
-	if err != nil || spend.USD < warnAt*budget {
+	spend, err := d.budgeted(ctx)
+	if err != nil || d.run.Warned == budget || spend.USD < warnAt*budget {
 		return err
 	}
 	d.run.Warned = budget
@@ -101,6 +105,21 @@ func (d *Driver) warnOfBudget(ctx context.Context) error {
 		return err
 	}
 	return d.tell(ctx, fmt.Sprintf("%s of the budget of %s is spent", spend, price.Cost{USD: budget}), "")
+}
+
+// budgeted returns what counts against the budget, and tells once of each model that it has to estimate.
+func (d *Driver) budgeted(ctx context.Context) (price.Cost, error) {
+	if d.run.Spec.Budget == 0 {
+		return price.Cost{}, nil
+	}
+	spend, err := d.Spend(ctx, d.run)
+	for _, model := range spend.Unpriced {
+		if !slices.Contains(d.run.Estimated, model) {
+			d.run.Estimated = append(d.run.Estimated, model)
+			err = errors.Join(err, d.record(ctx), d.tell(ctx, price.EstimateNotice(model), ""))
+		}
+	}
+	return spend.ForBudget(), err
 }
 
 // logged returns the last events of some kinds in the step's part of its session; 0 is all.

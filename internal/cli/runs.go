@@ -95,7 +95,7 @@ func runCost(ctx context.Context, a *app.App, run loop.Run) (string, error) {
 	}
 	spend, err := a.Runs.Spend(ctx, run)
 	if run.Spec.Budget > 0 {
-		return fmt.Sprintf("%s of %s", spend, price.Cost{USD: run.Spec.Budget}), err
+		return fmt.Sprintf("%s of %s", spend.ForBudget(), price.Cost{USD: run.Spec.Budget}), err
 	}
 	return spend.String(), err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"reins/internal/wire"
 	"reins/test/e2e/rig"
 )
 
@@ -111,6 +112,17 @@ func TestRunStopsAtItsBudget(t *testing.T) {
 	p.Model.On("Iteration 1:", costly)
 	p.ends(p.runArgs("--budget", "1"), 3, "of its budget of $1.00")
 	equal(t, "model calls", len(p.Model.Requests()), 1)
+}
+
+func TestRunKeepsItsBudgetOnAModelWithoutAPrice(t *testing.T) {
+	p := newRunProject(t)
+	p.Env = append(p.Env, "ANTHROPIC_MODEL=claude-next-9")
+	costly := rig.Bash(p.NewTool("slow").Command)
+	costly.Usage = map[string]int{"output_tokens": 20_000}
+	p.Model.On("Iteration 1:", rig.Bash("./build one"))
+	p.Model.On("Iteration 2:", costly)
+	p.ends(p.runArgs("--budget", "1"), 3, "claude-next-9 has no known price", "cautious estimate", "it has spent ~$1.")
+	equal(t, "usage shows a cost", rig.Lines[wire.Usage](p.Lab, p.Reins("usage", "--json"))[0].CostUSD != nil, false)
 }
 
 func TestRunStopsOnRepeatedDenials(t *testing.T) {

@@ -21,6 +21,7 @@ type decoder struct {
 	// Limited holds from a limit error until the next turn: the end of its own turn does not lift it.
 	Limited bool   `json:"limited,omitempty"`
 	Tasks   []task `json:"tasks,omitempty"`
+	Meter   meter  `json:"meter,omitzero"`
 }
 
 func (d *decoder) Decode(line string, out *event.Changes) {
@@ -36,6 +37,7 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 		part.Time, part.Copied, part.Sidechain = r.time, copied, r.sidechain && !d.subagent
 		out.Events = append(out.Events, part)
 	}
+	d.Meter.read(r, out)
 	for _, call := range r.calls {
 		call.Time, call.Copied = cmp.Or(call.Time, r.time), call.Copied || copied
 		out.Calls = append(out.Calls, call)

@@ -101,6 +101,7 @@ type truth struct {
 	Prompts     []string `json:"user_prompts"`
 	Compactions int
 	Subagents   map[string]truth
+	Unlogged    map[string]int64 `json:"unlogged_tokens"`
 }
 
 func TestRecordedSessions(t *testing.T) {
@@ -122,10 +123,23 @@ func compare(t *testing.T, m *Machine, id string, want truth) {
 	key := event.SessionKey{Agent: claude.Name, ID: id}
 	s, err := m.Sessions.Get(t.Context(), key)
 	Must(t, err)
-	spend := s.Usage.Total()
+	spend, unlogged := s.Usage.Total(), event.Tokens{}
+	for model, some := range s.Usage {
+		if model.Unlogged {
+			unlogged = unlogged.Plus(some.Tokens)
+		}
+	}
+	byName := func(t event.Tokens) map[string]int64 {
+		return map[string]int64{"input_tokens": t.Input, "output_tokens": t.Output, "cache_creation_input_tokens": t.CacheWrite, "cache_read_input_tokens": t.CacheRead}
+	}
+	if want.Unlogged == nil {
+		want.Unlogged = byName(event.Tokens{})
+	}
+	if want.Scenario == "interrupt" {
+		want.Unlogged["output_tokens"] = 2 // Claude Code adds its own estimate for a reply that was cut short
+	}
 	got := truth{Scenario: want.Scenario, Parent: s.Parent, ParentKind: string(s.Relation), Calls: spend.Calls, ToolErrors: s.ToolErrors,
-		Compactions: s.Compactions, Subagents: want.Subagents, Tokens: map[string]int64{"input_tokens": spend.Tokens.Input,
-			"output_tokens": spend.Tokens.Output, "cache_creation_input_tokens": spend.Tokens.CacheWrite, "cache_read_input_tokens": spend.Tokens.CacheRead}}
+		Compactions: s.Compactions, Subagents: want.Subagents, Tokens: byName(spend.Tokens), Unlogged: byName(unlogged)}
 	Must(t, m.Events.Each(t.Context(), key, store.EventFilter{Own: true}, func(e store.Event) error {
 		body, err := m.Events.Body(t.Context(), e)
 		if e.Kind == event.KindToolCall {

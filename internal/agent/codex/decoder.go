@@ -87,10 +87,13 @@ func (d *decoder) follow(r *record, out *event.Changes) {
 	case "thread_settings_applied":
 		out.Facts.Settings = readSettings(decode.Split(r.payload.Get("thread_settings")))
 		out.Facts.Model = strings.Clone(r.payload.Get("thread_settings").Get("model").Str)
+		d.Meter.Tier = event.ParseTier(r.payload.Get("thread_settings").Get("service_tier").Str)
 	case "thread_name_updated":
 		out.Facts.Title, out.Facts.TitleRank = r.payload.Keep("thread_name"), event.TitleChosen
 	case "thread_rolled_back":
 		d.rollBack(r.payload.Int("num_turns"), out)
+	case "web_search_call":
+		d.readSearch(r, out)
 	case "token_usage_record":
 		d.readUsage(r, out)
 	case "token_count":

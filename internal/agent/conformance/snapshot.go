@@ -64,6 +64,9 @@ func describeSession(s event.Session) string {
 	byModel := map[string]event.Spend{}
 	for model, spend := range s.Usage {
 		name := strings.TrimSpace(cmp.Or(model.Name, "?") + " " + string(model.Tier))
+		if model.USOnly {
+			name += " us"
+		}
 		if model.Unlogged {
 			name += " unlogged"
 		}
