@@ -206,7 +206,7 @@ func (f *fake) readKeys() {
 }
 
 func (f *fake) press(key byte) {
-	const stashKey, eraseKey, wakeKey = 0x13, 0x15, 0x17
+	const stashKey, eraseKey, wakeKey, typistKey = 0x13, 0x15, 0x17, 0x14
 	switch {
 	case f.status == "waiting" && (key == '1' || key == '\r'):
 		_ = os.WriteFile("approved", nil, 0o600)
@@ -218,6 +218,13 @@ func (f *fake) press(key byte) {
 		f.rest()
 	case key == stashKey:
 		f.draft, f.stash = f.stash, f.draft
+	case key == typistKey: // someone keeps changing the draft while the file "typist" is there
+		go func() {
+			for n := 0; exists("typist"); n++ {
+				f.do(func() { f.draft = "I am." + strconv.Itoa(n) })
+				time.Sleep(20 * time.Millisecond)
+			}
+		}()
 	case key == eraseKey:
 		f.draft = ""
 	case key == wakeKey: // as a background task would

@@ -60,7 +60,11 @@ func (j *job) transmit(ctx context.Context, to *view, route agent.Route, text st
 	slog.Debug("sent", "action", j.entry.ID, "step", j.Step, "channel", route.Channel, "failed", err != nil)
 	switch {
 	case err != nil && j.Sending.inBox():
-		return j.wait(ctx, "typing was broken off: "+err.Error())
+		if errors.Is(err, tmux.ErrTyping) {
+			j.TakenBack = 0 // it gives way for as long as it takes
+		}
+		j.entry.Reason = "typing was broken off: " + err.Error()
+		return j.save(ctx)
 	case err != nil && !errors.Is(err, agent.ErrMayHaveArrived): // a failure would invite a second one
 		return failed(err)
 	}

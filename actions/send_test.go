@@ -189,6 +189,24 @@ func TestAnAfterTurnSteerWaitsAgainIfADialogOpensBeforeThePaste(t *testing.T) {
 	equal(l, "the dialog was approved", exists(l.dir+"/approved"), false)
 }
 
+func TestADraftIsNotTakenFromSomeoneWhoIsTyping(t *testing.T) {
+	l := newLab(t)
+	a := l.start("Hello", event.StateIdle, "--inbox", "off")
+	l.keys(a, "I am")
+	l.shows(a, "I am")
+	keyboard, err := l.look(a.key).keyboard()
+	l.must(err)
+	l.touch("typist")
+	l.keys(a, "C-t")
+	l.shows(a, "I am.")
+
+	equal(l, "error", keyboard.Type(l.ctx, "Mine first"), tmux.ErrTyping)
+
+	l.must(os.Remove(l.dir + "/typist"))
+	l.do(steer(a, "Now"))
+	l.shows(a, "❯ I am")
+}
+
 func TestAKilledSendersInterruptIsPressedByTheNext(t *testing.T) {
 	for _, request := range []Request{{Verb: event.VerbInterrupt}, {Verb: event.VerbSteer, Text: "Stop", Timing: Now}} {
 		t.Run(string(request.Verb), func(t *testing.T) {

@@ -41,8 +41,14 @@ func (k Keyboard) FindText(ctx context.Context, text string) (Box, error) {
 	case rule.View != ViewDraft:
 		return BoxHidden, nil
 	}
-	// What lies above the box is left out, since the conversation may quote the text.
-	return draftHolds(compiled(rule.Text).FindString(screen.Text), text), nil
+	return draftHolds(draftOn(screen, rule), text), nil
+}
+
+// draftOn returns the input box that a rule has recognised. It leaves out the conversation, which may
+// quote any text, and a footer below a line, which may hold a clock.
+func draftOn(screen Screen, rule Rule) string {
+	box, _, _ := strings.Cut(compiled(rule.Text).FindString(screen.Text), "\n─")
+	return box
 }
 
 func draftHolds(draft, text string) Box {

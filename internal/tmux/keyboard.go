@@ -16,6 +16,8 @@ import (
 const (
 	// keyGap keeps Escape and the key after it from being read as one sequence.
 	keyGap = 150 * time.Millisecond
+	// typingPause is how long a draft must stand unchanged before it is put aside.
+	typingPause = time.Second
 	// redrawTimeout is how long an agent on a busy machine may take to show a key's effect.
 	redrawTimeout = 10 * time.Second
 	redrawPoll    = 30 * time.Millisecond
@@ -77,11 +79,9 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 		return err
 	}
 	if rule.View == ViewDraft {
-		if err := k.Pane.press(ctx, Applicable(k.Profile.Stash, screen)...); err != nil {
+		screen, err = k.stash(ctx, draftOn(screen, rule))
+		if err != nil {
 			return err
-		}
-		if screen, err = k.Await(ctx, ViewReady); err != nil {
-			return fmt.Errorf("its draft could not be put aside: %w", err)
 		}
 	}
 	if err := k.Pane.press(ctx, Applicable(k.Profile.BeforeText, screen)...); err != nil {
@@ -95,6 +95,31 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 		return err
 	}
 	return k.Submit(ctx)
+}
+
+// ErrTyping says that someone is typing in the input box, so that nothing was sent.
+var ErrTyping = errors.New("someone is typing in its input box")
+
+// stash puts a draft aside, unless it is still being written.
+func (k Keyboard) stash(ctx context.Context, draft string) (Screen, error) {
+	if err := pause(ctx, typingPause); err != nil {
+		return Screen{}, err
+	}
+	screen, rule, err := k.Look(ctx)
+	if err != nil {
+		return screen, err
+	}
+	if rule.View != ViewDraft || draftOn(screen, rule) != draft {
+		return screen, ErrTyping
+	}
+	if err := k.Pane.press(ctx, Applicable(k.Profile.Stash, screen)...); err != nil {
+		return screen, err
+	}
+	screen, err = k.Await(ctx, ViewReady)
+	if err != nil {
+		return screen, fmt.Errorf("its draft could not be put aside: %w", err)
+	}
+	return screen, nil
 }
 
 // Submit presses Enter on a text that was pasted.
