@@ -98,7 +98,7 @@ func (b *batchBuilder) Record(r record.Record) {
 	b.facts.Merge(changes.Facts)
 }
 
-// changesOf contains a decoder's fault, which would otherwise stop the tail at this record for ever.
+// changesOf recovers from a decoder's panic, which would otherwise stop the tail at this record for ever.
 func (a *Appender) changesOf(text string) (changes *event.Changes) {
 	changes = &a.changes
 	*changes = event.Changes{Events: changes.Events[:0], Calls: changes.Calls[:0]}
@@ -217,7 +217,8 @@ func summaryOf(e *event.Event) string {
 
 // summarise returns the start of text as one harmless line.
 func summarise(text string, size int) string {
-	if text = strings.TrimSpace(text); len(text) <= size {
+	text = strings.TrimSpace(text)
+	if len(text) <= size {
 		return strings.Clone(safetext.Line(text))
 	}
 	for cut := size; cut > size-utf8.UTFMax; cut-- {

@@ -10,7 +10,7 @@ import (
 const (
 	// usualLogSize is what the write-ahead log is cut back to whenever it starts over.
 	usualLogSize = 8 << 20
-	// largestLogSize is where a writer that never pauses has to: only then can the log start over.
+	// largestLogSize is where a busy writer waits for a checkpoint, since the log can start over only in a pause.
 	largestLogSize = 128 << 20
 )
 

@@ -65,7 +65,7 @@ func (s *database) insertChunks(t *tx, stream int64, chunks []chunk) error {
 }
 
 func insertChunk(t *tx, stream int64, c chunk) error {
-	return t.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?)`, stream, c.start, c.size, c.data)
+	return t.exec(`INSERT INTO chunks (stream, start, size, data) VALUES (?, ?, ?, ?)`, stream, c.start, c.size, c.data)
 }
 
 // mergePieces compresses the block that ends with last as one, once it is full or in many pieces.

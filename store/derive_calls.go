@@ -26,10 +26,10 @@ func (d *derivation) applyCalls(session *sessionRow, sightings []*callRow) error
 	if err != nil {
 		return err
 	}
-	rivals := map[int64]bool{}
+	sharers := map[int64]bool{}
 	for _, call := range stored {
 		if call.session != session.id {
-			rivals[call.session] = true
+			sharers[call.session] = true
 			d.contestedCalls = append(d.contestedCalls, call.key)
 			continue
 		}
@@ -43,7 +43,7 @@ func (d *derivation) applyCalls(session *sessionRow, sightings []*callRow) error
 			return err
 		}
 	}
-	return d.noteOverlaps(session, rivals)
+	return d.noteOverlaps(session, sharers)
 }
 
 func (d *derivation) callsWithKeys(keys []int64) ([]*callRow, error) {

@@ -81,16 +81,16 @@ func (e *eventEdits) load(stream int64, prepared []step) ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
-	rivals := map[int64]bool{}
+	sharers := map[int64]bool{}
 	for _, row := range stored {
 		if row.session == e.session.id {
 			e.byKey[row.key] = &editedEvent{eventRow: row, stored: true}
 		} else if inBatch[row.key] {
-			rivals[row.session] = true
+			sharers[row.session] = true
 			e.contestedEvents = append(e.contestedEvents, row.key)
 		}
 	}
-	return steps, e.noteOverlaps(e.session, rivals)
+	return steps, e.noteOverlaps(e.session, sharers)
 }
 
 func (d *derivation) eventsWithKeys(keys []int64) ([]*eventRow, error) {
@@ -102,7 +102,7 @@ func (d *derivation) eventsWithKeys(keys []int64) ([]*eventRow, error) {
 // second generation of the same file doubles none.
 func (e *eventEdits) countRepeat(row *eventRow) error {
 	count, err := scanValue[int64](e.queryRow(
-		`INSERT INTO repeats VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count`, row.record.stream, row.key))
+		`INSERT INTO repeats (stream, digest, count) VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count`, row.record.stream, row.key))
 	row.key = keyOf(e.session.key, event.Identity{Key: strconv.FormatInt(row.key, 36) + "#" + strconv.FormatInt(count, 36)})
 	return err
 }
@@ -204,7 +204,7 @@ func (e *eventEdits) insert(row *eventRow) error {
 			row.id, e.crowded = free, free != row.id
 		}
 		if inserted, err := row.put(e.tx, `INSERT OR IGNORE`+eventValues); inserted || err != nil {
-			*last, e.idDrift = idGrant{first, row.id}, max(e.idDrift, row.id-first)
+			*last, e.idDrift = assignedID{first, row.id}, max(e.idDrift, row.id-first)
 			return err
 		}
 	}

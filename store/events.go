@@ -142,7 +142,7 @@ func (s Events) List(ctx context.Context, key event.SessionKey, filter EventFilt
 	return events, err
 }
 
-// Each visits the events that Events would return, holding only a page of them at a time.
+// Each visits the events that List would return, holding only a page of them at a time.
 func (s Events) Each(ctx context.Context, key event.SessionKey, filter EventFilter, visit func(Event) error) error {
 	const pageSize = 500
 	for {

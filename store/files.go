@@ -38,10 +38,8 @@ func (s Ingest) Checkpoint(ctx context.Context, path string) (string, error) {
 
 // SetCheckpoint saves a row source's note for a path.
 func (s Ingest) SetCheckpoint(ctx context.Context, path, checkpoint string) error {
-	return s.writeWith(ctx, killSafe, func(t *tx) error {
-		return t.exec(`INSERT INTO files (path, checkpoint) VALUES (?, ?) ON CONFLICT DO UPDATE SET checkpoint = excluded.checkpoint`,
-			path, checkpoint)
-	})
+	return s.writeOne(ctx, killSafe, `INSERT INTO files (path, checkpoint) VALUES (?, ?) ON CONFLICT DO UPDATE SET checkpoint = excluded.checkpoint`,
+		path, checkpoint)
 }
 
 // Paths returns the files and folders that the operator has named.
@@ -51,7 +49,7 @@ func (s Ingest) Paths(ctx context.Context) ([]string, error) {
 
 // RememberPath adds a path to Paths.
 func (s Ingest) RememberPath(ctx context.Context, path string) error {
-	return s.write(ctx, func(t *tx) error { return t.exec(`INSERT OR IGNORE INTO paths VALUES (?)`, path) })
+	return s.writeOne(ctx, durable, `INSERT OR IGNORE INTO paths (path) VALUES (?)`, path)
 }
 
 // DropPath takes a path out of Paths, and reports whether it was there. What was archived stays.

@@ -73,7 +73,7 @@ func (s Privacy) Forget(ctx context.Context, keys []event.SessionKey) error {
 func (d *derivation) forget(key event.SessionKey, all []erasure) error {
 	id, err := sessionID(d.ctx, d, key)
 	if err == nil {
-		err = d.unlearn(id)
+		err = d.clearWithBorrowers(id)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
@@ -87,11 +87,11 @@ func (d *derivation) forget(key event.SessionKey, all []erasure) error {
 	if err := d.exec(`UPDATE journal SET text = '' WHERE successor = ? AND agent = ?`, key.ID, key.Agent); err != nil {
 		return err
 	}
-	return d.exec(`INSERT OR IGNORE INTO tombstones VALUES (?)`, tombstone("", key))
+	return d.exec(`INSERT OR IGNORE INTO tombstones (digest) VALUES (?)`, tombstone("", key))
 }
 
-// unlearn clears a session, and those whose events were indexed by the text of its side files.
-func (d *derivation) unlearn(id int64) error {
+// clearWithBorrowers clears a session, and those whose events were indexed by the text of its side files.
+func (d *derivation) clearWithBorrowers(id int64) error {
 	borrowers, err := collect(d.ctx, d, scanValue[int64], `SELECT DISTINCT e.session FROM streams t
 		CROSS JOIN events e ON e.attachment = t.attachment WHERE t.session = ?1 AND e.session != ?1`, id)
 	if err != nil {
@@ -147,7 +147,7 @@ func (s Privacy) Scrub(ctx context.Context) error {
 	if err := s.emptyLog(ctx); err != nil {
 		return err
 	}
-	return s.write(ctx, func(t *tx) error { return t.exec(`UPDATE erasures SET scrubbed = 1 WHERE id <= ?`, due) })
+	return s.writeOne(ctx, durable, `UPDATE erasures SET scrubbed = 1 WHERE id <= ?`, due)
 }
 
 // vacuum makes its copy on disk, since an archive can be larger than memory.

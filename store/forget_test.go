@@ -47,7 +47,7 @@ func mention(t *testing.T, m *Machine, key event.SessionKey, word string) {
 	Must(t, errors.Join(noteErr, claimErr, wishErr, m.Sessions.MarkSeen(ctx, key, 1), m.Journal.SaveProcess(ctx, key, facts), m.Guards.SetResumable(ctx, key, true),
 		m.Journal.Add(ctx, &event.Entry{Session: key, Verb: event.VerbSteer, Text: word, Evidence: word, Reason: word, Progress: facts}),
 		m.Inputs.Add(ctx, store.InputSteer, word), m.Inputs.Add(ctx, store.InputQuery, word), m.Sessions.Link(ctx, key, word, event.RelationReset)))
-	_, err := openDirectly(t, m.Path()).Exec(`INSERT INTO guards VALUES (?, ?, ?, 0)`, key.Agent, key.ID, string(facts))
+	_, err := openDirectly(t, m.Path()).Exec(`INSERT INTO guards (agent, session, settings, set_at) VALUES (?, ?, ?, 0)`, key.Agent, key.ID, string(facts))
 	Must(t, err)
 }
 

@@ -62,7 +62,7 @@ func (s Guards) Change(ctx context.Context, chain []event.SessionKey, change fun
 		if err := t.exec(`DELETE FROM guards WHERE session IN (SELECT value FROM json_each(?)) AND agent = ?`, ids, agent); err != nil {
 			return err
 		}
-		return t.exec(`INSERT INTO guards VALUES (?, ?, ?, ?)`, agent, chain[0].ID, settings, time.Now().UnixMilli())
+		return t.exec(`INSERT INTO guards (agent, session, settings, set_at) VALUES (?, ?, ?, ?)`, agent, chain[0].ID, settings, time.Now().UnixMilli())
 	})
 }
 
@@ -70,7 +70,7 @@ func (s Guards) Change(ctx context.Context, chain []event.SessionKey, change fun
 func (s Guards) SetResumable(ctx context.Context, key event.SessionKey, resumable bool) error {
 	return s.write(ctx, func(t *tx) error {
 		if resumable {
-			return t.exec(`INSERT OR IGNORE INTO resumable VALUES (?, ?)`, key.Agent, key.ID)
+			return t.exec(`INSERT OR IGNORE INTO resumable (agent, session) VALUES (?, ?)`, key.Agent, key.ID)
 		}
 		return t.exec(`DELETE FROM resumable WHERE agent = ? AND session = ?`, key.Agent, key.ID)
 	})
@@ -106,7 +106,8 @@ func (s Sessions) Family(ctx context.Context, key event.SessionKey) ([]event.Ses
 		if err != nil {
 			return nil, err
 		}
-		if line = append(line, session); session.Parent != "" && shares(session.Relation) {
+		line = append(line, session)
+		if session.Parent != "" && shares(session.Relation) {
 			next = session.ParentKey()
 		}
 	}

@@ -23,7 +23,7 @@ func (s Inputs) Add(ctx context.Context, kind InputKind, text string) error {
 		return nil
 	}
 	return s.write(ctx, func(t *tx) error {
-		if err := t.exec(`INSERT OR REPLACE INTO inputs VALUES (NULL, ?, ?)`, kind, text); err != nil {
+		if err := t.exec(`INSERT OR REPLACE INTO inputs (kind, text) VALUES (?, ?)`, kind, text); err != nil {
 			return err
 		}
 		return t.exec(`DELETE FROM inputs WHERE id IN (SELECT id FROM inputs WHERE kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`,

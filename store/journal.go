@@ -86,10 +86,12 @@ func (s Journal) List(ctx context.Context, filter EntryFilter) ([]event.Entry, e
 	}
 	entries := make([]event.Entry, 0, len(rows))
 	for _, row := range slices.Backward(rows) {
-		if row.AfterSeq, err = s.seqOfText(ctx, row.Session, row.after); err != nil {
+		row.AfterSeq, err = s.seqOfText(ctx, row.Session, row.after)
+		if err != nil {
 			return nil, err
 		}
-		if row.ProofSeq, err = s.seqOfText(ctx, row.Session, row.proof); err != nil {
+		row.ProofSeq, err = s.seqOfText(ctx, row.Session, row.proof)
+		if err != nil {
 			return nil, err
 		}
 		entries = append(entries, row.Entry)

@@ -67,7 +67,8 @@ func (s *database) ancestors(ctx context.Context, key event.SessionKey, follow f
 	}
 	line := []event.Session{session}
 	for session.Parent != "" && follow(session.Relation) && !holds(line, session.ParentKey()) {
-		if session, err = s.sessions().Get(ctx, session.ParentKey()); errors.Is(err, ErrNotFound) {
+		session, err = s.sessions().Get(ctx, session.ParentKey())
+		if errors.Is(err, ErrNotFound) {
 			break
 		} else if err != nil {
 			return nil, err

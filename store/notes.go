@@ -27,7 +27,7 @@ func (s Notes) Add(ctx context.Context, key event.SessionKey, seq int, text stri
 	return s.AddDated(ctx, key, seq, text, time.Now())
 }
 
-// AddDated is AddNote for one that was written at another time.
+// AddDated is Add for a note that was written at another time.
 func (s Notes) AddDated(ctx context.Context, key event.SessionKey, seq int, text string, written time.Time) (Note, error) {
 	e, err := s.events().Get(ctx, key, seq)
 	if err != nil {
@@ -35,7 +35,8 @@ func (s Notes) AddDated(ctx context.Context, key event.SessionKey, seq int, text
 	}
 	note := Note{Session: key, Seq: seq, Text: strings.TrimSpace(text), CreatedAt: fromMillis(toMillis(written)), anchor: e.Anchor}
 	err = s.writeAbout(ctx, key, func(t *tx) error {
-		return t.queryRow(`INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`, key.Agent, key.ID,
+		return t.queryRow(`INSERT INTO notes (agent, session, key, stream, start, text, created_at)
+			VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id`, key.Agent, key.ID,
 			e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset, note.Text, toMillis(note.CreatedAt)).Scan(&note.ID)
 	})
 	return note, err

@@ -12,8 +12,9 @@ func (s Journal) ClaimNotification(ctx context.Context, key event.SessionKey, oc
 	const kept = 30 * 24 * time.Hour
 	now := time.Now()
 	err := s.write(ctx, func(t *tx) (err error) {
-		if err = t.exec(`DELETE FROM notified WHERE time < ?`, toMillis(now.Add(-kept))); err == nil {
-			first, err = t.affect(`INSERT OR IGNORE INTO notified VALUES (?, ?, ?, ?)`, key.Agent, key.ID, occasion, toMillis(now))
+		err = t.exec(`DELETE FROM notified WHERE time < ?`, toMillis(now.Add(-kept)))
+		if err == nil {
+			first, err = t.affect(`INSERT OR IGNORE INTO notified (agent, session, occasion, time) VALUES (?, ?, ?, ?)`, key.Agent, key.ID, occasion, toMillis(now))
 		}
 		return err
 	})

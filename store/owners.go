@@ -14,11 +14,11 @@ import (
 
 type overlap struct{ first, second int64 }
 
-func (d *derivation) noteOverlaps(session *sessionRow, rivals map[int64]bool) error {
-	for rival := range rivals {
+func (d *derivation) noteOverlaps(session *sessionRow, sharers map[int64]bool) error {
+	for sharer := range sharers {
 		// settleOwners puts the pair in order.
-		if err := d.exec(`INSERT OR IGNORE INTO overlaps SELECT ?1, ?2
-			WHERE NOT EXISTS (SELECT 1 FROM overlaps WHERE first = ?2 AND second = ?1)`, rival, session.id); err != nil {
+		if err := d.exec(`INSERT OR IGNORE INTO overlaps (first, second) SELECT ?1, ?2
+			WHERE NOT EXISTS (SELECT 1 FROM overlaps WHERE first = ?2 AND second = ?1)`, sharer, session.id); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func (d *derivation) settleOwners() error {
 	return nil
 }
 
-// reorderOverlaps contests all that two sessions share when new records have changed which precedes.
+// reorderOverlaps has owners chosen again where new records have changed which of two sessions precedes.
 func (d *derivation) reorderOverlaps() error {
 	pairs, err := collect(d.ctx, d, scanOverlap, `SELECT first, second FROM overlaps
 		WHERE first IN (SELECT value FROM json_each(?1)) OR second IN (SELECT value FROM json_each(?1))`,
@@ -85,7 +85,7 @@ func scanOverlap(row scanner) (overlap, error) {
 	return pair, err
 }
 
-// contestShared contests everything that the session shares with any other.
+// contestShared has the owner chosen again for everything that the session shares with another.
 func (d *derivation) contestShared(session *sessionRow) error {
 	events, err := collect(d.ctx, d, scanValue[int64], `SELECT key FROM events e WHERE session = ?
 		AND EXISTS (SELECT 1 FROM events WHERE key = e.key AND id != e.id)`, session.id)

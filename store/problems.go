@@ -31,7 +31,8 @@ type Problem struct {
 
 func (d *derivation) recordProblems(stream int64, problems []Problem) error {
 	for _, p := range problems {
-		if err := d.exec(`INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count`,
+		if err := d.exec(`INSERT INTO problems (stream, kind, detail, count, line, start) VALUES (?, ?, ?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET count = count + excluded.count`,
 			stream, p.Kind, p.Detail, p.Count, p.Line, p.Offset); err != nil {
 			return err
 		}

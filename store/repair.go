@@ -34,16 +34,16 @@ func derivedTables() []string {
 func Repair(ctx context.Context, damaged, repaired string, formats Formats) (Salvage, error) {
 	salvage := Salvage{Rows: map[string]int{}}
 	err := createWhole(repaired, func(draft string) error {
-		wreck, err := openWreck(ctx, damaged, filepath.Dir(draft))
+		source, err := openDamagedCopy(ctx, damaged, filepath.Dir(draft))
 		if err != nil {
 			return err
 		}
-		defer func() { _ = wreck.Close() }()
+		defer func() { _ = source.Close() }()
 		s, err := Open(ctx, draft, formats)
 		if err != nil {
 			return err
 		}
-		err = s.salvageTables(ctx, wreck, &salvage)
+		err = s.salvageTables(ctx, source, &salvage)
 		if err == nil {
 			err = s.mendStreams(ctx, repaired+".orphans", &salvage)
 		}
@@ -55,11 +55,11 @@ func Repair(ctx context.Context, damaged, repaired string, formats Formats) (Sal
 	return salvage, err
 }
 
-// openWreck opens a copy, since SQLite would write to the file that it opens. If its header or
+// openDamagedCopy opens a copy, since SQLite would write to the file that it opens. If its header or
 // its first page is lost, an empty archive's stands in: the tables start on the same pages in both,
 // provided that both or neither have been vacuumed, as a backup and a scrubbed archive have.
-func openWreck(ctx context.Context, damaged, folder string) (*sql.DB, error) {
-	path := filepath.Join(folder, "wreck")
+func openDamagedCopy(ctx context.Context, damaged, folder string) (*sql.DB, error) {
+	path := filepath.Join(folder, "source")
 	if err := copyFile(damaged, path); err != nil {
 		return nil, err
 	}
@@ -67,20 +67,20 @@ func openWreck(ctx context.Context, damaged, folder string) (*sql.DB, error) {
 		return nil, err
 	}
 	const headerSize = 100
-	wreck, err := openLeniently(ctx, path)
-	for _, loan := range []loan{{headerSize, false}, {pageSize, false}, {pageSize, true}} {
+	source, err := openLeniently(ctx, path)
+	for _, start := range []emptyStart{{headerSize, false}, {pageSize, false}, {pageSize, true}} {
 		if !IsCorrupt(err) {
-			return wreck, err
+			return source, err
 		}
-		if err := lendStart(ctx, path, filepath.Join(folder, "empty"), loan); err != nil {
+		if err := replaceStart(ctx, path, filepath.Join(folder, "empty"), start); err != nil {
 			return nil, err
 		}
-		wreck, err = openLeniently(ctx, path)
+		source, err = openLeniently(ctx, path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing in %s can be read as an archive: %s", damaged, err.Error())
 	}
-	return wreck, nil
+	return source, nil
 }
 
 func openLeniently(ctx context.Context, path string) (*sql.DB, error) {
@@ -90,7 +90,8 @@ func openLeniently(ctx context.Context, path string) (*sql.DB, error) {
 		return nil, err
 	}
 	var tables int
-	if _, err = versionOf(ctx, db, SchemaVersion()); err == nil {
+	_, err = versionOf(ctx, db, SchemaVersion())
+	if err == nil {
 		err = db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'chunks'`).Scan(&tables)
 	}
 	if err == nil && tables == 0 {
@@ -102,13 +103,13 @@ func openLeniently(ctx context.Context, path string) (*sql.DB, error) {
 	return db, nil
 }
 
-// loan is the start of an empty archive.
-type loan struct {
+// emptyStart is how much of an empty archive's start replaces that of a damaged one.
+type emptyStart struct {
 	size     int
 	vacuumed bool
 }
 
-func lendStart(ctx context.Context, wreck, scratch string, start loan) error {
+func replaceStart(ctx context.Context, damaged, scratch string, start emptyStart) error {
 	const pageCountAt = 28 // zero there means "as long as the file is"
 	empty, err := Open(ctx, scratch, nil)
 	if err != nil {
@@ -125,7 +126,7 @@ func lendStart(ctx context.Context, wreck, scratch string, start loan) error {
 		return err
 	}
 	clear(pages[pageCountAt : pageCountAt+4])
-	file, err := os.OpenFile(wreck, os.O_WRONLY, 0)
+	file, err := os.OpenFile(damaged, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
@@ -147,9 +148,9 @@ func copyFile(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
-func (s *database) salvageTables(ctx context.Context, wreck *sql.DB, salvage *Salvage) error {
-	tables, err := collect(ctx, s.db, func(row scanner) (tableRescue, error) {
-		rescue := tableRescue{wreck: wreck}
+func (s *database) salvageTables(ctx context.Context, source *sql.DB, salvage *Salvage) error {
+	tables, err := collect(ctx, s.db, func(row scanner) (tableSalvage, error) {
+		rescue := tableSalvage{source: source}
 		err := row.Scan(&rescue.table, &rescue.withoutRowID, &rescue.columns, &rescue.width, &rescue.keyDescending)
 		return rescue, err
 	}, `SELECT l.name, l.wr, (SELECT group_concat('"' || name || '"') FROM pragma_table_info(l.name)), l.ncol,
@@ -160,7 +161,8 @@ func (s *database) salvageTables(ctx context.Context, wreck *sql.DB, salvage *Sa
 			continue
 		}
 		err = s.writeWith(ctx, killSafe, rescue.run)
-		if salvage.Rows[rescue.table] = rescue.copied; rescue.damaged {
+		salvage.Rows[rescue.table] = rescue.copied
+		if rescue.damaged {
 			salvage.Damaged = append(salvage.Damaged, rescue.table)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// tableRescue copies the rows of one table that can still be reached.
-type tableRescue struct {
-	wreck         *sql.DB
+// tableSalvage copies the rows of one table that can still be reached.
+type tableSalvage struct {
+	source        *sql.DB
 	table         string
 	columns       string
 	width         int
@@ -24,7 +24,7 @@ type tableRescue struct {
 	failed  error
 }
 
-func (r *tableRescue) run(t *tx) error {
+func (r *tableSalvage) run(t *tx) error {
 	from := ` FROM "` + r.table + `" NOT INDEXED `
 	if r.withoutRowID {
 		if !r.copy(t, `SELECT 0, `+r.columns+from) {
@@ -36,7 +36,8 @@ func (r *tableRescue) run(t *tx) error {
 	const rowsInPage = 2000
 	selectRows := `SELECT rowid, ` + r.columns + from
 	for next, misses := int64(0), 0; r.failed == nil && !r.copy(t, selectRows+`WHERE rowid >= ? ORDER BY rowid`, next); {
-		switch misses++; {
+		misses++
+		switch {
 		case r.lastRow >= next:
 			next, misses = r.lastRow+1, 0
 		case misses < rowsInPage:
@@ -54,13 +55,13 @@ func (r *tableRescue) run(t *tx) error {
 }
 
 // copy reports whether the query ran to its end.
-func (r *tableRescue) copy(t *tx, query string, args ...any) bool {
+func (r *tableSalvage) copy(t *tx, query string, args ...any) bool {
 	values, targets := make([]any, r.width), []any{&r.lastRow}
 	for i := range values {
 		targets = append(targets, &values[i])
 	}
-	insert := `INSERT OR IGNORE INTO "` + r.table + `" VALUES (?` + strings.Repeat(", ?", r.width-1) + `)`
-	err := eachRow(t.ctx, r.wreck, func(row scanner) error {
+	insert := `INSERT OR IGNORE INTO "` + r.table + `" (` + r.columns + `) VALUES (?` + strings.Repeat(", ?", r.width-1) + `)`
+	err := eachRow(t.ctx, r.source, func(row scanner) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // mendStreams makes every salvaged stream whole again, and sets aside the chunks that have none.
-func (s *database) mendStreams(ctx context.Context, orphanage string, salvage *Salvage) error {
+func (s *database) mendStreams(ctx context.Context, orphanFolder string, salvage *Salvage) error {
 	return s.writeWith(ctx, killSafe, func(t *tx) error {
 		if err := t.script(`DELETE FROM streams WHERE session NOT IN (SELECT id FROM sessions) OR NOT json_valid(description);
 			UPDATE streams SET progress = '{}'`); err != nil {
@@ -18,7 +18,7 @@ func (s *database) mendStreams(ctx context.Context, orphanage string, salvage *S
 		if err := dropBrokenChunks(t); err != nil {
 			return err
 		}
-		if err := setAsideOrphans(t, orphanage, salvage); err != nil {
+		if err := setAsideOrphans(t, orphanFolder, salvage); err != nil {
 			return err
 		}
 		streams, err := collect(ctx, t, scanStream, selectStreams)

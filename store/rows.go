@@ -34,7 +34,8 @@ func (f flags) with(flag flags, on bool) flags {
 	return f &^ flag
 }
 
-// Ids follow time, but only this finely: the index stores the gaps between them.
+// An event's id is its time in steps of this length. Finer steps would make the index larger, since it
+// stores the gaps between ids.
 const millisPerID = 16
 
 // firstID returns the lowest id that an event at or after t can have.
@@ -124,14 +125,16 @@ func scanEventRow(row scanner, more ...any) (*eventRow, error) {
 
 func scanOnlyEventRow(row scanner) (*eventRow, error) { return scanEventRow(row) }
 
-const eventValues = ` INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+const eventValues = ` INTO events (id, time, session, seq, key, kind, flags, stream, start, size, part,
+	digest, pair, tool, class, tag, summary, extra, attachment) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 
 // put runs a statement that ends in eventValues.
 func (e *eventRow) put(t *tx, statement string) (bool, error) {
 	var extra, attachment any
 	if e.extra != (eventExtra{}) {
 		var err error
-		if extra, err = toJSON(e.extra); err != nil {
+		extra, err = toJSON(e.extra)
+		if err != nil {
 			return false, err
 		}
 	}

@@ -33,19 +33,20 @@ type RunWish struct {
 // without an ID is added, and gets one.
 func (s Runs) Save(ctx context.Context, run *Run, steps []RunStep, baselines RunBaselines) error {
 	return s.write(ctx, func(t *tx) error {
-		err := t.queryRow(`INSERT INTO runs VALUES (nullif(?, 0), ?, ?) ON CONFLICT DO UPDATE SET facts = excluded.facts RETURNING id`,
+		err := t.queryRow(`INSERT INTO runs (id, tree, facts) VALUES (nullif(?, 0), ?, ?)
+			ON CONFLICT DO UPDATE SET facts = excluded.facts RETURNING id`,
 			run.ID, run.Tree, string(run.Facts)).Scan(&run.ID)
 		if err != nil {
 			return err
 		}
 		for _, step := range steps {
-			if err := t.exec(`INSERT OR REPLACE INTO run_steps VALUES (?, ?, ?, ?, ?)`,
+			if err := t.exec(`INSERT OR REPLACE INTO run_steps (run, number, agent, session, facts) VALUES (?, ?, ?, ?, ?)`,
 				run.ID, step.Number, step.Session.Agent, step.Session.ID, string(step.Facts)); err != nil {
 				return err
 			}
 		}
 		for name, facts := range baselines {
-			if err := t.exec(`INSERT OR REPLACE INTO run_baselines VALUES (?, ?, ?)`, run.ID, name, string(facts)); err != nil {
+			if err := t.exec(`INSERT OR REPLACE INTO run_baselines (run, name, facts) VALUES (?, ?, ?)`, run.ID, name, string(facts)); err != nil {
 				return err
 			}
 		}
@@ -108,7 +109,7 @@ func (s Runs) AddWish(ctx context.Context, run int64, kind, text string) (id int
 
 // DropWish removes a wish that was fulfilled or withdrawn.
 func (s Runs) DropWish(ctx context.Context, id int64) error {
-	return s.write(ctx, func(t *tx) error { return t.exec(`DELETE FROM run_wishes WHERE id = ?`, id) })
+	return s.writeOne(ctx, durable, `DELETE FROM run_wishes WHERE id = ?`, id)
 }
 
 // Wishes returns a run's wishes, oldest first.

@@ -56,14 +56,15 @@ func (s *database) eachEventHit(ctx context.Context, q query.Query, options Sear
 		return s.eachRanked(ctx, q, options, visit)
 	}
 	plan, err := s.planSearch(ctx, q, options)
-	if err != nil || plan.hopeless {
+	if err != nil || plan.noSession {
 		return err
 	}
 	scan, done, total, found := q.NeedsScan(), 0, 0, 0
 	return s.eachCandidate(ctx, plan, options, func(e Event) (more bool, _ error) {
 		const progressEvery = 200
 		body, err := s.events().Body(ctx, e)
-		if done++; err == nil && scan && options.Progress != nil && done%progressEvery == 0 {
+		done++
+		if err == nil && scan && options.Progress != nil && done%progressEvery == 0 {
 			if total == 0 {
 				total, err = s.countCandidates(ctx, plan)
 			}
@@ -84,7 +85,8 @@ func (s *database) eachRanked(ctx context.Context, q query.Query, options Search
 	}
 	var hits []ranked
 	newest := options
-	if newest.Best = false; options.Limit > 0 {
+	newest.Best = false
+	if options.Limit > 0 {
 		newest.Limit = max(options.Limit, rankWindow)
 	}
 	err := s.eachEventHit(ctx, q, newest, func(hit Hit) error {
@@ -96,7 +98,8 @@ func (s *database) eachRanked(ctx context.Context, q query.Query, options Search
 	slices.SortStableFunc(hits, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
 	for i := 0; err == nil && i < len(hits) && (i < options.Limit || options.Limit == 0); i++ {
 		var body event.Body
-		if body, err = s.events().Body(ctx, hits[i].Event); err == nil {
+		body, err = s.events().Body(ctx, hits[i].Event)
+		if err == nil {
 			hits[i].Text = body.Text
 			err = visit(hits[i].Hit)
 		}
@@ -115,7 +118,7 @@ func (s *database) eventHitTimes(ctx context.Context, q query.Query, options Sea
 		return times, err
 	}
 	plan, err := s.planSearch(ctx, q, options)
-	if err != nil || plan.hopeless {
+	if err != nil || plan.noSession {
 		return nil, err
 	}
 	all, err := collect(ctx, s.db, scanValue[int64], `SELECT e.time`+matchingEvents+plan.where.String(), plan.where.args...)

@@ -24,7 +24,8 @@ func (s Index) EachHit(ctx context.Context, q query.Query, options SearchOptions
 	found := 0
 	emit := func(hit Hit) error {
 		err := visit(hit)
-		if found++; err == nil && found == options.Limit {
+		found++
+		if err == nil && found == options.Limit {
 			return errEnough
 		}
 		return err

@@ -16,14 +16,15 @@ const mostSessionWords = 64
 
 type searchPlan struct {
 	where conditions
-	// hopeless says that no session passes the filters.
-	hopeless bool
+	// noSession says that no session passes the filters.
+	noSession bool
 }
 
 func (s *database) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
 	plan := searchPlan{}
 	sessions, narrowed, err := s.sessionsFor(ctx, q, options)
-	if plan.hopeless = narrowed && len(sessions) == 0; err != nil || plan.hopeless {
+	plan.noSession = narrowed && len(sessions) == 0
+	if err != nil || plan.noSession {
 		return plan, err
 	}
 	var named []int64

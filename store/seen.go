@@ -31,7 +31,6 @@ func (s Sessions) MarkSeen(ctx context.Context, key event.SessionKey, seq int) e
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(t *tx) error {
-		return t.exec(`INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?, ?)`, key.Agent, key.ID, e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset)
-	})
+	return s.writeOne(ctx, durable, `INSERT OR REPLACE INTO seen (agent, session, key, stream, start) VALUES (?, ?, ?, ?, ?)`, key.Agent, key.ID,
+		e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset)
 }

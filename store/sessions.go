@@ -85,7 +85,7 @@ func (s Sessions) Link(ctx context.Context, child event.SessionKey, parentID str
 
 func link(t *tx, child event.SessionKey, parentID string, relation event.Relation) error {
 	// A reset also looks like a plain continuation to whoever watches the process.
-	linked, err := t.affect(`INSERT INTO links VALUES (?1, ?2, ?3, ?4)
+	linked, err := t.affect(`INSERT INTO links (agent, session, parent, relation) VALUES (?1, ?2, ?3, ?4)
 		ON CONFLICT DO UPDATE SET parent = ?3, relation = ?4 WHERE ?4 != ?5`,
 		child.Agent, child.ID, parentID, relation, event.RelationContinuation)
 	if err != nil || !linked {

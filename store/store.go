@@ -51,7 +51,7 @@ type database struct {
 	formats Formats
 	db      *sql.DB
 	writer  *writer
-	bell    *bell
+	changes *changeSignal
 	chunks  *chunkCache
 	bodies  *bodyCache
 	// excluded are the folders whose sessions are withheld.
@@ -93,7 +93,7 @@ func openFile(ctx context.Context, path string, formats Formats, settings url.Va
 	if err != nil {
 		return nil, err
 	}
-	s := newStore(&database{path: path, file: file, formats: formats, db: db, bell: newBell(path + ".changed"),
+	s := newStore(&database{path: path, file: file, formats: formats, db: db, changes: newChangeSignal(path + ".changed"),
 		chunks: &chunkCache{}, bodies: &bodyCache{}})
 	s.writer = newWriter(s.database)
 	if settings.Get("mode") == "ro" {

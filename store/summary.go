@@ -26,16 +26,16 @@ type summary struct {
 	CopiedUntil int64 `json:"copied_until,omitempty"`
 	// ForkOf owns the last event that this session copied. It stands in for a parent that the log
 	// does not name.
-	ForkOf string  `json:"fork_of,omitempty"`
-	LastID idGrant `json:"last_id,omitzero"`
+	ForkOf string     `json:"fork_of,omitempty"`
+	LastID assignedID `json:"last_id,omitzero"`
 	// LastSortKey belongs to the last stream, in their order, that has added an event.
 	LastSortKey string `json:"last_sort_key,omitempty"`
 	// TotalsUntil is the time until which the session's running totals cover calls, if it has any.
 	TotalsUntil int64 `json:"totals_until,omitempty"`
 }
 
-// idGrant is the id that an event's time asked for, and the one that it got.
-type idGrant struct {
+// assignedID is the id that follows from an event's time, and the free one that it was given.
+type assignedID struct {
 	Wanted int64 `json:"wanted"`
 	Given  int64 `json:"given"`
 }

@@ -11,17 +11,17 @@ import (
 	"reins/internal/event"
 )
 
-// A session is withheld from the archive if it was forgotten or its project is excluded. Either
-// leaves a tombstone. That of an exclusion is salted with the excluded folders, so that it lapses
-// when they change.
+// A session is kept out of the archive if it was forgotten or its project is excluded. Both leave a
+// tombstone, which is a hash of the session's key. For an exclusion the hash also covers the list of
+// excluded folders, so the tombstone stops matching when that list changes.
 
-func veil(parts ...string) string {
+func digestOf(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:16])
 }
 
 func tombstone(salt string, key event.SessionKey) string {
-	return veil(salt, string(key.Agent), key.ID)
+	return digestOf(salt, string(key.Agent), key.ID)
 }
 
 func buried(ctx context.Context, db querier, digest string) (bool, error) {
@@ -68,27 +68,25 @@ func (s Privacy) Withheld(ctx context.Context, key event.SessionKey) (bool, erro
 
 // Withhold keeps a session out for as long as the same folders are excluded or, if none are, for good.
 func (s Privacy) Withhold(ctx context.Context, key event.SessionKey) error {
-	return s.writeWith(ctx, killSafe, func(t *tx) error {
-		return t.exec(`INSERT OR IGNORE INTO tombstones VALUES (?)`, tombstone(s.salt(), key))
-	})
+	return s.writeOne(ctx, killSafe, `INSERT OR IGNORE INTO tombstones (digest) VALUES (?)`, tombstone(s.salt(), key))
 }
 
-// Veiled returns the name for the stamp and checkpoint of a file from which something is withheld.
-// It does not tell the path, and changes with the excluded folders.
-func (s Privacy) Veiled(path string) string { return veil(s.salt(), path) }
+// HashedName stands in for the path of a file that was not archived in full. It hides the path, and
+// changes with the excluded folders, so that the file is read again when they do.
+func (s Privacy) HashedName(path string) string { return digestOf(s.salt(), path) }
 
-// Clues are what a batch tells of its session, before it is committed.
-type Clues struct {
+// Preview is what a batch tells of its session, before it is committed.
+type Preview struct {
 	event.Facts
 	// Conversation says that there is more in it than an agent's bookkeeping.
 	Conversation bool
 }
 
-// Clues returns what the batch's stream and records tell.
-func (b *Batch) Clues() Clues {
-	clues := Clues{Facts: b.after.Known, Conversation: slices.ContainsFunc(b.steps, func(next step) bool {
+// Preview returns what the batch's stream and records tell.
+func (b *Batch) Preview() Preview {
+	preview := Preview{Facts: b.after.Known, Conversation: slices.ContainsFunc(b.steps, func(next step) bool {
 		return next.row != nil && next.row.kind != event.KindSystem && next.row.kind != event.KindOther
 	})}
-	clues.Merge(b.facts)
-	return clues
+	preview.Merge(b.facts)
+	return preview
 }

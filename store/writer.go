@@ -29,9 +29,9 @@ type writer struct {
 	path string
 	// turn is a mutex that serves its waiters in order and lets them give up.
 	turn chan struct{}
-	// turnstile is held while waiting for SQLite's lock. SQLite's waiters only poll, so without it
+	// queueLock is held while waiting for SQLite's lock. SQLite's waiters only poll, so without it
 	// a process that is indexing would starve the rest.
-	turnstile   *flock.Flock
+	queueLock   *flock.Flock
 	writers     *writerList
 	checkpoints *checkpointer
 	version     int
@@ -46,13 +46,18 @@ type writer struct {
 
 func newWriter(d *database) *writer {
 	return &writer{db: d.db, path: d.path, refuse: d.Unwritable, turn: make(chan struct{}, 1), statements: map[string]*sql.Stmt{},
-		turnstile: flock.New(d.lockFile("write"), flock.SetPermissions(0o600)), writers: &writerList{path: d.lockFile("writers")},
+		queueLock: flock.New(d.lockFile("write"), flock.SetPermissions(0o600)), writers: &writerList{path: d.lockFile("writers")},
 		checkpoints: &checkpointer{db: d.db, log: d.path + "-wal"}}
 }
 
 // write runs change in one transaction that is on disk when it returns, then signals Changes.
 func (s *database) write(ctx context.Context, change func(*tx) error) error {
 	return s.writeWith(ctx, durable, change)
+}
+
+// writeOne is a transaction of one statement.
+func (s *database) writeOne(ctx context.Context, level durability, statement string, args ...any) error {
+	return s.writeWith(ctx, level, func(t *tx) error { return t.exec(statement, args...) })
 }
 
 func (s *database) writeWith(ctx context.Context, level durability, change func(*tx) error) error {
@@ -70,7 +75,7 @@ func (s *database) writeWith(ctx context.Context, level durability, change func(
 		return change(t)
 	})
 	if err == nil {
-		s.bell.ring()
+		s.changes.announce()
 	}
 	return err
 }
@@ -123,7 +128,8 @@ func (w *writer) exclusively(ctx context.Context, use func(*tx) error) error {
 
 // connect also sets the file's own format, which a new archive and a backup both lack.
 func (w *writer) connect(ctx context.Context, t *tx) (err error) {
-	if w.conn, err = w.db.Conn(ctx); err != nil {
+	w.conn, err = w.db.Conn(ctx)
+	if err != nil {
 		return err
 	}
 	err = w.whenFree(ctx, t, `PRAGMA busy_timeout = 5; PRAGMA page_size = `+strconv.Itoa(pageSize)+`; PRAGMA journal_mode = WAL;

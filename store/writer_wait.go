@@ -38,20 +38,20 @@ func ForReading(ctx context.Context) context.Context {
 
 // whenFree runs a statement that needs the write lock, as soon as it is this process's turn.
 func (w *writer) whenFree(ctx context.Context, t *tx, statement string) error {
-	defer func() { _ = w.turnstile.Unlock() }()
+	defer func() { _ = w.queueLock.Unlock() }()
 	reading := ctx.Value(readingKey{}) != nil
 	began, nextLook := time.Now(), wakeAfter
 	if reading && time.Since(w.gaveUpAt) < wakeAfter {
 		began = began.Add(-readPatience) // a reader waits once, not once for each write
 	}
 	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		first, err := w.turnstile.TryLock()
+		first, err := w.queueLock.TryLock()
 		if err != nil {
 			return err
 		}
 		waited := time.Since(began)
 		look := waited >= nextLook
-		// A look also tries out of turn, since the turnstile's holder may be frozen.
+		// A look also tries out of turn, since the queueLock's holder may be frozen.
 		if first || look {
 			if err := t.script(statement); resultCode(err) != sqlite3.SQLITE_BUSY {
 				return err

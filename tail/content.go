@@ -30,7 +30,8 @@ func openContent(path string) (*content, error) {
 	}
 	c := &content{Reader: file, file: file}
 	if strings.HasSuffix(path, packedSuffix) {
-		if c.unpacker, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1)); err != nil {
+		c.unpacker, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
+		if err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 		c.Reader = c.unpacker
@@ -57,7 +58,8 @@ func (c *content) fill(buffer []byte) (data []byte, atEnd bool, _ error) {
 	size := 0
 	for size < len(buffer) {
 		n, err := c.Read(buffer[size:])
-		if size += n; errors.Is(err, io.EOF) {
+		size += n
+		if errors.Is(err, io.EOF) {
 			return buffer[:size], true, nil
 		} else if err != nil {
 			return nil, false, err

@@ -37,7 +37,7 @@ func (c fileCursor) String() string {
 }
 
 // skipArchived reads past the archived bytes, and reports false if the content no longer starts with them.
-func (c *content) skipArchived(cursor fileCursor, archived int64, now look, buffer []byte) (bool, error) {
+func (c *content) skipArchived(cursor fileCursor, archived int64, now fileState, buffer []byte) (bool, error) {
 	if c.unpacker == nil && now.size < archived {
 		return false, nil
 	}
@@ -59,7 +59,7 @@ func (c *content) skipArchived(cursor fileCursor, archived int64, now look, buff
 // onlyGrew reports whether a change looks enough like an append for the edges to decide. Every
 // byte is still compared each time the file has grown by about an eighth, which keeps the work in
 // proportion to the new bytes.
-func onlyGrew(cursor fileCursor, archived int64, now look) bool {
+func onlyGrew(cursor fileCursor, archived int64, now fileState) bool {
 	const leadingBits = 4
 	if archived <= smallFile || now.inode != cursor.inode {
 		return false

@@ -11,7 +11,7 @@ import (
 
 // feed is the agent.Feed of one database or API.
 type feed struct {
-	store *store.Store
+	store archive
 	path  string
 	mu    sync.Mutex
 	// told holds the cursor that the source was last given for each session.

@@ -21,7 +21,8 @@ var buffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 func (t *Tailer) read(ctx context.Context, l logFile, rows *feed, send func(*store.Batch) error) error {
 	if l.source == nil {
 		var err error
-		if l.source, err = t.sourceOfNamed(l); errors.Is(err, errUnrecognised) && l.inNamedFolder && !looksLikeLog(l.path) {
+		l.source, err = t.sourceOfNamed(l)
+		if errors.Is(err, errUnrecognised) && l.inNamedFolder && !looksLikeLog(l.path) {
 			return t.stampRead(ctx, l)
 		} else if err != nil {
 			return err
@@ -36,7 +37,7 @@ func (t *Tailer) read(ctx context.Context, l logFile, rows *feed, send func(*sto
 			return err
 		}
 		if len(rows.held) > 0 {
-			return errHeld
+			return errAwaitsOther
 		}
 		return t.stampAs(ctx, rows.name(), l)
 	}
@@ -65,7 +66,7 @@ func (t *Tailer) stampAs(ctx context.Context, name string, l logFile) error {
 // fileReader reads one file from where the archive stops.
 type fileReader struct {
 	*content
-	store  *store.Store
+	store  archive
 	log    logFile
 	buffer []byte
 	cursor fileCursor
@@ -85,7 +86,7 @@ func (t *Tailer) readFile(ctx context.Context, l logFile, source agent.FileSourc
 		err = r.admit(ctx, stream)
 	}
 	if errors.Is(err, errWithheld) {
-		return t.stampAs(ctx, t.store.Privacy.Veiled(l.path), l)
+		return t.stampAs(ctx, t.store.Privacy.HashedName(l.path), l)
 	} else if err != nil {
 		return err
 	}
@@ -114,10 +115,11 @@ func (t *Tailer) readFile(ctx context.Context, l logFile, source agent.FileSourc
 
 func (r *fileReader) prepare(appender *store.Appender, data []byte, size int64, atEnd bool) (_ *store.Batch, err error) {
 	r.cursor.whole = crc32.Update(r.cursor.whole, checksums(), data)
-	if r.cursor.edges, err = r.edges(size); err != nil {
+	r.cursor.edges, err = r.edges(size)
+	if err != nil {
 		return nil, err
 	}
-	batch, err := appender.Prepare(store.Input{Data: data, Cursor: r.cursor.String(), Seen: r.log.look.modified, AtEnd: atEnd})
+	batch, err := appender.Prepare(store.Input{Data: data, Cursor: r.cursor.String(), Seen: r.log.state.modified, AtEnd: atEnd})
 	if err == nil && atEnd && r.log.settled {
 		batch.Stamp = r.log.stamp()
 	}
@@ -152,7 +154,7 @@ func (r *fileReader) locate(ctx context.Context, source agent.FileSource) (store
 	} else if moved, found, err := r.adopt(ctx, description); err != nil || found {
 		return moved, err
 	}
-	r.cursor = fileCursor{inode: r.log.look.inode, modified: r.log.look.modified.UnixNano()}
+	r.cursor = fileCursor{inode: r.log.state.inode, modified: r.log.state.modified.UnixNano()}
 	return fresh, r.rewind()
 }
 
@@ -161,12 +163,12 @@ func (r *fileReader) continues(stream store.Stream) (bool, error) {
 	if !ok {
 		return false, nil
 	}
-	// The file may have grown since the survey, and another process archived that.
+	// The file may have grown since the scan, and another process archived that.
 	info, err := r.file.Stat()
 	if err != nil {
 		return false, err
 	}
-	now := lookOf(info)
+	now := stateOf(info)
 	r.cursor = fileCursor{whole: cursor.whole, edges: cursor.edges, inode: now.inode, modified: now.modified.UnixNano()}
 	return r.skipArchived(cursor, stream.Size, now, r.buffer)
 }

@@ -26,7 +26,7 @@ type root struct {
 	source *source
 }
 
-// roots puts the agents' own first, so that theirs is the last word on a file that is also named.
+// roots lists the agents' folders before the named paths, so that a file in both is read by its agent's source.
 func (t *Tailer) roots(ctx context.Context) ([]root, error) {
 	var roots []root
 	for i := range t.sources {
@@ -43,10 +43,6 @@ func (t *Tailer) roots(ctx context.Context) ([]root, error) {
 	return roots, err
 }
 
-func (r root) holds(path string) bool {
-	return path == r.path || strings.HasPrefix(path, strings.TrimSuffix(r.path, "/")+"/")
-}
-
 // wants reports, by name alone, whether a file in the root may be a log.
 func (t *Tailer) wants(r root, path string) bool {
 	switch {
@@ -54,7 +50,7 @@ func (t *Tailer) wants(r root, path string) bool {
 		return path == r.path || r.source.Matches(path)
 	case path == r.path:
 		return true
-	case t.isOurs(path):
+	case t.isArchive(path):
 		return false
 	}
 	return looksLikeLog(path) || slices.ContainsFunc(t.sources, func(s source) bool { return s.Matches(path) })
@@ -65,7 +61,7 @@ func looksLikeLog(path string) bool {
 		filepath.Ext(strings.TrimSuffix(path, packedSuffix)))
 }
 
-func (t *Tailer) isOurs(path string) bool {
+func (t *Tailer) isArchive(path string) bool {
 	if filepath.Base(path) != filepath.Base(t.store.Path()) {
 		return false
 	}
@@ -80,36 +76,36 @@ type logFile struct {
 	source *source
 	// inNamedFolder files may turn out to be no log at all, which is no failure.
 	inNamedFolder bool
-	look, wal     look
+	state, wal    fileState
 	// settled says that any later write will change the stamp.
 	settled bool
-	// lastTry says that it was held for another log, which the pass does not have.
+	// lastTry says that it waited for another log, such as its parent, which this pass will not read.
 	lastTry bool
 }
 
-// look is what the file system says of a file.
-type look struct {
+// fileState is what the file system says of a file.
+type fileState struct {
 	size     int64
 	modified time.Time
 	inode    uint64
 }
 
-func lookOf(info fs.FileInfo) look {
-	l := look{size: info.Size(), modified: info.ModTime()}
+func stateOf(info fs.FileInfo) fileState {
+	l := fileState{size: info.Size(), modified: info.ModTime()}
 	if sys, ok := info.Sys().(*syscall.Stat_t); ok {
 		l.inode = sys.Ino
 	}
 	return l
 }
 
-func (l look) appendTo(stamp []byte) []byte {
+func (l fileState) appendTo(stamp []byte) []byte {
 	stamp = append(strconv.AppendInt(stamp, l.size, 36), ' ')
 	stamp = append(strconv.AppendInt(stamp, l.modified.UnixNano(), 36), ' ')
 	return strconv.AppendUint(stamp, l.inode, 36)
 }
 
 func (l logFile) stamp() string {
-	stamp := l.look.appendTo(make([]byte, 0, 64))
+	stamp := l.state.appendTo(make([]byte, 0, 64))
 	if l.wal.size > 0 {
 		stamp = l.wal.appendTo(append(stamp, '+'))
 	}
@@ -117,10 +113,10 @@ func (l logFile) stamp() string {
 }
 
 func (l logFile) modified() time.Time {
-	if l.wal.size > 0 && l.wal.modified.After(l.look.modified) {
+	if l.wal.size > 0 && l.wal.modified.After(l.state.modified) {
 		return l.wal.modified
 	}
-	return l.look.modified
+	return l.state.modified
 }
 
 // A stamp is not trusted this soon after a write. File times are coarse, and a database's commit
@@ -131,11 +127,11 @@ const (
 )
 
 func newLogFile(r root, path string, info fs.FileInfo) logFile {
-	l := logFile{path: path, source: r.source, inNamedFolder: r.source == nil && path != r.path, look: lookOf(info)}
+	l := logFile{path: path, source: r.source, inNamedFolder: r.source == nil && path != r.path, state: stateOf(info)}
 	settles := fileSettles
 	if r.source == nil || !isFileSource(r.source) {
 		if wal, err := os.Stat(path + walSuffix); err == nil {
-			l.wal, settles = lookOf(wal), databaseSettles
+			l.wal, settles = stateOf(wal), databaseSettles
 		}
 	}
 	l.settled = time.Since(l.modified()).Abs() > settles
@@ -147,8 +143,8 @@ func isFileSource(s *source) bool {
 	return ok
 }
 
-// survey is one look at some roots.
-type survey struct {
+// scan is one walk through some roots, and the logs that it found.
+type scan struct {
 	tailer   *Tailer
 	logs     []logFile
 	failures []Failure
@@ -157,23 +153,23 @@ type survey struct {
 	listed   map[string]bool
 }
 
-func (t *Tailer) survey(roots []root, onFolder func(string)) *survey {
-	s := t.newSurvey(onFolder)
+func (t *Tailer) scan(roots []root, onFolder func(string)) *scan {
+	s := t.newScan(onFolder)
 	for _, r := range roots {
 		s.visit(r, r.path, nil)
 	}
 	return s
 }
 
-func (t *Tailer) newSurvey(onFolder func(string)) *survey {
+func (t *Tailer) newScan(onFolder func(string)) *scan {
 	if onFolder == nil {
 		onFolder = func(string) {}
 	}
-	return &survey{tailer: t, onFolder: onFolder, listed: map[string]bool{}}
+	return &scan{tailer: t, onFolder: onFolder, listed: map[string]bool{}}
 }
 
 // visit follows symbolic links, but not into one of the folders above.
-func (s *survey) visit(r root, path string, above []fs.FileInfo) {
+func (s *scan) visit(r root, path string, above []fs.FileInfo) {
 	if s.listed[path] {
 		return
 	}
@@ -198,7 +194,7 @@ func (s *survey) visit(r root, path string, above []fs.FileInfo) {
 	}
 }
 
-func (s *survey) visitFolder(r root, path string, above []fs.FileInfo) {
+func (s *scan) visitFolder(r root, path string, above []fs.FileInfo) {
 	if name := filepath.Base(path); path != r.path && (name == ".git" || name == "node_modules") {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reins/internal/agent"
+	"reins/store"
 )
 
 const (
@@ -73,7 +74,8 @@ func (w *watcher) readDirty(ctx context.Context) {
 			revisited = time.Now()
 		}
 		paths, roots, left := w.takeDirty(revisit)
-		if wait = sweepEvery; left {
+		wait = sweepEvery
+		if left {
 			wait = revisitAfter
 		}
 		if len(paths) > 0 {
@@ -84,16 +86,16 @@ func (w *watcher) readDirty(ctx context.Context) {
 
 func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
 	defer w.live.claim()()
-	found := w.newSurvey(w.watchFolder)
+	found := w.newScan(w.watchFolder)
 	for _, path := range paths {
 		for _, r := range roots {
-			if r.holds(path) {
+			if store.InFolder(path, r.path) {
 				found.visit(r, path, nil)
 			}
 		}
 	}
 	logs := slices.DeleteFunc(found.logs, w.leaveToSweep)
-	w.noteLogs(&survey{logs: logs})
+	w.noteLogs(&scan{logs: logs})
 	report, err := w.readAll(ctx, pass{commitSize: liveCommitSize, backlog: liveBacklog, onBusy: w.markLater}, logs)
 	if ctx.Err() != nil {
 		return
@@ -113,7 +115,7 @@ func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
 func (w *watcher) leaveToSweep(l logFile) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if l.look.size-w.recent[l.path].look.size < largeRead {
+	if l.state.size-w.recent[l.path].state.size < largeRead {
 		return false
 	}
 	w.recent[l.path] = l
@@ -122,7 +124,7 @@ func (w *watcher) leaveToSweep(l logFile) bool {
 }
 
 // noteLogs remembers which logs were written lately, and which must be read again once they settle.
-func (w *watcher) noteLogs(found *survey) *survey {
+func (w *watcher) noteLogs(found *scan) *scan {
 	for _, l := range found.logs {
 		if !l.settled {
 			w.markLater(l.path)
@@ -131,7 +133,7 @@ func (w *watcher) noteLogs(found *survey) *survey {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, l := range found.logs {
-		if time.Since(l.modified()) < lately {
+		if time.Since(l.modified()) < recentFor {
 			w.recent[l.path] = l
 		}
 	}
@@ -163,7 +165,8 @@ func (w *watcher) checkRepeatedly(ctx context.Context) {
 			signal(w.sweepNow)
 		}
 		var polled []logFile
-		if wait = rootsCheckEvery; w.status.Polling {
+		wait = rootsCheckEvery
+		if w.status.Polling {
 			wait, polled = pollEvery, slices.Collect(maps.Values(w.recent))
 		}
 		w.mu.Unlock()
@@ -180,7 +183,7 @@ func inodesOf(roots []root) map[string]uint64 {
 	inodes := map[string]uint64{}
 	for _, r := range roots {
 		if info, err := os.Stat(r.path); err == nil {
-			inodes[r.path] = lookOf(info).inode
+			inodes[r.path] = stateOf(info).inode
 		}
 	}
 	return inodes

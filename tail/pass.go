@@ -53,11 +53,11 @@ type passState struct {
 	pass
 	// cores has a place for each goroutine that may work at once. With more at work than there are
 	// cores, the committer falls behind and then finishes alone.
-	cores    chan struct{}
-	mu       sync.Mutex
-	report   Report
-	count    Progress
-	overtook map[string]bool
+	cores      chan struct{}
+	mu         sync.Mutex
+	report     Report
+	count      Progress
+	conflicted map[string]bool
 	// held are the logs that wait for another to be read.
 	held []logFile
 }
@@ -66,9 +66,9 @@ type passState struct {
 func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, error) {
 	slices.SortFunc(logs, func(a, b logFile) int { return cmp.Or(b.modified().Compare(a.modified()), cmp.Compare(a.path, b.path)) })
 	state := &passState{pass: p, cores: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		overtook: map[string]bool{}, report: Report{Changed: len(logs)}}
+		conflicted: map[string]bool{}, report: Report{Changed: len(logs)}}
 	for _, l := range logs {
-		state.count.Total += l.look.size
+		state.count.Total += l.state.size
 	}
 	for len(logs) > 0 {
 		if err := t.readOnce(ctx, state, logs); err != nil {
@@ -76,8 +76,8 @@ func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, e
 		}
 		// Another process was ahead on these, and may not live to finish them.
 		tried := len(logs)
-		logs = slices.DeleteFunc(logs, func(l logFile) bool { return !state.overtook[l.path] })
-		clear(state.overtook)
+		logs = slices.DeleteFunc(logs, func(l logFile) bool { return !state.conflicted[l.path] })
+		clear(state.conflicted)
 		for _, l := range state.held {
 			if stuck := len(state.held) == tried; !stuck || !l.lastTry {
 				l.lastTry = l.lastTry || stuck
@@ -115,18 +115,18 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 		state.onBusy(l.path)
 		return nil
 	}
-	unread, rows := l.look.size, t.feed(l.path)
+	unread, rows := l.state.size, t.feed(l.path)
 	state.takeCore()
 	err := t.read(ctx, l, rows, func(batch *store.Batch) error {
 		state.leaveCore()
 		defer state.takeCore()
-		if state.isOvertaken(l.path) {
+		if state.hasConflict(l.path) {
 			return store.ErrConflict
 		}
 		select {
 		case batches <- batch:
 			unread -= batch.Size()
-			state.behind.giveWay()
+			state.behind.awaitLive()
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -138,8 +138,8 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 	defer state.mu.Unlock()
 	switch {
 	case errors.Is(err, store.ErrConflict):
-		state.overtook[l.path] = true
-	case errors.Is(err, errHeld):
+		state.conflicted[l.path] = true
+	case errors.Is(err, errAwaitsOther):
 		state.held = append(state.held, l)
 	case err == nil, errors.Is(err, agent.ErrNotYet), errors.Is(err, fs.ErrNotExist):
 	case ctx.Err() == nil:
@@ -156,13 +156,15 @@ func (p pass) nextCommit(first *store.Batch, batches <-chan *store.Batch) (ready
 	late, cancel := context.WithTimeout(context.Background(), p.gather)
 	defer cancel()
 	for next := first; next != nil; {
-		if ready, size = append(ready, next), size+next.Size(); size >= p.commitSize {
+		ready, size = append(ready, next), size+next.Size()
+		if size >= p.commitSize {
 			break
 		}
 		select {
 		case next = <-batches:
 		case <-late.Done():
-			if next = nil; len(batches) > 0 {
+			next = nil
+			if len(batches) > 0 {
 				next = <-batches
 			}
 		}
@@ -185,7 +187,7 @@ func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan
 		state.mu.Lock()
 		for _, batch := range ready {
 			if batch.Conflict {
-				state.overtook[batch.Path()] = true
+				state.conflicted[batch.Path()] = true
 				archived -= batch.Size()
 			}
 		}
@@ -195,10 +197,10 @@ func (t *Tailer) commitAll(ctx context.Context, state *passState, batches <-chan
 	return nil
 }
 
-func (s *passState) isOvertaken(path string) bool {
+func (s *passState) hasConflict(path string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.overtook[path]
+	return s.conflicted[path]
 }
 
 func (s *passState) advance(done, archived int64) {

@@ -22,8 +22,8 @@ func (p *priority) claim() (release func()) {
 	}
 }
 
-// giveWay waits for the live work that is under way, and returns when the last of it ended.
-func (p *priority) giveWay() (lastLive time.Time) {
+// awaitLive waits for the live work that is under way, and returns when the last of it ended.
+func (p *priority) awaitLive() (lastLive time.Time) {
 	if p == nil {
 		return lastLive
 	}
@@ -36,7 +36,7 @@ func (p *priority) giveWay() (lastLive time.Time) {
 // find the writer free.
 func (p *priority) share(ctx context.Context, step func() error) error {
 	const busy, restPerWork, longestRest = 100 * time.Millisecond, 2, 200 * time.Millisecond
-	lastLive := p.giveWay()
+	lastLive := p.awaitLive()
 	began := time.Now()
 	err := step()
 	if began.Sub(lastLive) < busy {

@@ -19,10 +19,10 @@ import (
 
 // Tailer reads logs into one archive. It is safe for concurrent use, also with other processes.
 type Tailer struct {
-	// remoteRests is until when Poll leaves the APIs alone, in Unix nanoseconds.
-	remoteRests atomic.Int64
-	store       *store.Store
-	sources     []source
+	// nextRemotePoll is when Poll may read the APIs again, in Unix nanoseconds.
+	nextRemotePoll atomic.Int64
+	store          archive
+	sources        []source
 	// reading holds the paths that a goroutine of this process is at.
 	reading sync.Map
 }
@@ -34,11 +34,11 @@ type source struct {
 }
 
 // New returns a tailer for the agents, which are asked in order whose a named file is.
-func New(archive *store.Store, agents []agent.Agent) *Tailer {
-	t := &Tailer{store: archive}
+func New(s *store.Store, agents []agent.Agent) *Tailer {
+	t := &Tailer{store: archive{file: s, Ingest: s.Ingest, Sessions: s.Sessions, Privacy: s.Privacy}}
 	for _, a := range agents {
-		for _, s := range a.Sources {
-			t.sources = append(t.sources, source{s, a})
+		for _, each := range a.Sources {
+			t.sources = append(t.sources, source{each, a})
 		}
 	}
 	return t
@@ -77,7 +77,8 @@ func (t *Tailer) Remember(ctx context.Context, paths ...string) ([]string, error
 	resolved := make([]string, len(paths))
 	for i, path := range paths {
 		var err error
-		if resolved[i], err = t.admit(path); err != nil {
+		resolved[i], err = t.admit(path)
+		if err != nil {
 			return nil, Failure{path, err}
 		}
 	}
@@ -94,7 +95,8 @@ func (t *Tailer) admit(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return "", err
 	}
 	switch {
@@ -102,7 +104,7 @@ func (t *Tailer) admit(path string) (string, error) {
 		return path, nil
 	case !info.Mode().IsRegular():
 		return "", errNotRegular
-	case t.isOurs(path):
+	case t.isArchive(path):
 		return "", errors.New("this is the archive itself")
 	}
 	if err := t.checkReadable(path); err != nil && !errors.Is(err, agent.ErrNotYet) {
@@ -120,7 +122,7 @@ func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, 
 // Poll is CatchUp for a caller that repeats it several times a second. It lets an API rest between
 // two reads, the longer the slower it was.
 func (t *Tailer) Poll(ctx context.Context) (Report, error) {
-	if time.Now().UnixNano() < t.remoteRests.Load() {
+	if time.Now().UnixNano() < t.nextRemotePoll.Load() {
 		return t.catchUp(ctx, nil, nil)
 	}
 	return t.CatchUp(ctx, nil)
@@ -131,7 +133,7 @@ func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes [
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, gather: bulkGather, progress: progress}, func() *survey { return t.survey(roots, nil) })
+	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, gather: bulkGather, progress: progress}, func() *scan { return t.scan(roots, nil) })
 	if err != nil {
 		return report, err
 	}
@@ -145,27 +147,27 @@ func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes [
 			report.Failures = append(report.Failures, Failure{remote.Origin(), err})
 		}
 		report.Bytes += rows.archived
-		t.remoteRests.Store(time.Now().Add(time.Second + 4*time.Since(began)).UnixNano())
+		t.nextRemotePoll.Store(time.Now().Add(time.Second + 4*time.Since(began)).UnixNano())
 	}
 	return report, ctx.Err()
 }
 
-// sweep reads the files of a survey whose stamps have changed.
-func (t *Tailer) sweep(ctx context.Context, p pass, look func() *survey) (Report, error) {
-	surveyed := make(chan *survey, 1)
-	go func() { surveyed <- look() }()
+// sweep reads the files of a scan whose stamps have changed.
+func (t *Tailer) sweep(ctx context.Context, p pass, findLogs func() *scan) (Report, error) {
+	scanned := make(chan *scan, 1)
+	go func() { scanned <- findLogs() }()
 	err := t.store.Ingest.Derive(ctx)
 	var stamps map[string]string
 	if err == nil {
 		stamps, err = t.store.Ingest.Stamps(ctx)
 	}
-	found := <-surveyed
+	found := <-scanned
 	if err != nil {
 		return Report{}, err
 	}
 	files := len(found.logs)
 	changed := slices.DeleteFunc(found.logs, func(l logFile) bool {
-		return stamps[l.path] == l.stamp() || stamps[t.store.Privacy.Veiled(l.path)] == l.stamp()
+		return stamps[l.path] == l.stamp() || stamps[t.store.Privacy.HashedName(l.path)] == l.stamp()
 	})
 	report, err := t.readAll(ctx, p, changed)
 	report.Files, report.Failures = files, append(found.failures, report.Failures...)

@@ -21,7 +21,7 @@ const (
 	// Without watches, logs that were written lately are polled and the rest swept for.
 	pollEvery       = 250 * time.Millisecond
 	pollSweepEvery  = 3 * time.Second
-	lately          = time.Hour
+	recentFor       = time.Hour
 	rootsCheckEvery = 3 * time.Second
 )
 
@@ -90,7 +90,7 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 			}
 		}
 	})
-	role := t.store.Lease(t.electionName())
+	role := t.store.Lease(t.leaseName())
 	// One that stands by sweeps too, which is how it learns that the archive has caught up.
 	delay := time.Second
 	if role.Held() {
@@ -112,7 +112,8 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 func (w *watcher) watch(ctx context.Context) {
 	var err error
 	var running sync.WaitGroup
-	if w.notify, err = fsnotify.NewWatcher(); err == nil {
+	w.notify, err = fsnotify.NewWatcher()
+	if err == nil {
 		defer func() { _ = w.notify.Close() }()
 		running.Go(func() { w.collectEvents(ctx) })
 	}
@@ -126,8 +127,8 @@ func (w *watcher) watch(ctx context.Context) {
 	running.Wait()
 }
 
-// electionName differs between processes whose environments point at different logs.
-func (t *Tailer) electionName() string {
+// leaseName differs between processes whose environments point at different logs.
+func (t *Tailer) leaseName() string {
 	var places []string
 	for _, s := range t.sources {
 		places = append(places, s.Roots()...)
@@ -176,7 +177,8 @@ func (w *watcher) sweepRepeatedly(ctx context.Context) {
 	for wait := time.Duration(0); pause(ctx, wait, w.sweepNow); {
 		w.sweepOnce(ctx)
 		w.mu.Lock()
-		if wait = sweepEvery; w.status.Polling || w.status.Err != nil {
+		wait = sweepEvery
+		if w.status.Polling || w.status.Err != nil {
 			wait = pollSweepEvery
 		}
 		w.mu.Unlock()
@@ -195,13 +197,13 @@ func (w *watcher) sweepOnce(ctx context.Context) {
 			if p.Total > worthShowing {
 				w.update(func(s *Status) { s.Progress = p })
 			}
-		}}, func() *survey { return w.noteLogs(w.survey(roots, w.watchFolder)) })
+		}}, func() *scan { return w.noteLogs(w.scan(roots, w.watchFolder)) })
 	}
 	if ctx.Err() != nil {
 		return
 	}
 	w.update(func(s *Status) {
-		maps.DeleteFunc(w.recent, func(_ string, l logFile) bool { return time.Since(l.modified()) > lately })
+		maps.DeleteFunc(w.recent, func(_ string, l logFile) bool { return time.Since(l.modified()) > recentFor })
 		s.Progress, s.Err, s.CaughtUp = Progress{}, err, s.CaughtUp || err == nil
 		w.noteFailures(report.Failures, func(path string) bool { return !strings.Contains(path, "://") })
 	})
