@@ -38,6 +38,14 @@ func TestASearchWithNoHitsOffersAScan(t *testing.T) {
 	o.press("(").see("✗ …missing closing )")
 }
 
+func TestASearchNamesTheFilterThatIsWrong(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	o := d.open(130, 30).press("/", "kind:promt").see("No match. kind:promt is searched as text", "tool_call")
+	o.press("ctrl+u", "tool:shell").see("tool:shell was never called")
+	o.press("ctrl+u", "idempotency -kind:banana").see("-kind:banana is searched as text · 1 of 1")
+}
+
 func TestSearchReadsMoreAsYouScroll(t *testing.T) {
 	d := newDesk(t)
 	d.numbered(archivetest.NewLog(0), 1, 85)

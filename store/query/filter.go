@@ -143,7 +143,7 @@ func (q *Query) resolveAgents(known []event.Agent) {
 			if exact, err := human.Choose("agent", string(name), known); err == nil {
 				names[i] = exact
 			} else {
-				q.warn(fmt.Sprintf("agent:%s: %s", name, err))
+				q.warn(fmt.Sprintf("agent:%s matches nothing: %s", name, err))
 			}
 		}
 	}

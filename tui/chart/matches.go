@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/internal/calendar"
 	"reins/internal/safetext"
 	"reins/store"
 	"reins/store/query"
@@ -49,7 +50,7 @@ func matchPlot(t *look.Theme, times []time.Time, period store.Period) (plot rend
 	plot.Series = []render.Series{{Name: "matches", Weight: 1, Ink: render.Always(t.Accent), Format: count}}
 	next := func(at time.Time) time.Time { return at.Add(time.Hour) }
 	if period == store.PeriodDay {
-		next = func(at time.Time) time.Time { return at.AddDate(0, 0, 1) }
+		next = calendar.NextDay
 	}
 	var last time.Time
 	for _, at := range slices.Backward(times) {

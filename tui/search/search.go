@@ -25,6 +25,7 @@ type Sources struct {
 	Parse func(ctx context.Context, text string, regex bool) (query.Query, error)
 	Index interface {
 		EachHit(context.Context, query.Query, store.SearchOptions, func(store.Hit) error) error
+		WhyNoMatch(context.Context, query.Query, store.SearchOptions) (string, error)
 	}
 	History interface {
 		Load(ctx context.Context, request history.Request, toEnd bool) (history.Window, error)
@@ -60,6 +61,8 @@ type page struct {
 	// more says that there may be hits after these.
 	more    bool
 	problem error
+	// whyNone names the filter that is to blame when there are no hits.
+	whyNone string
 	// scanned and toScan are the progress of a scan.
 	scanned, toScan int
 	// goWhenFound says that enter came before the hits did.
@@ -170,8 +173,9 @@ func (p *page) parser() func(context.Context) (query.Query, store.SearchOptions,
 }
 
 type found struct {
-	query query.Query
-	hits  []store.Hit
+	query   query.Query
+	hits    []store.Hit
+	whyNone string
 }
 
 // find reads the first page of hits, or the next.
@@ -202,13 +206,16 @@ func (p *page) find(next bool) {
 			f.hits = append(f.hits, hit)
 			return nil
 		})
+		if err == nil && !next && len(f.hits) == 0 {
+			f.whyNone, err = p.sources.Index.WhyNoMatch(ctx, q, options)
+		}
 		return f, err
 	}, func(f found, problem error) {
 		p.query, p.hits.Items, p.problem = f.query, slices.Concat(kept, f.hits), problem
 		if !next {
 			p.hits.Cursor = min(p.hits.Cursor, p.scanned) // a hit that was chosen during a scan stays chosen
 		}
-		p.more, p.toScan = len(f.hits) == limit, 0
+		p.more, p.toScan, p.whyNone = len(f.hits) == limit, 0, f.whyNone
 		if p.goWhenFound && p.env.Focused() == ui.Screen(p) {
 			p.open()
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"reins/internal/human"
 	"reins/internal/safetext"
@@ -96,6 +97,9 @@ func (p *page) status() string {
 		return t.Progress("scanning", float64(p.scanned)/float64(p.toScan))
 	case p.finding.Busy():
 		return t.Dim("searching…")
+	case len(p.query.Warnings) > 0 && !p.hits.Empty():
+		filter, _, _ := strings.Cut(p.query.Warnings[0], ": ")
+		return t.Warn(safetext.Line(filter)) + t.Dim(" · "+p.hits.Position())
 	case p.more:
 		return t.Dim(p.hits.Position() + "+")
 	default:
@@ -105,7 +109,12 @@ func (p *page) status() string {
 
 func (p *page) advice() string {
 	advice := "No match."
-	if !p.regex {
+	switch {
+	case len(p.query.Warnings) > 0:
+		advice += " " + safetext.Line(strings.Join(p.query.Warnings, ". ")) + "."
+	case p.whyNone != "":
+		advice += " " + safetext.Line(p.whyNone) + "."
+	case !p.regex:
 		advice += " Ctrl+R scans for it as a regular expression, which also finds parts of words and punctuation."
 	}
 	if p.within != scopeAll {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/calendar"
 	"reins/store/query"
 	"reins/tui/history"
 	"reins/tui/ui"
@@ -81,9 +82,9 @@ func (p *Pane) parseTime(text string) (time.Time, error) {
 		if row, ok := p.Row(); ok {
 			day = row.Time().Local()
 		}
-		return time.Date(day.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), 0, 0, time.Local), nil
+		return calendar.In(time.Local, calendar.Date(day).Add(clock.Sub(calendar.Date(clock)))), nil
 	}
-	at, _, err := query.ParseTime(strings.Replace(text, " ", "T", 1), p.env.Now)
+	at, _, err := query.ParseTime(text, p.env.Now)
 	if err != nil {
 		err = fmt.Errorf("%q is not a time: try 14:30, 2h or 2026-03-14", text)
 	}

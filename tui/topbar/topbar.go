@@ -5,8 +5,8 @@ package topbar
 import (
 	"context"
 	"fmt"
-	"time"
 
+	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/price"
@@ -39,8 +39,8 @@ func (b *Bar) handle(message ui.Message) {
 	if _, due := message.(ui.FiguresDue); !due || b.loading.Busy() {
 		return
 	}
-	year, month, day := b.env.Now.Date()
-	filter := store.UsageFilter{Since: time.Date(year, month, day, 0, 0, 0, 0, time.Local)}
+	now := b.env.Now.Local()
+	filter := store.UsageFilter{Since: calendar.DayStart(now), Until: calendar.NextDay(now)}
 	ui.Load(b.env, &b.loading, func(ctx context.Context) (price.Cost, error) {
 		slices, err := b.spending.Usage(ctx, filter)
 		var usage event.Usage
