@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"reins/actions/handover"
+	"reins/actions/spawn/envpipe"
 	"reins/internal/agent"
 	"reins/internal/agent/claude"
 	"reins/internal/event"
@@ -29,8 +29,8 @@ func TestMain(m *testing.M) {
 	switch {
 	case filepath.Base(os.Args[0]) == "fake":
 		runFake()
-	case len(os.Args) == 3 && os.Args[1] == handover.Command:
-		fmt.Println(handover.Receive(os.Args[2]))
+	case len(os.Args) == 3 && os.Args[1] == envpipe.Command:
+		fmt.Println(envpipe.Receive(os.Args[2]))
 	case len(os.Args) == 4 && os.Args[1] == "send":
 		fmt.Println(runSender(os.Args[2], os.Args[3]))
 	default:

@@ -4,109 +4,45 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"github.com/google/uuid"
 
-	"reins/actions/handover"
+	"reins/actions/spawn"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
-	"reins/internal/safetext"
 	"reins/internal/tmux"
 )
-
-// launch is a successor that is known to be able to start.
-type launch struct {
-	program handover.Program
-	// session is its id, if that is known beforehand.
-	session string
-	// promptOmitted says that its command line lacks the prompt.
-	promptOmitted bool
-}
 
 func (v *view) dir() string { return cmp.Or(v.seen.Cwd, v.record.Cwd, v.session.Cwd) }
 
 // prepareLaunch works out the successor's command, and fails unless that can start.
-func (j *job) prepareLaunch(ctx context.Context, prompt string) (launch, error) {
+func (j *job) prepareLaunch(ctx context.Context, prompt string) (spawn.Agent, error) {
 	if err := replaceable(j.now); err != nil {
-		return launch{}, err
+		return spawn.Agent{}, err
 	}
-	launcher := j.now.agent.Controller.Launcher
-	spec := agent.Launch{Invocation: j.now.record.Invocation, Prompt: prompt, NewID: uuid.NewString()}
+	control := j.now.agent.Controller
+	request := spawn.Request{Launch: agent.Launch{Invocation: j.now.record.Invocation, Prompt: prompt, NewID: uuid.NewString()},
+		Dir: j.now.dir(), LastExecutable: j.now.record.Executable}
 	if j.entry.Verb == event.VerbResume {
-		spec.Resume, spec.NewID = j.entry.Session.ID, ""
+		request.Resume, request.NewID = j.entry.Session.ID, ""
 	}
-	program := handover.Program{Dir: j.now.dir()}
 	if origin, err := (agent.Instance{Process: j.Process, FindOrigin: j.now.seen.FindOrigin}).Origin(); err == nil {
-		spec.Invocation, program.Env = launcher.Replayable(origin.Args), origin.Env
+		request.Invocation, request.Env = control.Launcher.Replayable(origin.Args), origin.Env
 	}
-	spec.Flags = j.now.confine(ctx, spec.Flags, spec.Resume != "")
-	spec.Background = j.now.inBackground()
-	command, err := launcher.Command(spec)
-	if err != nil {
-		return launch{}, err
+	request.Flags = j.now.confine(ctx, request.Flags, request.Resume != "")
+	request.Background = j.now.inBackground()
+	next, err := spawn.Prepare(control.Launcher, request)
+	if errors.Is(err, spawn.ErrNotFound) {
+		return next, &Impossible{Why: err.Error(), Remedy: "install it, or put it on the PATH"}
+	} else if err != nil {
+		return next, err
 	}
-	if hasMasked(spec.Flags) {
-		return launch{}, &Impossible{"its flags held a secret, which reins does not keep",
-			"start it yourself, with the secret put back: " + tmux.Quote(command.Args)}
+	if request.Env == nil {
+		j.now.record.Environment.Restore(control.Inheritance, &next.Program)
 	}
-	if info, err := os.Stat(program.Dir); err != nil || !info.IsDir() {
-		return launch{}, &Impossible{fmt.Sprintf("its directory %q is gone", program.Dir), "make it again"}
-	}
-	program.Args, program.Unset = command.Args, command.Unset
-	if program.Env == nil {
-		j.now.record.Environment.restore(j.now.agent.Controller.Inheritance, &program)
-	}
-	if program.Path = findProgram(program, j.now.record.Executable); program.Path == "" {
-		return launch{}, &Impossible{fmt.Sprintf("the program %q cannot be found", command.Args[0]), "install it, or put it on the PATH"}
-	}
-	return launch{program, command.Session, command.PromptOmitted}, j.probe(ctx, program, command.Probe)
-}
-
-// findProgram looks where the agent's own shell did, then where ours would, then at what last ran.
-func findProgram(program handover.Program, lastExecutable string) string {
-	name := program.Args[0]
-	var places []string
-	if strings.Contains(name, "/") {
-		places = append(places, name)
-	}
-	for _, dir := range filepath.SplitList(program.Env.Get("PATH") + string(filepath.ListSeparator) + os.Getenv("PATH")) {
-		if filepath.IsAbs(dir) && !strings.Contains(name, "/") {
-			places = append(places, filepath.Join(dir, name))
-		}
-	}
-	// An agent that renames its process has an interpreter there, which alone would start nothing.
-	if strings.Contains(lastExecutable, filepath.Base(name)) {
-		places = append(places, lastExecutable)
-	}
-	for _, place := range places {
-		if !filepath.IsAbs(place) {
-			place = filepath.Join(program.Dir, place)
-		}
-		if _, err := exec.LookPath(place); err == nil {
-			return place
-		}
-	}
-	return ""
-}
-
-func (j *job) probe(ctx context.Context, program handover.Program, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, j.patience.startUp)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program.Path, args[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = program.Dir, program.Env, j.patience.logLag
-	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return &Impossible{fmt.Sprintf("%s does not start (%v): %s", program.Path, err, shorten(safetext.Line(string(out)), 300)), "repair it first"}
-	}
-	return nil
+	return next, next.Try(ctx, j.patience.startUp)
 }
 
 // place is where a successor starts: in this pane, or else as its Plan says.
@@ -143,4 +79,22 @@ func ownPane(ctx context.Context) tmux.Pane {
 	self, _ := proc.Find(os.Getpid())
 	pane, _ := tmux.PaneOf(ctx, self.ID)
 	return pane
+}
+
+// wouldLack returns the providers' variables that a successor in this place is not known to get. What
+// a shell has exported since it started cannot be seen.
+func (v *view) wouldLack(ctx context.Context, where place) []string {
+	e := v.record.Environment
+	if v.status.Process.Alive() || len(e.Lacking(nil)) == 0 {
+		return nil
+	}
+	var terminal proc.Environ
+	if where.Channel == ChannelTmux {
+		pane := where.pane
+		if pane.IsZero() {
+			pane = tmux.Pane{Server: v.record.Pane.Server}
+		}
+		terminal = pane.Environ(ctx)
+	}
+	return e.Lacking(terminal)
 }

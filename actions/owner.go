@@ -94,6 +94,3 @@ func (j *job) attend(ctx context.Context) error {
 	}
 	return j.finish(ctx, report.Status, report.Reason)
 }
-
-// MaskSecrets returns an agent's flags as they may be journalled.
-func MaskSecrets(flags []string) []string { return maskSecrets(flags) }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/actions/spawn"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
@@ -22,11 +23,11 @@ type record struct {
 	SeenAt    time.Time `json:"seen_at"`
 	Cwd       string    `json:"cwd,omitempty"`
 	// Invocation has its secrets masked.
-	Invocation  agent.Invocation `json:"invocation"`
-	Environment environment      `json:"environment,omitzero"`
-	Shown       shown            `json:"shown,omitzero"`
-	Executable  string           `json:"executable,omitempty"`
-	Pane        tmux.Pane        `json:"pane,omitzero"`
+	Invocation  agent.Invocation  `json:"invocation"`
+	Environment spawn.Environment `json:"environment,omitzero"`
+	Shown       shown             `json:"shown,omitzero"`
+	Executable  string            `json:"executable,omitempty"`
+	Pane        tmux.Pane         `json:"pane,omitzero"`
 	// PaneRoot tells the pane from a later one with the same id, on a restarted server.
 	PaneRoot int `json:"pane_root,omitempty"`
 	// RemainOnExit is the pane's own setting, while reins has it turned on.
@@ -175,8 +176,8 @@ func (o *observer) describe(ctx context.Context, key event.SessionKey, seen sigh
 			return r, err
 		}
 		r.Invocation = launcher.Replayable(origin.Args)
-		r.Environment = remember(control.Inheritance, origin.Env)
-		r.Invocation.Flags = maskSecrets(r.Invocation.Flags)
+		r.Environment = spawn.Remember(control.Inheritance, origin.Env)
+		r.Invocation.Flags = spawn.MaskFlags(r.Invocation.Flags)
 	}
 	if !seen.pane.IsZero() {
 		screen, err := seen.pane.Read(ctx)

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"reins/actions/handover"
+	"reins/actions/spawn"
+	"reins/actions/spawn/envpipe"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"
@@ -62,11 +62,11 @@ func (j *job) relaunch(ctx context.Context) error {
 	if err != nil {
 		return failed(err)
 	}
-	if next.program.Env == nil && where.pane.IsZero() {
+	if next.Program.Env == nil && where.pane.IsZero() {
 		// A tmux server that was started long ago may lack the keys and folders that the operator has now.
-		next.program.Defaults = os.Environ() // which holds all that prepareLaunch put there
+		next.Program.Defaults = os.Environ()
 	}
-	offer, err := handover.Listen()
+	offer, err := envpipe.Listen()
 	if err != nil {
 		return failed(err)
 	}
@@ -78,39 +78,41 @@ func (j *job) relaunch(ctx context.Context) error {
 		return failed(err)
 	}
 	if where.Channel == ChannelBackground {
-		return j.startInBackground(ctx, offer, next)
+		limited, cancel := context.WithTimeout(ctx, j.patience.startUp)
+		defer cancel()
+		return failed(spawn.InBackground(limited, offer.Args(), func() error { return j.sendProgram(ctx, offer, next) }))
 	}
 	if where.NeedsTerminal {
 		err = terminal.(func([]string) error)(offer.Args())
 	} else {
-		err = j.startInTmux(ctx, where.pane, next.program.Dir, offer.Args())
+		err = j.startInTmux(ctx, where.pane, next.Program.Dir, offer.Args())
 	}
 	if err != nil {
 		return failed(err)
 	}
-	return j.handOver(ctx, offer, next)
+	return j.sendProgram(ctx, offer, next)
 }
 
-func (j *job) prepareSuccessor(ctx context.Context) (launch, error) {
+func (j *job) prepareSuccessor(ctx context.Context) (spawn.Agent, error) {
 	prompt := j.firstPrompt()
 	switch j.entry.Verb {
 	case event.VerbReset:
 		opening, err := j.openingPrompt(ctx)
 		if err != nil {
-			return launch{}, err
+			return spawn.Agent{}, err
 		}
 		if len(opening) > MaxText {
-			return launch{}, &Impossible{"the corrections are too long for a prompt", "reset without --handoff"}
+			return spawn.Agent{}, &Impossible{"the corrections are too long for a prompt", "reset without --handoff"}
 		}
 		prompt = j.wording(opening, true)
 	case event.VerbResume:
 		if restore := j.options.Restore; restore != nil {
 			if err := restore(ctx, j.entry.Session); err != nil {
-				return launch{}, err
+				return spawn.Agent{}, err
 			}
 		}
 		if err := j.requireLog(ctx, j.entry.Session); err != nil {
-			return launch{}, err
+			return spawn.Agent{}, err
 		}
 	}
 	return j.prepareLaunch(ctx, prompt)
@@ -125,27 +127,22 @@ func (j *job) startInTmux(ctx context.Context, pane tmux.Pane, dir string, args 
 		return j.observer.save(ctx, j.entry.Session, j.now.record)
 	}
 	name := fmt.Sprintf("%s-%s", j.entry.Session.Agent, j.Token)
-	server := j.now.record.Pane.Server
-	if _, err := server.Run(ctx, "list-sessions"); err != nil {
-		server = ""
-	}
-	if j.Pane, err = server.NewSession(ctx, name, dir, args); err != nil {
+	if j.Pane, err = spawn.NewTmuxSession(ctx, j.now.record.Pane.Server, name, dir, args); err != nil {
 		return err
 	}
 	j.entry.Attach = tmux.Quote(j.Pane.AttachCommand())
-	// If the agent cannot start, its last words stay on the screen.
-	return j.Pane.SetRemainOnExit(ctx, "on")
+	return nil
 }
 
-func (j *job) handOver(ctx context.Context, offer *handover.Offer, next launch) error {
+func (j *job) sendProgram(ctx context.Context, offer *envpipe.Offer, next spawn.Agent) error {
 	var lacks []string
-	err := offer.Hand(next.program, j.patience.reaction, func(process proc.ID) error {
-		j.Launched, j.Handed, j.Unsaid = process, false, next.promptOmitted
-		if terminal, err := process.Environ(); err == nil && next.program.Env == nil {
-			lacks = j.now.record.Environment.lacking(terminal)
+	err := offer.Hand(next.Program, j.patience.reaction, func(process proc.ID) error {
+		j.Launched, j.Handed, j.Unsaid = process, false, next.PromptOmitted
+		if terminal, err := process.Environ(); err == nil && next.Program.Env == nil {
+			lacks = j.now.record.Environment.Lacking(terminal)
 		}
 		if j.entry.Verb != event.VerbResume {
-			j.entry.Successor = next.session
+			j.entry.Successor = next.Session
 		}
 		return j.begin(ctx, stepStarted, j.entry.Channel, "the new process is starting")
 	})
@@ -214,27 +211,7 @@ func (j *job) stopProcess(ctx context.Context, pane tmux.Pane) error {
 			untold = fmt.Errorf("its daemon may start it again: %w", err)
 		}
 	}
-	if err := proc.Stop(ctx, j.patience.stop, []proc.ID{j.Process}, j.now.seen.Shared); err != nil {
-		return errors.Join(untold, err)
-	}
-	return errors.Join(untold, j.stopOrphans(ctx))
-}
-
-// stopOrphans ends the tools that outlived a crash.
-func (j *job) stopOrphans(ctx context.Context) error {
-	launcher := j.now.agent.Controller.Launcher
-	if launcher == nil {
-		return nil
-	}
-	all, err := proc.All()
-	if err != nil {
-		return err
-	}
-	var tools []proc.ID
-	for _, info := range all {
-		if info.PID != os.Getpid() && !slices.Contains(j.now.seen.Shared, info.ID) && launcher.IsTool(j.entry.Session.ID, info) {
-			tools = append(tools, info.ID)
-		}
-	}
-	return proc.Stop(ctx, j.patience.stop, tools, j.now.seen.Shared)
+	processes := spawn.Processes{Agent: j.Process, Launcher: j.now.agent.Controller.Launcher, Session: j.entry.Session.ID,
+		Daemons: func() []proc.ID { return j.now.seen.Shared }}
+	return errors.Join(untold, processes.End(ctx, j.patience.stop))
 }

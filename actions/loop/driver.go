@@ -93,13 +93,13 @@ func (d *Driver) drive(ctx context.Context) error {
 
 func (d *Driver) begin(ctx context.Context) error {
 	// A check that outlived the last driver is run again.
-	if err := d.halt(ctx, d.run, d.run.Checker, nil); err != nil {
+	if err := d.haltCheck(ctx, d.run); err != nil {
 		return err
 	}
 	switch last := d.run.last(); {
 	case last.Number == 0:
 		return d.checkpointStart(ctx)
-	case d.running(last.Process):
+	case d.run.agent().Running():
 		return d.tell(ctx, fmt.Sprintf("resumed; adopted the agent of iteration %d, which is still running", last.Iteration), "")
 	}
 	return d.tell(ctx, fmt.Sprintf("resumed at iteration %d", d.run.Iteration()), "")
@@ -168,7 +168,7 @@ func (d *Driver) become(ctx context.Context, state State, reason string) error {
 func (d *Driver) conclude(ctx context.Context, outcome ending) error {
 	err := d.haltAll(ctx, &d.run, CutStop)
 	if d.run.Spec.Command != "" {
-		_, dropErr := d.store.Ingest.DropPath(ctx, d.Output(d.run))
+		_, dropErr := d.store.Ingest.DropPath(ctx, d.run.Output())
 		err = errors.Join(err, dropErr)
 	}
 	d.run.State, d.run.Reason = outcome.state, outcome.reason

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +43,7 @@ func (d *Driver) finish(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	_ = os.Remove(d.statusFile(step.Process)) // it is only clutter now
+	d.run.agent().Forget()
 	if unstarted != nil {
 		return unstarted
 	}
@@ -52,7 +51,7 @@ func (d *Driver) finish(ctx context.Context) (err error) {
 }
 
 func (d *Driver) readOutcome(ctx context.Context, step *Step) error {
-	exit, known := d.exitStatus(step.Process)
+	exit, known := d.run.agent().ExitStatus()
 	last, err := d.logged(ctx, 1, event.KindPrompt, event.KindReply, event.KindToolCall, event.KindLimit, event.KindError)
 	if err != nil {
 		return err
@@ -69,7 +68,7 @@ func (d *Driver) readOutcome(ctx context.Context, step *Step) error {
 		step.Cut = CutAfresh // its session could not be resumed
 	case exit != 0:
 		const keep = 400
-		words, _ := excerpt(d.Output(d.run), step.Offset, 0, keep) // the status says enough without them
+		words, _ := excerpt(d.run.Output(), step.Offset, 0, keep) // the status says enough without them
 		step.LastWords = safetext.Line(words)
 	}
 	calls, err := d.logged(ctx, 0, event.KindToolCall)

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"reins/actions"
+	"reins/actions/spawn"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
@@ -35,27 +36,23 @@ func (d *Driver) launch(ctx context.Context, step Step) (err error) {
 	if err != nil {
 		return err
 	}
-	command, err := d.command(&step, d.run.prompt(step, orders))
+	next, err := d.prepare(&step, d.run.prompt(step, orders))
 	if err != nil {
 		return err
 	}
-	p := program{token: step.Process.Token, args: command.Args, env: append(proc.Environ(os.Environ()).Without(command.Unset...),
-		"REINS_RUN="+strconv.FormatInt(d.run.ID, 10), "REINS_ITERATION="+strconv.Itoa(step.Iteration), "REINS_ROLE="+string(step.Role))}
-	if p.stdin, err = d.input(command.Stdin); err != nil {
+	next.Program.Set = []string{"REINS_RUN=" + strconv.FormatInt(d.run.ID, 10), "REINS_ITERATION=" + strconv.Itoa(step.Iteration), "REINS_ROLE=" + string(step.Role)}
+	output, err := d.openOutput(ctx, &step)
+	if err != nil {
 		return err
 	}
-	defer p.stdin.Close()
-	if p.output, err = d.openOutput(ctx, &step); err != nil {
-		return err
-	}
-	defer p.output.Close()
+	defer output.Close()
 	session, err := d.store.Sessions.Get(ctx, step.Session)
-	if err = unlessNotFound(err); err != nil {
+	if err := unlessNotFound(err); err != nil {
 		return err
 	}
 	step.AfterSeq = session.LastSeq
-	return d.start(p, func(kept process) error {
-		step.Process, step.StartedAt = kept, time.Now()
+	return d.run.keeper(step.Process).Start(next, output, d.exits, func(keeper proc.ID) error {
+		step.Process.ID, step.StartedAt = keeper, time.Now()
 		d.run.Steps, d.stale = append(d.run.Steps, step), false
 		return d.become(ctx, Running, step.title())
 	})
@@ -81,43 +78,33 @@ func (d *Driver) resumable(step Step) bool {
 	return d.run.Spec.Command == "" && step.Role != RoleEvaluate && (step.Heard || step.Resumed)
 }
 
-// command sets the step's session, if the agent lets reins choose it.
-func (d *Driver) command(step *Step, prompt string) (agent.Command, error) {
+// prepare works out a step's command. It sets the step's session, if the agent lets reins choose it.
+func (d *Driver) prepare(step *Step, prompt string) (spawn.Agent, error) {
 	spec := d.run.Spec
 	if spec.Command != "" {
-		return agent.Command{Args: []string{"/bin/sh", "-c", spec.Command}, Stdin: prompt + "\n"}, nil
+		return spawn.Script(spec.Dir, spec.Command, prompt+"\n"), nil
 	}
-	launch := agent.Launch{Invocation: agent.Invocation{Flags: d.flags}, Prompt: prompt + "\n\n" + step.mark(), Headless: true}
-	if launch.Resume = step.Session.ID; !step.Resumed {
+	launch := agent.Launch{Invocation: agent.Invocation{Flags: d.flags}, Prompt: prompt + "\n\n" + step.mark(), Headless: true, Resume: step.Session.ID}
+	if !step.Resumed {
 		launch.NewID = uuid.NewString()
 	}
-	command, err := d.launcher(spec.Agent).Command(launch)
-	if command.Session != "" {
-		step.Session = event.SessionKey{Agent: spec.Agent, ID: command.Session}
+	next, err := spawn.Prepare(d.launcher(spec.Agent), spawn.Request{Launch: launch, Dir: spec.Dir})
+	if errors.Is(err, spawn.ErrNotFound) {
+		return next, &actions.Impossible{Why: err.Error(), Remedy: "install it, or choose another with --agent"}
 	}
-	return command, err
+	if next.Session != "" {
+		step.Session = event.SessionKey{Agent: spec.Agent, ID: next.Session}
+	}
+	return next, err
 }
 
 // mark ends a prompt, so that the log can show which session got it.
 func (s Step) mark() string { return actions.Mark(s.Process.Token) }
 
-// input returns a file without a name. A pipe would break if reins were killed before the agent had read it.
-func (d *Driver) input(text string) (*os.File, error) {
-	file, err := os.CreateTemp(d.Folder(d.run), "prompt")
-	if err != nil {
-		return nil, err
-	}
-	_, err = file.WriteAt([]byte(text), 0)
-	if err = errors.Join(err, os.Remove(file.Name())); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
-}
-
 // openOutput begins the step's part of the run's output. For a command, which has no log of its
 // own, that file is archived as the run's one session.
 func (d *Driver) openOutput(ctx context.Context, step *Step) (*os.File, error) {
-	file, err := os.OpenFile(d.Output(d.run), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(d.run.Output(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -135,10 +122,10 @@ func (d *Driver) openOutput(ctx context.Context, step *Step) (*os.File, error) {
 
 func (d *Driver) archiveOutput(ctx context.Context) (event.SessionKey, error) {
 	// Output that is not text cannot be archived, which is no reason to end the run.
-	_, _ = d.tailer.Remember(ctx, d.Output(d.run))
+	_, _ = d.tailer.Remember(ctx, d.run.Output())
 	if _, err := d.tailer.Poll(ctx); err != nil {
 		return event.SessionKey{}, err
 	}
-	stream, _, err := d.store.Ingest.LastStream(ctx, d.Output(d.run), "")
+	stream, _, err := d.store.Ingest.LastStream(ctx, d.run.Output(), "")
 	return stream.Session, err
 }

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"reins/actions/loop/features"
+	"reins/actions/spawn"
 	"reins/internal/human"
 	"reins/internal/lease"
+	"reins/internal/proc"
 	"reins/internal/safetext"
 )
 
@@ -153,35 +155,35 @@ func (d *Driver) check(ctx context.Context) (*Check, error) {
 	if err := lease.Check(ctx); err != nil {
 		return nil, err
 	}
-	output, err := os.Create(filepath.Join(d.Folder(d.run), "check.out"))
+	output, err := os.Create(filepath.Join(d.run.Folder(), "check.out"))
 	if err != nil {
 		return nil, err
 	}
 	defer output.Close()
 	began := time.Now()
-	p := program{token: newToken(), args: []string{"/bin/sh", "-c", d.run.Spec.Done}, env: os.Environ(), output: output}
-	err = d.start(p, func(kept process) error {
-		d.run.Checker, d.run.Reason = kept, fmt.Sprintf("iteration %d: checking", d.run.Iteration())
+	token := newToken()
+	err = d.run.keeper(process{Token: token}).Start(spawn.Script(d.run.Spec.Dir, d.run.Spec.Done, ""), output, d.exits, func(keeper proc.ID) error {
+		d.run.Checker, d.run.Reason = process{keeper, token}, fmt.Sprintf("iteration %d: checking", d.run.Iteration())
 		return d.record(ctx)
 	})
 	check := &Check{Iteration: d.run.Iteration()}
-	for err == nil && d.running(d.run.Checker) && !check.TimedOut && !flooded(output) {
+	for err == nil && d.run.checker().Running() && !check.TimedOut && !flooded(output) {
 		err = errors.Join(d.rest(ctx), d.readOrders(ctx))
 		if err == nil && d.halting() != "" {
 			err = errCheckCut
 		}
-		check.TimedOut = d.run.Spec.CheckTimeout > 0 && time.Since(began) > d.run.Spec.CheckTimeout && d.running(d.run.Checker)
+		check.TimedOut = d.run.Spec.CheckTimeout > 0 && time.Since(began) > d.run.Spec.CheckTimeout && d.run.checker().Running()
 	}
 	check.Took = time.Since(began)
 	// The status is read before any signal, which a check might answer by exiting with 0.
-	exit, known := d.exitStatus(d.run.Checker)
+	exit, known := d.run.checker().ExitStatus()
 	if check.Exit = exit; !known {
 		check.Exit = 128 + int(syscall.SIGTERM)
 	}
-	if err := d.halt(ctx, d.run, d.run.Checker, nil); err != nil {
+	if err := d.haltCheck(ctx, d.run); err != nil {
 		return nil, err
 	}
-	_ = os.Remove(d.statusFile(d.run.Checker)) // it is only clutter now
+	d.run.checker().Forget()
 	if d.run.Checker = (process{}); err != nil {
 		return nil, err
 	}

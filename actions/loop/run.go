@@ -90,6 +90,7 @@ type Run struct {
 	requests []request
 	// undriven says that Driver did not hold the tree when the run was read.
 	undriven bool
+	archive  string
 }
 
 // Pin is a pinned steer.

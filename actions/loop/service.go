@@ -109,7 +109,7 @@ func (s *Service) list(ctx context.Context, filter store.RunFilter) ([]Run, erro
 }
 
 func (s *Service) load(ctx context.Context, row store.Run) (Run, error) {
-	run := Run{ID: row.ID, Tree: worktree.Tree(row.Tree)}
+	run := Run{ID: row.ID, Tree: worktree.Tree(row.Tree), archive: s.store.Path()}
 	if err := json.Unmarshal(row.Facts, &run); err != nil {
 		return run, err
 	}
@@ -187,13 +187,13 @@ func (s *Service) Spend(ctx context.Context, run Run) (price.Cost, error) {
 }
 
 // Folder is where a run's processes get their input and leave their output, beside the archive.
-func (s *Service) Folder(run Run) string {
-	return filepath.Join(s.store.Path()+".runs", strconv.FormatInt(run.ID, 10)+"-"+run.Token)
+func (r Run) Folder() string {
+	return filepath.Join(r.archive+".runs", strconv.FormatInt(r.ID, 10)+"-"+r.Token)
 }
 
 // Output is the file that holds all that a run's agents printed.
-func (s *Service) Output(run Run) string {
-	return filepath.Join(s.Folder(run), fmt.Sprintf("run-%d.log", run.ID))
+func (r Run) Output() string {
+	return filepath.Join(r.Folder(), fmt.Sprintf("run-%d.log", r.ID))
 }
 
 // notice puts a line in the timeline of the run's latest session, once it has one.

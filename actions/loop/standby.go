@@ -66,11 +66,11 @@ func (s *Service) keepLimits(ctx context.Context, run Run) error {
 	d := &Driver{Service: s, run: run}
 	var cut Cut
 	switch limit := run.Spec.CheckTimeout; {
-	case d.running(run.Checker):
+	case run.checker().Running():
 		if limit == 0 || time.Since(run.Checker.StartedAt()) <= limit {
 			return nil
 		}
-	case d.running(run.last().Process):
+	case run.agent().Running():
 		var err error
 		if !d.step().Heard && run.Spec.Command == "" {
 			_, err = d.findPrompt(ctx) // which tells the session whose spend counts

@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"reins/actions"
 	"reins/actions/loop/ratchet"
+	"reins/actions/spawn"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
@@ -39,7 +37,7 @@ func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 		return nil, &actions.Impossible{Why: "the config excludes this project from the archive, and a run is watched through its logs",
 			Remedy: "take the folder out of `exclude`"}
 	}
-	d := &Driver{Service: s, run: Run{Tree: worktree.Of(ctx, spec.Dir), Token: newToken(), StartedAt: time.Now()}}
+	d := &Driver{Service: s, run: Run{Tree: worktree.Of(ctx, spec.Dir), Token: newToken(), StartedAt: time.Now(), archive: s.store.Path()}}
 	if err := spec.settle(d.run.Tree); err != nil {
 		return nil, err
 	}
@@ -108,24 +106,14 @@ func newToken() string { return strings.ToLower(rand.Text()[:6]) }
 
 // setSpec fails unless the spec's agent can be started.
 func (d *Driver) setSpec(spec Spec) error {
-	d.flags, spec.Flags = spec.Flags, actions.MaskSecrets(spec.Flags)
+	d.flags, spec.Flags = spec.Flags, spawn.MaskFlags(spec.Flags)
 	spec.Masked = !slices.Equal(d.flags, spec.Flags)
 	d.run.Spec = spec
-	if spec.Command != "" {
-		return nil
-	}
-	launcher := d.launcher(spec.Agent)
-	if launcher == nil {
+	if spec.Command == "" && d.launcher(spec.Agent) == nil {
 		return invalid("reins does not know how to start %s without a terminal; give its command with --agent-command", spec.Agent)
 	}
-	command, err := launcher.Command(agent.Launch{Invocation: agent.Invocation{Flags: d.flags}, NewID: uuid.NewString(), Prompt: spec.Task, Headless: true})
-	if err != nil {
-		return invalid("%s: %w", spec.Agent, err)
-	}
-	if _, err := exec.LookPath(command.Args[0]); err != nil {
-		return &actions.Impossible{Why: fmt.Sprintf("the program %q cannot be found", command.Args[0]), Remedy: "install it, or choose another with --agent"}
-	}
-	return nil
+	_, err := d.prepare(&Step{}, spec.Task)
+	return err
 }
 
 // launcher is nil for a run whose agent is a command.
@@ -144,7 +132,7 @@ func (d *Driver) takeOver(ctx context.Context, baseline ratchet.Baseline) error 
 	if err := d.save(ctx, &d.run, baseline); err != nil {
 		return err
 	}
-	return os.MkdirAll(d.Folder(d.run), 0o700)
+	return os.MkdirAll(d.run.Folder(), 0o700)
 }
 
 // retake waits while another reins has the run, and takes it back as it stands if none does. It

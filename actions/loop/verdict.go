@@ -25,7 +25,7 @@ func (d *Driver) readVerdict(ctx context.Context) (*Verdict, error) {
 		return nil, err
 	}
 	if len(replies) == 0 {
-		output, err := excerpt(d.Output(d.run), d.step().Offset, 0, most)
+		output, err := excerpt(d.run.Output(), d.step().Offset, 0, most)
 		return parseVerdict(output), err
 	}
 	body, err := d.store.Events.Body(ctx, replies[0])

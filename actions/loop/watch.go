@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"reins/internal/event"
 	"reins/internal/lease"
 	"reins/internal/price"
-	"reins/internal/proc"
 	"reins/store"
 )
 
@@ -21,12 +19,12 @@ func (d *Driver) watch(ctx context.Context) error {
 	if err := d.link(ctx); err != nil {
 		return err
 	}
-	for step.Cut == "" && d.running(step.Process) {
+	for step.Cut == "" && d.run.agent().Running() {
 		cut, err := d.look(ctx)
 		if err != nil {
 			return err
 		}
-		if cut == "" || !d.running(step.Process) {
+		if cut == "" || !d.run.agent().Running() {
 			if err := d.rest(ctx); err != nil {
 				return err
 			}
@@ -138,7 +136,7 @@ func (d *Driver) listen(ctx context.Context) (err error) {
 	step := d.step()
 	if !step.Heard {
 		if d.run.Spec.Command != "" {
-			step.Heard = exists(d.statusFile(step.Process))
+			step.Heard = d.run.agent().Began()
 		} else if step.Heard, err = d.findPrompt(ctx); err != nil {
 			return err
 		}
@@ -190,24 +188,4 @@ func (d *Driver) link(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (s *Service) haltAgent(ctx context.Context, run Run) error {
-	step, launcher := run.last(), s.launcher(run.Spec.Agent)
-	return s.halt(ctx, run, step.Process, func(info proc.Info) bool {
-		return launcher != nil && !step.Session.IsZero() && launcher.IsTool(step.Session.ID, info)
-	})
-}
-
-// haltAll ends the check and the agent. The next driver records how the agent's step ended.
-func (s *Service) haltAll(ctx context.Context, run *Run, cut Cut) error {
-	var err error
-	if last := run.last(); last.Number > 0 && last.EndedAt.IsZero() {
-		if (&Driver{Service: s, run: *run}).running(last.Process) {
-			run.Steps[last.Number-1].Cut = cmp.Or(last.Cut, cut)
-			err = s.save(ctx, run, nil)
-		}
-		err = errors.Join(err, s.haltAgent(ctx, *run))
-	}
-	return errors.Join(err, s.halt(ctx, *run, run.Checker, nil))
 }

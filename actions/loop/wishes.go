@@ -13,6 +13,7 @@ import (
 
 	"reins/actions"
 	"reins/actions/loop/ratchet"
+	"reins/actions/spawn"
 	"reins/internal/event"
 	"reins/internal/poll"
 	"reins/store"
@@ -66,7 +67,7 @@ func (s *Service) forOperator(ctx context.Context, id int64) (Run, error) {
 }
 
 func (r Run) calledFromInside() bool {
-	return strings.HasPrefix(os.Getenv(tokenVariable), r.Token)
+	return strings.HasPrefix(os.Getenv(spawn.MarkVariable), r.Token)
 }
 
 // Pin gives a steer to every later iteration. It does not reach the one that is running.

@@ -87,7 +87,7 @@ func (a *App) planRun(ctx context.Context, key event.SessionKey, plan *Erasure) 
 	if !run.State.Ended() && run.Driver.Alive() {
 		return fmt.Errorf("session %s: %w; stop run %d first", key.ID, ErrInRun, run.ID)
 	}
-	plan.Runs, plan.Files = append(plan.Runs, run.ID), append(plan.Files, a.Runs.Folder(run))
+	plan.Runs, plan.Files = append(plan.Runs, run.ID), append(plan.Files, run.Folder())
 	return nil
 }
 

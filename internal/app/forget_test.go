@@ -43,8 +43,10 @@ func TestForgettingDeletesOnlyTheFilesThatReinsWrote(t *testing.T) {
 		Must(t, err)
 		Must(t, a.Store.Runs.Save(ctx, &store.Run{ID: run.ID, Facts: facts}, []store.RunStep{{Number: 1, Session: Key(log), Facts: []byte(`{}`)}}, nil))
 	}
-	output, keys := write(a.Runs.Output(run)), []event.SessionKey{Key(log)}
 	save()
+	saved, err := a.Runs.Get(ctx, run.ID)
+	Must(t, err)
+	output, keys := write(saved.Output()), []event.SessionKey{Key(log)}
 	if _, err := a.PlanErasure(ctx, keys); !errors.Is(err, app.ErrInRun) {
 		t.Errorf("forgetting a session whose run goes on gave %v", err)
 	}

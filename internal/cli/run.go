@@ -152,7 +152,7 @@ func (f *runFlags) handOver(ctx context.Context, a *app.App, driver *loop.Driver
 	run := driver.Run()
 	driver.Release()
 	cmd := proc.Detached(append([]string{"run", "--db", a.Store.Path(), "--cached", "--resume", "--"}, agentFlags...)...)
-	if err := startForRun(a, run, cmd); err != nil {
+	if err := startForRun(run, cmd); err != nil {
 		return err
 	}
 	alive, exited := context.WithCancel(ctx)
@@ -168,11 +168,11 @@ func (f *runFlags) handOver(ctx context.Context, a *app.App, driver *loop.Driver
 			return err
 		}
 		if gone && latest.Driver.PID != cmd.Process.Pid {
-			return fmt.Errorf("the detached reins did not take run %d over; %s says why", run.ID, runMessages(a, run))
+			return fmt.Errorf("the detached reins did not take run %d over; %s says why", run.ID, runMessages(run))
 		}
 		run = latest
 	}
-	f.warn("process %d drives it; `reins runs wait` waits for its end, and %s has its messages", cmd.Process.Pid, human.Path(runMessages(a, run), a.Env.Home))
+	f.warn("process %d drives it; `reins runs wait` waits for its end, and %s has its messages", cmd.Process.Pid, human.Path(runMessages(run), a.Env.Home))
 	return f.reportRun(ctx, a, run)
 }
 

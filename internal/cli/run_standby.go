@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reins/actions/loop"
-	"reins/actions/loop/keeper"
+	"reins/actions/spawn/keeper"
 	"reins/internal/app"
 	"reins/internal/proc"
 	"reins/tail"
@@ -49,7 +49,7 @@ func (c *cli) standbyCommand() *cobra.Command {
 func startStandby(a *app.App, run loop.Run) (stop func(), _ error) {
 	cmd := proc.Detached("runs", "standby", "--db", a.Store.Path(), "--run", fmt.Sprint(run.ID),
 		"--driver", fmt.Sprint(run.Driver.PID), "--started", fmt.Sprint(run.Driver.Start))
-	err := startForRun(a, run, cmd)
+	err := startForRun(run, cmd)
 	return func() {
 		if err == nil {
 			_, _ = cmd.Process.Kill(), cmd.Wait() // like any reins, it may be killed at any moment
@@ -58,12 +58,12 @@ func startStandby(a *app.App, run loop.Run) (stop func(), _ error) {
 }
 
 // runMessages is the file for the messages of a run's detached processes.
-func runMessages(a *app.App, run loop.Run) string {
-	return filepath.Join(a.Runs.Folder(run), "reins.out")
+func runMessages(run loop.Run) string {
+	return filepath.Join(run.Folder(), "reins.out")
 }
 
-func startForRun(a *app.App, run loop.Run, cmd *exec.Cmd) error {
-	log, err := os.OpenFile(runMessages(a, run), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+func startForRun(run loop.Run, cmd *exec.Cmd) error {
+	log, err := os.OpenFile(runMessages(run), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}

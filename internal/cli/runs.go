@@ -111,7 +111,7 @@ func (c *cli) showRun(ctx context.Context, a *app.App, run loop.Run, _ []string)
 	spec := run.Spec
 	facts := [][2]string{{"folder", human.Path(spec.Dir, a.Env.Home)}, {"done when", spec.Done},
 		{"agent", strings.Join(append([]string{string(spec.Agent) + spec.Command}, spec.Flags...), " ")},
-		{"spent", cost}, {"output", human.Path(a.Runs.Output(run), a.Env.Home)}}
+		{"spent", cost}, {"output", human.Path(run.Output(), a.Env.Home)}}
 	if run.Features.Total > 0 {
 		facts = append(facts, [2]string{"features", run.Features.String()})
 	}

@@ -15,6 +15,8 @@ type Launcher struct {
 	Syntax Syntax
 	// NotReplayed names the flags that belong to one session, or only work without a terminal.
 	NotReplayed string
+	// BackgroundFlags names those that put a session under the agent's own daemon.
+	BackgroundFlags string
 	// Args returns all that follows the program, and the session's id if that is known beforehand.
 	// A headless process gets its prompt on stdin.
 	Args func(launch agent.Launch) (args []string, session string)
@@ -28,7 +30,7 @@ type Launcher struct {
 
 func (l Launcher) Replayable(args []string) agent.Invocation {
 	line := l.Syntax.Parse(args)
-	return agent.Invocation{Program: line.Program, Flags: line.Without(l.NotReplayed)}
+	return agent.Invocation{Program: line.Program, Flags: line.Without(l.NotReplayed), Background: line.Has(l.BackgroundFlags)}
 }
 
 func (l Launcher) Command(launch agent.Launch) (agent.Command, error) {

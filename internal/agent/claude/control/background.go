@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"reins/internal/agent"
@@ -62,7 +63,7 @@ func (d daemon) origin(id string) (agent.Origin, error) {
 	for name, value := range j.ProviderEnv {
 		env = append(env.Without(name), name+"="+value)
 	}
-	args = slices.Concat(launcher{}.Replayable(args).Program, []string{"--bg"}, j.Flags)
+	args = slices.Concat(launcher.Replayable(args).Program, []string{"--bg"}, j.Flags)
 	// A session that was moved here edits its directory, but a new one would have to make a worktree.
 	if j.Isolation == "none" && !slices.Contains(j.Flags, "--settings") {
 		args = append(args, "--settings", `{"worktree":{"bgIsolation":"none"}}`)
@@ -78,7 +79,7 @@ func (d daemon) Routes(_ context.Context, target agent.Target) []agent.Route {
 			id = j.ID
 		}
 	}
-	if id == "" || isFlag(id) {
+	if id == "" || strings.HasPrefix(id, "-") {
 		return nil
 	}
 	if _, runs := d.process(); !runs {
@@ -92,7 +93,7 @@ func (d daemon) stop(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	program := launcher{}.Replayable(origin.Args).Program
+	program := launcher.Replayable(origin.Args).Program
 	process, _ := d.process()
 	// A relative path would be the daemon's, and an update may have removed its own file.
 	path, _ := process.Executable()

@@ -18,7 +18,7 @@ func New(env agent.Env) agent.Controller {
 		dir = absolute
 	}
 	return agent.Controller{Finder: registry{dir}, Routers: []agent.Router{inbox{dir}, hooks{dir}, daemon{dir}}, Terminal: Terminal(),
-		Launcher: launcher{}, Inheritance: inheritance(), PlanTool: "ExitPlanMode", Quit: registry{dir}.quit, Hooks: hooks{dir}}
+		Launcher: launcher, Inheritance: inheritance(), PlanTool: "ExitPlanMode", Quit: registry{dir}.quit, Hooks: hooks{dir}}
 }
 
 // settingsFiles lists the files that hold a session's settings. Each overrides those before it.

@@ -50,7 +50,7 @@ func TestReplayedCommand(t *testing.T) {
 		"claude -w tree --dangerously-skip-permissions prompt":   "claude --dangerously-skip-permissions",
 		"node --no-warnings /lib/cli.js --ide prompt":            "node --no-warnings /lib/cli.js --ide",
 	} {
-		command, err := launcher{}.Command(agent.Launch{Invocation: launcher{}.Replayable(strings.Fields(old)), NewID: "new", Prompt: "-go"})
+		command, err := launcher.Command(agent.Launch{Invocation: launcher.Replayable(strings.Fields(old)), NewID: "new", Prompt: "-go"})
 		if got := strings.Join(command.Args, " "); err != nil || got != want+" --session-id new -- -go" {
 			t.Errorf("%s: got %s (%v), want %s", old, got, err, want)
 		}

@@ -44,5 +44,3 @@ func withMode(flags []string, last agent.Predecessor) []string {
 	}
 	return append(kept, "--permission-mode", mode)
 }
-
-var syntax = live.Syntax{Switches: switches, Lists: lists, Texts: texts}

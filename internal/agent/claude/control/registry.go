@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
+	"reins/internal/agent/live"
 	"reins/internal/event"
 	"reins/internal/proc"
 )
@@ -96,7 +97,7 @@ func (r registry) quit(session string, since time.Time) bool {
 	history, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-recent), recent))
 	for _, line := range slices.Backward(strings.Split(string(history), "\n")) {
 		if typed := gjson.Parse(line); typed.Get("sessionId").Str == session {
-			return among("/exit /quit", strings.TrimSpace(typed.Get("display").Str)) && typed.Get("timestamp").Int() >= since.UnixMilli()
+			return live.Among("/exit /quit", strings.TrimSpace(typed.Get("display").Str)) && typed.Get("timestamp").Int() >= since.UnixMilli()
 		}
 	}
 	return false

@@ -1,4 +1,4 @@
-package actions
+package spawn
 
 import (
 	"slices"
@@ -10,7 +10,8 @@ import (
 // masked stands in the journal for a secret.
 const masked = "<masked>"
 
-func maskSecrets(flags []string) []string { return secret.MaskArgs(flags, masked) }
+// MaskFlags returns an agent's flags as they may be journalled.
+func MaskFlags(flags []string) []string { return secret.MaskArgs(flags, masked) }
 
 func hasMasked(flags []string) bool {
 	return slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, masked) })

@@ -1,7 +1,7 @@
-// Package handover starts a program in another terminal with an environment that is never stored
+// Package envpipe starts a program in another terminal with an environment that is never stored
 // or put on a command line. The terminal runs a second reins, which fetches the program over a
 // private socket and then becomes it.
-package handover
+package envpipe
 
 import (
 	"encoding/json"
@@ -96,26 +96,30 @@ func Receive(socket string) error {
 	if err := os.Chdir(program.Dir); err != nil {
 		return err
 	}
+	return fmt.Errorf("start %s: %w", program.Path, syscall.Exec(program.Path, program.Args, program.Environ()))
+}
+
+// Environ returns the environment that the program gets if this process starts it.
+func (p Program) Environ() proc.Environ {
 	here := proc.Environ(os.Environ())
 	env := here
-	for _, entry := range program.Defaults {
+	for _, entry := range p.Defaults {
 		name, _, _ := strings.Cut(entry, "=")
 		if _, set := os.LookupEnv(name); !set {
 			env = append(env, entry)
 		}
 	}
-	if program.Env != nil {
+	if p.Env != nil {
 		ofTerminal := []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
-		env = program.Env.Without(ofTerminal...)
+		env = p.Env.Without(ofTerminal...)
 		for _, name := range ofTerminal {
 			if value := here.Get(name); value != "" {
 				env = append(env, name+"="+value)
 			}
 		}
 	}
-	env = append(env.Without(program.Unset...).Without("PWD"), "PWD="+program.Dir)
-	env = append(env, program.Set...)
-	return fmt.Errorf("start %s: %w", program.Path, syscall.Exec(program.Path, program.Args, env))
+	env = append(env.Without(p.Unset...).Without("PWD"), "PWD="+p.Dir)
+	return append(env, p.Set...)
 }
 
 func fetch(socket string) (Program, error) {

@@ -1,4 +1,4 @@
-// Package keeper is the process around a run's agent or check. It starts the program only once reins
+// Package keeper is the process around an agent or a check that has no terminal. It starts the program only once reins
 // has recorded it, so that none runs unknown to the archive. It writes down the exit status, which
 // only a parent can learn. And it stays for as long as anything that the program started does, so
 // that reins can find and end all of that.
