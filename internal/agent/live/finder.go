@@ -23,6 +23,8 @@ const (
 	whileIdle    = 15 * time.Second
 	// listEvery is how soon a process is seen to start or end while no log changes.
 	listEvery = 5 * time.Second
+	// startingFor is how long a process may take to load its program on a busy machine.
+	startingFor = 10 * time.Second
 )
 
 type finder struct {
@@ -117,7 +119,8 @@ func (f *finder) list(exact bool) ([]*Process, error) {
 		}
 		id := identity{info.ID, info.Name}
 		process, known := f.inspected[id]
-		if !known {
+		// One that is just starting may show no arguments or environment yet.
+		if !known || process == nil && time.Since(info.StartedAt()) < startingFor {
 			process = f.program.inspect(info, folder)
 		}
 		if inspected[id] = process; process != nil && process.Alive() {
