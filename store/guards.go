@@ -62,7 +62,7 @@ func (s Guards) Change(ctx context.Context, chain []event.SessionKey, change fun
 		if err := t.exec(`DELETE FROM guards WHERE session IN (SELECT value FROM json_each(?)) AND agent = ?`, ids, agent); err != nil {
 			return err
 		}
-		return t.exec(`INSERT INTO guards (agent, session, settings, set_at) VALUES (?, ?, ?, ?)`, agent, chain[0].ID, settings, time.Now().UnixMilli())
+		return t.exec(`INSERT INTO guards (agent, session, settings, set_at) VALUES (?, ?, ?, ?)`, agent, chain[0].ID, settings, s.clock.Now().UnixMilli())
 	})
 }
 

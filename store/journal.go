@@ -17,7 +17,7 @@ func (s Journal) Add(ctx context.Context, e *event.Entry) error {
 	if err != nil {
 		return err
 	}
-	e.CreatedAt = cmp.Or(e.CreatedAt, time.Now()).Truncate(time.Millisecond)
+	e.CreatedAt = cmp.Or(e.CreatedAt, s.clock.Now()).Truncate(time.Millisecond)
 	e.UpdatedAt = e.CreatedAt
 	return s.writeAbout(ctx, e.Session, func(t *tx) error {
 		return t.queryRow(`INSERT INTO journal (agent, session, verb, origin, text, evidence, created_at, updated_at,
@@ -39,7 +39,7 @@ func (s Journal) Update(ctx context.Context, e *event.Entry) error {
 	if err != nil {
 		return err
 	}
-	e.UpdatedAt = time.Now().Truncate(time.Millisecond)
+	e.UpdatedAt = s.clock.Now().Truncate(time.Millisecond)
 	return s.write(ctx, func(t *tx) error {
 		err := t.exec(`UPDATE journal SET updated_at = ?, status = ?, channel = ?, reason = ?, proof = ?, successor = ?,
 				handoff = ?, attach = ?, offer_log = ?, progress = ?, after = iif(session = ?, after, ?), session = ? WHERE id = ?`,

@@ -15,6 +15,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"reins/internal/clock"
 	"reins/internal/event"
 )
 
@@ -54,6 +55,7 @@ type database struct {
 	changes *changeSignal
 	chunks  *chunkCache
 	bodies  *bodyCache
+	clock   clock.Clock
 	// excluded are the folders whose sessions are withheld.
 	excluded []string
 	// file is what path named when it was opened.
@@ -144,6 +146,9 @@ func (s *Store) Close() error {
 
 // Path returns the archive's file.
 func (s *database) Path() string { return s.path }
+
+// Clock returns the time that the journal is kept in. Whatever compares with the journal goes by it too.
+func (s *database) Clock() *clock.Clock { return &s.clock }
 
 // Size returns the bytes that the archive takes once its write-ahead log is folded in.
 func (s *database) Size(ctx context.Context) (int64, error) {

@@ -3,6 +3,7 @@ package tail
 import (
 	"context"
 
+	"reins/internal/clock"
 	"reins/internal/event"
 	"reins/internal/lease"
 	"reins/store"
@@ -26,6 +27,7 @@ type archive struct {
 }
 
 type file interface {
+	Clock() *clock.Clock
 	Path() string
 	Lease(name string) lease.Lease
 	Unwritable() error

@@ -38,7 +38,7 @@ func (w *watcher) mark(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	failing, ok := w.failing[path]
-	w.dirty[path] = !ok || time.Now().After(failing.until)
+	w.dirty[path] = !ok || w.store.Clock().Now().After(failing.until)
 	signal(w.readNow)
 }
 
@@ -57,7 +57,7 @@ func (w *watcher) takeDirty(revisit bool) (paths []string, roots []root, left bo
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for path, urgent := range w.dirty {
-		if failing, ok := w.failing[path]; urgent || revisit && (!ok || time.Now().After(failing.until)) {
+		if failing, ok := w.failing[path]; urgent || revisit && (!ok || w.store.Clock().Now().After(failing.until)) {
 			paths = append(paths, path)
 			delete(w.dirty, path)
 		}
@@ -149,7 +149,7 @@ func (w *watcher) noteFailures(failures []Failure, tried func(path string) bool)
 		if earlier, ok := before[failure.Path]; ok {
 			delay = min(2*earlier.delay, sweepEvery)
 		}
-		w.failing[failure.Path] = &backOff{Failure: failure, delay: delay, until: time.Now().Add(delay)}
+		w.failing[failure.Path] = &backOff{Failure: failure, delay: delay, until: w.store.Clock().Now().Add(delay)}
 	}
 }
 

@@ -44,13 +44,13 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 }
 
 func (s *Service) enforce(ctx context.Context, report func(error)) {
-	e := s.newEnforcer(time.Now())
+	e := s.newEnforcer(s.clock.Now())
 	changes, snapshots := s.store.Changes(ctx), s.actions.Watch(ctx)
 	var failure string
-	stirred := time.Now()
+	stirred := s.clock.Now()
 	for snapshot := <-snapshots; ctx.Err() == nil; {
 		done := lease.Watchdog(ctx, hungAfter)
-		err := e.look(ctx, snapshot, time.Now())
+		err := e.look(ctx, snapshot, s.clock.Now())
 		if err != nil && ctx.Err() == nil && err.Error() != failure && lease.Check(ctx) == nil {
 			report(fmt.Errorf("guard: %w", err))
 		}
@@ -58,12 +58,12 @@ func (s *Service) enforce(ctx context.Context, report func(error)) {
 		failure = fmt.Sprint(err)
 		time.Sleep(leastGap)
 		select {
-		case <-time.After(min(max(time.Since(stirred)/2, lookEvery), mostGap)):
+		case <-s.clock.After(min(max(s.clock.Since(stirred)/2, lookEvery), mostGap)):
 			continue
 		case snapshot = <-snapshots:
 		case <-changes:
 		}
-		stirred = time.Now()
+		stirred = s.clock.Now()
 	}
 }
 

@@ -1,11 +1,9 @@
 package guard
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -173,22 +171,9 @@ func TestOneProcessEnforcesAndNeverAReadOnlyOne(t *testing.T) {
 	New(l.store, actions.New(actions.Options{Store: l.store, ReadOnly: true}), l.prices, nil).Enforce(t.Context(), report)
 	equal(t, l.Enforced(), false)
 
-	var running sync.WaitGroup
-	start := func() context.CancelFunc {
-		ctx, stop := context.WithCancel(t.Context())
-		running.Go(func() { l.Enforce(ctx, report) })
-		return stop
-	}
-	await := func(journal string) {
-		for deadline := time.Now().Add(time.Minute); l.journal() != journal; time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("the journal is %q, want %q", l.journal(), journal)
-			}
-		}
-	}
-	stopFirst := start()
-	await("interrupt budget 1")
-	stopSecond, stopThird := start(), start()
+	stopFirst := l.enforce()
+	l.await("interrupt budget 1")
+	stopSecond, stopThird := l.enforce(), l.enforce()
 	equal(t, l.Enforced(), true)
 	for ; ; time.Sleep(10 * time.Millisecond) {
 		if found, _ := l.Find(t.Context(), nil); found[0].State == event.StateIdle {
@@ -197,12 +182,24 @@ func TestOneProcessEnforcesAndNeverAReadOnlyOne(t *testing.T) {
 	}
 	stopFirst()
 	l.become(s.key, event.StateWorking)
-	await("interrupt budget 1, interrupt budget 1")
+	l.await("interrupt budget 1, interrupt budget 1")
 	stopSecond()
 	stopThird()
-	running.Wait()
 	equal(t, l.journal(), "interrupt budget 1, interrupt budget 1")
 	equal(t, l.Enforced(), false)
+}
+
+func TestATimeBudgetFiresWithNothingLogged(t *testing.T) {
+	l := newLab(t, t.TempDir(), nil)
+	s := l.session(time.Now())
+	l.become(s.key, event.StateWorking)
+	l.set(s.key, Settings{KeyTimeBudget: "8h", KeyStall: Off})
+	l.enforce()
+
+	l.clock.Advance(7 * time.Hour)
+	l.await("notice time-budget 28800 warning")
+	l.clock.Advance(2 * time.Hour)
+	l.await("notice time-budget 28800 warning, interrupt time-budget 28800")
 }
 
 func TestAForgottenSessionIsLetGo(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	"reins/actions"
 	"reins/internal/calendar"
+	"reins/internal/clock"
 	"reins/internal/event"
 	"reins/internal/price"
 	"reins/store"
@@ -25,13 +26,14 @@ import (
 type Service struct {
 	store      *store.Store
 	actions    *actions.Service
+	clock      *clock.Clock
 	prices     *price.Table
 	configured Settings
 }
 
 // New returns a service with the config's defaults. It starts nothing.
 func New(archive *store.Store, acting *actions.Service, prices *price.Table, configured Settings) *Service {
-	return &Service{store: archive, actions: acting, prices: prices, configured: configured}
+	return &Service{store: archive, clock: archive.Clock(), actions: acting, prices: prices, configured: configured}
 }
 
 // Source is where a setting's value comes from.
@@ -78,7 +80,7 @@ func (s *Service) Get(ctx context.Context, key event.SessionKey) (Guard, error) 
 	if err != nil {
 		return g, err
 	}
-	now := time.Now()
+	now := s.clock.Now()
 	spent := f.spent(s.prices, now)
 	if g.Rules.DailyDollars > 0 {
 		spent.Today, err = s.spentToday(ctx, now)

@@ -160,6 +160,28 @@ func (l *lab) look(e *enforcer) {
 	}
 }
 
+// enforce runs an enforcer until it is stopped, or the test ends.
+func (l *lab) enforce() (stop func()) {
+	ctx, cancel := context.WithCancel(l.Context())
+	var running sync.WaitGroup
+	running.Go(func() { l.Enforce(ctx, func(err error) { l.Error(err) }) })
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	l.Cleanup(stop)
+	return stop
+}
+
+func (l *lab) await(journal string) {
+	l.Helper()
+	for deadline := time.Now().Add(time.Minute); l.journal() != journal; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			l.Fatalf("the journal is %q, want %q", l.journal(), journal)
+		}
+	}
+}
+
 // journal returns each entry's verb and label.
 func (l *lab) journal() string {
 	l.Helper()
