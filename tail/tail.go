@@ -129,6 +129,9 @@ func (t *Tailer) Poll(ctx context.Context) (Report, error) {
 }
 
 func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes []agent.RemoteSource) (Report, error) {
+	if err := t.store.Unwritable(); err != nil {
+		return Report{}, err
+	}
 	roots, err := t.roots(ctx)
 	if err != nil {
 		return Report{}, err

@@ -124,7 +124,7 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 func (c *cli) caughtUp(run appRun) appRun {
 	return func(ctx context.Context, a *app.App, args []string) error {
 		if !c.cached {
-			report, upToDate, err := c.tryCatchUp(ctx, a)
+			report, upToDate, err := c.tryCatchUp(ctx, a.Tailer)
 			if err != nil {
 				return err
 			}

@@ -14,7 +14,6 @@ import (
 	"reins/internal/config"
 	"reins/internal/event"
 	"reins/internal/human"
-	"reins/internal/wire"
 	"reins/store"
 	"reins/tail"
 )
@@ -72,55 +71,63 @@ func (c *cli) doctorCommand() *cobra.Command {
 				return err
 			}
 			if !c.cached {
-				report, _, err = c.tryCatchUp(ctx, a)
+				report, _, err = c.tryCatchUp(ctx, a.Tailer)
 				if err != nil {
 					return err
 				}
 			}
 			if len(args) == 1 {
-				return c.explainSession(ctx, a, args[0])
+				session, err := a.ResolveLive(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return c.explainSession(ctx, a.Actions, session)
 			}
-			found, err := examine(ctx, a, report.Failures)
+			found := checkup{Archive: a.Store.Path(), Schema: store.SchemaVersion(), Config: config.Path(a.Env),
+				Excluded: places(a.Config.Exclude.Folders(a.Env.Home)), Problems: []problem{}}
+			found.Bytes, err = a.Store.Size(ctx)
 			if err != nil {
 				return err
 			}
-			if c.json {
-				return wire.WriteLine(c.stdout, found)
+			named, err := a.Store.Ingest.Paths(ctx)
+			if err != nil {
+				return err
 			}
-			return c.printf("%s", found.text(a.Env.Home))
+			found.Paths = places(named)
+			err = found.examine(ctx, a.Store.Health, a.Agents, report.Failures)
+			if err != nil {
+				return err
+			}
+			return printResult(c, found, "%s", found.text(a.Env.Home))
 		}),
 	}
 }
 
-func examine(ctx context.Context, a *app.App, failures []tail.Failure) (checkup, error) {
-	found := checkup{Archive: a.Store.Path(), Schema: store.SchemaVersion(), Config: config.Path(a.Env), Problems: []problem{}}
-	var err error
-	if found.Bytes, err = a.Store.Size(ctx); err != nil {
-		return found, err
-	}
-	holdings, err := a.Store.Health.Holdings(ctx)
+type healthReader interface {
+	Holdings(context.Context) (map[event.Agent]store.Holding, error)
+	Problems(context.Context) ([]store.Problem, error)
+}
+
+// examine adds what the archive holds of each agent, and the problems.
+func (found *checkup) examine(ctx context.Context, health healthReader, agents []agent.Agent, failures []tail.Failure) error {
+	holdings, err := health.Holdings(ctx)
 	if err != nil {
-		return found, err
+		return err
 	}
-	for _, known := range a.Agents {
+	for _, known := range agents {
 		held := holdings[known.Name]
 		found.Agents = append(found.Agents, agentCheckup{Agent: known.Name, Looked: places(app.Roots(known)),
 			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes, Channels: actions.Offers(known.Controller)})
 	}
-	named, err := a.Store.Ingest.Paths(ctx)
-	if err != nil {
-		return found, err
-	}
-	found.Paths, found.Excluded = places(named), places(a.Config.Exclude.Folders(a.Env.Home))
 	for _, failure := range failures {
 		found.Problems = append(found.Problems, problem{Kind: problemUnreadable, Path: failure.Path, Count: 1,
 			Detail: strings.TrimPrefix(failure.Error(), failure.Path+": ")})
 	}
-	problems, err := a.Store.Health.Problems(ctx)
+	problems, err := health.Problems(ctx)
 	for _, p := range problems {
 		found.Problems = append(found.Problems, problem{p.Kind, p.Path, p.Line, p.Offset, p.Count, p.Detail, p.Session.ID})
 	}
-	return found, err
+	return err
 }
 
 func places(paths []string) []place {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"reins/actions"
 	"reins/internal/agent"
-	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/tmux"
@@ -36,23 +36,25 @@ type ability struct {
 	Why      string         `json:"why"`
 }
 
-func (c *cli) explainSession(ctx context.Context, a *app.App, name string) error {
-	session, err := a.ResolveLive(ctx, name)
+type sessionInspector interface {
+	Observe(context.Context) (*actions.Snapshot, error)
+	Abilities(context.Context, event.SessionKey) ([]actions.Ability, error)
+	WorkerRunning() bool
+}
+
+func (c *cli) explainSession(ctx context.Context, inspector sessionInspector, session event.Session) error {
+	now, err := inspector.Observe(ctx)
 	if err != nil {
 		return err
 	}
-	now, err := a.Actions.Observe(ctx)
-	if err != nil {
-		return err
-	}
-	abilities, err := a.Actions.Abilities(ctx, session.Key)
+	abilities, err := inspector.Abilities(ctx, session.Key)
 	if err != nil {
 		return err
 	}
 	status := now.Status(session)
 	found := sessionCheckup{Session: session.Key.ID, Agent: session.Key.Agent, State: status.State, Since: wire.OrNull(status.Since.UTC()),
 		Why: status.Why, PID: wire.OrNull(status.Process.PID), Pane: wire.OrNull(now.Pane(session.Key)), Request: wire.OrNull(status.Ask),
-		Worker: a.Actions.WorkerRunning()}
+		Worker: inspector.WorkerRunning()}
 	for _, can := range abilities {
 		if can.Err != nil {
 			found.Actions = append(found.Actions, ability{Action: can.Verb, Why: can.Err.Error()})
@@ -60,10 +62,7 @@ func (c *cli) explainSession(ctx context.Context, a *app.App, name string) error
 			found.Actions = append(found.Actions, ability{can.Verb, true, wire.OrNull(can.Plan.Channel), can.Plan.Why})
 		}
 	}
-	if c.json {
-		return wire.WriteLine(c.stdout, found)
-	}
-	return c.printf("%s", found.text())
+	return printResult(c, found, "%s", found.text())
 }
 
 func (found sessionCheckup) text() string {

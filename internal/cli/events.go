@@ -19,6 +19,7 @@ import (
 	"reins/internal/wire"
 	"reins/store"
 	"reins/store/query"
+	"reins/tail"
 )
 
 // aroundEach is how many events --around shows on each side.
@@ -47,10 +48,11 @@ func (c *cli) eventsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			printer := eventPrinter{cli: c, key: session.Key, full: f.full, events: a.Store.Events, sessions: a.Store.Sessions, journal: a.Actions}
 			if f.follow {
-				return c.followEvents(ctx, a, session.Key, filter, f.full)
+				return printer.follow(ctx, filter, a.Tailer.Watch, a.Store.Changes(ctx))
 			}
-			_, err = c.printEvents(ctx, a, session.Key, filter, f.full)
+			_, err = printer.print(ctx, filter)
 			return err
 		}),
 	}
@@ -85,29 +87,48 @@ func (f eventsFlags) filter() (store.EventFilter, error) {
 	return filter, nil
 }
 
-// printEvents returns the seq of the last event that it printed, or zero.
-func (c *cli) printEvents(ctx context.Context, a *app.App, key event.SessionKey, filter store.EventFilter, full bool) (last int, _ error) {
-	out := bufio.NewWriter(c.stdout)
+// eventPrinter prints one session's events, with the journal's entries between them.
+type eventPrinter struct {
+	*cli
+	key    event.SessionKey
+	full   bool
+	events interface {
+		Each(context.Context, event.SessionKey, store.EventFilter, func(store.Event) error) error
+		Body(context.Context, store.Event) (event.Body, error)
+	}
+	sessions interface {
+		Get(context.Context, event.SessionKey) (event.Session, error)
+	}
+	journal interface {
+		Entries(context.Context, event.SessionKey) ([]event.Entry, error)
+	}
+}
+
+// print returns the seq of the last event that it printed, or zero.
+func (p eventPrinter) print(ctx context.Context, filter store.EventFilter) (last int, _ error) {
+	out := bufio.NewWriter(p.stdout)
 	var entries []event.Entry
-	if !c.json && len(filter.Kinds) == 0 {
+	if !p.json && len(filter.Kinds) == 0 {
 		var err error
-		if entries, err = a.Actions.Entries(ctx, key); err != nil {
+		entries, err = p.journal.Entries(ctx, p.key)
+		if err != nil {
 			return 0, err
 		}
 	}
-	err := a.Store.Events.Each(ctx, key, filter, func(e store.Event) error {
-		if last = e.Seq; last == 1 {
+	err := p.events.Each(ctx, p.key, filter, func(e store.Event) error {
+		last = e.Seq
+		if last == 1 {
 			writeEntries(out, entries, 0)
 		}
 		defer writeEntries(out, entries, e.Seq)
-		if !c.json && !full {
+		if !p.json && !p.full {
 			return writeEvent(out, e, e.Summary)
 		}
-		body, err := a.Store.Events.Body(ctx, e)
+		body, err := p.events.Body(ctx, e)
 		if err != nil {
 			return err
 		}
-		if c.json {
+		if p.json {
 			return wire.WriteLine(out, wire.NewEvent(e, body.Text))
 		}
 		return writeEvent(out, e, strings.ReplaceAll("\n"+strings.TrimRight(safetext.Block(body.Text), "\n"), "\n", "\n    "))
@@ -134,18 +155,17 @@ func eventLabel(e store.Event) string {
 	return string(e.Kind)
 }
 
-func (c *cli) followEvents(ctx context.Context, a *app.App, key event.SessionKey, filter store.EventFilter, full bool) error {
+func (p eventPrinter) follow(ctx context.Context, filter store.EventFilter, watch func(context.Context, func(tail.Status)), changes <-chan struct{}) error {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	changes := a.Store.Changes(ctx)
-	watching.Go(func() { a.Tailer.Watch(ctx, nil) })
+	watching.Go(func() { watch(ctx, nil) })
 	err := poll.Loop{Changes: changes}.Run(ctx, func(time.Duration) (time.Duration, error) {
-		session, err := a.Store.Sessions.Get(ctx, key)
+		session, err := p.sessions.Get(ctx, p.key)
 		last := 0
 		if err == nil {
-			last, err = c.printEvents(ctx, a, key, filter, full)
+			last, err = p.print(ctx, filter)
 		}
 		if err == nil && filter.To > 0 && session.LastSeq >= filter.To {
 			err = poll.ErrDone

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"reins/internal/agent"
-	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/store/query"
@@ -75,8 +74,8 @@ func (c *choice[T]) Set(text string) error {
 func join[T ~string](words []T, separator string) string { return human.Join(words, separator) }
 
 // agentNamed checks an --agent flag, which may be empty.
-func agentNamed(a *app.App, name string) (event.Agent, error) {
-	exact, err := human.Choose("agent", name, agent.Names(a.Agents))
+func agentNamed(agents []agent.Agent, name string) (event.Agent, error) {
+	exact, err := human.Choose("agent", name, agent.Names(agents))
 	if name != "" && err != nil {
 		return "", wrongCall("%w", err)
 	}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
-	"reins/internal/wire"
 	"reins/store"
 )
 
@@ -28,6 +28,16 @@ type heldCopy struct {
 	Session string `json:"session"`
 	Of      string `json:"of"`
 	Events  int    `json:"events"`
+}
+
+// eraser chooses sessions and erases them.
+type eraser interface {
+	Resolve(ctx context.Context, name string) (event.Session, error)
+	WasForgotten(ctx context.Context, id string) (bool, error)
+	OlderThan(context.Context, time.Time) ([]event.SessionKey, error)
+	InExcludedProjects(context.Context) ([]event.SessionKey, error)
+	PlanErasure(context.Context, []event.SessionKey) (app.Erasure, error)
+	Erase(context.Context, app.Erasure) error
 }
 
 type forgetter struct {
@@ -50,7 +60,15 @@ is left; the files that reins wrote for the session, such as a native log or a h
 			if (len(names) > 0) == (f.olderThan.text != "" || f.excluded) {
 				return wrongCall("name the sessions, or choose them with --older-than or --excluded")
 			}
-			return c.withApp(f.forget)(cmd, names)
+			return c.withApp(func(ctx context.Context, a *app.App, names []string) error {
+				if a.ReadOnly {
+					return errReadOnly
+				}
+				if err := a.Store.Unwritable(); err != nil {
+					return err
+				}
+				return f.forget(ctx, a, a.Store.Privacy.Scrub, names)
+			})(cmd, names)
 		},
 	}
 	command.Flags().Var(&f.olderThan, "older-than", "the sessions that have logged nothing since then, such as 90d, 3mo or 2026-01-31")
@@ -60,13 +78,7 @@ is left; the files that reins wrote for the session, such as a native log or a h
 	return command
 }
 
-func (f *forgetter) forget(ctx context.Context, a *app.App, names []string) error {
-	if a.ReadOnly {
-		return errReadOnly
-	}
-	if err := a.Store.Unwritable(); err != nil {
-		return err
-	}
+func (f *forgetter) forget(ctx context.Context, a eraser, scrub func(context.Context) error, names []string) error {
 	keys, err := f.choose(ctx, a, names)
 	if err != nil {
 		return err
@@ -76,8 +88,11 @@ func (f *forgetter) forget(ctx context.Context, a *app.App, names []string) erro
 		return err
 	}
 	if len(keys) == 0 {
-		err = a.Store.Privacy.Scrub(ctx) // an earlier one may have been cut short
-	} else if err = f.ask(ctx, plan); err == nil {
+		err = scrub(ctx) // an earlier one may have been cut short
+	} else {
+		if err := f.ask(ctx, plan); err != nil {
+			return err
+		}
 		err = a.Erase(ctx, plan)
 	}
 	if err != nil {
@@ -86,7 +101,7 @@ func (f *forgetter) forget(ctx context.Context, a *app.App, names []string) erro
 	return f.print(plan)
 }
 
-func (f *forgetter) choose(ctx context.Context, a *app.App, names []string) (keys []event.SessionKey, _ error) {
+func (f *forgetter) choose(ctx context.Context, a eraser, names []string) (keys []event.SessionKey, _ error) {
 	switch {
 	case f.excluded:
 		return a.InExcludedProjects(ctx)
@@ -161,8 +176,5 @@ func (f *forgetter) print(plan app.Erasure) error {
 	} else if len(plan.Logs) > 1 {
 		fmt.Fprintf(&text, "%d files of the agents' own are still there, such as %s\n", len(plan.Logs), plan.Logs[0])
 	}
-	if f.json {
-		return wire.WriteLine(f.stdout, result)
-	}
-	return f.printf("%s", text.String())
+	return printResult(f.cli, result, "%s", text.String())
 }

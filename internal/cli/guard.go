@@ -38,6 +38,14 @@ func (f settingFlag) Set(value string) error {
 	return f.Validate(value)
 }
 
+type guardService interface {
+	Get(context.Context, event.SessionKey) (guard.Guard, error)
+	Set(context.Context, event.SessionKey, guard.Settings) (warnings []string, _ error)
+	Check(context.Context, event.SessionKey, guard.Settings) (warnings []string, _ error)
+	Replay(context.Context, event.SessionKey, guard.Settings) (_ []guard.Firing, warnings []string, _ error)
+	Enforced() bool
+}
+
 func (c *cli) guardCommand() *cobra.Command {
 	var all, replay, forget bool
 	changes := guard.Settings{}
@@ -73,14 +81,15 @@ so that it can be resumed. "off" turns a rule off, and "default" takes a setting
 		var session event.Session
 		if len(args) == 1 {
 			var err error
-			if session, err = a.ResolveLive(ctx, args[0]); err != nil {
+			session, err = a.ResolveLive(ctx, args[0])
+			if err != nil {
 				return err
 			}
 		}
 		if replay {
-			return c.replayGuard(ctx, a, session.Key, changes)
+			return c.replayGuard(ctx, a.Guards, session.Key, changes)
 		}
-		return c.setGuard(ctx, a, session.Key, changes)
+		return c.setGuard(ctx, a.Guards, session.Key, changes)
 	})
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -99,27 +108,28 @@ so that it can be resumed. "off" turns a rule off, and "default" takes a setting
 	return command
 }
 
-func (c *cli) setGuard(ctx context.Context, a *app.App, key event.SessionKey, changes guard.Settings) error {
+func (c *cli) setGuard(ctx context.Context, guards guardService, key event.SessionKey, changes guard.Settings) error {
 	var warnings []string
 	if len(changes) > 0 {
 		var err error
-		warnings, err = a.Guards.Set(ctx, key, changes)
+		warnings, err = guards.Set(ctx, key, changes)
 		if _, impossible := errors.AsType[*actions.Impossible](err); impossible {
 			return fmt.Errorf("nothing was set: %w", err)
 		} else if err != nil {
 			return err
 		}
-	} else if !a.ReadOnly {
+	} else if !c.options.ReadOnly {
 		var err error
-		if warnings, err = a.Guards.Check(ctx, key, nil); err != nil && !errors.As(err, new(*actions.Impossible)) {
+		warnings, err = guards.Check(ctx, key, nil)
+		if err != nil && !errors.As(err, new(*actions.Impossible)) {
 			return err
 		}
 	}
-	g, err := a.Guards.Get(ctx, key)
+	g, err := guards.Get(ctx, key)
 	if err != nil {
 		return err
 	}
-	enforced := a.Guards.Enforced()
+	enforced := guards.Enforced()
 	if err := c.printGuard(key, g, enforced); err != nil {
 		return err
 	}
@@ -192,25 +202,19 @@ type firingLine struct {
 	Evidence string     `json:"evidence"`
 }
 
-func (c *cli) replayGuard(ctx context.Context, a *app.App, key event.SessionKey, changes guard.Settings) error {
-	firings, warnings, err := a.Guards.Replay(ctx, key, changes)
+func (c *cli) replayGuard(ctx context.Context, guards guardService, key event.SessionKey, changes guard.Settings) error {
+	firings, warnings, err := guards.Replay(ctx, key, changes)
 	if err != nil {
 		return err
 	}
 	defer c.warnEach(warnings)
-	list := newTable(">SEQ", "TIME", "RULE", "ACTION", "EVIDENCE")
-	for _, f := range firings {
-		if !c.json {
-			list.add(strconv.Itoa(f.Seq), localTime(f.Time), string(f.Rule), string(f.Verb), f.Finding)
-		} else if err := wire.WriteLine(c.stdout, firingLine{key.ID, f.Seq, f.Time.UTC(), f.Rule, f.Verb, f.Finding}); err != nil {
-			return err
-		}
-	}
-	switch {
-	case c.json:
-		return nil
-	case len(firings) == 0:
+	if !c.json && len(firings) == 0 {
 		return c.printf("No rule would have fired in %s.\n", human.ShortID(key.ID))
 	}
-	return list.write(c.stdout)
+	line := func(f guard.Firing) firingLine {
+		return firingLine{key.ID, f.Seq, f.Time.UTC(), f.Rule, f.Verb, f.Finding}
+	}
+	return printList(c, firings, line, newTable(">SEQ", "TIME", "RULE", "ACTION", "EVIDENCE"), func(f guard.Firing) []string {
+		return []string{strconv.Itoa(f.Seq), localTime(f.Time), string(f.Rule), string(f.Verb), f.Finding}
+	})
 }

@@ -54,7 +54,7 @@ Each is handed over once, and then counts as delivered. An empty inbox prints no
 			began := time.Now()
 			return poll.Loop{Changes: a.Store.Changes(ctx)}.Run(ctx, func(time.Duration) (time.Duration, error) {
 				left := cmp.Or(max(timeout, 0), poll.Never) - time.Since(began)
-				handed, err := c.handOver(ctx, a, session.Key, channel)
+				handed, err := c.printInbox(ctx, a.Actions, session.Key, channel)
 				if err == nil && (handed || !wait || left <= 0) {
 					err = poll.ErrDone
 				}
@@ -67,11 +67,16 @@ Each is handed over once, and then counts as delivered. An empty inbox prints no
 	return command
 }
 
-func (c *cli) handOver(ctx context.Context, a *app.App, key event.SessionKey, channel event.Channel) (bool, error) {
+type actionQueue interface {
+	Take(context.Context, event.SessionKey, event.Channel, ...event.Verb) ([]event.Entry, error)
+}
+
+// printInbox reports whether there was anything in it.
+func (c *cli) printInbox(ctx context.Context, queue actionQueue, key event.SessionKey, channel event.Channel) (bool, error) {
 	if hasNoReader(c.stdout) {
 		return false, errors.New("nothing reads the output any more, so the inbox is left for the next harness")
 	}
-	taken, err := a.Actions.Take(ctx, key, channel, event.VerbSteer, event.VerbInterrupt)
+	taken, err := queue.Take(ctx, key, channel, event.VerbSteer, event.VerbInterrupt)
 	for _, entry := range taken {
 		err = errors.Join(err, wire.WriteLine(c.stdout, inboxLine{wire.NewAction(entry), actions.RequestOf(entry).Timing}))
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 
 	"reins/internal/app"
 	"reins/internal/human"
-	"reins/internal/wire"
 	"reins/store"
 	"reins/tail"
 )
@@ -32,7 +32,7 @@ func (c *cli) indexCommand() *cobra.Command {
 remembered. It fails if a path that was given cannot be read.`,
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, paths []string) error {
 			if drop {
-				return dropPaths(ctx, a, paths)
+				return dropPaths(ctx, a.Store.Ingest.DropPath, paths)
 			}
 			named, err := a.Tailer.Remember(ctx, paths...)
 			if err == nil && rebuild {
@@ -44,7 +44,7 @@ remembered. It fails if a path that was given cannot be read.`,
 			if err != nil {
 				return err
 			}
-			report, err := c.catchUp(ctx, a)
+			report, err := c.catchUp(ctx, a.Tailer)
 			if err != nil {
 				return err
 			}
@@ -57,19 +57,19 @@ remembered. It fails if a path that was given cannot be read.`,
 	return command
 }
 
-func (c *cli) catchUp(ctx context.Context, a *app.App) (tail.Report, error) {
+type logReader interface {
+	CatchUp(context.Context, func(tail.Progress)) (tail.Report, error)
+}
+
+func (c *cli) catchUp(ctx context.Context, logs logReader) (tail.Report, error) {
 	line := c.progressLine()
 	defer line.clear()
-	return a.Tailer.CatchUp(ctx, func(p tail.Progress) { line.show("indexing "+human.Bytes(p.Total), p.Done, p.Total) })
+	return logs.CatchUp(ctx, func(p tail.Progress) { line.show("indexing "+human.Bytes(p.Total), p.Done, p.Total) })
 }
 
 // tryCatchUp only warns if the archive cannot be written, since what it holds can still be read.
-func (c *cli) tryCatchUp(ctx context.Context, a *app.App) (_ tail.Report, upToDate bool, _ error) {
-	var report tail.Report
-	err := a.Store.Unwritable()
-	if err == nil {
-		report, err = c.catchUp(ctx, a)
-	}
+func (c *cli) tryCatchUp(ctx context.Context, logs logReader) (_ tail.Report, upToDate bool, _ error) {
+	report, err := c.catchUp(ctx, logs)
 	if store.CannotWrite(err) {
 		c.warn("could not catch up with the logs, so this may be out of date: %s", err)
 		return report, false, nil
@@ -85,19 +85,12 @@ func (c *cli) printIndexed(report tail.Report, named []string) error {
 			outcome = exitError{code: exitFailure}
 		}
 	}
-	var err error
-	if c.json {
-		err = wire.WriteLine(c.stdout, indexResult{report.Files, report.Changed, report.Bytes, len(report.Failures)})
-	} else {
-		err = c.printf("%s, %s new\n", human.Plural(report.Files, "file"), human.Bytes(report.Bytes))
-	}
-	if err != nil {
-		return err
-	}
-	return outcome
+	result := indexResult{report.Files, report.Changed, report.Bytes, len(report.Failures)}
+	err := printResult(c, result, "%s, %s new\n", human.Plural(report.Files, "file"), human.Bytes(report.Bytes))
+	return cmp.Or(err, outcome)
 }
 
-func dropPaths(ctx context.Context, a *app.App, paths []string) error {
+func dropPaths(ctx context.Context, drop func(context.Context, string) (bool, error), paths []string) error {
 	if len(paths) == 0 {
 		return wrongCall("--drop needs a path; `reins doctor` lists those that are read")
 	}
@@ -106,7 +99,7 @@ func dropPaths(ctx context.Context, a *app.App, paths []string) error {
 		if err != nil {
 			return err
 		}
-		if dropped, err := a.Store.Ingest.DropPath(ctx, absolute); err != nil {
+		if dropped, err := drop(ctx, absolute); err != nil {
 			return err
 		} else if !dropped {
 			return fmt.Errorf("%s is not among the paths that were given; `reins doctor` lists them", path)

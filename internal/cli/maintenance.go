@@ -26,7 +26,12 @@ func (c *cli) withMaintenance(doctor *cobra.Command) *cobra.Command {
 		case repair:
 			return c.repair(cmd.Context())
 		case backup != "":
-			return c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return c.backUp(ctx, a, backup) })(cmd, args)
+			return c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+				if err := a.Store.Health.Backup(ctx, backup); err != nil {
+					return err
+				}
+				return printResult(c, backupResult{backup}, "wrote %s\n", backup)
+			})(cmd, args)
 		}
 		return examine(cmd, args)
 	}
@@ -38,16 +43,6 @@ func (c *cli) withMaintenance(doctor *cobra.Command) *cobra.Command {
 
 type backupResult struct {
 	Backup string `json:"backup"`
-}
-
-func (c *cli) backUp(ctx context.Context, a *app.App, path string) error {
-	if err := a.Store.Health.Backup(ctx, path); err != nil {
-		return err
-	}
-	if c.json {
-		return wire.WriteLine(c.stdout, backupResult{path})
-	}
-	return c.printf("wrote %s\n", path)
 }
 
 type repairResult struct {

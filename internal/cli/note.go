@@ -9,10 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
-	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/insight"
-	"reins/internal/wire"
 	"reins/store"
 )
 
@@ -46,13 +44,19 @@ Notes are found by search (kind:note finds only them) and are in the report. The
 		case flags.Changed("remove"):
 			return a.Store.Notes.Remove(ctx, session.Key, int64(remove))
 		case adding:
-			return c.addNote(ctx, a, session.Key, cmp.Or(int(at), session.LastSeq), text)
+			note, err := a.Store.Notes.Add(ctx, session.Key, cmp.Or(int(at), session.LastSeq), text)
+			if err != nil {
+				return err
+			}
+			return printResult(c, insight.NewNote(note), "note %d is on %s #%d\n", note.ID, human.ShortID(session.Key.ID), note.Seq)
 		}
 		notes, err := a.Store.Notes.List(ctx, session.Key)
 		if err != nil {
 			return err
 		}
-		return c.printNotes(notes)
+		return printList(c, notes, insight.NewNote, newTable(">ID", ">EVENT", "WRITTEN", "TEXT"), func(note store.Note) []string {
+			return []string{fmt.Sprint(note.ID), fmt.Sprint(note.Seq), localTime(note.CreatedAt), cmp.Or(note.Text, "(bookmark)")}
+		})
 	})
 	flags.Var(&at, "at", "the event; the default is the last")
 	flags.BoolVar(&bookmark, "bookmark", false, "mark the event without text")
@@ -60,30 +64,4 @@ Notes are found by search (kind:note finds only them) and are in the report. The
 	command.MarkFlagsMutuallyExclusive("remove", "at")
 	command.MarkFlagsMutuallyExclusive("remove", "bookmark")
 	return command
-}
-
-func (c *cli) addNote(ctx context.Context, a *app.App, key event.SessionKey, seq int, text string) error {
-	note, err := a.Store.Notes.Add(ctx, key, seq, text)
-	switch {
-	case err != nil:
-		return err
-	case c.json:
-		return wire.WriteLine(c.stdout, insight.NewNote(note))
-	}
-	return c.printf("note %d is on %s #%d\n", note.ID, human.ShortID(key.ID), note.Seq)
-}
-
-func (c *cli) printNotes(notes []store.Note) error {
-	list := newTable(">ID", ">EVENT", "WRITTEN", "TEXT")
-	for _, note := range notes {
-		if !c.json {
-			list.add(fmt.Sprint(note.ID), fmt.Sprint(note.Seq), localTime(note.CreatedAt), cmp.Or(note.Text, "(bookmark)"))
-		} else if err := wire.WriteLine(c.stdout, insight.NewNote(note)); err != nil {
-			return err
-		}
-	}
-	if c.json {
-		return nil
-	}
-	return list.write(c.stdout)
 }

@@ -12,12 +12,38 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"reins/internal/safetext"
+	"reins/internal/wire"
 )
 
 // printf writes to stdout. Its values may come from a log.
 func (c *cli) printf(format string, args ...any) error {
 	_, err := io.WriteString(c.stdout, safetext.Block(fmt.Sprintf(format, args...)))
 	return err
+}
+
+// printResult writes a result: as one line of JSON with --json, and otherwise as text.
+func printResult[T any](c *cli, result T, format string, args ...any) error {
+	if c.json {
+		return wire.WriteLine(c.stdout, result)
+	}
+	return c.printf(format, args...)
+}
+
+// printList writes items: as a line of JSON each with --json, and otherwise as the rows of a table.
+func printList[T, Line any](c *cli, items []T, line func(T) Line, list *table, row func(T) []string) error {
+	if !c.json {
+		for _, item := range items {
+			list.add(row(item)...)
+		}
+		return list.write(c.stdout)
+	}
+	out := bufio.NewWriter(c.stdout)
+	for _, item := range items {
+		if err := wire.WriteLine(out, line(item)); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
 }
 
 // terminalWidth returns the width of the terminal that w is, or zero if it is none.

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
-	"reins/internal/wire"
 )
 
 var errReadOnly = errors.New("reins is read-only; run it without --read-only")
@@ -55,8 +54,5 @@ func (c *cli) printRestored(file app.Restoration) error {
 	if file.Written {
 		line.Status = "restored"
 	}
-	if c.json {
-		return wire.WriteLine(c.stdout, line)
-	}
-	return c.printf("%-8s  %s\n", line.Status, line.Path)
+	return printResult(c, line, "%-8s  %s\n", line.Status, line.Path)
 }

@@ -83,7 +83,7 @@ func (f *runFlags) spec(a *app.App, agentFlags []string) (spec loop.Spec, err er
 		spec.Protect[i] = absolute(path)
 	}
 	if spec.Command == "" {
-		if spec.Agent, err = agentNamed(a, f.agent); err != nil {
+		if spec.Agent, err = agentNamed(a.Agents, f.agent); err != nil {
 			return spec, err
 		}
 	}

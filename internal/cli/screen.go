@@ -42,7 +42,8 @@ func (c *cli) openScreen(root *cobra.Command, paths []string) error {
 	}
 	var outcome tui.Outcome
 	err := c.withArchive(func(ctx context.Context, a *app.App, paths []string) (err error) {
-		if _, err = a.Tailer.Remember(ctx, paths...); err == nil {
+		_, err = a.Tailer.Remember(ctx, paths...)
+		if err == nil {
 			outcome, err = c.runScreen(ctx, a)
 		}
 		return err

@@ -24,6 +24,12 @@ import (
 
 const defaultHits = 50
 
+type searcher interface {
+	EachHit(context.Context, query.Query, store.SearchOptions, func(store.Hit) error) error
+	HitTimes(context.Context, query.Query, store.SearchOptions) ([]time.Time, error)
+	WhyNoMatch(context.Context, query.Query, store.SearchOptions) (string, error)
+}
+
 func (c *cli) searchCommand() *cobra.Command {
 	var regex bool
 	limit := count(defaultHits)
@@ -42,9 +48,15 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 		Example: "  reins search '\"connection refused\" tool:Bash since:2d'\n  reins search --regex 'E[0-9]{4}'\n  reins search flaky --count-by day",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			q, err := parseQuery(ctx, a, strings.Join(args, " "), regex)
-			if err != nil {
+			text := strings.Join(args, " ")
+			q, err := a.ParseQuery(ctx, text, regex)
+			switch {
+			case errors.Is(err, store.ErrNotFound):
 				return err
+			case err != nil:
+				return wrongCall("%w", err)
+			case strings.TrimSpace(text) == "":
+				return wrongCall("the query is empty")
 			}
 			for _, warning := range q.Warnings {
 				c.warn("%s", warning)
@@ -55,14 +67,14 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 				Progress: func(done, total int) { line.show("scanning", int64(done), int64(total)) }}
 			var found int
 			if countBy.value != "" {
-				found, err = c.printHitCounts(ctx, a, q, options, countBy.value, line)
+				found, err = c.printHitCounts(ctx, a.Store.Index, q, options, countBy.value, line)
 			} else {
-				found, err = c.printHits(ctx, a, q, options, line)
+				found, err = c.printHits(ctx, a.Store.Index, q, options, line)
 			}
 			if err != nil || found > 0 {
 				return err
 			}
-			return noMatch(ctx, a, q, options)
+			return noMatch(ctx, a.Store.Index, q, options)
 		}),
 	}
 	flags := command.Flags()
@@ -73,8 +85,8 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 	return command
 }
 
-func noMatch(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions) error {
-	switch why, err := a.Store.Index.WhyNoMatch(ctx, q, options); {
+func noMatch(ctx context.Context, index searcher, q query.Query, options store.SearchOptions) error {
+	switch why, err := index.WhyNoMatch(ctx, q, options); {
 	case err != nil:
 		return err
 	case why != "":
@@ -85,23 +97,10 @@ func noMatch(ctx context.Context, a *app.App, q query.Query, options store.Searc
 	return errors.New("no match; --regex also finds parts of words and punctuation")
 }
 
-func parseQuery(ctx context.Context, a *app.App, text string, regex bool) (query.Query, error) {
-	q, err := a.ParseQuery(ctx, text, regex)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return q, err
-	case err != nil:
-		return q, wrongCall("%w", err)
-	case strings.TrimSpace(text) == "":
-		return q, wrongCall("the query is empty")
-	}
-	return q, nil
-}
-
-func (c *cli) printHits(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions, line *progressLine) (found int, _ error) {
+func (c *cli) printHits(ctx context.Context, index searcher, q query.Query, options store.SearchOptions, line *progressLine) (found int, _ error) {
 	out := bufio.NewWriter(c.stdout)
 	width := terminalWidth(c.stdout)
-	err := a.Store.Index.EachHit(ctx, q, options, func(hit store.Hit) error {
+	err := index.EachHit(ctx, q, options, func(hit store.Hit) error {
 		found++
 		if c.json {
 			return wire.WriteLine(out, wire.NewHit(hit))
@@ -113,7 +112,7 @@ func (c *cli) printHits(ctx context.Context, a *app.App, q query.Query, options 
 		}
 		line.clear()
 		snippet := ansi.Truncate("    "+hit.Snippet, width, "…")
-		if a.Env.Getenv("NO_COLOR") == "" {
+		if c.options.Env.Getenv("NO_COLOR") == "" {
 			snippet = embolden(snippet, q.Find(snippet))
 		}
 		_, _ = io.WriteString(out, place+"\n"+snippet+"\n")
@@ -134,10 +133,11 @@ type hitCount struct {
 	Count int    `json:"count"`
 }
 
-func (c *cli) printHitCounts(ctx context.Context, a *app.App, q query.Query, options store.SearchOptions, by store.Period, line *progressLine) (int, error) {
+func (c *cli) printHitCounts(ctx context.Context, index searcher, q query.Query, options store.SearchOptions, by store.Period, line *progressLine) (int, error) {
 	const barWidth = 50
-	times, err := a.Store.Index.HitTimes(ctx, q, options)
-	if line.clear(); err != nil || len(times) == 0 {
+	times, err := index.HitTimes(ctx, q, options)
+	line.clear()
+	if err != nil || len(times) == 0 {
 		return 0, err
 	}
 	var counts []hitCount
@@ -150,15 +150,7 @@ func (c *cli) printHitCounts(ctx context.Context, a *app.App, q query.Query, opt
 		most = max(most, counts[len(counts)-1].Count)
 	}
 	chart := newTable(strings.ToUpper(string(by)), ">MATCHES", "")
-	for _, n := range counts {
-		if !c.json {
-			chart.add(n.Key, fmt.Sprint(n.Count), strings.Repeat("█", (n.Count*barWidth+most-1)/most))
-		} else if err := wire.WriteLine(c.stdout, n); err != nil {
-			return 0, err
-		}
-	}
-	if c.json {
-		return len(times), nil
-	}
-	return len(times), chart.write(c.stdout)
+	return len(times), printList(c, counts, func(n hitCount) hitCount { return n }, chart, func(n hitCount) []string {
+		return []string{n.Key, fmt.Sprint(n.Count), strings.Repeat("█", (n.Count*barWidth+most-1)/most)}
+	})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/internal/price"
 	"reins/internal/wire"
 	"reins/store"
 )
@@ -29,7 +29,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		Long:    "Lists sessions, subagents included. A session's numbers are its own, without its children or copied history.",
 		Args:    cobra.NoArgs,
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			agent, err := agentNamed(a, agentName)
+			agent, err := agentNamed(a.Agents, agentName)
 			if err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			if limit > 0 {
 				sessions = sessions[:min(len(sessions), int(limit))]
 			}
-			return c.printSessions(a, sessions, stateOf)
+			return c.printSessions(a.Prices, sessions, stateOf)
 		}),
 	}
 	command.Flags().BoolVar(&live, "live", false, "only the sessions whose process is running")
@@ -56,23 +56,15 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	return command
 }
 
-func (c *cli) printSessions(a *app.App, sessions []event.Session, stateOf func(event.Session) event.State) error {
-	if c.json {
-		out := bufio.NewWriter(c.stdout)
-		for _, s := range sessions {
-			if err := wire.WriteLine(out, wire.NewSession(s, stateOf(s), a.Prices)); err != nil {
-				return err
-			}
-		}
-		return out.Flush()
-	}
-	if len(sessions) == 0 {
+func (c *cli) printSessions(prices *price.Table, sessions []event.Session, stateOf func(event.Session) event.State) error {
+	if !c.json && len(sessions) == 0 {
 		c.warn("no sessions; `reins doctor` says where it looked")
 		return nil
 	}
 	const projectWidth = 20
+	line := func(s event.Session) wire.Session { return wire.NewSession(s, stateOf(s), prices) }
 	list := newTable("SESSION", "AGENT", "STATE", ">AGE", ">CONTEXT", ">COST", "PROJECT", "TITLE")
-	for _, s := range sessions {
+	return printList(c, sessions, line, list, func(s event.Session) []string {
 		title, project, age := s.Title, "", ""
 		if s.Relation != "" {
 			title = fmt.Sprintf("[%s] %s", s.Relation, title)
@@ -83,8 +75,7 @@ func (c *cli) printSessions(a *app.App, sessions []event.Session, stateOf func(e
 		if !s.UpdatedAt.IsZero() {
 			age = human.Age(time.Since(s.UpdatedAt))
 		}
-		list.add(human.ShortID(s.Key.ID), string(s.Key.Agent), string(stateOf(s)), age,
-			a.Prices.Window(s.Facts).Percent(s.ContextTokens), a.Prices.Cost(s.Usage).String(), project, title)
-	}
-	return list.write(c.stdout)
+		return []string{human.ShortID(s.Key.ID), string(s.Key.Agent), string(stateOf(s)), age,
+			prices.Window(s.Facts).Percent(s.ContextTokens), prices.Cost(s.Usage).String(), project, title}
+	})
 }

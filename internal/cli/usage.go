@@ -13,6 +13,7 @@ import (
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/internal/price"
 	"reins/internal/wire"
 	"reins/store"
 )
@@ -61,7 +62,7 @@ func (c *cli) usageCommand() *cobra.Command {
 		Long:    "Sums every model call once, however many logs hold it. Days are those of the local time zone.",
 		Args:    cobra.NoArgs,
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			agent, err := agentNamed(a, agentName)
+			agent, err := agentNamed(a.Agents, agentName)
 			if err != nil {
 				return err
 			}
@@ -78,7 +79,7 @@ func (c *cli) usageCommand() *cobra.Command {
 				total.AddModel(slice.Model, slice.Spend)
 				groups[key] = group
 			}
-			return c.printUsage(a, by.value, groups, total)
+			return c.printUsage(a.Prices, by.value, groups, total)
 		}),
 	}
 	flags := command.Flags()
@@ -89,17 +90,17 @@ func (c *cli) usageCommand() *cobra.Command {
 	return command
 }
 
-func (c *cli) printUsage(a *app.App, by grouping, groups map[string]event.Usage, total event.Usage) error {
+func (c *cli) printUsage(prices *price.Table, by grouping, groups map[string]event.Usage, total event.Usage) error {
 	var keys []string
 	if by != "" {
 		keys = slices.Sorted(maps.Keys(groups))
 	}
 	switch {
 	case c.json && by == "":
-		return wire.WriteLine(c.stdout, wire.NewUsage(total, a.Prices))
+		return wire.WriteLine(c.stdout, wire.NewUsage(total, prices))
 	case c.json:
 		for _, key := range keys {
-			if err := wire.WriteLine(c.stdout, usageGroup{key, wire.NewUsage(groups[key], a.Prices)}); err != nil {
+			if err := wire.WriteLine(c.stdout, usageGroup{key, wire.NewUsage(groups[key], prices)}); err != nil {
 				return err
 			}
 		}
@@ -109,13 +110,13 @@ func (c *cli) printUsage(a *app.App, by grouping, groups map[string]event.Usage,
 	add := func(name string, usage event.Usage) {
 		spend := usage.Total()
 		list.add(name, fmt.Sprint(spend.Calls), human.Count(spend.Tokens.Input), human.Count(spend.Tokens.Output),
-			human.Count(spend.Tokens.CacheRead), human.Count(spend.Tokens.CacheWrite), a.Prices.Cost(usage).String())
+			human.Count(spend.Tokens.CacheRead), human.Count(spend.Tokens.CacheWrite), prices.Cost(usage).String())
 	}
 	for _, key := range keys {
-		add(cmp.Or(human.Path(key, a.Env.Home), "(none)"), groups[key])
+		add(cmp.Or(human.Path(key, c.options.Env.Home), "(none)"), groups[key])
 	}
 	add("total", total)
-	cost := a.Prices.Cost(total)
+	cost := prices.Cost(total)
 	if len(cost.Unpriced) > 0 {
 		defer c.warn("no price is known for %q; set one under [models] in the config", cost.Unpriced)
 	}
