@@ -102,6 +102,18 @@ linters:
             - {pkg: reins/internal/cli, desc: front ends use the core}
             - {pkg: reins/internal/mcp, desc: front ends use the core}
             - {pkg: reins/internal/app, desc: package app wires the core together}
+        tui:
+          files: ["**/tui/**", "!$test"]
+          deny:
+            - {pkg: reins/internal/app, desc: the UI is handed its services}
+            - {pkg: reins/internal/cli, desc: the commands start the UI}
+        screens:
+          files: ["**/tui/*/**"]
+          list-mode: lax
+          allow: [reins/tui/ui$, reins/tui/uitest$, reins/tui/catalog$, reins/tui/history$, reins/tui/look$, reins/tui/render$, reins/tui/terminal/noquery$]
+          deny:
+            - {pkg: reins/tui, desc: a screen reaches the shell and other screens only by a ui.Message}
+            - {pkg: reins/internal/app, desc: a screen declares the reads that it needs}
         sql:
           files: ["$all", "!**/store/**", "!**/internal/agent/**", "!$test"]
           deny:

@@ -186,7 +186,8 @@ func (w watched) View() string {
 	frame := w.Model.View()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.frame = frame; w.overflow == "" {
+	w.frame = frame
+	if w.overflow == "" {
 		w.overflow = misfit(frame, w.width, w.height)
 	}
 	return frame
@@ -269,7 +270,8 @@ func (o *operator) lineOf(text string) int {
 	for y, line := range strings.Split(o.screen(), "\n") {
 		found := true
 		for part := range strings.SplitSeq(text, "…") {
-			if _, line, found = strings.Cut(line, part); !found {
+			_, line, found = strings.Cut(line, part)
+			if !found {
 				break
 			}
 		}

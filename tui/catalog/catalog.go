@@ -13,7 +13,10 @@ import (
 const recentCrash = 12 * time.Hour
 
 // Session.Activity covers the last half hour.
-const ActivityBars, ActivitySpan = 10, 3 * time.Minute
+const (
+	ActivityBars = 10
+	ActivitySpan = 3 * time.Minute
+)
 
 // Catalog is every session.
 type Catalog struct {

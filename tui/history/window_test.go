@@ -17,7 +17,8 @@ func TestEveryWindowIsAPieceOfTheWholeChain(t *testing.T) {
 		for step := range 4 {
 			machine.Append(log, log.Prompt(fmt.Sprint("step ", step)), log.Tool("Bash", map[string]string{"command": "make"}, "output", step%2 == 0))
 		}
-		if keys = append(keys, archivetest.Key(log)); i > 0 {
+		keys = append(keys, archivetest.Key(log))
+		if i > 0 {
 			archivetest.Must(t, machine.Sessions.Link(t.Context(), keys[i], keys[i-1].ID, event.RelationReset))
 		}
 	}

@@ -135,7 +135,8 @@ func (d document) table(table *extast.Table, width int) []string {
 		if total(limit) > width {
 			row = look.Wrap(strings.Join(cells, " | "), width)
 		}
-		if lines = append(lines, row...); i == 0 {
+		lines = append(lines, row...)
+		if i == 0 {
 			lines = append(lines, d.theme.Border(look.Repeat("─", min(used, width))))
 		}
 	}

@@ -72,7 +72,8 @@ func (p Plot) thickness(width, along int) int {
 func (p Plot) Draw(page Page, height, first, end, cursor int) []string {
 	spare, weights := height-2, 0
 	for _, s := range p.Series {
-		if weights += s.Weight; s.Weight == 0 {
+		weights += s.Weight
+		if s.Weight == 0 {
 			spare--
 		}
 	}

@@ -182,7 +182,8 @@ func (p Page) LineCounts(added, removed int) string {
 // exitCode splits "Exit code 1 no such file" into "exit 1" and the rest.
 func exitCode(summary string) (code, rest string) {
 	after, found := strings.CutPrefix(summary, "Exit code ")
-	if rest = strings.TrimLeft(after, "0123456789"); !found || rest == after {
+	rest = strings.TrimLeft(after, "0123456789")
+	if !found || rest == after {
 		return "", strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(summary)
 	}
 	return "exit " + after[:len(after)-len(rest)], strings.TrimSpace(rest)
@@ -212,7 +213,8 @@ func (p Page) entryRow(e event.Entry) []string {
 	if e.Status != event.StatusDelivered && e.Status != event.StatusNoted {
 		why = cmp.Or(e.Reason, why)
 	}
-	if why = look.Join("; ", why, e.Attach); why != "" {
+	why = look.Join("; ", why, e.Attach)
+	if why != "" {
 		lines = append(lines, look.Hang(p.Dim("└ "), "  ", p.first(3, look.Paint(p.Dim, look.Prose(why, p.Width-2)), false))...)
 	}
 	return lines

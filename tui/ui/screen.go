@@ -45,7 +45,10 @@ const (
 	ChoiceDialog
 	// Steerable is added to a page from which the open session can be steered.
 	Steerable
+)
 
+// Sets of kinds.
+const (
 	Browsing = Pane | Page
 	Typing   = TypingPage | TypingDialog
 	Dialog   = TypingDialog | ChoiceDialog
