@@ -37,7 +37,7 @@ func usualPace() pace {
 func (p pace) backOff(failures int, err error) time.Duration {
 	const mostDoublings = 16
 	wait := min(p.shortest<<min(failures, mostDoublings), p.longest)
-	return max(wait/2+rand.N(wait/2+1), retryAfter(err))
+	return max(wait/2+rand.N(wait/2+1), refusalIn(err).retryAfter)
 }
 
 // follower archives from one goroutine. Each stream has its own, which only posts to the inbox.
@@ -47,9 +47,9 @@ type follower struct {
 	streams map[string]followed
 	running sync.WaitGroup
 
-	mu    sync.Mutex
-	inbox map[string][]gjson.Result
-	bell  chan struct{}
+	mu     sync.Mutex
+	inbox  map[string][]gjson.Result
+	posted chan struct{}
 }
 
 type followed struct {
@@ -60,7 +60,7 @@ type followed struct {
 // Follow returns an error that waiting will not cure, and one that has lasted for some minutes.
 func (s *source) Follow(ctx context.Context, feed agent.Feed) error {
 	const mostFailures = 8
-	f := &follower{source: s, feed: feed, streams: map[string]followed{}, inbox: map[string][]gjson.Result{}, bell: make(chan struct{}, 1)}
+	f := &follower{source: s, feed: feed, streams: map[string]followed{}, inbox: map[string][]gjson.Result{}, posted: make(chan struct{}, 1)}
 	ctx, stop := context.WithCancel(ctx)
 	defer f.running.Wait()
 	defer stop()
@@ -97,7 +97,7 @@ func (f *follower) round(ctx context.Context) error {
 			return ctx.Err()
 		case <-due:
 			return nil
-		case <-f.bell:
+		case <-f.posted:
 			_ = poll.Sleep(ctx, f.pace.gather)
 			if err := f.readInbox(ctx); err != nil {
 				return err
@@ -156,7 +156,7 @@ func (f *follower) post(id string, events ...gjson.Result) {
 	defer f.mu.Unlock()
 	f.inbox[id] = append(f.inbox[id], events...)
 	select {
-	case f.bell <- struct{}{}:
+	case f.posted <- struct{}{}:
 	default:
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +13,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/anthropics/anthropic-sdk-go"
 
 	"reins/internal/agent"
 	"reins/internal/agent/managed/managedtest"
@@ -194,7 +193,12 @@ func TestBackOffGrowsToItsLimitAndHonoursRetryAfter(t *testing.T) {
 			t.Errorf("after %d failures: %v, want %v to %v", failures, wait, longest/2, longest)
 		}
 	}
-	refusal := &anthropic.Error{Response: &http.Response{Header: http.Header{"Retry-After": {"300"}}}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "300")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	_, refusal := (&api{origin: server.URL, header: http.Header{}, hasKey: true}).call(t.Context(), http.MethodGet, sessionsPath, nil, nil)
 	if wait := usualPace().backOff(0, refusal); wait != 5*time.Minute {
 		t.Errorf("waits %v, want 5m", wait)
 	}
