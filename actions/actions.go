@@ -62,6 +62,8 @@ type Request struct {
 	// Handoff is an existing file for a reset to start from.
 	Handoff string        `json:"handoff,omitempty"`
 	Source  HandoffSource `json:"source,omitempty"`
+	// PinToRun asks the caller to keep a steer for the later iterations of the session's run.
+	PinToRun bool `json:"-"`
 	// InPlace refuses a reset, restart or resume that would move the agent out of its terminal.
 	InPlace bool `json:"in_place,omitempty"`
 	// Terminal starts a command in the caller's own terminal and returns without waiting for it. A

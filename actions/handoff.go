@@ -17,9 +17,12 @@ const correctionsHeading = "## The operator's corrections, oldest first"
 
 const handoffFolder = ".reins"
 
-// newHandoffPath makes the folder for a handoff. It is in the project, where the agent may write
-// and its successor may read, and git ignores it.
-func (j *job) newHandoffPath() (string, error) {
+// handoffPath returns the operator's file, or makes the folder for a new one. That is in the project,
+// where the agent may write and its successor may read, and git ignores it.
+func handoffPath(j *job) (string, error) {
+	if j.Request.Handoff != "" {
+		return j.Request.Handoff, nil
+	}
 	if j.now.dir() == "" {
 		return "", errors.New("the session's directory is not known")
 	}
@@ -65,7 +68,7 @@ func (j *job) openingPrompt(ctx context.Context) (string, error) {
 }
 
 // completeHandoff adds text and then the operator's corrections to the handoff, and puts it on disk for good.
-func (j *job) completeHandoff(ctx context.Context, text string) error {
+func completeHandoff(ctx context.Context, j *job, text string) error {
 	brief, err := j.Brief(ctx, j.entry.Session)
 	if err != nil {
 		return err
@@ -166,4 +169,12 @@ func texts(bodies []event.Body, limit int) []string {
 		all = append(all, shorten(strings.TrimSpace(body.Text), limit))
 	}
 	return all
+}
+
+// OwnHandoff returns the handoff file that reins made for a reset, and never one of the operator's.
+func OwnHandoff(entry event.Entry) string {
+	if RequestOf(entry).Handoff != "" || filepath.Base(filepath.Dir(entry.Handoff)) != handoffFolder {
+		return ""
+	}
+	return entry.Handoff
 }

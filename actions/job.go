@@ -64,13 +64,14 @@ type progress struct {
 type job struct {
 	*Service
 	progress
+	verb  Verb
 	entry event.Entry
 	now   *view
 	queue *queue
 }
 
 func (s *Service) newJob(entry event.Entry, v *view) (*job, error) {
-	j := &job{Service: s, entry: entry, now: v}
+	j := &job{Service: s, verb: s.verbNamed(entry.Verb), entry: entry, now: v}
 	if len(entry.Progress) == 0 {
 		return j, nil
 	}
@@ -78,6 +79,15 @@ func (s *Service) newJob(entry event.Entry, v *view) (*job, error) {
 		return nil, fmt.Errorf("action %d: %w", entry.ID, err)
 	}
 	return j, nil
+}
+
+// loadJob reads an action afresh, as the holder of its session's lease must.
+func (s *Service) loadJob(ctx context.Context, id int64) (*job, error) {
+	entry, err := s.store.Journal.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.newJob(entry, nil)
 }
 
 // failure is an error that ends the action. Any other is the archive's, and the step is tried again.
@@ -90,62 +100,42 @@ func failed(err error) error {
 	return failure{err}
 }
 
-func (j *job) step(ctx context.Context) error {
-	err := j.dispatch(ctx)
+// takeStep takes the action as far as it can go now.
+func takeStep(ctx context.Context, j *job) error {
+	err := dispatch(ctx, j)
 	if cause, ok := errors.AsType[failure](err); ok {
 		return j.finish(ctx, event.StatusFailed, cause.Error())
 	}
 	return err
 }
 
-func (j *job) dispatch(ctx context.Context) error {
+func dispatch(ctx context.Context, j *job) error {
 	if j.entry.Channel == ChannelRun {
 		return j.attend(ctx)
 	}
 	if j.Sending != nil {
-		if err := j.recoverSending(ctx); err != nil || j.Sending != nil {
+		if err := recoverSending(ctx, j); err != nil || j.Sending != nil {
 			return err
 		}
 	}
 	if j.entry.Status == event.StatusQueued {
-		if time.Now().After(j.Expires) {
-			return failed(errors.New("it expired before it could be sent"))
-		}
-		if j.entry.Verb == event.VerbSteer && j.queue.has(func(other *job) bool { return replacing(other.entry) }) {
-			return j.wait(ctx, awaitsSuccessor)
-		}
-		if _, pulled := j.now.pulls(j.entry.Verb); pulled {
-			return nil
-		}
-		current := j.now.status.Process
-		if current != j.Process || current.IsZero() {
-			if moved, err := j.followSuccessor(ctx); moved || err != nil {
-				return err
-			}
-		}
-		if current != j.Process && (!current.IsZero() || !replacesProcess(j.entry.Verb)) {
-			return failed(errors.New("the process that it was meant for no longer has the session"))
+		if leaves, err := mayLeaveQueue(ctx, j); !leaves {
+			return err
 		}
 	}
-	switch j.entry.Verb {
-	case event.VerbSteer:
-		return j.steer(ctx)
-	case event.VerbInterrupt:
-		return j.interrupt(ctx)
-	case event.VerbApprove, event.VerbDeny:
-		return j.answer(ctx)
-	case event.VerbReset:
-		return j.reset(ctx)
-	case event.VerbRestart, event.VerbResume:
-		return j.restart(ctx)
-	case event.VerbStop:
-		return j.stop(ctx)
+	next := j.verb.steps[j.Step]
+	if j.Step == stepSent {
+		next = j.verb.prove
 	}
-	return nil // a newer reins knows it
+	if next == nil {
+		return nil // a newer reins knows it
+	}
+	return next(ctx, j)
 }
 
 func (j *job) save(ctx context.Context) (err error) {
-	if j.entry.Progress, err = json.Marshal(j.progress); err != nil {
+	j.entry.Progress, err = json.Marshal(j.progress)
+	if err != nil {
 		return err
 	}
 	return j.store.Journal.Update(ctx, &j.entry)
@@ -186,4 +176,13 @@ func (j *job) proved(ctx context.Context, seq int) error {
 // settled reports whether the state has held for d, counting from the step at the earliest.
 func (j *job) settled(v *view, d time.Duration) bool {
 	return time.Since(j.StepAt) > d && time.Since(v.status.Since) > d
+}
+
+// RequestOf returns the options that an action was asked for with. A notice has none.
+func RequestOf(entry event.Entry) Request { return progressOf(entry).Request }
+
+func progressOf(entry event.Entry) progress {
+	var p progress
+	_ = json.Unmarshal(entry.Progress, &p) // stepping the action reports a broken one
+	return p
 }

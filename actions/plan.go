@@ -3,13 +3,9 @@ package actions
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
-	"reins/internal/agent"
 	"reins/internal/event"
-	"reins/store"
 )
 
 // Check returns how a request would be carried out now, or an *Impossible that says why it cannot
@@ -22,12 +18,6 @@ func (s *Service) Check(ctx context.Context, request Request) (Plan, error) {
 	return s.plan(ctx, v, request)
 }
 
-// Verbs lists the actions.
-func Verbs() []event.Verb {
-	return []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny,
-		event.VerbReset, event.VerbRestart, event.VerbResume, event.VerbStop}
-}
-
 // Abilities checks every action for a session, in the order of Verbs.
 func (s *Service) Abilities(ctx context.Context, session event.SessionKey) ([]Ability, error) {
 	v, err := s.view(ctx, session)
@@ -35,9 +25,9 @@ func (s *Service) Abilities(ctx context.Context, session event.SessionKey) ([]Ab
 		return nil, err
 	}
 	var abilities []Ability
-	for _, verb := range Verbs() {
-		plan, err := s.plan(ctx, v, Request{Session: session, Verb: verb})
-		abilities = append(abilities, Ability{verb, plan, err})
+	for _, verb := range s.verbs {
+		plan, err := s.plan(ctx, v, Request{Session: session, Verb: verb.Name})
+		abilities = append(abilities, Ability{verb.Name, plan, err})
 	}
 	return abilities, nil
 }
@@ -67,58 +57,14 @@ func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, err
 	if route, ok := v.pulls(request.Verb); ok {
 		return Plan{Channel: route.Channel, AsUser: route.AsUser, Waits: true, Why: "it waits to be fetched through the " + string(route.Channel) + " channel"}, nil
 	}
-	switch request.Verb {
-	case event.VerbSteer:
-		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: v.session.Key, Open: true})
-		if err != nil || slices.ContainsFunc(open, replacing) {
-			return Plan{AsUser: true, Waits: true, Why: awaitsSuccessor}, err
-		}
-		return planSteer(ctx, v, request.Timing)
-	case event.VerbInterrupt:
-		route, err := v.interruptRoute()
-		return Plan{Channel: route.Channel, Why: "the turn ends; the process and its context stay"}, err
-	case event.VerbApprove, event.VerbDeny:
-		route, err := v.answerRoute(request.Ask)
-		return Plan{Channel: route.Channel, Why: "it asks for " + askText(v.status.Ask)}, err
-	case event.VerbStop:
-		return Plan{Channel: v.stopChannel(), Why: "the process and its tools end; the session can be resumed"}, v.stoppable()
-	case event.VerbReset, event.VerbRestart, event.VerbResume:
-		return s.planSuccessor(ctx, v, request)
+	if plan := s.verbNamed(request.Verb).plan; plan != nil {
+		return plan(ctx, s, v, request)
 	}
 	return Plan{}, fmt.Errorf("%w: there is no action %q", ErrInvalid, request.Verb)
 }
 
-func planSteer(ctx context.Context, v *view, timing Timing) (Plan, error) {
-	route, why, err := v.steerRoute(ctx, timing)
-	if err == nil && timing == Now && v.seen.busy() {
-		_, err = v.interruptRoute()
-		why = "the turn is interrupted, and the text follows once the agent is idle"
-	}
-	plan := Plan{Channel: route.Channel, AsUser: route.AsUser, Waits: route.Steer == nil, Why: why}
-	if _, noKeyboard := v.keyboard(); plan.Waits && noKeyboard == nil {
-		plan.AsUser = true
-	}
-	return plan, err
-}
-
-func (s *Service) planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) {
-	if route, ok := v.route(canRestart); ok && request.Verb == event.VerbRestart {
-		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel restarts it"}, nil
-	}
-	if route, ok := v.route(canReset); ok && request.Verb == event.VerbReset {
-		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel starts a fresh context on the handoff"}, nil
-	}
-	if err := replaceable(v); err != nil {
-		return Plan{}, err
-	}
-	if request.Verb == event.VerbResume && s.options.Restore == nil {
-		if err := s.requireLog(ctx, v.session.Key); err != nil {
-			return Plan{}, err
-		}
-	}
-	if request.Verb == event.VerbReset && v.session.LastSeq == 0 {
-		return Plan{}, &Impossible{Why: "the session has no context yet"}
-	}
+// planSuccessor says where a new process would start, and what it would lack.
+func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) {
 	place := findPlace(ctx, v, request.Terminal != nil)
 	if request.InPlace && place.Moves {
 		return Plan{}, &Impossible{"that would move the agent out of its terminal", "start it inside tmux"}
@@ -137,10 +83,6 @@ func (s *Service) planSuccessor(ctx context.Context, v *view, request Request) (
 	return place.Plan, nil
 }
 
-func canReset(r agent.Route) bool { return r.Resets }
-
-func canRestart(r agent.Route) bool { return r.Restart != nil }
-
 // replaceable returns an error unless reins can start the agent, and leave no second one running.
 func replaceable(v *view) error {
 	if v.agent.Controller.Launcher == nil {
@@ -152,20 +94,13 @@ func replaceable(v *view) error {
 	return v.stoppable()
 }
 
-// requireLog keeps a resume from coming up blank.
-func (s *Service) requireLog(ctx context.Context, key event.SessionKey) error {
-	streams, err := s.store.Ingest.Streams(ctx, key)
+// Pulled returns the channel through which a session's harness fetches such actions with Take, or
+// "" if reins has to deliver them.
+func (s *Service) Pulled(ctx context.Context, session event.SessionKey, verb event.Verb) (event.Channel, error) {
+	v, err := s.view(ctx, session)
 	if err != nil {
-		return err
+		return "", err
 	}
-	for _, stream := range streams {
-		if _, err := os.Stat(stream.Path); err == nil && !stream.Side {
-			return nil
-		}
-	}
-	return &Impossible{"the agent has no log of this session to resume from", "start afresh with `reins reset` or `reins restart`"}
-}
-
-func askText(ask agent.Ask) string {
-	return strings.TrimPrefix(ask.Tool+": "+ask.Text, ": ")
+	route, _ := v.pulls(verb)
+	return route.Channel, nil
 }

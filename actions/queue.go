@@ -3,6 +3,7 @@ package actions
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,13 +20,49 @@ type queue struct {
 	paced bool
 }
 
+func (s *Service) loadQueue(ctx context.Context, key event.SessionKey) (*queue, error) {
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: key, Open: true})
+	q := &queue{}
+	for _, entry := range open {
+		j, err := s.newJob(entry, nil)
+		if err != nil {
+			return nil, err
+		}
+		j.queue, q.jobs = q, append(q.jobs, j)
+	}
+	return q, err
+}
+
+// mayLeaveQueue reports whether a queued action is still reins's to send, to the process that it was meant for.
+func mayLeaveQueue(ctx context.Context, j *job) (bool, error) {
+	if time.Now().After(j.Expires) {
+		return false, failed(errors.New("it expired before it could be sent"))
+	}
+	if j.entry.Verb == event.VerbSteer && j.queue.has(func(other *job) bool { return j.replacing(other.entry) }) {
+		return false, j.wait(ctx, awaitsSuccessor)
+	}
+	if _, pulled := j.now.pulls(j.entry.Verb); pulled {
+		return false, nil
+	}
+	current := j.now.status.Process
+	if current != j.Process || current.IsZero() {
+		if moved, err := followSuccessor(ctx, j); moved || err != nil {
+			return false, err
+		}
+	}
+	if current != j.Process && (!current.IsZero() || !j.verb.ReplacesProcess) {
+		return false, failed(errors.New("the process that it was meant for no longer has the session"))
+	}
+	return true, nil
+}
+
 // has reports whether an action that is still open matches.
 func (q *queue) has(match func(*job) bool) bool {
 	return slices.ContainsFunc(q.jobs, func(j *job) bool { return j.entry.Status.Open() && match(j) })
 }
 
 // awaitsTyped reports whether the agent may look idle although it was just given text.
-func (j *job) awaitsTyped() bool {
+func awaitsTyped(j *job) bool {
 	return j.entry.Status == event.StatusSent && j.entry.Channel == ChannelTmux && !j.Heard && j.Sending == nil &&
 		(j.entry.Verb == event.VerbSteer || j.Step == stepAsked)
 }
@@ -33,12 +70,12 @@ func (j *job) awaitsTyped() bool {
 const awaitsSuccessor = "it waits for the session's successor"
 
 // replacing reports whether an action is past the point where its session's context can use a steer.
-func replacing(e event.Entry) bool {
-	return replacesProcess(e.Verb) && e.Status == event.StatusSent && progressOf(e).Step != stepAsked && e.Channel != ChannelRun
+func (s *Service) replacing(e event.Entry) bool {
+	return e.Status == event.StatusSent && s.verbNamed(e.Verb).ReplacesProcess && progressOf(e).Step != stepAsked && e.Channel != ChannelRun
 }
 
 // pace takes a place within the route's limit for one more text, or says what the text waits for.
-func (j *job) pace(ctx context.Context, route agent.Route) (wait string, _ error) {
+func pace(ctx context.Context, j *job, route agent.Route) (wait string, _ error) {
 	limit := route.Limit
 	if limit == (agent.RateLimit{}) {
 		return "", nil
@@ -72,12 +109,14 @@ func (j *job) pace(ctx context.Context, route agent.Route) (wait string, _ error
 }
 
 // followSuccessor gives a queued steer of the operator's to whatever reins has put in its process's place.
-func (j *job) followSuccessor(ctx context.Context) (moved bool, _ error) {
+func followSuccessor(ctx context.Context, j *job) (moved bool, _ error) {
 	if j.entry.Verb != event.VerbSteer || j.entry.Origin != event.OriginOperator {
 		return false, nil
 	}
 	since, err := j.store.Journal.List(ctx, store.EntryFilter{Session: j.entry.Session, ChangedSince: j.entry.UpdatedAt})
-	i := slices.IndexFunc(since, func(e event.Entry) bool { return replacesProcess(e.Verb) && e.Status == event.StatusDelivered })
+	i := slices.IndexFunc(since, func(e event.Entry) bool {
+		return j.verbNamed(e.Verb).ReplacesProcess && e.Status == event.StatusDelivered
+	})
 	if i < 0 {
 		return false, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"reins/internal/agent"
@@ -32,10 +33,13 @@ type Service struct {
 	options  Options
 	store    *store.Store
 	observer *observer
+	verbs    []Verb
 	patience patience
 	owner    Owner
 	// terminals holds each Request.Terminal by its entry's id, since the journal cannot.
 	terminals sync.Map
+	// workers counts the calls of Work that are under way.
+	workers atomic.Int32
 	// searched holds, by the id of an unconfirmed action, how much of the log was searched for its proof.
 	searched sync.Map
 }
@@ -53,7 +57,7 @@ type patience struct {
 
 // New returns a service. It starts nothing.
 func New(options Options) *Service {
-	return &Service{options: options, store: options.Store, observer: newObserver(options.Store, options.Agents),
+	return &Service{options: options, store: options.Store, verbs: Verbs(), observer: newObserver(options.Store, options.Agents),
 		patience: patience{logLag: 2 * time.Second, reaction: 30 * time.Second, startUp: 90 * time.Second, stop: 10 * time.Second}}
 }
 

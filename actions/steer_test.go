@@ -159,7 +159,7 @@ func TestRefusals(t *testing.T) {
 
 	l.options.ReadOnly = true
 	for _, verb := range Verbs() {
-		l.refuses(Request{Session: a.key, Verb: verb, Text: "text"}, "read-only")
+		l.refuses(Request{Session: a.key, Verb: verb.Name, Text: "text"}, "read-only")
 	}
 	equal(l, "what a read-only reins makes of a queued action", l.stepOnce(queued).Status, event.StatusQueued)
 	entries, err := l.Entries(l.ctx, a.key)

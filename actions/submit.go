@@ -21,7 +21,7 @@ import (
 // Work. Approve and deny never queue, so they are sent before it returns. An action that is not
 // possible is not journalled, and gives an *Impossible.
 func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, error) {
-	if err := validate(&request); err != nil {
+	if err := s.validate(&request); err != nil {
 		return event.Entry{}, err
 	}
 	v, err := s.view(ctx, request.Session)
@@ -45,7 +45,7 @@ func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, err
 	if request.Terminal != nil {
 		s.terminals.Store(entry.ID, request.Terminal)
 	}
-	if !isAnswer(request.Verb) {
+	if !s.verbNamed(request.Verb).Answers {
 		return entry, nil
 	}
 	if err := s.lease(entry.Session).Do(ctx, func(ctx context.Context) error { return s.stepAll(ctx, entry.Session) }); err != nil {
@@ -54,16 +54,10 @@ func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, err
 	return s.store.Journal.Get(ctx, entry.ID)
 }
 
-func isAnswer(verb event.Verb) bool { return verb == event.VerbApprove || verb == event.VerbDeny }
-
-func replacesProcess(verb event.Verb) bool {
-	return verb == event.VerbReset || verb == event.VerbRestart || verb == event.VerbResume
-}
-
-func validate(request *Request) (err error) {
+func (s *Service) validate(request *Request) (err error) {
 	switch {
-	case request.Verb == event.VerbSteer && strings.TrimSpace(request.Text) == "":
-		return fmt.Errorf("%w: the steer is empty", ErrInvalid)
+	case s.verbNamed(request.Verb).TakesText && strings.TrimSpace(request.Text) == "":
+		return fmt.Errorf("%w: the %s is empty", ErrInvalid, request.Verb)
 	case len(request.Text) > MaxText:
 		return fmt.Errorf("%w: the text is over the limit of %d bytes; put it in a file and name that", ErrInvalid, MaxText)
 	case !utf8.ValidString(request.Text) || strings.ContainsRune(request.Text, 0):
@@ -73,7 +67,8 @@ func validate(request *Request) (err error) {
 	case request.Handoff == "":
 		return nil
 	}
-	if request.Handoff, err = filepath.Abs(request.Handoff); err != nil {
+	request.Handoff, err = filepath.Abs(request.Handoff)
+	if err != nil {
 		return err
 	}
 	if info, err := os.Stat(request.Handoff); err != nil {
@@ -85,30 +80,15 @@ func validate(request *Request) (err error) {
 }
 
 func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan Plan) (event.Entry, error) {
-	expiry := cmp.Or(request.Expiry, DefaultExpiry)
-	_, pulled := v.pulls(request.Verb)
 	var channel event.Channel
-	switch {
-	case plan.Channel == ChannelRun:
+	if plan.Channel == ChannelRun {
 		channel = ChannelRun
-	case isAnswer(request.Verb):
-		request.Ask, request.Text, expiry = v.status.Ask.ID, askText(v.status.Ask), s.patience.reaction
-	case request.Verb == event.VerbInterrupt && !pulled: // a late one would stop some other turn
-		expiry = s.patience.reaction
-	case request.Verb == event.VerbRestart && strings.TrimSpace(request.Text) == "":
-		brief, err := s.Brief(ctx, request.Session)
-		if err != nil {
-			return event.Entry{}, err
-		}
-		if _, configured := v.route(canRestart); brief.Goal == "" && !configured && !pulled {
-			return event.Entry{}, &Impossible{"the log holds no first prompt", "give one with --prompt"}
-		}
-		request.Text = brief.Prompt()
-		if err := validate(&request); err != nil {
+	} else if prepare := s.verbNamed(request.Verb).prepare; prepare != nil {
+		if err := prepare(ctx, s, v, &request); err != nil {
 			return event.Entry{}, err
 		}
 	}
-	state, err := json.Marshal(progress{Request: request, Process: v.status.Process, Expires: time.Now().Add(expiry),
+	state, err := json.Marshal(progress{Request: request, Process: v.status.Process, Expires: time.Now().Add(cmp.Or(request.Expiry, DefaultExpiry)),
 		Token: strings.ToLower(rand.Text()[:tokenLength])})
 	return event.Entry{Session: request.Session, Verb: request.Verb, Origin: cmp.Or(request.Origin, event.OriginOperator),
 		Text: request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Channel: channel, Reason: plan.Why,
@@ -117,7 +97,7 @@ func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan P
 
 // add journals an entry, unless it would start a second successor.
 func (s *Service) add(ctx context.Context, entry *event.Entry) error {
-	if !replacesProcess(entry.Verb) {
+	if !s.verbNamed(entry.Verb).ReplacesProcess {
 		return s.store.Journal.Add(ctx, entry)
 	}
 	return s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
@@ -125,7 +105,7 @@ func (s *Service) add(ctx context.Context, entry *event.Entry) error {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(open, func(e event.Entry) bool { return replacesProcess(e.Verb) }); i >= 0 {
+		if i := slices.IndexFunc(open, func(e event.Entry) bool { return s.verbNamed(e.Verb).ReplacesProcess }); i >= 0 {
 			return &Impossible{fmt.Sprintf("a %s of this session is under way", open[i].Verb),
 				fmt.Sprintf("finish it with `reins actions --wait %d`, or withdraw it with `reins actions --cancel %[1]d`", open[i].ID)}
 		}
@@ -143,13 +123,11 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 		return entry, errReadOnly
 	}
 	err = s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
-		if entry, err = s.store.Journal.Get(ctx, id); err != nil {
-			return err
-		}
-		j, err := s.newJob(entry, nil)
+		j, err := s.loadJob(ctx, id)
 		if err != nil {
 			return err
 		}
+		entry = j.entry
 		if entry.Status != event.StatusQueued && (!entry.Status.Open() || j.Step != stepAsked) {
 			return &Impossible{Why: fmt.Sprintf("action %d is %s, so it cannot be withdrawn", id, entry.Status)}
 		}
@@ -168,16 +146,12 @@ func (s *Service) Take(ctx context.Context, session event.SessionKey, channel ev
 	}
 	var taken []event.Entry
 	err := s.lease(session).Do(ctx, func(ctx context.Context) error {
-		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: session, Open: true})
+		q, err := s.loadQueue(ctx, session)
 		if err != nil {
 			return err
 		}
-		for _, entry := range open {
-			j, err := s.newJob(entry, nil)
-			if err != nil {
-				return err
-			}
-			if entry.Status != event.StatusQueued || entry.Channel == ChannelRun || !slices.Contains(verbs, entry.Verb) || time.Now().After(j.Expires) {
+		for _, j := range q.jobs {
+			if j.entry.Status != event.StatusQueued || j.entry.Channel == ChannelRun || !slices.Contains(verbs, j.entry.Verb) || time.Now().After(j.Expires) {
 				continue
 			}
 			j.entry.Channel = channel

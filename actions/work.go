@@ -1,16 +1,13 @@
 package actions
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"sync"
 	"time"
 
 	"reins/internal/event"
-	"reins/store"
 )
 
 const (
@@ -25,27 +22,46 @@ const (
 // still open, and there is no error. It takes one step even if ctx has ended already, and never
 // stops in the middle of one. If onChange is set, it gets each new status and reason.
 func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)) (event.Entry, error) {
-	steady := context.WithoutCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	steady, changes := context.WithoutCancel(ctx), sync.OnceValue(func() <-chan struct{} { return s.store.Changes(ctx) })
 	entry, err := s.store.Journal.Get(steady, id)
-	for err == nil && entry.Status.Open() {
+	for first := true; err == nil && entry.Status.Open(); first = false {
+		if first || s.workers.Load() == 0 {
+			if err := s.advance(steady, entry.Session); err != nil {
+				return entry, err
+			}
+		}
 		before := entry
-		if err = s.advance(steady, entry.Session); err != nil {
-			break
-		}
-		if entry, err = s.store.Journal.Get(steady, id); err != nil {
-			break
-		}
-		if onChange != nil && (entry.Status != before.Status || entry.Reason != before.Reason) {
+		entry, err = s.store.Journal.Get(steady, id)
+		if err == nil && onChange != nil && (entry.Status != before.Status || entry.Reason != before.Reason) {
 			onChange(entry)
 		}
-		if !entry.Status.Open() || pause(ctx, min(max(time.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)) != nil {
+		if err != nil || !entry.Status.Open() {
 			break
 		}
-		if err = s.catchUp(ctx); ctx.Err() != nil {
+		err = s.awaitNextStep(ctx, entry, changes)
+		if ctx.Err() != nil {
 			return entry, nil
 		}
 	}
 	return entry, err
+}
+
+// awaitNextStep pauses Wait. Where this process also works, the worker takes the steps and reads the logs.
+func (s *Service) awaitNextStep(ctx context.Context, entry event.Entry, changes func() <-chan struct{}) error {
+	if s.workers.Load() == 0 {
+		if err := pause(ctx, min(max(time.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)); err != nil {
+			return err
+		}
+		return s.catchUp(ctx)
+	}
+	select {
+	case <-changes():
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 // Work delivers queued actions, confirms sent ones, and finishes what a killed process began, until
@@ -53,6 +69,8 @@ func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)
 // may work at once; each should be following the logs. Errors go to report, and it carries on.
 func (s *Service) Work(ctx context.Context, report func(error)) {
 	report = quietly(ctx, report)
+	s.workers.Add(1)
+	defer s.workers.Add(-1)
 	var steps sync.WaitGroup
 	defer steps.Wait()
 	if !s.options.ReadOnly {
@@ -101,44 +119,6 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 	}
 }
 
-// news returns, for each session with open actions, a text that changes whenever they may be able to go on.
-func (s *Service) news(ctx context.Context, snapshot *Snapshot) (map[event.SessionKey]string, error) {
-	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
-	if err != nil || snapshot == nil {
-		return nil, err
-	}
-	news := map[event.SessionKey]string{}
-	for _, entry := range open {
-		key := event.SessionKey{Agent: entry.Session.Agent, ID: cmp.Or(entry.Successor, entry.Session.ID)}
-		session, err := s.session(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		if entry.Status == event.StatusQueued {
-			session.LastSeq = 0 // only one that was sent waits for the log
-		}
-		status := snapshot.Status(session)
-		news[entry.Session] += fmt.Sprintln(entry.ID, entry.UpdatedAt.UnixMilli(), status.State, status.Process, session.LastSeq)
-	}
-	return news, nil
-}
-
-// schedule says when a session's actions take their next step.
-type schedule struct {
-	news        string
-	since, next time.Time
-}
-
-func (s schedule) due(news string) bool { return news != s.news || !time.Now().Before(s.next) }
-
-func (s schedule) stepped(news string) schedule {
-	if news != s.news {
-		s.news, s.since = news, time.Now()
-	}
-	s.next = time.Now().Add(min(time.Since(s.since)*2/3, slowestStep))
-	return s
-}
-
 // quietly reports an error that repeats only once a minute.
 func quietly(ctx context.Context, report func(error)) func(error) {
 	var mu sync.Mutex
@@ -171,28 +151,21 @@ func (s *Service) ifFree(ctx context.Context, key event.SessionKey, do func(cont
 
 // stepAll steps a session's open actions, oldest first. The caller holds its lock.
 func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
-	open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: key, Open: true})
+	q, err := s.loadQueue(ctx, key)
 	if err != nil {
 		return err
-	}
-	q := &queue{}
-	for _, entry := range open {
-		j, err := s.newJob(entry, nil)
-		if err != nil {
-			return err
-		}
-		j.queue, q.jobs = q, append(q.jobs, j)
 	}
 	var v *view
 	for _, j := range q.jobs {
 		if v == nil {
-			if v, err = s.view(ctx, key); err != nil {
+			v, err = s.view(ctx, key)
+			if err != nil {
 				return err
 			}
 		}
 		j.now = v
 		began := j.StepAt
-		if err := j.step(ctx); err != nil {
+		if err := takeStep(ctx, j); err != nil {
 			return err
 		}
 		if !j.StepAt.Equal(began) { // what it did may have changed the agent's state
@@ -203,47 +176,4 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 		}
 	}
 	return nil
-}
-
-// Confirm looks once for the proof of every steer, interrupt and answer that is sent, and for proof
-// that came late. It sends nothing and waits for nothing, so a command that only reads may call it.
-func (s *Service) Confirm(ctx context.Context) error {
-	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
-	var snapshot *Snapshot
-	for _, entry := range open {
-		if entry.Status != event.StatusSent || replacesProcess(entry.Verb) || entry.Verb == event.VerbStop {
-			continue
-		}
-		if snapshot == nil {
-			if snapshot, err = s.Observe(ctx); err != nil {
-				return err
-			}
-		}
-		err = errors.Join(err, s.ifFree(ctx, entry.Session, func(ctx context.Context) error { return s.confirm(ctx, snapshot, entry.ID) }))
-	}
-	return errors.Join(err, s.confirmLate(ctx))
-}
-
-func (s *Service) confirm(ctx context.Context, snapshot *Snapshot, id int64) error {
-	entry, err := s.store.Journal.Get(ctx, id)
-	if err != nil || entry.Status != event.StatusSent {
-		return err
-	}
-	v, err := s.viewIn(ctx, snapshot, entry.Session)
-	if err != nil {
-		return err
-	}
-	j, err := s.newJob(entry, v)
-	if err != nil {
-		return err
-	}
-	if j.Sending == nil {
-		return j.step(ctx)
-	}
-	// Finishing a step that is half sent may take a key.
-	seq, err := j.findMark(ctx, entry.Session, j.StepSeq)
-	if err != nil || seq == 0 {
-		return err
-	}
-	return j.proved(ctx, seq)
 }

@@ -25,40 +25,13 @@ import (
 // actor is what the commands that act share: their flags, the wait for proof, and the report.
 type actor struct {
 	*cli
+	verb    actions.Verb
 	timeout time.Duration
 	pane    string
 	yes     bool
-	// pin keeps a steer for the later iterations of the session's run.
-	pin bool
 	// successor is an agent that runs in this terminal.
 	successor *exec.Cmd
 	answers   *bufio.Reader
-}
-
-// actCommand completes a command whose first argument is the session, and whose request comes from build.
-func (c *cli) actCommand(command *cobra.Command, timeout time.Duration, build func(args []string) (actions.Request, error)) (*cobra.Command, *actor) {
-	x := &actor{cli: c}
-	command.GroupID = groupAct
-	if command.Args == nil {
-		command.Args = cobra.ExactArgs(1)
-	}
-	command.Flags().DurationVar(&x.timeout, "timeout", timeout, "how long to wait for proof of delivery; 0 does not wait")
-	command.Flags().StringVar(&x.pane, "pane", "", "the agent's tmux `PANE`, where reins cannot tell; remembered while its process lives")
-	command.RunE = func(cmd *cobra.Command, args []string) error {
-		if x.timeout < 0 {
-			return wrongCall("--timeout cannot be negative")
-		}
-		request, err := build(args[1:])
-		if err != nil {
-			return err
-		}
-		err = c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return x.act(ctx, a, args[0], request) })(cmd, args)
-		if x.successor != nil {
-			err = errors.Join(err, x.successor.Wait())
-		}
-		return err
-	}
-	return command, x
 }
 
 // asksFirst adds the flag that skips the question.
@@ -100,7 +73,7 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 	if err := x.confirmSuccessor(ctx, a, session, request); err != nil {
 		return event.Entry{}, err
 	}
-	if x.pin {
+	if request.PinToRun {
 		if err := pinToRunOf(ctx, a, request); err != nil {
 			return event.Entry{}, err
 		}
@@ -114,7 +87,7 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 
 // confirmSuccessor asks before a context is lost, and before a successor starts without its provider's variables.
 func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.Session, request actions.Request) error {
-	if request.Verb != event.VerbReset && request.Verb != event.VerbRestart && request.Verb != event.VerbResume {
+	if !x.verb.ReplacesProcess && !x.verb.DropsContext {
 		return nil
 	}
 	plan, err := a.Actions.Check(ctx, request)
@@ -123,11 +96,11 @@ func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.
 	}
 	name := fmt.Sprintf("Session %s (%.60s)", human.ShortID(session.Key.ID), session.Title)
 	switch {
-	case request.Verb != event.VerbResume && !x.yes:
+	case x.verb.DropsContext && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s will lose its context; %s. Go on with the %s?", name, plan.Why, request.Verb))
 	case len(plan.Lacks) == 0:
 	case isTerminal(x.stdin) && !x.yes:
-		return x.confirm(ctx, fmt.Sprintf("%s: %s. Go on with the resume?", name, plan.Why))
+		return x.confirm(ctx, fmt.Sprintf("%s: %s. Go on with the %s?", name, plan.Why, request.Verb))
 	default:
 		x.warn("%s", plan.Why)
 	}
@@ -224,7 +197,7 @@ func (c *cli) printEntry(e event.Entry) error {
 		text += " (" + string(e.Channel) + ")"
 	}
 	details := [][2]string{{"handoff", e.Handoff}, {"successor", e.Successor}, {"attach", e.Attach}}
-	if e.Verb == event.VerbApprove || e.Verb == event.VerbDeny {
+	if actions.FindVerb(e.Verb).Answers {
 		details = [][2]string{{"request", e.Text}}
 	}
 	for _, detail := range details {

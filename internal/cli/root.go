@@ -1,10 +1,6 @@
 package cli
 
-import (
-	"github.com/spf13/cobra"
-
-	"reins/internal/event"
-)
+import "github.com/spf13/cobra"
 
 func (c *cli) rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -43,15 +39,9 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.usageCommand(),
 		c.reportCommand(),
 		c.mcpCommand(),
-
-		c.steerCommand(),
-		c.interruptCommand(),
-		c.answerCommand(event.VerbApprove, "Allow what a blocked agent asks for, once"),
-		c.answerCommand(event.VerbDeny, "Refuse what a blocked agent asks for"),
-		c.resetCommand(),
-		c.restartCommand(),
-		c.resumeCommand(),
-		c.stopCommand(),
+	)
+	root.AddCommand(c.verbCommands()...)
+	root.AddCommand(
 		c.actionsCommand(),
 		c.guardCommand(),
 		launchCommand(),

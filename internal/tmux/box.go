@@ -41,11 +41,11 @@ func (k Keyboard) FindText(ctx context.Context, text string) (Box, error) {
 	case rule.View != ViewDraft:
 		return BoxHidden, nil
 	}
-	return draftHolds(draftOn(screen, rule), text), nil
+	// What lies above the box is left out, since the conversation may quote the text.
+	return draftHolds(compiled(rule.Text).FindString(screen.Text), text), nil
 }
 
-// draftOn returns the input box that a rule has recognised. It leaves out the conversation, which may
-// quote any text, and a footer below a line, which may hold a clock.
+// draftOn returns the input box that a rule has recognised. It leaves out the footer, which may hold a clock.
 func draftOn(screen Screen, rule Rule) string {
 	box, _, _ := strings.Cut(compiled(rule.Text).FindString(screen.Text), "\n─")
 	return box

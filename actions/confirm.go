@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"reins/internal/event"
@@ -14,6 +15,44 @@ const (
 	lateProofFor    = 7 * 24 * time.Hour
 	lateProofEvents = 200
 )
+
+// Confirm looks once for the proof of every steer, interrupt and answer that is sent, and for proof
+// that came late. It sends nothing and waits for nothing, so a command that only reads may call it.
+func (s *Service) Confirm(ctx context.Context) error {
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
+	observe := sync.OnceValues(func() (*Snapshot, error) { return s.Observe(ctx) })
+	for _, entry := range open {
+		if verb := s.verbNamed(entry.Verb); entry.Status != event.StatusSent || verb.prove == nil || verb.ReplacesProcess {
+			continue
+		}
+		snapshot, unseen := observe()
+		if unseen != nil {
+			return unseen
+		}
+		err = errors.Join(err, s.ifFree(ctx, entry.Session, func(ctx context.Context) error { return s.confirm(ctx, snapshot, entry.ID) }))
+	}
+	return errors.Join(err, s.confirmLate(ctx))
+}
+
+func (s *Service) confirm(ctx context.Context, snapshot *Snapshot, id int64) error {
+	j, err := s.loadJob(ctx, id)
+	if err != nil || j.entry.Status != event.StatusSent {
+		return err
+	}
+	j.now, err = s.viewIn(ctx, snapshot, j.entry.Session)
+	if err != nil {
+		return err
+	}
+	if j.Sending == nil {
+		return takeStep(ctx, j)
+	}
+	// Finishing a step that is half sent may take a key.
+	seq, err := j.findMark(ctx, j.entry.Session, j.StepSeq)
+	if err != nil || seq == 0 {
+		return err
+	}
+	return j.proved(ctx, seq)
+}
 
 // confirmLate calls an unconfirmed action delivered once its text shows up after all.
 func (s *Service) confirmLate(ctx context.Context) error {

@@ -16,24 +16,28 @@ func Offers(control agent.Controller) []agent.Offer {
 		}
 	}
 	if profile := control.Terminal; profile != nil {
-		offer := agent.Offer{Channel: ChannelTmux, Actions: []event.Verb{event.VerbSteer}, When: "if it runs in a pane"}
-		if len(profile.Interrupt) > 0 {
-			offer.Actions = append(offer.Actions, event.VerbInterrupt)
-		}
-		if len(profile.Approve) > 0 {
-			offer.Actions = append(offer.Actions, event.VerbApprove, event.VerbDeny)
-		}
+		offer := agent.Offer{Channel: ChannelTmux, When: "if it runs in a pane",
+			Actions: verbsThat(func(v Verb) bool { return v.byKeys != nil && v.byKeys(profile) })}
 		if !tmux.Installed() {
 			offer.When = "once tmux is installed"
 		}
 		offers = append(offers, offer)
 	}
 	if control.Launcher != nil {
-		offer := agent.Offer{Channel: ChannelTmux, Actions: []event.Verb{event.VerbReset, event.VerbRestart, event.VerbResume}}
+		offer := agent.Offer{Channel: ChannelTmux, Actions: verbsThat(func(v Verb) bool { return v.ReplacesProcess })}
 		if !tmux.Installed() {
 			offer.Channel = ChannelTerminal
 		}
 		offers = append(offers, offer)
 	}
 	return offers
+}
+
+func verbsThat(match func(Verb) bool) (names []event.Verb) {
+	for _, verb := range Verbs() {
+		if match(verb) {
+			names = append(names, verb.Name)
+		}
+	}
+	return names
 }

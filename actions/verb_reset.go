@@ -10,25 +10,57 @@ import (
 	"reins/internal/event"
 )
 
-// reset gets a handoff on disk, and only then starts a fresh context: in the same process where the
+// resetVerb gets a handoff on disk, and only then starts a fresh context: in the same process where the
 // agent has a command for that, which keeps its permissions and background tasks, else in a new one.
-func (j *job) reset(ctx context.Context) error {
-	switch j.Step {
-	case stepNone, stepInterrupted:
-		return j.askForHandoff(ctx)
-	case stepAsked:
-		return j.awaitHandoff(ctx)
-	case stepHandedOff:
-		return j.renew(ctx)
-	case stepCleared:
-		return j.openCleared(ctx)
-	case stepOpened:
-		return j.confirmCleared(ctx)
+func resetVerb() Verb {
+	return Verb{
+		Name:    event.VerbReset,
+		Summary: "Have an agent write a handoff, then start a fresh context from it",
+		Help: `Asks the agent for a handoff file, waits until it is written, and starts a fresh context that reads it first.
+If the agent writes none, reins offers one built from the log; --yes accepts that too.`,
+		Flags: []Flag{
+			{Name: "handoff", Help: "start from this `FILE`, without asking the agent", Exclusive: true,
+				Field: func(r *Request) *string { return &r.Handoff }},
+			{Name: "from-log", Help: "build the handoff from the log, without asking the agent", Exclusive: true,
+				Set: func(r *Request) { r.Source = FromLog }},
+			afterTurnFlag("ask for the handoff only once the agent is idle"),
+		},
+		Timeout:         10 * time.Minute,
+		Fits:            isLive,
+		RespondsTo:      AllRules,
+		ReplacesProcess: true,
+		DropsContext:    true,
+		plan:            planReset,
+		steps: map[step]stepFunc{
+			stepNone:        askForHandoff,
+			stepInterrupted: askForHandoff,
+			stepAsked:       awaitHandoff,
+			stepHandedOff:   renewContext,
+			stepCleared:     openCleared,
+			stepOpened:      proveCleared,
+			stepStopping:    relaunch,
+			stepStarted:     awaitSuccessor,
+		},
+		prove: proveSuccessor,
 	}
-	return j.restart(ctx)
 }
 
-func (j *job) askForHandoff(ctx context.Context) (err error) {
+func canReset(r agent.Route) bool { return r.Resets }
+
+func planReset(ctx context.Context, _ *Service, v *view, request Request) (Plan, error) {
+	if route, ok := v.route(canReset); ok {
+		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel starts a fresh context on the handoff"}, nil
+	}
+	if err := replaceable(v); err != nil {
+		return Plan{}, err
+	}
+	if v.session.LastSeq == 0 {
+		return Plan{}, &Impossible{Why: "the session has no context yet"}
+	}
+	return planSuccessor(ctx, v, request)
+}
+
+func askForHandoff(ctx context.Context, j *job) (err error) {
 	if j.entry.Handoff == "" {
 		// The agent should not be troubled for a handoff that nothing could take up.
 		if _, routed := j.now.route(canReset); !routed {
@@ -36,36 +68,35 @@ func (j *job) askForHandoff(ctx context.Context) (err error) {
 				return failed(err)
 			}
 		}
-		if j.entry.Handoff = j.Request.Handoff; j.entry.Handoff == "" {
-			if j.entry.Handoff, err = j.newHandoffPath(); err != nil {
-				return failed(err)
-			}
+		j.entry.Handoff, err = handoffPath(j)
+		if err != nil {
+			return failed(err)
 		}
 	}
 	switch {
 	case j.Request.Handoff != "":
-		return j.handedOff(ctx)
+		return handedOff(ctx, j)
 	case j.Request.Source == FromLog:
-		return j.withoutHandoff(ctx, "")
+		return withoutHandoff(ctx, j, "")
 	case j.now.ended() || j.now.status.State == event.StateLimited:
-		return j.withoutHandoff(ctx, "it is "+string(j.now.status.State))
+		return withoutHandoff(ctx, j, "it is "+string(j.now.status.State))
 	}
 	if _, _, err := j.now.steerRoute(ctx, j.Request.Timing); err != nil {
-		return j.withoutHandoff(ctx, err.Error())
+		return withoutHandoff(ctx, j, err.Error())
 	}
-	return j.say(ctx, handoffRequest(j.entry.Handoff), stepAsked)
+	return say(ctx, j, handoffRequest(j.entry.Handoff), stepAsked)
 }
 
-func (j *job) awaitHandoff(ctx context.Context) error {
+func awaitHandoff(ctx context.Context, j *job) error {
 	info, err := os.Stat(j.entry.Handoff)
 	written := err == nil && info.Size() > 0
 	v := j.now
 	// An agent that writes the file and works on regardless is not waited for.
 	if written && (v.resting() || v.ended() || time.Since(info.ModTime()) > 2*j.patience.reaction) {
-		if err := j.completeHandoff(ctx, ""); err != nil {
+		if err := completeHandoff(ctx, j, ""); err != nil {
 			return err
 		}
-		return j.handedOff(ctx)
+		return handedOff(ctx, j)
 	}
 	if !j.Heard && !written {
 		seq, lost, err := j.listen(ctx, v, j.StepSeq)
@@ -77,14 +108,14 @@ func (j *job) awaitHandoff(ctx context.Context) error {
 			return j.save(ctx)
 		}
 		if lost != "" {
-			return j.withoutHandoff(ctx, lost)
+			return withoutHandoff(ctx, j, lost)
 		}
 	}
 	switch {
 	case j.Heard && !v.seen.busy() && j.settled(v, j.patience.logLag) && (v.session.Turn != event.TurnOpen || j.settled(v, j.patience.reaction)):
-		return j.withoutHandoff(ctx, "it is "+string(v.status.State)+" after the request")
+		return withoutHandoff(ctx, j, "it is "+string(v.status.State)+" after the request")
 	case time.Now().After(j.Expires):
-		return j.withoutHandoff(ctx, "the reset expired")
+		return withoutHandoff(ctx, j, "the reset expired")
 	case v.status.State == event.StateBlocked:
 		return j.wait(ctx, "it waits for the handoff, but the agent asks for "+askText(v.status.Ask))
 	}
@@ -92,7 +123,7 @@ func (j *job) awaitHandoff(ctx context.Context) error {
 }
 
 // withoutHandoff builds one from the log if the request allows that, and otherwise offers to.
-func (j *job) withoutHandoff(ctx context.Context, why string) error {
+func withoutHandoff(ctx context.Context, j *job, why string) error {
 	if j.Request.Source == FromAgent {
 		j.entry.OfferLog, j.entry.Handoff = true, ""
 		return failed(&Impossible{"the agent wrote no handoff: " + why, "nothing was dropped, and --from-log builds one from the log"})
@@ -104,20 +135,20 @@ func (j *job) withoutHandoff(ctx context.Context, why string) error {
 	if err != nil {
 		return err
 	}
-	if err := j.completeHandoff(ctx, text); err != nil {
+	if err := completeHandoff(ctx, j, text); err != nil {
 		return err
 	}
-	return j.handedOff(ctx)
+	return handedOff(ctx, j)
 }
 
-func (j *job) handedOff(ctx context.Context) error {
+func handedOff(ctx context.Context, j *job) error {
 	if err := j.begin(ctx, stepHandedOff, j.entry.Channel, "the handoff is on disk"); err != nil {
 		return err
 	}
-	return j.renew(ctx)
+	return renewContext(ctx, j)
 }
 
-func (j *job) renew(ctx context.Context) error {
+func renewContext(ctx context.Context, j *job) error {
 	if _, err := os.Stat(j.entry.Handoff); err != nil {
 		return failed(fmt.Errorf("the handoff is gone, so the context was kept: %w", err))
 	}
@@ -130,7 +161,7 @@ func (j *job) renew(ctx context.Context) error {
 	}
 	keyboard, err := j.now.keyboard()
 	if err != nil || keyboard.Profile.Clear == "" || !j.now.resting() || j.now.seen.Process != j.Process || keyboard.CanType(ctx) != nil {
-		return j.relaunch(ctx)
+		return relaunch(ctx, j)
 	}
 	j.enter(stepCleared, ChannelTmux, "the handoff is on disk, and the context is being cleared")
 	command := keyboard.Profile.Clear
@@ -138,7 +169,7 @@ func (j *job) renew(ctx context.Context) error {
 }
 
 // openCleared gives the session that the process has gone on to its first prompt.
-func (j *job) openCleared(ctx context.Context) error {
+func openCleared(ctx context.Context, j *job) error {
 	late := time.Since(j.StepAt) > j.patience.reaction
 	for key, seen := range j.now.snapshot.seen {
 		if seen.Process != j.Process || key == j.entry.Session || !seen.running() {
@@ -161,12 +192,12 @@ func (j *job) openCleared(ctx context.Context) error {
 		return j.sendText(ctx, next, route, prompt)
 	}
 	if late {
-		return j.relaunch(ctx)
+		return relaunch(ctx, j)
 	}
 	return nil
 }
 
-func (j *job) confirmCleared(ctx context.Context) error {
+func proveCleared(ctx context.Context, j *job) error {
 	next, err := j.viewIn(ctx, j.now.snapshot, j.successorKey())
 	if err != nil {
 		return err
@@ -179,7 +210,7 @@ func (j *job) confirmCleared(ctx context.Context) error {
 		return j.finish(ctx, event.StatusDelivered, "the successor's log shows its first prompt")
 	case lost != "" && next.session.Prompts == 0:
 		// The log proves that the session is blank, so starting over doubles nothing.
-		return j.relaunch(ctx)
+		return relaunch(ctx, j)
 	case lost != "":
 		return j.finish(ctx, event.StatusUnconfirmed, lost)
 	}

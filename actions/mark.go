@@ -42,61 +42,6 @@ func (j *job) wording(text string, asUser bool) string {
 	return text + " " + j.mark()
 }
 
-func (j *job) steer(ctx context.Context) error {
-	if j.Step != stepSent {
-		return j.say(ctx, j.entry.Text, stepSent)
-	}
-	seq, lost, err := j.listen(ctx, j.now, j.StepSeq)
-	switch {
-	case err != nil:
-		return err
-	case seq > 0:
-		return j.proved(ctx, seq)
-	case lost != "":
-		return j.finish(ctx, event.StatusUnconfirmed, lost)
-	case j.now.status.State == event.StateBlocked:
-		return j.wait(ctx, "the agent will read it once its open request is answered")
-	case j.now.status.State == event.StateWorking && time.Since(j.StepAt) > j.patience.logLag:
-		return j.wait(ctx, "the agent will read it after its current step")
-	}
-	return nil
-}
-
-// say sends text when the request's timing and a channel allow, and then the action is at the next step.
-func (j *job) say(ctx context.Context, text string, next step) error {
-	if j.queue.paced || j.now.resting() && j.queue.has((*job).awaitsTyped) {
-		return j.wait(ctx, "it waits for the text before it to arrive")
-	}
-	j.now.boxInUse = j.queue.has(func(other *job) bool { return other.Sending.inBox() })
-	if j.Request.Timing == Now && j.Step == stepNone && j.now.seen.busy() {
-		return j.interruptFirst(ctx)
-	}
-	route, why, err := j.now.steerRoute(ctx, j.Request.Timing)
-	if err != nil {
-		return failed(err)
-	}
-	if route.Steer == nil {
-		return j.wait(ctx, why)
-	}
-	if wait, err := j.pace(ctx, route); err != nil {
-		return err
-	} else if wait != "" {
-		j.queue.paced = true
-		return j.wait(ctx, wait)
-	}
-	j.enter(next, route.Channel, why)
-	return j.sendText(ctx, j.now, route, text)
-}
-
-func (j *job) interruptFirst(ctx context.Context) error {
-	route, err := j.now.interruptRoute()
-	if err != nil {
-		return failed(err)
-	}
-	j.Step = stepInterrupted // the text itself is still queued
-	return j.transmit(ctx, j.now, route, "", route.Interrupt)
-}
-
 // listen looks in a session's log for the action's text. Without it, lost says why it will not come.
 func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost string, err error) {
 	if seq, err = j.findMark(ctx, v.session.Key, afterSeq); seq > 0 || err != nil {

@@ -1,0 +1,49 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// schedule says when a session's actions take their next step.
+type schedule struct {
+	news        string
+	since, next time.Time
+}
+
+func (s schedule) due(news string) bool { return news != s.news || !time.Now().Before(s.next) }
+
+func (s schedule) stepped(news string) schedule {
+	if news != s.news {
+		s.news, s.since = news, time.Now()
+	}
+	s.next = time.Now().Add(min(time.Since(s.since)*2/3, slowestStep))
+	return s
+}
+
+// news returns, for each session with open actions, a text that changes whenever they may be able to go on.
+func (s *Service) news(ctx context.Context, snapshot *Snapshot) (map[event.SessionKey]string, error) {
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
+	if err != nil || snapshot == nil {
+		return nil, err
+	}
+	news := map[event.SessionKey]string{}
+	for _, entry := range open {
+		key := event.SessionKey{Agent: entry.Session.Agent, ID: cmp.Or(entry.Successor, entry.Session.ID)}
+		session, err := s.session(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		if entry.Status == event.StatusQueued {
+			session.LastSeq = 0 // only one that was sent waits for the log
+		}
+		status := snapshot.Status(session)
+		news[entry.Session] += fmt.Sprintln(entry.ID, entry.UpdatedAt.UnixMilli(), status.State, status.Process, session.LastSeq)
+	}
+	return news, nil
+}

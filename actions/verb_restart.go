@@ -1,0 +1,68 @@
+package actions
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+)
+
+func restartVerb() Verb {
+	return Verb{
+		Name:    event.VerbRestart,
+		Summary: "Start an agent again with a fresh context and a better first prompt",
+		Help: `Stops the agent and its tools, and starts it again in the same pane and directory, with its flags and environment.
+Without --prompt it gets its first prompt, followed by what you have told it since.`,
+		Flags:           []Flag{promptFlag("the new first prompt")},
+		Timeout:         3 * time.Minute,
+		Fits:            func(session event.Session, _ Status) bool { return session.TopLevel() },
+		ReplacesProcess: true,
+		DropsContext:    true,
+		plan:            planRestart,
+		prepare:         improveFirstPrompt,
+		steps:           map[step]stepFunc{stepNone: sendRestart, stepStopping: relaunch, stepStarted: awaitSuccessor},
+		prove:           proveSuccessor,
+	}
+}
+
+func canRestart(r agent.Route) bool { return r.Restart != nil }
+
+func planRestart(ctx context.Context, _ *Service, v *view, request Request) (Plan, error) {
+	if route, ok := v.route(canRestart); ok {
+		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel restarts it"}, nil
+	}
+	if err := replaceable(v); err != nil {
+		return Plan{}, err
+	}
+	return planSuccessor(ctx, v, request)
+}
+
+// improveFirstPrompt gives a request without a prompt the first one, and the operator's corrections.
+func improveFirstPrompt(ctx context.Context, s *Service, v *view, request *Request) error {
+	if strings.TrimSpace(request.Text) != "" {
+		return nil
+	}
+	brief, err := s.Brief(ctx, request.Session)
+	if err != nil {
+		return err
+	}
+	_, pulled := v.pulls(request.Verb)
+	if _, configured := v.route(canRestart); brief.Goal == "" && !configured && !pulled {
+		return &Impossible{"the log holds no first prompt", "give one with --prompt"}
+	}
+	request.Text = brief.Prompt()
+	return s.validate(request)
+}
+
+func sendRestart(ctx context.Context, j *job) error {
+	if route, ok := j.now.route(canRestart); ok {
+		return j.send(ctx, route, func(ctx context.Context) error { return route.Restart(ctx, j.firstPrompt()) })
+	}
+	return relaunch(ctx, j)
+}
+
+func relaunch(ctx context.Context, j *job) error       { return j.relaunch(ctx) }
+func awaitSuccessor(ctx context.Context, j *job) error { return j.restart(ctx) }
+func proveSuccessor(ctx context.Context, j *job) error { return j.confirmSuccessor(ctx) }

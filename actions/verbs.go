@@ -1,0 +1,95 @@
+package actions
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reins/internal/event"
+	"reins/internal/tmux"
+)
+
+// Verbs is the table of actions, in the order in which they are listed. The commands, the hints of
+// the TUI's keys, the lines of `reins doctor` and a guard's responses all come from it.
+func Verbs() []Verb {
+	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb()}
+}
+
+// Verb is all that reins knows of one kind of action.
+type Verb struct {
+	Name event.Verb
+
+	// Summary, Help and Example are the command's help.
+	Summary, Help, Example string
+	// TakesText says that the words after SESSION are the request's text, which must not be empty.
+	TakesText bool
+	Flags     []Flag
+	// Timeout is how long the command waits for proof, unless it is told otherwise.
+	Timeout time.Duration
+
+	// Fits reports whether the action is worth offering in this state. Service.Check has the last word.
+	Fits func(event.Session, Status) bool
+	// RespondsTo says which of a guard's rules may take the action.
+	RespondsTo GuardRules
+	// Answers says that it answers the request that is open, and so never queues.
+	Answers bool
+	// ReplacesProcess says that it may start a successor. A session has one such action at a time.
+	ReplacesProcess bool
+	// DropsContext says that the operator is asked first.
+	DropsContext bool
+
+	// byKeys reports whether it can be done in the tmux pane of an agent with this profile.
+	byKeys func(*tmux.Profile) bool
+	// plan says how it would be done now, or gives an *Impossible. It sends nothing.
+	plan func(context.Context, *Service, *view, Request) (Plan, error)
+	// prepare, if set, completes a request before it is journalled.
+	prepare func(context.Context, *Service, *view, *Request) error
+	// steps has what comes after each step, from stepNone on.
+	steps map[step]stepFunc
+	// prove comes after stepSent, until the action ends. It looks for the proof, and sends nothing.
+	prove stepFunc
+}
+
+// stepFunc takes an action one short step on, or leaves it to wait. It is called again after a kill.
+type stepFunc func(context.Context, *job) error
+
+// GuardRules is a group of a guard's rules.
+type GuardRules int
+
+// The groups. Each includes those before it.
+const (
+	NoRule GuardRules = iota
+	Budgets
+	AllRules
+)
+
+// Flag is an option of a verb's command. A switch has Set, and any other has Field.
+type Flag struct {
+	Name, Help string
+	Set        func(*Request)
+	Field      func(*Request) *string
+	// Exclusive says that it cannot be given with another of the verb's exclusive flags.
+	Exclusive bool
+}
+
+func promptFlag(help string) Flag {
+	return Flag{Name: "prompt", Help: help + "; - reads it from stdin", Field: func(r *Request) *string { return &r.Text }}
+}
+
+func afterTurnFlag(help string) Flag {
+	return Flag{Name: "after-turn", Help: help, Exclusive: true, Set: func(r *Request) { r.Timing = AfterTurn }}
+}
+
+func isLive(_ event.Session, status Status) bool { return status.State.Live() }
+
+// FindVerb returns a row of the table. For a notice, or an action of a newer reins, it is the zero Verb.
+func FindVerb(name event.Verb) Verb { return findVerb(Verbs(), name) }
+
+func (s *Service) verbNamed(name event.Verb) Verb { return findVerb(s.verbs, name) }
+
+func findVerb(verbs []Verb, name event.Verb) Verb {
+	if i := slices.IndexFunc(verbs, func(v Verb) bool { return v.Name == name }); i >= 0 {
+		return verbs[i]
+	}
+	return Verb{}
+}

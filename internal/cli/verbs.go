@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reins/actions"
+	"reins/internal/app"
+)
+
+// verbCommands returns a command for each row of the table of verbs.
+func (c *cli) verbCommands() []*cobra.Command {
+	var commands []*cobra.Command
+	for _, verb := range actions.Verbs() {
+		commands = append(commands, c.verbCommand(verb))
+	}
+	return commands
+}
+
+func (c *cli) verbCommand(verb actions.Verb) *cobra.Command {
+	x, request := &actor{cli: c, verb: verb}, actions.Request{Verb: verb.Name}
+	command := &cobra.Command{Use: string(verb.Name) + " SESSION", GroupID: groupAct, Args: cobra.ExactArgs(1),
+		Short: verb.Summary, Long: verb.Help, Example: verb.Example}
+	if verb.TakesText {
+		command.Use, command.Args = command.Use+" TEXT", cobra.MinimumNArgs(2)
+	}
+	x.addFlags(command, &request)
+	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if x.timeout < 0 {
+			return wrongCall("--timeout cannot be negative")
+		}
+		for _, flag := range verb.Flags {
+			if on, _ := cmd.Flags().GetBool(flag.Name); on { // it is off for one that is not a switch
+				flag.Set(&request)
+			}
+		}
+		if x.yes && request.Source == actions.FromAgent {
+			request.Source = actions.FromAgentOrLog
+		}
+		if verb.TakesText {
+			request.Text = strings.Join(args[1:], " ")
+		}
+		request.Text, err = c.textOrStdin(request.Text)
+		if err != nil {
+			return err
+		}
+		err = c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return x.act(ctx, a, args[0], request) })(cmd, args)
+		if x.successor != nil {
+			err = errors.Join(err, x.successor.Wait())
+		}
+		return err
+	}
+	return command
+}
+
+func (x *actor) addFlags(command *cobra.Command, request *actions.Request) {
+	flags := command.Flags()
+	flags.DurationVar(&x.timeout, "timeout", x.verb.Timeout, "how long to wait for proof of delivery; 0 does not wait")
+	flags.StringVar(&x.pane, "pane", "", "the agent's tmux `PANE`, where reins cannot tell; remembered while its process lives")
+	if x.verb.ReplacesProcess || x.verb.DropsContext {
+		x.asksFirst(command)
+	}
+	var exclusive []string
+	for _, flag := range x.verb.Flags {
+		if flag.Field != nil {
+			flags.StringVar(flag.Field(request), flag.Name, "", flag.Help)
+		} else {
+			flags.Bool(flag.Name, false, flag.Help)
+		}
+		if flag.Exclusive {
+			exclusive = append(exclusive, flag.Name)
+		}
+	}
+	command.MarkFlagsMutuallyExclusive(exclusive...)
+}
