@@ -108,7 +108,7 @@ linters:
             - {pkg: reins/internal/app, desc: the UI is handed its services}
             - {pkg: reins/internal/cli, desc: the commands start the UI}
         screens:
-          files: ["**/tui/*/**"]
+          files: ["**/tui/**", "!**/tui/*.go"]
           list-mode: lax
           allow: [reins/tui/ui$, reins/tui/uitest$, reins/tui/catalog$, reins/tui/history$, reins/tui/look$, reins/tui/render$, reins/tui/terminal/noquery$]
           deny:
