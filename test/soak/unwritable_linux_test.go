@@ -11,6 +11,7 @@ import (
 
 	. "reins/internal/archivetest"
 	"reins/internal/loggen"
+	"reins/test/need"
 )
 
 func (l *lab) addLog(seed int, prompt string) {
@@ -87,6 +88,24 @@ func TestAReadNamesTheWriterThatItDoesNotWaitFor(t *testing.T) {
 	Must(t, err)
 	out, err := reins.Command(l.home, l.archive, "search", "refund", "--json").CombinedOutput()
 	wantAll(t, out, err, "may be out of date", fmt.Sprintf("locked by process %d ", os.Getpid()), `"snippet"`)
+}
+
+func TestAWriteNamesTheSuspendedProgramThatHasTheLock(t *testing.T) {
+	need.Program(t, "python3")
+	l := newLab(t)
+	l.run("index")
+	l.addLog(1, "not yet archived")
+	holder := l.launch(exec.Command("python3", "-c", `import os, signal, sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+db.execute("BEGIN IMMEDIATE")
+print("locked", file=sys.stderr, flush=True)
+os.kill(os.getpid(), signal.SIGSTOP)`, l.archive))
+	l.awaitSaying(holder, "locked")
+	out, err := reins.Command(l.home, l.archive, "index").CombinedOutput()
+	if err == nil {
+		t.Errorf("it succeeded, saying %s", out)
+	}
+	wantAll(t, out, nil, fmt.Sprintf("locked by process %d ", holder.Process.Pid), "suspended")
 }
 
 func TestWatchEndsWhenItsArchiveIsDeleted(t *testing.T) {
