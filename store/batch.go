@@ -77,7 +77,7 @@ func (b *batchBuilder) report(kind ProblemKind, detail string, line, offset int6
 }
 
 func (b *batchBuilder) Record(r record.Record) {
-	changes := b.appender.changesOf(r.Text)
+	changes := b.appender.changesOf(r)
 	session := b.before.Session
 	for _, what := range changes.NotUnderstood {
 		b.report(ProblemNotUnderstood, what, r.Line, r.Offset)
@@ -99,23 +99,27 @@ func (b *batchBuilder) Record(r record.Record) {
 }
 
 // changesOf recovers from a decoder's panic, which would otherwise stop the tail at this record for ever.
-func (a *Appender) changesOf(text string) (changes *event.Changes) {
+func (a *Appender) changesOf(r record.Record) (changes *event.Changes) {
 	changes = &a.changes
-	*changes = event.Changes{Events: changes.Events[:0], Calls: changes.Calls[:0]}
+	*changes = event.Changes{Place: placeOf(r), Events: changes.Events[:0], Calls: changes.Calls[:0]}
 	defer func() {
 		if fault := recover(); fault != nil {
 			*changes = event.Changes{NotUnderstood: []string{fmt.Sprint("the decoder failed: ", fault)}}
 		}
 	}()
-	a.decoder.Decode(text, changes)
+	a.decoder.Decode(r.Text, changes)
 	return changes
+}
+
+func placeOf(r record.Record) event.Place {
+	return event.Place{Offset: r.Offset, Size: int64(len(r.Text))}
 }
 
 // provisionally shows a text line that may yet grow, as one event that the next batch removes.
 func (b *batchBuilder) provisionally(line record.Record) error {
 	a := b.appender
 	saved := a.stream.progress
-	if changes := a.changesOf(line.Text); len(changes.Events) > 0 {
+	if changes := a.changesOf(line); len(changes.Events) > 0 {
 		shown := &changes.Events[0]
 		shown.Identity = event.Identity{Key: "\x00unfinished " + a.stream.Path + strconv.Itoa(a.stream.Generation)}
 		b.addEvent(line, shown)
@@ -145,13 +149,14 @@ func (b *batchBuilder) timeOf(r record.Record, logged time.Time) (millis int64, 
 func (b *batchBuilder) addEvent(r record.Record, e *event.Event) {
 	session := b.before.Session
 	millis, approximate := b.timeOf(r, e.Time)
+	place := cmp.Or(e.Earlier, placeOf(r))
 	row := &eventRow{
 		time: millis, key: keyOf(session, e.Identity), kind: e.Kind,
-		record: extent{start: r.Offset, size: int64(len(r.Text))}, part: e.Part,
+		record: extent{start: place.Offset, size: place.Size}, part: e.Part,
 		digest: int64(int32(hash(e.Tool, e.Text))), tool: strings.Clone(e.Tool), class: e.Class, tag: e.Tag,
 		summary: summaryOf(e), extra: extraOf(session, e), attachment: attachmentName(session.Agent, e.Attachment),
-		flags: flags(0).with(flagError, e.Error || e.Kind == event.KindError).with(flagMarked, e.Copied).
-			with(flagSidechain, e.Sidechain).with(flagApproxTime, approximate),
+		flags: flags(0).with(flagError, e.Error || e.Kind == event.KindError).with(flagMarked, e.Copied || e.Echo).
+			with(flagSidechain, e.Sidechain).with(flagEcho, e.Echo).with(flagApproxTime, approximate),
 	}
 	a := b.appender
 	if !e.Time.IsZero() {

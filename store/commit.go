@@ -129,15 +129,14 @@ func sessionID(ctx context.Context, db querier, key event.SessionKey) (int64, er
 	return id, notFound(err, key)
 }
 
-func (d *derivation) sessionFor(batch *Batch) (*sessionRow, error) {
-	key := batch.after.Session
+func (d *derivation) sessionNamed(key event.SessionKey, formatVersion int) (*sessionRow, error) {
 	id, err := sessionID(d.ctx, d, key)
 	if errors.Is(err, ErrNotFound) {
 		if forgotten, err := buried(d.ctx, d, tombstone("", key)); err != nil || forgotten {
 			return nil, cmp.Or(err, ErrConflict) // it was forgotten while the batch was on its way
 		}
 		id, err = scanValue[int64](d.queryRow(`INSERT INTO sessions (agent, name, format_version) VALUES (?, ?, ?) RETURNING id`,
-			key.Agent, key.ID, batch.version))
+			key.Agent, key.ID, formatVersion))
 	}
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -41,6 +42,8 @@ type Event struct {
 	// Retracted says that the agent removed it from the model's view: see also Window.
 	Retracted bool
 	Sidechain bool
+	// Echo says that it is a subagent's event, repeated in its parent's log.
+	Echo bool
 	// Added and Removed count an edit's lines.
 	Added, Removed int
 	// TokensBefore and TokensAfter are the context around a compaction, where the log tells.
@@ -65,7 +68,8 @@ type Anchor struct{ Key, Stream, Offset int64 }
 
 const (
 	listColumns = eventColumns + `, s.agent, s.name, coalesce(t.description ->> 'layout', ''),
-		r.time, r.flags, r.tag, r.summary, r.digest, r.extra ->> 'child'`
+		r.time, r.flags, r.tag, r.summary, r.digest, r.extra ->> 'child',
+		(SELECT name FROM sessions WHERE agent = s.agent AND name = coalesce(e.extra ->> 'child', r.extra ->> 'child') || '@' || s.name)`
 	listJoins = ` CROSS JOIN sessions s ON s.id = e.session CROSS JOIN streams t ON t.id = e.stream
 		LEFT JOIN events r ON e.kind = 3 AND e.pair > 0 AND r.session = e.session AND r.seq = e.pair `
 )
@@ -73,14 +77,14 @@ const (
 func scanEvent(row scanner) (Event, error) {
 	var e Event
 	var resultTime, resultFlags, resultDigest sql.NullInt64
-	var resultTag, resultSummary, resultChild sql.NullString
+	var resultTag, resultSummary, resultChild, namesake sql.NullString
 	r, err := scanEventRow(row, &e.Session.Agent, &e.Session.ID, &e.layout,
-		&resultTime, &resultFlags, &resultTag, &resultSummary, &resultDigest, &resultChild)
+		&resultTime, &resultFlags, &resultTag, &resultSummary, &resultDigest, &resultChild, &namesake)
 	e.row, e.Seq, e.Pair, e.Time = r, int(r.seq), int(r.pair), time.UnixMilli(r.time).UTC()
 	e.Kind, e.Tag, e.Tool, e.Class, e.Summary, e.Digest = r.kind, r.tag, r.tool, r.class, r.summary, int32(r.digest)
 	e.Anchor = Anchor{r.key, r.record.stream, r.record.start}
 	e.ApproxTime, e.Error, e.Copy = r.flags.has(flagApproxTime), r.flags.has(flagError), r.flags.has(flagCopy)
-	e.Retracted, e.Sidechain = r.flags.has(flagRetracted), r.flags.has(flagSidechain)
+	e.Retracted, e.Sidechain, e.Echo = r.flags.has(flagRetracted), r.flags.has(flagSidechain), r.flags.has(flagEcho)
 	e.Child, e.Added, e.Removed = r.extra.Child, r.extra.Added, r.extra.Removed
 	e.TokensBefore, e.TokensAfter = r.extra.TokensBefore, r.extra.TokensAfter
 	e.AssumedOffset = time.Duration(r.extra.Offset) * time.Second
@@ -88,9 +92,7 @@ func scanEvent(row scanner) (Event, error) {
 		e.Outcome = &Outcome{Time: fromMillis(resultTime.Int64), Error: flags(resultFlags.Int64).has(flagError),
 			Tag: event.Tag(resultTag.String), Summary: resultSummary.String, Digest: int32(resultDigest.Int64)}
 	}
-	if e.Child == "" {
-		e.Child = resultChild.String
-	}
+	e.Child = cmp.Or(namesake.String, e.Child, resultChild.String)
 	return e, err
 }
 

@@ -175,7 +175,8 @@ func (d *derivation) settleCalls(keys []int64) error {
 
 func (d *derivation) inferParent(session *sessionRow) error {
 	parent, err := scanValue[string](d.queryRow(`SELECT s.name FROM events e JOIN sessions s ON s.id = e.session
-		WHERE e.flags & 1 = 0 AND e.key = (SELECT key FROM events WHERE session = ? AND flags & 1 ORDER BY seq DESC LIMIT 1)`, session.id))
+		WHERE e.flags & 1 = 0 AND e.key = (SELECT key FROM events WHERE session = ? AND flags & (1 | ?) = 1 ORDER BY seq DESC LIMIT 1)`,
+		session.id, int64(flagEcho)))
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}

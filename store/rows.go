@@ -23,6 +23,7 @@ const (
 	flagRetracted                   // the agent removed it from the model's view
 	flagSidechain                   // not of the session's own context; SQL tests it as `flags & 16`
 	flagApproxTime
+	flagEcho
 )
 
 func (f flags) has(flag flags) bool { return f&flag != 0 }

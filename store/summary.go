@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"reins/internal/event"
@@ -28,6 +29,8 @@ type summary struct {
 	// does not name.
 	ForkOf string     `json:"fork_of,omitempty"`
 	LastID assignedID `json:"last_id,omitzero"`
+	// Opening is the last command or teammate's message of a session that has no title yet.
+	Opening string `json:"opening,omitempty"`
 	// LastSortKey belongs to the last stream, in their order, that has added an event.
 	LastSortKey string `json:"last_sort_key,omitempty"`
 	// TotalsUntil is the time until which the session's running totals cover calls, if it has any.
@@ -118,6 +121,7 @@ func (s *sessionRow) count(e *eventRow, sign int) {
 	}
 	s.Events += sign
 	switch {
+	case e.flags.has(flagEcho):
 	case e.kind == event.KindPrompt && e.tag != event.TagTask:
 		s.Prompts += sign
 	case e.kind == event.KindToolCall:
@@ -162,11 +166,25 @@ func (s *sessionRow) note(e *eventRow, seen int64) {
 	if timed == s.Timed {
 		s.FirstTime, s.LastTime = cmp.Or(s.FirstTime, millis), max(s.LastTime, millis)
 	}
+	if e.flags.has(flagEcho) {
+		return
+	}
 	if e.flags.has(flagMarked) {
 		s.CopiedUntil = max(s.CopiedUntil, millis)
 	}
-	if s.Facts.Title == "" && e.kind == event.KindPrompt {
-		s.Facts.Title = e.summary
+	s.noteTitle(e)
+}
+
+// noteTitle names a session by its first prompt or, until it has one, by what set the model to work.
+func (s *sessionRow) noteTitle(e *eventRow) {
+	switch untitled := s.Facts.Title == ""; {
+	case e.kind == event.KindPrompt && (untitled || s.Facts.TitleRank == event.TitleFromCommand):
+		s.Facts.Title, s.Facts.TitleRank, s.Opening = e.summary, event.TitleFromPrompt, ""
+	case !untitled:
+	case e.tag == event.TagPeer, e.tag == event.TagCommand && strings.HasPrefix(e.summary, "/"):
+		s.Opening = e.summary
+	case s.Opening != "" && (e.kind == event.KindReply || e.kind == event.KindThinking || e.kind == event.KindToolCall):
+		s.Facts.Title, s.Facts.TitleRank, s.Opening = s.Opening, event.TitleFromCommand, ""
 	}
 }
 
@@ -177,9 +195,13 @@ func (s *summary) startedAt() int64 {
 	return s.FirstTime
 }
 
-// precedes reports whether s has the better claim to history that both sessions hold: it copied
-// less, began earlier or, failing that, ended earlier. None of that depends on the order of reading.
+// precedes reports whether s has the better claim to history that both sessions hold: it is no
+// subagent, since one may replay its parent's history; or it copied less, began earlier or, failing
+// that, ended earlier. None of that depends on the order of reading.
 func (s *sessionRow) precedes(other *sessionRow) bool {
+	if isSubagent := other.Facts.Relation == event.RelationSubagent; isSubagent != (s.Facts.Relation == event.RelationSubagent) {
+		return isSubagent
+	}
 	return cmp.Or(
 		cmp.Compare(s.CopiedUntil, other.CopiedUntil),
 		cmp.Compare(s.startedAt(), other.startedAt()),

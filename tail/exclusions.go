@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -25,6 +26,11 @@ func admit(ctx context.Context, a archive, stream store.Stream, moreToCome bool,
 		return err
 	} else if withheld {
 		return errWithheld
+	}
+	if stream.Known.Relation == event.RelationSubagent {
+		if withheld, err := a.Privacy.Withheld(ctx, stream.Namesake()); err != nil || withheld {
+			return cmp.Or(err, errWithheld)
+		}
 	}
 	if known, err := a.Sessions.Get(ctx, stream.Session); err == nil && a.Privacy.Excludes(known.Cwd) {
 		return errWithheld

@@ -26,6 +26,9 @@ type follower struct {
 func (f *follower) read(ctx context.Context, archive *store.Store, e store.Event) (bool, error) {
 	next := step{session: e.Session, seq: e.Seq, time: e.Time}
 	switch {
+	case e.Echo: // a subagent is judged by its own log
+		f.seq = e.Seq
+		return false, nil
 	case e.Kind == event.KindToolCall:
 		if f.open == nil {
 			f.open = map[int]store.Event{}

@@ -49,6 +49,11 @@ type Format interface {
 	Bodies(layout Layout, record string) []Body
 }
 
+// ShortIDs is implemented by a format whose agent can give subagents of different sessions one id.
+type ShortIDs interface {
+	IsShortID(id string) bool
+}
+
 // Decoder reads one stream's records in order.
 type Decoder interface {
 	// Decode adds what the record means to out. It clones any part of the record that it keeps.
@@ -57,6 +62,8 @@ type Decoder interface {
 
 // Changes is what one record means.
 type Changes struct {
+	// Place is where the record lies. It is given to the decoder, which may keep it for Event.Earlier.
+	Place Place
 	// Events are inserted, or replace the event with the same Key in its place.
 	Events []Event
 	Calls  []ModelCall
@@ -67,6 +74,12 @@ type Changes struct {
 	// NotUnderstood names unknown or malformed shapes for `reins doctor`, such as `type "x"`.
 	// Such a record is also kept as an event of KindOther.
 	NotUnderstood []string
+}
+
+// Place is a record's bytes in its stream.
+type Place struct {
+	Offset int64 `json:"offset"`
+	Size   int64 `json:"size"`
 }
 
 // Retraction names an earlier event that the agent removed or rewound.

@@ -96,6 +96,12 @@ type Event struct {
 	Child string
 	// Sidechain marks a subagent's event that is logged inside its parent's session.
 	Sidechain bool
+	// Echo marks a sidechain's event that the subagent's own log has too. That log owns it if it is
+	// there, and the parent never counts it among its prompts or tool calls.
+	Echo bool
+	// Earlier, if set, is the place of the earlier record that Part refers to. It is for an event that
+	// only a later record shows to have happened.
+	Earlier Place
 	// Attachment names the side file (Stream.Attachment) that holds this event's whole text.
 	Attachment string
 	// Branch is, for a prompt, the place in the conversation that it follows. A later prompt with

@@ -76,7 +76,8 @@ type TitleRank int
 
 // The sources of a title, weakest first.
 const (
-	TitleFromPrompt TitleRank = iota
+	TitleFromCommand TitleRank = iota - 1 // or from a teammate's message, in a session with no prompt
+	TitleFromPrompt
 	TitleGenerated
 	TitleChosen
 )

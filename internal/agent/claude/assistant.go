@@ -84,19 +84,22 @@ func (r *record) limitEnd(notice string) time.Time {
 	return jsontext.UnixTime(r.fields.Get("quotaLimits").Get("resetsAt"))
 }
 
-// parseProgress counts the spend of a subagent whose own log may be missing.
+// parseProgress takes the record for the subagent's one that it echoes, whose own log may be missing.
 func (r *record) parseProgress() {
-	data := r.fields.Get("data")
-	if !strings.Contains(data.Raw, `"agent_progress"`) {
+	if !strings.Contains(r.fields.Raw("data"), `"agent_progress"`) {
 		return
 	}
-	echoed := decode.Split(data.Get("message"))
-	if echoed.Str("type") != "assistant" {
+	data := decode.Split(r.fields.Get("data"))
+	echoed := readEnvelope(data.Raw("message"))
+	if data.Str("type") != "agent_progress" || echoed.kind != "assistant" && echoed.kind != "user" {
 		return
 	}
-	calls, _ := modelCalls(decode.Split(echoed.Get("message")), echoed.Str("uuid"))
-	for _, call := range calls {
-		call.Copied, call.Time = true, jsontext.Time(echoed.Get("timestamp"))
-		r.calls = append(r.calls, call)
+	echoed.sessionID, echoed.time, echoed.sidechain = r.sessionID, cmp.Or(echoed.time, r.time), true
+	r.echoOf = cmp.Or(data.Keep("agentId"), r.fields.Keep("parentToolUseID"), "subagent")
+	r.envelope = echoed
+	if r.kind == "assistant" {
+		r.parseAssistant()
+	} else {
+		r.parseUser()
 	}
 }

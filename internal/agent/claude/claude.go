@@ -21,6 +21,7 @@ const (
 	layoutSubagentMeta event.Layout = "meta"
 	layoutTitle        event.Layout = "title"
 	layoutToolResult   event.Layout = "tool-result"
+	layoutJournal      event.Layout = "journal"
 )
 
 const (
@@ -29,6 +30,7 @@ const (
 	toolResultFolder = "tool-results"
 	metaSuffix       = ".meta.json"
 	titleFile        = "custom-title.json"
+	journalFile      = "journal.jsonl" // a workflow's list of the subagents that it has run
 )
 
 // New returns the Claude Code agent.
@@ -39,11 +41,21 @@ func New(env agent.Env) agent.Agent {
 
 type source struct{ env agent.Env }
 
+// coworkFolder is where the desktop app keeps its Cowork tasks, each with a .claude folder of its own.
+const coworkFolder = "Claude/local-agent-mode-sessions"
+
 func (s source) Roots() []string {
-	return []string{filepath.Join(cmp.Or(s.env.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.env.Home, ".claude")), "projects")}
+	return []string{
+		filepath.Join(cmp.Or(s.env.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.env.Home, ".claude")), "projects"),
+		filepath.Join(cmp.Or(s.env.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.env.Home, ".config")), coworkFolder),
+		filepath.Join(s.env.Home, "Library", "Application Support", coworkFolder),
+	}
 }
 
 func (source) Matches(path string) bool {
+	if _, inTask, isCowork := strings.Cut(path, coworkFolder); isCowork && !strings.Contains(inTask, "/.claude/projects/") {
+		return false // the task's own files, and an audit log that repeats its transcript
+	}
 	return strings.HasSuffix(strings.TrimSuffix(path, ".zst"), ".jsonl") || sideLayout(path) != ""
 }
 
@@ -56,6 +68,8 @@ func sideLayout(path string) event.Layout {
 		return layoutSubagentMeta
 	case filepath.Base(folder) == toolResultFolder && (strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".json")):
 		return layoutToolResult
+	case name == journalFile && strings.Contains(folder, "/"+subagentsFolder+"/"):
+		return layoutJournal
 	}
 	return ""
 }
@@ -85,6 +99,9 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 	case layoutSubagentMeta:
 		stream.Session.ID = strings.TrimSuffix(strings.TrimPrefix(name, subagentPrefix), metaSuffix)
 		stream.Known = parentByFolder(folder)
+	case layoutJournal:
+		stream.Session.ID, stream.Framing = parentByFolder(folder).Parent, event.FramingJSONLines
+		stream.Order = filepath.Base(folder) // tells one workflow's from another's
 	case layoutToolResult:
 		stream.Session.ID = filepath.Base(filepath.Dir(folder))
 		stream.Attachment = attachmentName(path)
@@ -99,6 +116,9 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 func describeLog(stream event.Stream, folder, stem string, head []byte) (event.Stream, error) {
 	if agentID, ok := strings.CutPrefix(stem, subagentPrefix); ok {
 		stream.Session.ID, stream.Layout, stream.Known = agentID, layoutSubagent, parentByFolder(folder)
+		if parent := decode.FirstRecord(head).Get("sessionId").Str; stream.Known.Parent == "" && isUUID(parent) {
+			stream.Known = event.Facts{Parent: parent, Relation: event.RelationSubagent}
+		}
 		return stream, nil
 	}
 	stream.Session.ID = stem

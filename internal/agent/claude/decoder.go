@@ -21,25 +21,30 @@ type decoder struct {
 	// Limited holds from a limit error until the next turn: the end of its own turn does not lift it.
 	Limited bool   `json:"limited,omitempty"`
 	Tasks   []task `json:"tasks,omitempty"`
+	IDs     ids    `json:"ids,omitzero"`
+	Queue   queue  `json:"queue,omitempty"`
 	Meter   meter  `json:"meter,omitzero"`
 }
 
 func (d *decoder) Decode(line string, out *event.Changes) {
 	r := parse(line)
+	d.Queue.follow(r, line, out)
+	d.IDs.assignKeys(r)
 	r.identify(line)
 	copied := d.applyLineage(r)
-	if inline := r.sidechain && !d.subagent; inline {
+	inline := r.echoOf != "" || r.sidechain && !d.subagent
+	if inline {
 		r.facts = event.Facts{}
 	} else {
 		d.applyState(r)
 	}
 	for _, part := range r.parts {
-		part.Time, part.Copied, part.Sidechain = r.time, copied, r.sidechain && !d.subagent
+		part.Time, part.Copied, part.Sidechain, part.Echo = r.time, copied, inline, r.echoOf != ""
 		out.Events = append(out.Events, part)
 	}
 	d.Meter.read(r, out)
 	for _, call := range r.calls {
-		call.Time, call.Copied = cmp.Or(call.Time, r.time), call.Copied || copied
+		call.Time, call.Copied = cmp.Or(call.Time, r.time), copied || r.echoOf != ""
 		out.Calls = append(out.Calls, call)
 	}
 	out.Facts, out.NotUnderstood = r.facts, r.unknown

@@ -22,6 +22,16 @@ type record struct {
 	unknown []string
 	// taskInput is the input of a call to one of the task list's tools.
 	taskInput gjson.Result
+	// echoOf names the subagent whose record this one repeats in its parent's log.
+	echoOf string
+}
+
+// lane tells apart the conversations whose lines are mixed in one log.
+func (r *record) lane() string {
+	if r.sidechain {
+		return cmp.Or(r.echoOf, "sidechain")
+	}
+	return ""
 }
 
 // envelope holds a line's members, and those that are read from most lines.
@@ -55,6 +65,8 @@ func parse(line string) *record {
 		r.parseAttachment()
 	case "progress":
 		r.parseProgress()
+	case "queue-operation":
+		r.parseQueued()
 	case "custom-title", "agent-name":
 		r.facts.Title, r.facts.TitleRank = cmp.Or(r.fields.Keep("customTitle"), r.fields.Keep("agentName")), event.TitleChosen
 	case "ai-title":
@@ -99,12 +111,17 @@ func (r *record) identify(line string) {
 			part.Shared = true
 		case r.uuid == "":
 			part.Key = decode.Digest(line, strconv.Itoa(i))
-		case i == 0:
-			part.Key, part.Shared = r.uuid, true
 		default:
-			part.Key, part.Shared = r.uuid+"/"+strconv.Itoa(i), true
+			part.Key, part.Shared = r.partKey(i), true
 		}
 	}
+}
+
+func (r *record) partKey(part int) string {
+	if part == 0 {
+		return r.uuid
+	}
+	return r.uuid + "/" + strconv.Itoa(part)
 }
 
 type format struct{}
@@ -112,6 +129,10 @@ type format struct{}
 func (format) Version() int { return 2 }
 
 func (format) NewDecoder(stream event.Stream) event.Decoder {
+	// Earlier releases archived a workflow's journal as a session of that name.
+	if stream.Layout == layoutJournal || stream.Session.ID+".jsonl" == journalFile {
+		return &silentDecoder{}
+	}
 	if stream.Side {
 		return &sideDecoder{}
 	}
@@ -119,6 +140,17 @@ func (format) NewDecoder(stream event.Stream) event.Decoder {
 }
 
 func (format) Bodies(_ event.Layout, line string) []event.Body { return parse(line).parts.Bodies() }
+
+// IsShortID knows the seven or eight hex digits by which versions up to early 2.1 name a subagent.
+func (format) IsShortID(id string) bool {
+	const longest = 8
+	return len(id) <= longest
+}
+
+// silentDecoder is for a file that is archived, but says nothing that the logs do not.
+type silentDecoder struct{}
+
+func (*silentDecoder) Decode(string, *event.Changes) {}
 
 // sideDecoder takes a title from custom-title.json or a subagent's meta.json.
 type sideDecoder struct{}

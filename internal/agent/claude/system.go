@@ -90,10 +90,13 @@ func (r *record) parseAttachment() {
 // addQueued reads a message that arrived in the middle of a turn, which gets no user record.
 func (r *record) addQueued(attachment decode.Object) {
 	text := jsontext.Content(attachment.Get("prompt"))
+	_, tag := classifyText(text)
 	switch mode := attachment.Str("commandMode"); {
-	case attachment.Get("origin").Get("kind").Str == "peer":
+	case attachment.Get("origin").Get("kind").Str == "peer" || tag == event.TagPeer:
 		r.parts.AddText(event.KindSystem, event.TagPeer, text)
-	case attachment.Get("isMeta").Bool() || mode != "prompt" && mode != "" || strings.HasPrefix(text, "<task-notification>"):
+	case tag == event.TagHook:
+		r.parts.AddText(event.KindSystem, event.TagHook, text)
+	case attachment.Get("isMeta").Bool() || mode != "prompt" && mode != "" || tag == event.TagNotification:
 		r.parts.Add(event.Event{Kind: event.KindSystem, Tag: event.TagNotification, Body: event.Body{Text: text, Subject: noticeSubject(text)}})
 	case r.sidechain:
 		r.parts.AddText(event.KindPrompt, event.TagTask, text)

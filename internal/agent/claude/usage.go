@@ -56,6 +56,7 @@ type meter struct {
 // read adds the costs that are not in a message's usage.
 func (m *meter) read(r *record, out *event.Changes) {
 	switch {
+	case r.echoOf != "":
 	case r.kind == "assistant" && len(r.calls) > 0:
 		m.Model = r.facts.Model
 		if r.time.After(m.LastCall) {

@@ -23,7 +23,7 @@ func (r *record) parseUser() {
 			r.addResult(fields)
 		case kind == "document":
 			said = append(said, "[document]")
-		case kind == "text" && isEditorContext(fields.Str("text")):
+		case kind == "text" && isOnlyContext(fields.Str("text")):
 			r.parts.AddText(event.KindSystem, event.TagContext, fields.Str("text"))
 		case kind == "image" && strings.Contains(strings.Join(said, ""), "[Image #"):
 		default:
@@ -33,21 +33,17 @@ func (r *record) parseUser() {
 	r.addUserText(strings.Join(said, "\n"))
 }
 
-// isEditorContext knows the blocks that are put beside a prompt, not typed in it.
-func isEditorContext(text string) bool {
-	return hasAnyPrefix(text, "<ide_opened_file>", "<ide_selection>") ||
-		strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(strings.TrimSpace(text), "</system-reminder>")
-}
+const resultSuffix = "/result"
 
 func (r *record) addResult(block decode.Object) {
 	call := block.Str("tool_use_id")
 	result := event.Event{Kind: event.KindToolResult, Call: call, Error: block.Get("is_error").Bool(),
 		Body: event.Body{Text: jsontext.Content(block.Get("content"))}}
 	if call != "" {
-		result.Key = call + "/result"
+		result.Key = call + resultSuffix
 	}
 	switch {
-	case r.fields.Str("toolDenialKind") != "" || result.Error && strings.HasPrefix(result.Text, "The user doesn't want to proceed"):
+	case r.fields.Str("toolDenialKind") != "" || result.Error && isRefusal(result.Text):
 		result.Tag = event.TagDenied
 	case result.Error && strings.HasPrefix(result.Text, "<tool_use_error>Sibling tool call errored"):
 		result.Tag = event.TagSkipped
@@ -67,6 +63,10 @@ func (r *record) addResult(block decode.Object) {
 }
 
 func (r *record) addUserText(text string) {
+	if context, typed := cutContext(text); context != "" && typed != "" && !r.fields.Get("isMeta").Bool() {
+		r.parts.AddText(event.KindSystem, event.TagContext, context)
+		text = typed
+	}
 	if strings.TrimSpace(text) == "" {
 		return
 	}
@@ -77,6 +77,9 @@ func (r *record) addUserText(text string) {
 		r.facts.Turn = event.TurnClosed
 	case kind == event.KindPrompt:
 		r.facts.Turn, said.Text = event.TurnOpen, unwrapPastes(text)
+		if strings.HasPrefix(text, "<command-") && strings.Contains(text, "</command-name>") {
+			said.Text = commandText(text)
+		}
 		if parent := r.fields.Get("parentUuid"); parent.Exists() && !r.sidechain {
 			said.Branch = cmp.Or(parent.Str, "start")
 		}
@@ -89,34 +92,6 @@ func (r *record) addUserText(text string) {
 	if said.Text != "" {
 		r.parts.Add(said)
 	}
-}
-
-func (r *record) classifyUserText(text, origin string) (event.Kind, event.Tag) {
-	source, meta := r.fields.Str("promptSource"), r.fields.Get("isMeta").Bool()
-	switch {
-	case r.fields.Get("isCompactSummary").Bool():
-		return event.KindSystem, event.TagSummary
-	case origin == "peer":
-		return event.KindSystem, event.TagPeer
-	case source == "typed" || source == "queued":
-		return event.KindPrompt, ""
-	case strings.HasPrefix(text, "[Request interrupted by user"):
-		return event.KindInterrupt, ""
-	case hasAnyPrefix(text, "<command-", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
-		"Caveat: The messages below were generated"):
-		return event.KindSystem, event.TagCommand
-	case source == "system" || hasAnyPrefix(text, "<task-notification>", "<ci-monitor-event>"):
-		return event.KindSystem, event.TagNotification
-	case meta && strings.HasPrefix(text, "Stop hook feedback:"):
-		return event.KindSystem, event.TagHook
-	case meta || isEditorContext(text):
-		return event.KindSystem, event.TagContext
-	case strings.HasPrefix(text, "This session is being continued from a previous conversation"):
-		return event.KindSystem, event.TagSummary
-	case r.sidechain:
-		return event.KindPrompt, event.TagTask
-	}
-	return event.KindPrompt, ""
 }
 
 // unwrapPastes gives a prompt as the operator sent it, without the tags put around a long paste.
@@ -141,14 +116,14 @@ func unwrapPastes(text string) string {
 // commandText gives a command as it was typed, or its output, without the markup around them.
 func commandText(text string) string {
 	switch {
-	case hasAnyPrefix(text, "<local-command-caveat>", "Caveat:"):
+	case decode.HasAnyPrefix(text, "<local-command-caveat>", "Caveat:"):
 		return ""
 	case strings.HasPrefix(text, "<command-"):
 		name := cmp.Or(element(text, "command-name"), element(text, "command-message"))
 		return strings.TrimSpace("/" + strings.TrimPrefix(name, "/") + " " + element(text, "command-args"))
 	case strings.HasPrefix(text, "<bash-input>"):
 		return "! " + element(text, "bash-input")
-	case hasAnyPrefix(text, "<local-command-std", "<bash-std"):
+	case decode.HasAnyPrefix(text, "<local-command-std", "<bash-std"):
 		return strings.TrimSpace(element(text, "local-command-stdout") + element(text, "bash-stdout") + "\n" +
 			element(text, "local-command-stderr") + element(text, "bash-stderr"))
 	}
@@ -160,6 +135,9 @@ func noticeSubject(text string) string {
 		message, _, _ = strings.Cut(message, "\n\nThis came from another Claude session")
 		return message
 	}
+	if message, ok := decode.LeadingElement(text); ok && strings.HasSuffix(message.Name, "-message") {
+		return message.Inside
+	}
 	return element(text, "summary")
 }
 
@@ -169,13 +147,4 @@ func element(text, name string) string {
 		rest = rest[:end]
 	}
 	return strings.TrimSpace(rest)
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
 }

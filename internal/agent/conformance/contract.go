@@ -71,6 +71,7 @@ func breach(format event.Format, layout event.Layout, record string, changes *ev
 		switch {
 		case !slices.Contains(event.Kinds(), e.Kind):
 			return "an event has no known kind"
+		case e.Earlier != event.Place{}: // its body is in another record
 		case e.Part < 0 || e.Part >= len(bodies):
 			return "an event's Part is not in Bodies"
 		case !reflect.DeepEqual(bodies[e.Part], e.Body):
