@@ -6,31 +6,31 @@ import (
 	"reins/internal/tmux"
 )
 
-// Offers lists what can be done to an agent's sessions, channel by channel. Whether it can be done to
+// Capabilities lists what can be done to an agent's sessions, channel by channel. Whether it can be done to
 // one session now is for [Service.Abilities] to say.
-func Offers(control agent.Controller) []agent.Offer {
-	offers := []agent.Offer{}
+func Capabilities(control agent.Controller) []agent.Capability {
+	capabilities := []agent.Capability{}
 	for _, router := range control.Routers {
 		if advertiser, ok := router.(agent.Advertiser); ok {
-			offers = append(offers, advertiser.Offers()...)
+			capabilities = append(capabilities, advertiser.Capabilities()...)
 		}
 	}
 	if profile := control.Terminal; profile != nil {
-		offer := agent.Offer{Channel: ChannelTmux, When: "if it runs in a pane",
+		capability := agent.Capability{Channel: ChannelTmux, When: "if it runs in a pane",
 			Actions: verbsThat(func(v Verb) bool { return v.byKeys != nil && v.byKeys(profile) })}
 		if !tmux.Installed() {
-			offer.When = "once tmux is installed"
+			capability.When = "once tmux is installed"
 		}
-		offers = append(offers, offer)
+		capabilities = append(capabilities, capability)
 	}
 	if control.Launcher != nil {
-		offer := agent.Offer{Channel: ChannelTmux, Actions: verbsThat(func(v Verb) bool { return v.ReplacesProcess })}
+		capability := agent.Capability{Channel: ChannelTmux, Actions: verbsThat(func(v Verb) bool { return v.ReplacesProcess })}
 		if !tmux.Installed() {
-			offer.Channel = ChannelTerminal
+			capability.Channel = ChannelTerminal
 		}
-		offers = append(offers, offer)
+		capabilities = append(capabilities, capability)
 	}
-	return offers
+	return capabilities
 }
 
 func verbsThat(match func(Verb) bool) (names []event.Verb) {

@@ -17,7 +17,7 @@ func restartVerb() Verb {
 Without --prompt it gets its first prompt, followed by what you have told it since.`,
 		Flags:           []Flag{promptFlag("the new first prompt")},
 		Timeout:         3 * time.Minute,
-		Fits:            func(session event.Session, _ Status) bool { return session.TopLevel() },
+		Fits:            isLive,
 		ReplacesProcess: true,
 		DropsContext:    true,
 		plan:            planRestart,

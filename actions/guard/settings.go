@@ -68,7 +68,7 @@ func Fields() []Field {
 		limit(KeyTokenBudget, "TOKENS", Off, "the most tokens, cached ones included, such as 50M", parseTokens, func(r *Rules) *int64 { return &r.Tokens }),
 		limit(KeyTimeBudget, "TIME", Off, "the most wall time from the first session's start, such as 8h", parseDuration, func(r *Rules) *time.Duration { return &r.Time }),
 		limit(KeyDailyBudget, "USD", Off, "the most dollars since midnight, over all sessions", parseDollars, func(r *Rules) *float64 { return &r.DailyDollars }),
-		response(KeyOnLimit, Interrupt, "what to do at a budget's limit", func(r *Rules) *Response { return &r.OnLimit }, Stop),
+		response(KeyOnLimit, Interrupt, "what to do at a budget's limit", func(r *Rules) *Response { return &r.OnLimit }),
 		limit(KeyRotateAt, "PERCENT", Off, "reset through a handoff at this share of the context window", parseShare, func(r *Rules) *float64 { return &r.RotateAt }),
 		limit(KeyRepeats, "N", "3", "trip when the same call has failed this often", parseThreshold, func(r *Rules) *int { return &r.Repeats }),
 		response(KeyOnRepeats, Notify, "what to do about it", func(r *Rules) *Response { return &r.OnRepeats }),
@@ -95,13 +95,16 @@ func limit[T any](key Key, takes, initial, help string, parse func(string) (T, e
 	}}
 }
 
-func response(key Key, initial Response, help string, of func(*Rules) *Response, more ...Response) Field {
-	var choices []string
-	for _, choice := range append([]Response{Notify, Steer, Interrupt, Reset}, more...) {
-		choices = append(choices, string(choice))
+func response(key Key, initial Response, help string, of func(*Rules) *Response) Field {
+	choices := []string{string(Notify)}
+	for _, verb := range actions.Verbs() {
+		if verb.RespondsTo == actions.AllRules || verb.RespondsTo == actions.Budgets && key == KeyOnLimit {
+			choices = append(choices, string(verb.Name))
+		}
 	}
 	return Field{Key: key, Takes: "RESPONSE", Choices: choices, Default: string(initial), Help: help, set: func(r *Rules, value string) error {
-		if *of(r) = Response(value); !slices.Contains(choices, value) {
+		*of(r) = Response(value)
+		if !slices.Contains(choices, value) {
 			return fmt.Errorf("one of %s", strings.Join(choices, ", "))
 		}
 		return nil

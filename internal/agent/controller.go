@@ -177,11 +177,11 @@ type Router interface {
 
 // Advertiser is a Router that can say, without a session, what it is able to do.
 type Advertiser interface {
-	Offers() []Offer
+	Capabilities() []Capability
 }
 
-// Offer is what one channel can do for an agent, for `reins doctor`.
-type Offer struct {
+// Capability is what one channel can do for an agent, for `reins doctor`.
+type Capability struct {
 	Channel event.Channel `json:"channel"`
 	Actions []event.Verb  `json:"actions"`
 	// When is its condition, if it has one.

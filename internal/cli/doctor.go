@@ -31,12 +31,12 @@ type checkup struct {
 }
 
 type agentCheckup struct {
-	Agent    event.Agent   `json:"agent"`
-	Looked   []place       `json:"looked_in"`
-	Sessions int           `json:"sessions"`
-	Files    int           `json:"files"`
-	Bytes    int64         `json:"bytes"`
-	Channels []agent.Offer `json:"channels"`
+	Agent    event.Agent        `json:"agent"`
+	Looked   []place            `json:"looked_in"`
+	Sessions int                `json:"sessions"`
+	Files    int                `json:"files"`
+	Bytes    int64              `json:"bytes"`
+	Channels []agent.Capability `json:"channels"`
 }
 
 type place struct {
@@ -117,7 +117,7 @@ func (found *checkup) examine(ctx context.Context, health healthReader, agents [
 	for _, known := range agents {
 		held := holdings[known.Name]
 		found.Agents = append(found.Agents, agentCheckup{Agent: known.Name, Looked: places(app.Roots(known)),
-			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes, Channels: actions.Offers(known.Controller)})
+			Sessions: held.Sessions, Files: held.Files, Bytes: held.Bytes, Channels: actions.Capabilities(known.Controller)})
 	}
 	for _, failure := range failures {
 		found.Problems = append(found.Problems, problem{Kind: problemUnreadable, Path: failure.Path, Count: 1,
@@ -167,8 +167,8 @@ func (found checkup) text(home string) string {
 		for _, looked := range agent.Looked {
 			line("", "looks in "+looked.text(home))
 		}
-		for _, offer := range agent.Channels {
-			line("", offerText(offer))
+		for _, capability := range agent.Channels {
+			line("", capabilityText(capability))
 		}
 		if len(agent.Channels) == 0 {
 			line("", "no action is possible until the config gives it a channel")
@@ -192,10 +192,10 @@ func (found checkup) text(home string) string {
 	return text.String()
 }
 
-func offerText(offer agent.Offer) string {
-	verbs := make([]string, len(offer.Actions))
-	for i, verb := range offer.Actions {
+func capabilityText(capability agent.Capability) string {
+	verbs := make([]string, len(capability.Actions))
+	for i, verb := range capability.Actions {
 		verbs[i] = string(verb)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s by %s, %s", strings.Join(verbs, ", "), offer.Channel, offer.When), ", ")
+	return strings.TrimSuffix(fmt.Sprintf("%s by %s, %s", strings.Join(verbs, ", "), capability.Channel, capability.When), ", ")
 }

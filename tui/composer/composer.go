@@ -56,11 +56,10 @@ type dialog struct {
 // New returns the composer and its keys.
 func New(env *ui.Env, actions Actions, inputs ui.Inputs) ui.Feature {
 	f := feature{env, actions, inputs, map[draftKey]string{}}
-	live := func(ui.Screen) bool { return env.Session().Status.State.Live() }
 	steer := func() { f.steer(env.Open.Key(), "") }
 	return ui.Feature{Handle: f.handle, Keys: append(ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane|ui.Steerable, "s", "steer: write to the agent", steer).HintWhen(live, 2, "steer").Acting(),
-		ui.BindIn(ui.Pane, "R", "restart: edit the first prompt and begin again", f.restart).HintWhen(live, 7, "restart").Acting(),
+		ui.BindIn(ui.Pane|ui.Steerable, "s", "steer: write to the agent", steer).HintWhen(env.Fits(event.VerbSteer), 2, "steer").Acting(),
+		ui.BindIn(ui.Pane, "R", "restart: edit the first prompt and begin again", f.restart).HintWhen(env.Fits(event.VerbRestart), 7, "restart").Acting(),
 	), ui.Group(ui.GroupDialogs,
 		ui.Bind("enter", "send", (*dialog).submit).Hint(1, "send"),
 		ui.Bind("ctrl+j alt+enter", "a new line", func(d *dialog) { d.Type(tea.KeyMsg{Type: tea.KeyEnter}) }).Hint(2, "new line"),

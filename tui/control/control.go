@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -34,19 +33,12 @@ type feature struct {
 // New returns the keys of the actions.
 func New(env *ui.Env, actions Actions, watched func(event.SessionKey) bool) ui.Feature {
 	f := feature{env, actions, watched}
-	stateIn := func(states ...event.State) func(ui.Screen) bool {
-		return func(ui.Screen) bool { return slices.Contains(states, env.Session().Status.State) }
-	}
-	busy := func(ui.Screen) bool { return env.Session().Busy() }
-	live := func(ui.Screen) bool { return env.Session().Status.State.Live() }
-	ended := func(s ui.Screen) bool {
-		return stateIn(event.StateExited, event.StateCrashed)(s) && env.Session().TopLevel()
-	}
+	blocked := func(ui.Screen) bool { return env.Session().Status.State == event.StateBlocked }
 	return ui.Feature{Handle: f.handle, Keys: ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane, "i", "interrupt the turn", func() { f.submit(f.request(event.VerbInterrupt)) }).HintWhen(busy, 2, "interrupt").Acting(),
-		ui.BindIn(ui.Pane, "r", "reset: a fresh context, from a handoff", f.reset).HintWhen(live, 6, "reset").Acting(),
-		ui.BindIn(ui.Pane, "u", "resume a session that exited or crashed", f.resume).HintWhen(ended, 2, "resume").Acting(),
-		ui.BindIn(ui.Pane, "T", "go to the agent's tmux pane", f.goToPane).HintWhen(stateIn(event.StateBlocked), 5, "pane"))}
+		ui.BindIn(ui.Pane, "i", "interrupt the turn", func() { f.submit(f.request(event.VerbInterrupt)) }).HintWhen(env.Fits(event.VerbInterrupt), 2, "interrupt").Acting(),
+		ui.BindIn(ui.Pane, "r", "reset: a fresh context, from a handoff", f.reset).HintWhen(env.Fits(event.VerbReset), 6, "reset").Acting(),
+		ui.BindIn(ui.Pane, "u", "resume a session that exited or crashed", f.resume).HintWhen(env.Fits(event.VerbResume), 2, "resume").Acting(),
+		ui.BindIn(ui.Pane, "T", "go to the agent's tmux pane", f.goToPane).HintWhen(blocked, 5, "pane"))}
 }
 
 func (f feature) handle(message ui.Message) {

@@ -28,11 +28,10 @@ func New(env *ui.Env, timeline Timeline) ui.Feature {
 	f := feature{env, timeline}
 	answers := func(s ui.Screen) bool { return isPage(s) || ui.Is(s, ui.Pane) }
 	blocked := func(ui.Screen) bool { return env.Session().Status.State == event.StateBlocked }
-	asks := func(ui.Screen) bool { return env.Session().Status.Ask.Kind.Approvable() }
 	deny := func(s ui.Screen) { f.answer(s, event.VerbDeny) }
 	return ui.Feature{Keys: ui.Group(ui.GroupAct,
-		ui.Bind("a", "approve what a blocked agent asks for", f.approve).Where(answers).When(blocked).HintWhen(asks, 1, "approve").Acting(),
-		ui.Bind("d", "deny it", deny).Where(answers).When(blocked).HintWhen(asks, 1, "deny").Acting())}
+		ui.Bind("a", "approve what a blocked agent asks for", f.approve).Where(answers).When(blocked).HintWhen(env.Fits(event.VerbApprove), 1, "approve").Acting(),
+		ui.Bind("d", "deny it", deny).Where(answers).When(blocked).HintWhen(env.Fits(event.VerbDeny), 1, "deny").Acting())}
 }
 
 func isPage(s ui.Screen) bool {

@@ -78,6 +78,12 @@ func (e *Env) Fail(err error) { e.Send(Fail{err}) }
 // Session returns the open session.
 func (e *Env) Session() *catalog.Session { return e.Catalog.Get(e.Open.Key()) }
 
+// Fits returns the condition under which the table of verbs offers an action for the open session.
+func (e *Env) Fits(verb event.Verb) func(Screen) bool {
+	fits := actions.FindVerb(verb).Fits
+	return func(Screen) bool { return fits(e.Session().Session, e.Session().Status) }
+}
+
 // Title returns a session's title, short enough for a heading.
 func (e *Env) Title(key event.SessionKey) string {
 	return look.Cut(render.Title(e.Catalog.Get(key).Session), 40)

@@ -107,8 +107,8 @@ func askOf(request gjson.Result) agent.Ask {
 	return ask
 }
 
-func (daemon) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: channelDaemon, When: "for a thread that it has loaded",
+func (daemon) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: channelDaemon, When: "for a thread that it has loaded",
 		Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny}}}
 }
 

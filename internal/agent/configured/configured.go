@@ -96,12 +96,12 @@ type router struct {
 	logs Logs
 }
 
-func (r router) Offers() []agent.Offer {
-	offer := agent.Offer{Channel: agent.ChannelCommand, Actions: r.verbs()}
+func (r router) Capabilities() []agent.Capability {
+	capability := agent.Capability{Channel: agent.ChannelCommand, Actions: r.verbs()}
 	if r.Path != "" {
-		offer.When = "for logs at " + r.Path
+		capability.When = "for logs at " + r.Path
 	}
-	return []agent.Offer{offer}
+	return []agent.Capability{capability}
 }
 
 func (r router) Routes(ctx context.Context, target agent.Target) []agent.Route {

@@ -161,6 +161,6 @@ func (c *controller) answer(ctx context.Context, session string, ask agent.Ask, 
 	return c.api.send(ctx, session, confirmation)
 }
 
-func (*controller) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: channel, Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny}}}
+func (*controller) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: channel, Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny}}}
 }

@@ -90,6 +90,6 @@ func (inbox) Routes(context.Context, agent.Target) []agent.Route {
 	return []agent.Route{{Channel: Channel, AsUser: true, Pull: pulled()}}
 }
 
-func (inbox) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: Channel, Actions: pulled(), When: "if the harness calls `reins inbox`"}}
+func (inbox) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: Channel, Actions: pulled(), When: "if the harness calls `reins inbox`"}}
 }

@@ -129,8 +129,8 @@ func isJob(key string) bool {
 	return strings.Contains(":"+key, ":cron:") || strings.Contains(":"+key, ":hook:")
 }
 
-func (*controller) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: channelGateway, Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt}, When: "while it runs on this machine"}}
+func (*controller) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: channelGateway, Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt}, When: "while it runs on this machine"}}
 }
 
 func (*controller) Routes(_ context.Context, target agent.Target) []agent.Route {

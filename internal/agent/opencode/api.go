@@ -181,8 +181,8 @@ func sessionPath(id string) string { return "/session/" + url.PathEscape(id) }
 
 type router struct{}
 
-func (router) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: channelHTTP, When: "if it was started with --port",
+func (router) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: channelHTTP, When: "if it was started with --port",
 		Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny}}}
 }
 

@@ -110,6 +110,6 @@ func (d daemon) stop(ctx context.Context, id string) error {
 	})
 }
 
-func (daemon) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: Daemon, Actions: []event.Verb{event.VerbStop}, When: "for a background session"}}
+func (daemon) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: Daemon, Actions: []event.Verb{event.VerbStop}, When: "for a background session"}}
 }

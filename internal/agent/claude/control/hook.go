@@ -152,7 +152,7 @@ func (h hooks) answer(i agent.Instance, approve bool) error {
 		`{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":`+decision+"}}\n")
 }
 
-func (hooks) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: Hook, Actions: []event.Verb{event.VerbInterrupt, event.VerbApprove, event.VerbDeny},
+func (hooks) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: Hook, Actions: []event.Verb{event.VerbInterrupt, event.VerbApprove, event.VerbDeny},
 		When: "after `reins hooks install`"}}
 }

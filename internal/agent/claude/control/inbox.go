@@ -86,6 +86,6 @@ func post(ctx context.Context, socket, session, text string) error {
 	}{"user", message{"user", text}, session, "reins"}), conn.Close())
 }
 
-func (inbox) Offers() []agent.Offer {
-	return []agent.Offer{{Channel: Inbox, Actions: []event.Verb{event.VerbSteer}}}
+func (inbox) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: Inbox, Actions: []event.Verb{event.VerbSteer}}}
 }
