@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"reins/internal/proc"
 )
 
 // ErrDeleted says that the file which this process has open is no longer the archive.
@@ -86,7 +88,8 @@ func diskFault(path string, reason error) error {
 }
 
 func openCopy(ctx context.Context, path string, formats Formats, scratch string) (*Store, error) {
-	folder, err := os.MkdirTemp(scratch, "reins-")
+	removeAbandonedCopies(scratch)
+	folder, err := os.MkdirTemp(scratch, fmt.Sprintf(copyPrefix, os.Getpid()))
 	if err != nil {
 		return nil, err
 	}
@@ -104,4 +107,21 @@ func openCopy(ctx context.Context, path string, formats Formats, scratch string)
 	}
 	s.scratch = folder
 	return s, nil
+}
+
+// copyPrefix starts the name of a copy's folder, and holds the pid of the process that reads it.
+const copyPrefix = "reins-copy-%d-"
+
+// removeAbandonedCopies cleans up after commands that were killed, as `reins search | head` is.
+func removeAbandonedCopies(scratch string) {
+	entries, _ := os.ReadDir(scratch) // making the copy reports what is wrong with the folder
+	for _, entry := range entries {
+		var pid int
+		if _, err := fmt.Sscanf(entry.Name(), copyPrefix, &pid); err != nil {
+			continue
+		}
+		if _, err := proc.Find(pid); errors.Is(err, proc.ErrGone) {
+			_ = os.RemoveAll(filepath.Join(scratch, entry.Name())) // it may be another user's
+		}
+	}
 }

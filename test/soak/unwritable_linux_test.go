@@ -60,6 +60,9 @@ func TestAnArchiveThatCannotBeWrittenIsStillRead(t *testing.T) {
 			t.Run(archive+", "+fault, func(t *testing.T) {
 				l, disk, scratch := newLab(t), t.TempDir(), t.TempDir()
 				search := prepare(l)
+				if archive != "closed" { // a pid that no process has
+					Must(t, os.Mkdir(scratch+"/reins-copy-4194305-1", 0o700))
+				}
 				l.addLog(2, "not yet archived")
 				command := reins.Command(l.home, disk+"/reins.db")
 				script := `mount -t tmpfs -o size=16m tmpfs "$DISK" && cp "$FROM"/reins.db* "$DISK" && ` + spoil +
