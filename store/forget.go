@@ -23,7 +23,7 @@ type erasure struct{ table, condition string }
 // session in the columns agent and session. A run goes whole: its task and its reasons quote its sessions.
 func erasures() []erasure {
 	return []erasure{
-		{"run_wishes", `run IN ` + runsOfSession},
+		{"run_amendments", `run IN ` + runsOfSession},
 		{"run_baselines", `run IN ` + runsOfSession},
 		{"runs", `id IN ` + runsOfSession},
 		{"run_steps", `run IN ` + runsOfSession},

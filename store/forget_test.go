@@ -43,8 +43,8 @@ func mention(t *testing.T, m *Machine, key event.SessionKey, word string) {
 	_, claimErr := m.Journal.ClaimNotification(ctx, key, word)
 	run := store.Run{Tree: "/" + word, Facts: facts}
 	Must(t, m.Runs.Save(ctx, &run, []store.RunStep{{Number: 1, Session: key, Facts: facts}}, store.RunBaselines{word: facts}))
-	_, wishErr := m.Runs.AddWish(ctx, run.ID, "steer", word)
-	Must(t, errors.Join(noteErr, claimErr, wishErr, m.Sessions.MarkSeen(ctx, key, 1), m.Journal.SaveProcess(ctx, key, facts), m.Guards.SetResumable(ctx, key, true),
+	_, amendErr := m.Runs.Amend(ctx, run.ID, "pin", word)
+	Must(t, errors.Join(noteErr, claimErr, amendErr, m.Sessions.MarkSeen(ctx, key, 1), m.Journal.SaveProcess(ctx, key, facts), m.Guards.SetResumable(ctx, key, true),
 		m.Journal.Add(ctx, &event.Entry{Session: key, Verb: event.VerbSteer, Text: word, Evidence: word, Reason: word, Progress: facts}),
 		m.Inputs.Add(ctx, store.InputSteer, word), m.Inputs.Add(ctx, store.InputQuery, word), m.Sessions.Link(ctx, key, word, event.RelationReset)))
 	_, err := openDirectly(t, m.Path()).Exec(`INSERT INTO guards (agent, session, settings, set_at) VALUES (?, ?, ?, 0)`, key.Agent, key.ID, string(facts))
@@ -89,7 +89,7 @@ func TestAForgottenWordIsInNoByteOfTheArchive(t *testing.T) {
 	WantSame(t, m.Fingerprint(), want)
 	Must(t, m.Health.Check(t.Context()))
 	for _, table := range []string{"notes", "seen", "journal", "processes", "notified", "guards", "resumable", "links", "inputs",
-		"runs", "run_steps", "run_baselines", "run_wishes"} {
+		"runs", "run_steps", "run_baselines", "run_amendments"} {
 		if got := count(t, m, `SELECT count(*) FROM `+table); got != 1 {
 			t.Errorf("%s has %d rows, want the other session's one", table, got)
 		}

@@ -23,11 +23,21 @@ type RunStep struct {
 // RunBaselines is what a run's ratchet remembers, by name.
 type RunBaselines map[string][]byte
 
-// RunWish is something that the operator told a run.
-type RunWish struct {
-	ID         int64
-	Kind, Text string
+// RunAmendment is something that the operator added to a run, and that holds for the rest of it.
+type RunAmendment struct {
+	ID   int64
+	Kind AmendmentKind
+	Text string
 }
+
+// AmendmentKind says what an amendment's text is.
+type AmendmentKind string
+
+// The kinds of amendment.
+const (
+	AmendmentPin    AmendmentKind = "pin"    // a steer for every later iteration
+	AmendmentAccept AmendmentKind = "accept" // the id of a flagged change that may stand
+)
 
 // Save writes a run together with those of its steps and baselines that are given. A run
 // without an ID is added, and gets one.
@@ -99,24 +109,24 @@ func (s Runs) Baselines(ctx context.Context, run int64) (RunBaselines, error) {
 	return baselines, err
 }
 
-// AddWish records a wish, and returns its ID.
-func (s Runs) AddWish(ctx context.Context, run int64, kind, text string) (id int64, err error) {
+// Amend records an amendment, and returns its ID.
+func (s Runs) Amend(ctx context.Context, run int64, kind AmendmentKind, text string) (id int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		return t.queryRow(`INSERT INTO run_wishes (run, kind, text) VALUES (?, ?, ?) RETURNING id`, run, kind, text).Scan(&id)
+		return t.queryRow(`INSERT INTO run_amendments (run, kind, text) VALUES (?, ?, ?) RETURNING id`, run, kind, text).Scan(&id)
 	})
 	return id, err
 }
 
-// DropWish removes a wish that was fulfilled or withdrawn.
-func (s Runs) DropWish(ctx context.Context, id int64) error {
-	return s.writeOne(ctx, durable, `DELETE FROM run_wishes WHERE id = ?`, id)
+// DropAmendment withdraws an amendment.
+func (s Runs) DropAmendment(ctx context.Context, id int64) error {
+	return s.writeOne(ctx, durable, `DELETE FROM run_amendments WHERE id = ?`, id)
 }
 
-// Wishes returns a run's wishes, oldest first.
-func (s Runs) Wishes(ctx context.Context, run int64) ([]RunWish, error) {
-	return collect(ctx, s.db, func(row scanner) (RunWish, error) {
-		var w RunWish
-		err := row.Scan(&w.ID, &w.Kind, &w.Text)
-		return w, err
-	}, `SELECT id, kind, text FROM run_wishes WHERE run = ? ORDER BY id`, run)
+// Amendments returns a run's amendments, oldest first.
+func (s Runs) Amendments(ctx context.Context, run int64) ([]RunAmendment, error) {
+	return collect(ctx, s.db, func(row scanner) (RunAmendment, error) {
+		var a RunAmendment
+		err := row.Scan(&a.ID, &a.Kind, &a.Text)
+		return a, err
+	}, `SELECT id, kind, text FROM run_amendments WHERE run = ? ORDER BY id`, run)
 }

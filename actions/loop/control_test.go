@@ -159,3 +159,19 @@ func TestKillsAtAnyMomentLoseAndDoubleNothing(t *testing.T) {
 	driver.exits(0)
 	l.called("work1 work2 work3 work4 work5 work6")
 }
+
+func TestPauseAndStopOfARunAreInTheJournal(t *testing.T) {
+	l := newLab(t, `hold`)
+	run := l.run("true")
+	l.held(1)
+	l.start("runs", "pause").exits(0, "run 1 is paused")
+	l.start("run", "--resume").exits(9, "run 1 is running")
+	l.held(2)
+	l.start("runs", "stop").exits(0, "it was stopped")
+	run.exits(8)
+	l.start("runs", "stop").exits(1, "run 1 has ended (stopped)")
+	l.start("actions", "--json").exits(0, `"action":"interrupt","session":"run-1"`, `"action":"resume","session":"run-1"`, `"action":"stop","session":"run-1"`)
+	if open := l.start("actions", "--open").exits(0); open != "" {
+		t.Errorf("still open: %s", open)
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"reins/actions"
 	"reins/internal/event"
+	"reins/store"
 )
 
 func (d *Driver) readOrders(ctx context.Context) error {
@@ -15,20 +16,15 @@ func (d *Driver) readOrders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sessions := d.run.Sessions()
+	sessions := append(d.run.Sessions(), d.run.key())
 	d.orders = slices.DeleteFunc(orders, func(o actions.Order) bool { return !slices.Contains(sessions, o.Session) })
-	return d.loadWishes(ctx, &d.run)
-}
-
-func (d *Driver) fulfil(ctx context.Context, order actions.Order, status event.Status, reason string) (open bool, err error) {
-	return d.actions.Fulfil(ctx, order, actions.Report{Status: status, Reason: reason})
+	return d.loadAmendments(ctx, &d.run)
 }
 
 // halting returns CutStop or CutPause if the run's processes are asked to end.
 func (d *Driver) halting() Cut {
 	asked := func(verb event.Verb) bool {
-		return slices.ContainsFunc(d.orders, func(o actions.Order) bool { return o.Verb == verb }) ||
-			slices.ContainsFunc(d.run.requests, func(r request) bool { return r.verb == verb })
+		return slices.ContainsFunc(d.orders, func(o actions.Order) bool { return o.Verb == verb })
 	}
 	switch {
 	case d.quit.Err() != nil || asked(event.VerbStop):
@@ -44,7 +40,7 @@ func (d *Driver) orderedCut(ctx context.Context) (Cut, error) {
 	if err := d.readOrders(ctx); err != nil || d.halting() != "" {
 		return d.halting(), err
 	}
-	if err := d.dropRequests(ctx, event.VerbResume); err != nil {
+	if err := d.deliverResumes(ctx); err != nil {
 		return "", err
 	}
 	step, gentle := *d.step(), Cut("")
@@ -108,7 +104,7 @@ func (d *Driver) heed(ctx context.Context) error {
 	if d.halting() == CutPause {
 		return d.pause(ctx)
 	}
-	carryOn := slices.ContainsFunc(d.run.requests, func(r request) bool { return r.verb == event.VerbResume })
+	carryOn := false
 	for _, order := range d.orders {
 		// Only what the operator asks after a pause ends it, and a steer does not cut a usage limit short.
 		carryOn = carryOn || order.Origin == event.OriginOperator && order.ID > d.run.PausedAfter &&
@@ -120,14 +116,27 @@ func (d *Driver) heed(ctx context.Context) error {
 			return err
 		}
 	}
+	if d.run.State != Running {
+		return nil
+	}
+	return d.deliverResumes(ctx)
+}
+
+// deliverResumes closes the resumes that have no prompt to wait for.
+func (d *Driver) deliverResumes(ctx context.Context) error {
+	return d.deliver(ctx, event.VerbResume, "the run carries on")
+}
+
+// deliver closes the orders of a verb that carry no text.
+func (d *Driver) deliver(ctx context.Context, verb event.Verb, reason string) error {
 	for _, order := range d.orders {
-		if d.run.State == Running && order.Verb == event.VerbResume && order.Text == "" {
-			if _, err := d.fulfil(ctx, order, event.StatusDelivered, "the run carries on"); err != nil {
+		if order.Verb == verb && order.Text == "" {
+			if _, err := d.actions.Fulfil(ctx, order, actions.Report{Status: event.StatusDelivered, Reason: reason}); err != nil {
 				return err
 			}
 		}
 	}
-	return d.dropRequests(ctx, event.VerbResume)
+	return nil
 }
 
 func (d *Driver) pause(ctx context.Context) error {
@@ -136,21 +145,11 @@ func (d *Driver) pause(ctx context.Context) error {
 			d.run.PausedAfter = order.ID
 		}
 	}
-	if len(d.orders) > 0 && slices.ContainsFunc(d.run.requests, func(r request) bool { return r.verb == event.VerbInterrupt }) {
-		d.run.PausedAfter = d.orders[len(d.orders)-1].ID
-	}
 	reason := fmt.Sprintf("it was interrupted%s; a steer or `reins run --resume` carries it on", d.askedBy(event.VerbInterrupt))
 	if err := d.become(ctx, Paused, reason); err != nil {
 		return err
 	}
-	for _, order := range d.orders {
-		if order.Verb == event.VerbInterrupt {
-			if _, err := d.fulfil(ctx, order, event.StatusDelivered, "the agent has ended, and the run is paused"); err != nil {
-				return err
-			}
-		}
-	}
-	return d.dropRequests(ctx, event.VerbInterrupt)
+	return d.deliver(ctx, event.VerbInterrupt, "the agent has ended, and the run is paused")
 }
 
 func (d *Driver) askedBy(verb event.Verb) string {
@@ -162,25 +161,14 @@ func (d *Driver) askedBy(verb event.Verb) string {
 	return ""
 }
 
-func (d *Driver) dropRequests(ctx context.Context, verb event.Verb) error {
-	for _, r := range d.run.requests {
-		if r.verb == verb {
-			if err := d.store.Runs.DropWish(ctx, r.id); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // takeOrders returns the orders that a step about to start carries out, once none of them can be withdrawn.
 func (d *Driver) takeOrders(ctx context.Context, step *Step) ([]actions.Order, error) {
 	var taken []actions.Order
 	for _, order := range d.orders {
-		if step.Role == RoleEvaluate || step.Resumed && order.Verb == event.VerbReset {
+		if step.Role == RoleEvaluate || order.Session == d.run.key() || step.Resumed && order.Verb == event.VerbReset {
 			continue
 		}
-		open, err := d.fulfil(ctx, order, event.StatusSent, "it is in the prompt of "+step.title())
+		open, err := d.actions.Fulfil(ctx, order, actions.Report{Status: event.StatusSent, Reason: "it is in the prompt of " + step.title()})
 		if err != nil {
 			return nil, err
 		}
@@ -213,6 +201,15 @@ func (d *Driver) deliverOrders(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// withdrawStale cancels the pauses and stops that were left for an earlier driver, which would end the run again.
+func (d *Driver) withdrawStale(ctx context.Context) error {
+	stale, err := d.store.Journal.List(ctx, store.EntryFilter{Session: d.run.key(), Open: true})
+	for _, entry := range stale {
+		_, _ = d.actions.Cancel(ctx, entry.ID) // one that has ended meanwhile cannot be withdrawn
+	}
+	return err
 }
 
 func (d *Driver) closeOrders(ctx context.Context) error {

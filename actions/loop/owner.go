@@ -22,7 +22,10 @@ func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (
 	if byGuard && request.Verb == event.VerbResume {
 		return actions.Plan{}, &actions.Impossible{Why: fmt.Sprintf("run %d brings its own agent back", run.ID)}
 	}
-	if run.State.Ended() {
+	whole := request.Session == run.key()
+	if run.State.Ended() && whole {
+		return actions.Plan{}, &actions.Impossible{Why: fmt.Sprintf("run %d has ended (%s)", run.ID, run.State), Remedy: resumeRemedy}
+	} else if run.State.Ended() {
 		return actions.Plan{}, nil
 	}
 	plan := actions.Plan{Channel: actions.ChannelRun, AsUser: true}
@@ -49,7 +52,8 @@ func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (
 		if run.Standing() == Abandoned {
 			return plan, errAbandoned(run)
 		}
-		if plan.Why = "the run carries on"; run.State == Running {
+		plan.Why = "the run carries on"
+		if run.State == Running && !whole {
 			return plan, &actions.Impossible{Why: fmt.Sprintf("run %d is not paused", run.ID)}
 		}
 	default:
@@ -77,12 +81,16 @@ func (r Run) planSteer(timing actions.Timing, byGuard bool) (waits bool, why str
 
 // Attend implements actions.Owner. An agent that has outlived its driver must still be stoppable.
 func (o owner) Attend(ctx context.Context, order actions.Order) (actions.Report, error) {
-	run, _, err := o.Of(ctx, order.Session)
+	run, found, err := o.Of(ctx, order.Session)
 	switch {
 	case err != nil:
 		return actions.Report{}, err
+	case !found:
+		return actions.Report{Status: event.StatusFailed, Reason: "its run was forgotten"}, nil
 	case run.State.Ended():
 		return run.closing(order), nil
+	case run.Standing() == Abandoned && order.Session == run.key() && order.Verb == event.VerbResume:
+		return actions.Report{Status: event.StatusFailed, Reason: errAbandoned(run).Error()}, nil
 	case run.Standing() != Abandoned || order.Verb != event.VerbInterrupt && order.Verb != event.VerbStop:
 		return actions.Report{}, nil
 	}

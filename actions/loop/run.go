@@ -87,7 +87,6 @@ type Run struct {
 	Pins []Pin `json:"-"`
 	// Accepted holds the IDs of the flags that the operator accepted.
 	Accepted []string `json:"-"`
-	requests []request
 	// undriven says that Driver did not hold the tree when the run was read.
 	undriven bool
 	archive  string
@@ -198,6 +197,17 @@ func (r Run) Standing() State {
 
 // Iteration is the number of the latest iteration, or 0.
 func (r Run) Iteration() int { return r.last().Iteration }
+
+// runAgent and runPrefix make up the key under which the journal has the actions on a run as a whole.
+// They cannot be on a session, since a run has none at first.
+const (
+	runAgent  event.Agent = "run"
+	runPrefix             = "run-"
+)
+
+func (r Run) key() event.SessionKey {
+	return event.SessionKey{Agent: runAgent, ID: fmt.Sprint(runPrefix, r.ID)}
+}
 
 // Session is the latest session, or the zero key.
 func (r Run) Session() event.SessionKey {

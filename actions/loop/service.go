@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"reins/actions"
@@ -56,6 +57,9 @@ func (s *Service) Get(ctx context.Context, id int64) (Run, error) {
 func (s *Service) Of(ctx context.Context, session event.SessionKey) (_ Run, found bool, _ error) {
 	if session.IsZero() {
 		return Run{}, false, nil
+	}
+	if id, err := strconv.ParseInt(strings.TrimPrefix(session.ID, runPrefix), 10, 64); err == nil && session.Agent == runAgent {
+		return s.newest(ctx, store.RunFilter{ID: id})
 	}
 	return s.newest(ctx, store.RunFilter{Session: session})
 }
@@ -128,7 +132,7 @@ func (s *Service) load(ctx context.Context, row store.Run) (Run, error) {
 		}
 		run.Steps = append(run.Steps, step)
 	}
-	err = s.loadWishes(ctx, &run)
+	err = s.loadAmendments(ctx, &run)
 	return run, err
 }
 

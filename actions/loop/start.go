@@ -93,10 +93,8 @@ func (s *Service) Resume(ctx context.Context, id int64, limits Limits, flags []s
 	if d.run.State.Ended() {
 		d.run.Forgiven = len(d.run.Steps)
 	}
-	for _, stale := range d.run.requests {
-		if err := s.store.Runs.DropWish(ctx, stale.id); err != nil {
-			return nil, err
-		}
+	if err := d.withdrawStale(ctx); err != nil {
+		return nil, err
 	}
 	d.stale = true
 	return d, d.takeOver(ctx, nil)
@@ -124,8 +122,12 @@ func (s *Service) launcher(name event.Agent) agent.Launcher {
 	return nil
 }
 
-func (d *Driver) takeOver(ctx context.Context, baseline ratchet.Baseline) error {
+func (d *Driver) claim() {
 	d.run.Driver, d.run.Locker, d.run.undriven = proc.Self(), d.hold.locker, false
+}
+
+func (d *Driver) takeOver(ctx context.Context, baseline ratchet.Baseline) error {
+	d.claim()
 	if d.run.State != Waiting {
 		d.run.State, d.run.Reason = Running, "starting"
 	}
@@ -139,7 +141,7 @@ func (d *Driver) takeOver(ctx context.Context, baseline ratchet.Baseline) error 
 // reports false if the run has ended, or the operator has ended the wait.
 func (d *Driver) retake(ctx context.Context) (taken bool, _ error) {
 	for {
-		_, _ = d.Await(d.quit, d.run.ID, func(Run) bool { return false }) // it is read again below
+		_, _ = d.Await(d.quit, d.run.ID) // it is read again below
 		run, err := d.Get(ctx, d.run.ID)
 		if err != nil {
 			return false, err
@@ -162,7 +164,7 @@ func (d *Driver) retake(ctx context.Context) (taken bool, _ error) {
 			d.flags = run.Spec.Flags
 		}
 		d.hold, d.stale = hold, true
-		d.run.Driver, d.run.Locker, d.run.undriven = proc.Self(), hold.locker, false
+		d.claim()
 		return true, d.record(hold.Context(ctx))
 	}
 }

@@ -120,7 +120,7 @@ func (f *runFlags) resumeRun(ctx context.Context, a *app.App, given loop.Spec) e
 
 func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, agentFlags []string) error {
 	if f.detach {
-		return f.handOver(ctx, a, driver, agentFlags)
+		return f.driveDetached(ctx, a, driver, agentFlags)
 	}
 	// A reader of the output that goes away must not end reins and leave the agent unwatched.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -147,8 +147,8 @@ func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, a
 	return f.reportRun(ctx, a, run)
 }
 
-// handOver has a reins in a session of its own resume the run, and waits until it has.
-func (f *runFlags) handOver(ctx context.Context, a *app.App, driver *loop.Driver, agentFlags []string) error {
+// driveDetached has a reins in a session of its own resume the run, and waits until it has.
+func (f *runFlags) driveDetached(ctx context.Context, a *app.App, driver *loop.Driver, agentFlags []string) error {
 	run := driver.Run()
 	driver.Release()
 	cmd := proc.Detached(append([]string{"run", "--db", a.Store.Path(), "--cached", "--resume", "--"}, agentFlags...)...)

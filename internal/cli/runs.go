@@ -173,7 +173,7 @@ func stepResult(step loop.Step) string {
 }
 
 func (c *cli) waitForRun(ctx context.Context, a *app.App, run loop.Run, _ []string) error {
-	run, err := a.Runs.Await(ctx, run.ID, func(loop.Run) bool { return false })
+	run, err := a.Runs.Await(ctx, run.ID)
 	if err != nil {
 		return err
 	}
