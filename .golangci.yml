@@ -114,6 +114,29 @@ linters:
           deny:
             - {pkg: reins/tui, desc: a screen reaches the shell and other screens only by a ui.Message}
             - {pkg: reins/internal/app, desc: a screen declares the reads that it needs}
+        readers:
+          files: ["**/internal/insight/**", "**/internal/export/**", "!$test"]
+          deny:
+            - {pkg: reins/internal/app, desc: a reader is handed the few reads that it declares}
+            - {pkg: reins/internal/cli, desc: front ends use the readers}
+            - {pkg: reins/internal/mcp, desc: front ends use the readers}
+            - {pkg: reins/tui, desc: front ends use the readers}
+            - {pkg: reins/tail, desc: a reader sees only the archive}
+        mcp:
+          files: ["**/internal/mcp/**", "!$test"]
+          deny:
+            - {pkg: reins/actions/guard, desc: the server only reads}
+            - {pkg: reins/actions/loop, desc: the server only reads}
+            - {pkg: reins/actions/spawn, desc: the server only reads}
+            - {pkg: reins/internal/tmux, desc: the server only reads}
+            - {pkg: reins/internal/cli, desc: a command starts the server}
+        query:
+          files: ["**/store/query/**", "!$test"]
+          deny:
+            - {pkg: reins/store$, desc: the store runs queries}
+        leaves:
+          files: ["**/internal/secret/**", "**/internal/calendar/**", "**/internal/human/**", "!$test"]
+          allow: [$gostd]
         sql:
           files: ["$all", "!**/store/**", "!**/internal/agent/**", "!$test"]
           deny:

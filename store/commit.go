@@ -40,7 +40,8 @@ func (s Ingest) Commit(ctx context.Context, batches ...*Batch) error {
 	return err
 }
 
-// derivation is a transaction that changes derived data. It puts off what is cheaper done once.
+// derivation is a transaction that changes derived data. It collects the work that finish does
+// once for all batches.
 type derivation struct {
 	*tx
 	store    *database
@@ -55,7 +56,8 @@ type derivation struct {
 	disordered map[int64]*sessionRow
 }
 
-// document is joined only when it is indexed, so that a large commit does not hold its words twice.
+// document is an event's entry in the index. Its parts are joined late, so that a large commit does
+// not hold its words twice.
 type document struct{ words, filters string }
 
 func (s *database) derive(ctx context.Context, level durability, change func(*derivation) error) error {
@@ -132,7 +134,7 @@ func sessionID(ctx context.Context, db querier, key event.SessionKey) (int64, er
 func (d *derivation) sessionNamed(key event.SessionKey, formatVersion int) (*sessionRow, error) {
 	id, err := sessionID(d.ctx, d, key)
 	if errors.Is(err, ErrNotFound) {
-		if forgotten, err := buried(d.ctx, d, tombstone("", key)); err != nil || forgotten {
+		if forgotten, err := hasTombstone(d.ctx, d, tombstone("", key)); err != nil || forgotten {
 			return nil, cmp.Or(err, ErrConflict) // it was forgotten while the batch was on its way
 		}
 		id, err = scanValue[int64](d.queryRow(`INSERT INTO sessions (agent, name, format_version) VALUES (?, ?, ?) RETURNING id`,
@@ -150,7 +152,8 @@ func (d *derivation) commit(batch *Batch) error {
 	if err == nil {
 		stream, err = d.advance(session, batch)
 	}
-	if batch.Conflict = errors.Is(err, ErrConflict); batch.Conflict {
+	batch.Conflict = errors.Is(err, ErrConflict)
+	if batch.Conflict {
 		return nil
 	} else if err != nil {
 		return err
@@ -220,7 +223,7 @@ func (d *derivation) archive(stream int64, batch *Batch) error {
 		return err
 	}
 	if batch.usedSeen && len(batch.chunks) > 0 {
-		if err := d.exec(`INSERT INTO arrivals VALUES (?, ?, ?)`, stream, batch.after.Size, batch.seen); err != nil {
+		if err := d.exec(`INSERT INTO arrivals (stream, up_to, time) VALUES (?, ?, ?)`, stream, batch.after.Size, batch.seen); err != nil {
 			return err
 		}
 	}

@@ -24,19 +24,19 @@ func tombstone(salt string, key event.SessionKey) string {
 	return digestOf(salt, string(key.Agent), key.ID)
 }
 
-func buried(ctx context.Context, db querier, digest string) (bool, error) {
+func hasTombstone(ctx context.Context, db querier, digest string) (bool, error) {
 	return scanValue[bool](db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM tombstones WHERE digest = ?)`, digest))
 }
 
 // Forgotten reports whether Forget removed a session.
 func (s Privacy) Forgotten(ctx context.Context, key event.SessionKey) (bool, error) {
-	return buried(ctx, s.db, tombstone("", key))
+	return hasTombstone(ctx, s.db, tombstone("", key))
 }
 
 // writeAbout keeps a process that has not noticed a Forget from writing the session's words back.
 func (s *database) writeAbout(ctx context.Context, key event.SessionKey, change func(*tx) error) error {
 	return s.write(ctx, func(t *tx) error {
-		if forgotten, err := buried(t.ctx, t, tombstone("", key)); err != nil {
+		if forgotten, err := hasTombstone(t.ctx, t, tombstone("", key)); err != nil {
 			return err
 		} else if forgotten {
 			return fmt.Errorf("session %s was forgotten, and is %w", key.ID, ErrNotFound)
@@ -63,7 +63,7 @@ func (s Privacy) Withheld(ctx context.Context, key event.SessionKey) (bool, erro
 	if forgotten, err := s.Forgotten(ctx, key); err != nil || forgotten || !s.HasExclusions() {
 		return forgotten, err
 	}
-	return buried(ctx, s.db, tombstone(s.salt(), key))
+	return hasTombstone(ctx, s.db, tombstone(s.salt(), key))
 }
 
 // Withhold keeps a session out for as long as the same folders are excluded or, if none are, for good.

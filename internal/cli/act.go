@@ -57,7 +57,8 @@ func (x *actor) act(ctx context.Context, a *app.App, name string, request action
 	}
 	if entry.OfferLog && x.confirm(ctx, "The agent wrote no handoff. Build one from the log, and reset?") == nil {
 		x.yes, request.Source = true, actions.FromLog
-		if entry, err = x.submit(ctx, a, session, request); err != nil {
+		entry, err = x.submit(ctx, a, session, request)
+		if err != nil {
 			return err
 		}
 	}

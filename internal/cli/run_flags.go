@@ -64,7 +64,8 @@ func (f *runFlags) spec(a *app.App, agentFlags []string) (spec loop.Spec, err er
 	case len(agentFlags) > 0:
 		spec.Flags = agentFlags
 	}
-	if spec.Dir, err = filepath.EvalSymlinks(a.Cwd); err != nil {
+	spec.Dir, err = filepath.EvalSymlinks(a.Cwd)
+	if err != nil {
 		return spec, err
 	}
 	absolute := func(path string) string {
@@ -76,18 +77,21 @@ func (f *runFlags) spec(a *app.App, agentFlags []string) (spec loop.Spec, err er
 		}
 		return filepath.Join(spec.Dir, path)
 	}
-	if spec.NoFeatures = f.changed("features") && spec.Features == ""; spec.Features != "" {
+	spec.NoFeatures = f.changed("features") && spec.Features == ""
+	if spec.Features != "" {
 		spec.Features = absolute(spec.Features)
 	}
 	for i, path := range spec.Protect {
 		spec.Protect[i] = absolute(path)
 	}
 	if spec.Command == "" {
-		if spec.Agent, err = agentNamed(a.Agents, f.agent); err != nil {
+		spec.Agent, err = agentNamed(a.Agents, f.agent)
+		if err != nil {
 			return spec, err
 		}
 	}
-	if spec.Task, err = f.readPrompt("--prompt-file", f.promptFile); err != nil {
+	spec.Task, err = f.readPrompt("--prompt-file", f.promptFile)
+	if err != nil {
 		return spec, err
 	}
 	spec.Evaluator, err = f.readPrompt("--evaluator", f.evaluatorFile)
@@ -107,7 +111,8 @@ func (f *runFlags) readPrompt(flag, path string) (string, error) {
 		source = file
 	}
 	text, err := io.ReadAll(io.LimitReader(source, actions.MaxText+1))
-	switch text = bytes.TrimPrefix(text, []byte("\ufeff")); {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	switch {
 	case err != nil:
 		return "", wrongCall("%s: %w", flag, err)
 	case len(text) > actions.MaxText:
