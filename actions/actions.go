@@ -4,8 +4,10 @@
 // for a session's [Status]. To learn whether an action is possible and which channel would carry
 // it, call [Service.Check] or [Service.Abilities].
 //
+// [Verbs] is the table of actions, and each has a file verb_NAME.go.
+//
 // To act, call [Service.Submit], which journals a [Request] and returns at once. The action then
-// moves one short step at a time, under a lock for its session, in whichever process comes to it:
+// moves one short step at a time, under a lease for its session, in whichever process comes to it:
 // one in [Service.Wait] for that action, or one in [Service.Work] for all. Each step is journalled
 // before it is taken, so any process may be killed and the next carries on. [Service.Cancel]
 // withdraws an action, [Service.Take] hands it to a harness that pulls, [Service.Notice] journals
@@ -69,8 +71,6 @@ type Request struct {
 	// Terminal starts a command in the caller's own terminal and returns without waiting for it. A
 	// successor needs it when there is no tmux, or when the caller is in the agent's old pane.
 	Terminal func(args []string) error `json:"-"`
-	// Expiry is how long the action may stay queued; zero means DefaultExpiry.
-	Expiry time.Duration `json:"-"`
 }
 
 // DefaultExpiry is how long an action may stay queued.

@@ -36,8 +36,8 @@ func planAnswer(_ context.Context, _ *Service, v *view, request Request) (Plan, 
 	return Plan{Channel: route.Channel, Why: "it asks for " + askText(v.status.Ask)}, err
 }
 
-func bindToOpenRequest(_ context.Context, s *Service, v *view, request *Request) error {
-	request.Ask, request.Text, request.Expiry = v.status.Ask.ID, askText(v.status.Ask), s.patience.reaction
+func bindToOpenRequest(_ context.Context, s *Service, v *view, p *progress) error {
+	p.Request.Ask, p.Request.Text, p.Expires = v.status.Ask.ID, askText(v.status.Ask), s.clock.Now().Add(s.patience.reaction)
 	return nil
 }
 
@@ -111,7 +111,7 @@ func sendAnswer(ctx context.Context, j *job) error {
 // awaitDialog waits until a dialog that has only just opened is drawn and takes keys.
 func awaitDialog(ctx context.Context, j *job) error {
 	keyboard, err := j.now.keyboard()
-	if since := j.now.seen.Since; err != nil || !since.IsZero() && time.Since(since) > 10*keyboard.Profile.DialogDelay {
+	if since := j.now.seen.Since; err != nil || !since.IsZero() && j.clock.Since(since) > 10*keyboard.Profile.DialogDelay {
 		return err
 	}
 	if _, err := keyboard.Await(ctx, tmux.ViewPermission); err != nil {
@@ -138,10 +138,10 @@ func proveAnswer(ctx context.Context, j *job) error {
 	}
 	stillOpen := j.now.status.State == event.StateBlocked && j.now.status.Ask.ID == j.Request.Ask
 	switch {
-	case !stillOpen && j.now.status.State.Live() && time.Since(j.StepAt) > j.patience.logLag:
+	case !stillOpen && j.now.status.State.Live() && j.sinceStep() > j.patience.logLag:
 		// An approved tool logs nothing until it ends, which may be hours away.
 		return j.finish(ctx, event.StatusDelivered, "the request closed: "+j.now.status.Why)
-	case time.Since(j.StepAt) > j.patience.reaction:
+	case j.sinceStep() > j.patience.reaction:
 		return j.finish(ctx, event.StatusUnconfirmed, "the log shows no answer, and the agent is "+string(j.now.status.State))
 	}
 	return nil

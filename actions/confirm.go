@@ -56,7 +56,7 @@ func (s *Service) confirm(ctx context.Context, snapshot *Snapshot, id int64) err
 
 // confirmLate calls an unconfirmed action delivered once its text shows up after all.
 func (s *Service) confirmLate(ctx context.Context) error {
-	entries, err := s.store.Journal.List(ctx, store.EntryFilter{Unconfirmed: true, ChangedSince: time.Now().Add(-lateProofFor)})
+	entries, err := s.store.Journal.List(ctx, store.EntryFilter{Unconfirmed: true, ChangedSince: s.clock.Now().Add(-lateProofFor)})
 	for _, entry := range entries {
 		err = errors.Join(err, s.seekLateProof(ctx, entry))
 	}

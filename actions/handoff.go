@@ -44,7 +44,7 @@ func handoffRequest(path string) string {
 }
 
 // openingPrompt is the first thing that a reset's successor reads.
-func (j *job) openingPrompt(ctx context.Context) (string, error) {
+func openingPrompt(ctx context.Context, j *job) (string, error) {
 	prompt := "You are taking over from an earlier session whose context was reset. First read the handoff file " + j.entry.Handoff
 	var present []string
 	for _, name := range []string{"WORKPLAN.md", "CHANGELOG.md", "claude-progress.txt", "feature_list.json", "feature-list.json", "prd.json"} {

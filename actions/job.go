@@ -111,7 +111,7 @@ func takeStep(ctx context.Context, j *job) error {
 
 func dispatch(ctx context.Context, j *job) error {
 	if j.entry.Channel == ChannelRun {
-		return j.attend(ctx)
+		return attend(ctx, j)
 	}
 	if j.Sending != nil {
 		if err := recoverSending(ctx, j); err != nil || j.Sending != nil {
@@ -149,7 +149,7 @@ func (j *job) begin(ctx context.Context, next step, channel event.Channel, reaso
 
 // enter is begin for a step that transmit journals.
 func (j *job) enter(next step, channel event.Channel, reason string) {
-	j.Step, j.StepAt, j.StepSeq, j.Heard = next, time.Now(), j.now.session.LastSeq, false
+	j.Step, j.StepAt, j.StepSeq, j.Heard = next, j.clock.Now(), j.now.session.LastSeq, false
 	j.entry.Status, j.entry.Channel, j.entry.Reason = event.StatusSent, channel, reason
 }
 
@@ -173,9 +173,14 @@ func (j *job) proved(ctx context.Context, seq int) error {
 	return j.finish(ctx, event.StatusDelivered, fmt.Sprintf("event %d of the log shows it", seq))
 }
 
+// sinceStep is how long ago the step began.
+func (j *job) sinceStep() time.Duration { return j.clock.Since(j.StepAt) }
+
+func (j *job) expired() bool { return j.clock.Now().After(j.Expires) }
+
 // settled reports whether the state has held for d, counting from the step at the earliest.
 func (j *job) settled(v *view, d time.Duration) bool {
-	return time.Since(j.StepAt) > d && time.Since(v.status.Since) > d
+	return j.sinceStep() > d && j.clock.Since(v.status.Since) > d
 }
 
 // RequestOf returns the options that an action was asked for with. A notice has none.
@@ -185,4 +190,8 @@ func progressOf(entry event.Entry) progress {
 	var p progress
 	_ = json.Unmarshal(entry.Progress, &p) // stepping the action reports a broken one
 	return p
+}
+
+func (j *job) successorKey() event.SessionKey {
+	return event.SessionKey{Agent: j.entry.Session.Agent, ID: j.entry.Successor}
 }

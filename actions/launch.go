@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -18,7 +20,7 @@ import (
 func (v *view) dir() string { return cmp.Or(v.seen.Cwd, v.record.Cwd, v.session.Cwd) }
 
 // prepareLaunch works out the successor's command, and fails unless that can start.
-func (j *job) prepareLaunch(ctx context.Context, prompt string) (spawn.Agent, error) {
+func prepareLaunch(ctx context.Context, j *job, prompt string) (spawn.Agent, error) {
 	if err := replaceable(j.now); err != nil {
 		return spawn.Agent{}, err
 	}
@@ -97,4 +99,40 @@ func (v *view) wouldLack(ctx context.Context, where place) []string {
 		terminal = pane.Environ(ctx)
 	}
 	return e.Lacking(terminal)
+}
+
+// inBackground reports whether the session runs under the agent's own daemon, or last did.
+func (v *view) inBackground() bool {
+	return v.seen.Job != "" || !v.seen.running() && v.record.Invocation.Background
+}
+
+// replaceable returns an error unless reins can start the agent, and leave no second one running.
+func replaceable(v *view) error {
+	if v.agent.Controller.Launcher == nil {
+		return &Impossible{"reins does not know how to start this agent", "give it a restart command in the config"}
+	}
+	if v.ended() || v.seen.Process.IsZero() && len(v.seen.Shared) > 0 {
+		return nil
+	}
+	return v.stoppable()
+}
+
+// planSuccessor says where a new process would start, and what it would lack.
+func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) {
+	place := findPlace(ctx, v, request.Terminal != nil)
+	if request.InPlace && place.Moves {
+		return Plan{}, &Impossible{"that would move the agent out of its terminal", "start it inside tmux"}
+	}
+	if v.record.Process.IsZero() && !v.seen.running() {
+		place.Why += ", with no flags, because reins never saw it run"
+	}
+	if caveat := v.agent.Controller.Inheritance.Caveat; caveat != "" {
+		place.Why += "; " + caveat
+	}
+	place.Lacks = v.wouldLack(ctx, place)
+	if len(place.Lacks) > 0 {
+		place.Why += fmt.Sprintf("; it may lack %s, which its predecessor had, and so use another provider or account "+
+			"(reins keeps no values: set them where you run it)", strings.Join(place.Lacks, ", "))
+	}
+	return place.Plan, nil
 }

@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"strings"
-	"time"
 
 	"reins/internal/agent"
 	"reins/internal/event"
@@ -48,11 +47,11 @@ func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost 
 		return seq, "", err
 	}
 	switch {
-	case v.ended() && time.Since(j.StepAt) > j.patience.logLag:
+	case v.ended() && j.sinceStep() > j.patience.logLag:
 		lost = "the session ended before its log showed the text"
 	case v.resting() && j.settled(v, j.patience.reaction):
 		lost = "the agent is idle, and its log does not show the text"
-	case time.Since(j.StepAt) > DefaultExpiry, !v.status.State.Live() && time.Since(j.StepAt) > 20*j.patience.reaction:
+	case j.sinceStep() > DefaultExpiry, !v.status.State.Live() && j.sinceStep() > 20*j.patience.reaction:
 		lost = "the log does not show the text"
 	default:
 		return 0, "", nil

@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"errors"
-	"time"
 
 	"reins/internal/event"
 	"reins/store"
@@ -59,11 +58,7 @@ func (s *Service) Orders(ctx context.Context) ([]Order, error) {
 		if entry.Channel != ChannelRun {
 			continue
 		}
-		j, err := s.newJob(entry, nil)
-		if err != nil {
-			return nil, err
-		}
-		orders = append(orders, Order{entry, j.Request})
+		orders = append(orders, Order{entry, RequestOf(entry)})
 	}
 	return orders, err
 }
@@ -72,7 +67,8 @@ func (s *Service) Orders(ctx context.Context) ([]Order, error) {
 func (s *Service) Fulfil(ctx context.Context, order Order, report Report) (open bool, err error) {
 	err = s.lease(order.Session).Do(ctx, func(ctx context.Context) error {
 		entry, err := s.store.Journal.Get(ctx, order.ID)
-		if open = entry.Status.Open(); err != nil || !open {
+		open = entry.Status.Open()
+		if err != nil || !open {
 			return err
 		}
 		entry.Status, entry.Reason, entry.Successor = report.Status, report.Reason, report.Successor
@@ -81,8 +77,8 @@ func (s *Service) Fulfil(ctx context.Context, order Order, report Report) (open 
 	return open, err
 }
 
-func (j *job) attend(ctx context.Context) error {
-	if j.entry.Status == event.StatusQueued && time.Now().After(j.Expires) {
+func attend(ctx context.Context, j *job) error {
+	if j.entry.Status == event.StatusQueued && j.expired() {
 		return failed(errors.New("it expired before the run came to it"))
 	}
 	if j.owner == nil {

@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"reins/internal/event"
 )
@@ -61,37 +60,6 @@ func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, err
 		return plan(ctx, s, v, request)
 	}
 	return Plan{}, fmt.Errorf("%w: there is no action %q", ErrInvalid, request.Verb)
-}
-
-// planSuccessor says where a new process would start, and what it would lack.
-func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) {
-	place := findPlace(ctx, v, request.Terminal != nil)
-	if request.InPlace && place.Moves {
-		return Plan{}, &Impossible{"that would move the agent out of its terminal", "start it inside tmux"}
-	}
-	if v.record.Process.IsZero() && !v.seen.running() {
-		place.Why += ", with no flags, because reins never saw it run"
-	}
-	if caveat := v.agent.Controller.Inheritance.Caveat; caveat != "" {
-		place.Why += "; " + caveat
-	}
-	place.Lacks = v.wouldLack(ctx, place)
-	if len(place.Lacks) > 0 {
-		place.Why += fmt.Sprintf("; it may lack %s, which its predecessor had, and so use another provider or account "+
-			"(reins keeps no values: set them where you run it)", strings.Join(place.Lacks, ", "))
-	}
-	return place.Plan, nil
-}
-
-// replaceable returns an error unless reins can start the agent, and leave no second one running.
-func replaceable(v *view) error {
-	if v.agent.Controller.Launcher == nil {
-		return &Impossible{"reins does not know how to start this agent", "give it a restart command in the config"}
-	}
-	if v.ended() || v.seen.Process.IsZero() && len(v.seen.Shared) > 0 {
-		return nil
-	}
-	return v.stoppable()
 }
 
 // Pulled returns the channel through which a session's harness fetches such actions with Take, or

@@ -35,7 +35,7 @@ func (s *Service) loadQueue(ctx context.Context, key event.SessionKey) (*queue, 
 
 // mayLeaveQueue reports whether a queued action is still reins's to send, to the process that it was meant for.
 func mayLeaveQueue(ctx context.Context, j *job) (bool, error) {
-	if time.Now().After(j.Expires) {
+	if j.expired() {
 		return false, failed(errors.New("it expired before it could be sent"))
 	}
 	if j.entry.Verb == event.VerbSteer && j.queue.has(func(other *job) bool { return j.replacing(other.entry) }) {
@@ -90,18 +90,18 @@ func pace(ctx context.Context, j *job, route agent.Route) (wait string, _ error)
 		return fmt.Sprintf("it waits for the agent to read the %d messages in its %s", limit.Unread, route.Channel), nil
 	}
 	allowance := time.Duration(limit.Burst) * limit.Every
-	recent, err := j.store.Journal.List(ctx, store.EntryFilter{Session: j.entry.Session, ChangedSince: time.Now().Add(-2 * allowance)})
+	recent, err := j.store.Journal.List(ctx, store.EntryFilter{Session: j.entry.Session, ChangedSince: j.clock.Now().Add(-2 * allowance)})
 	if err != nil {
 		return "", err
 	}
-	refilled := time.Now()
+	refilled := j.clock.Now()
 	for _, entry := range recent {
 		if at := progressOf(entry).RefilledAt; at.After(refilled) {
 			refilled = at
 		}
 	}
 	refilled = refilled.Add(limit.Every)
-	if time.Until(refilled) > allowance {
+	if refilled.Sub(j.clock.Now()) > allowance {
 		return fmt.Sprintf("it waits, because the %s takes one message every %s", route.Channel, limit.Every), nil
 	}
 	j.RefilledAt = refilled

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"time"
 
 	"reins/internal/agent"
 	"reins/internal/event"
@@ -59,7 +58,7 @@ func recoverPaste(ctx context.Context, j *job, to *view) error {
 			return j.wait(ctx, "its text could not be taken out of the input box: "+err.Error())
 		}
 		return takeBack(ctx, j)
-	case time.Since(j.Sending.At) < 2*j.patience.logLag: // the screen and the log may be behind
+	case j.clock.Since(j.Sending.At) < 2*j.patience.logLag: // the screen and the log may be behind
 		return nil
 	}
 	switch logged, logErr := logMentions(ctx, j, to); {
@@ -69,7 +68,7 @@ func recoverPaste(ctx context.Context, j *job, to *view) error {
 		return hasLeft(ctx, j)
 	case box == tmux.BoxLacks && (to.resting() || to.ended()):
 		return takeBack(ctx, j)
-	case time.Now().After(j.Expires):
+	case j.expired():
 		return failed(errors.New("it expired with its text pasted and not submitted"))
 	case box == tmux.BoxMixed:
 		return j.wait(ctx, "its text is in the agent's input box with words typed after it; submit or clear them there")
@@ -80,7 +79,7 @@ func recoverPaste(ctx context.Context, j *job, to *view) error {
 // recoverRequest deals with a channel that keeps no trace. It takes a step back only if the agent
 // shows that it never came.
 func recoverRequest(ctx context.Context, j *job, to *view) error {
-	if time.Since(j.Sending.At) < 2*j.patience.logLag {
+	if j.clock.Since(j.Sending.At) < 2*j.patience.logLag {
 		return nil
 	}
 	route, open := to.route(func(r agent.Route) bool { return r.Channel == j.Sending.Channel })
@@ -114,7 +113,7 @@ func logMentions(ctx context.Context, j *job, to *view) (bool, error) {
 
 // hasLeft lets the action go on to its proof.
 func hasLeft(ctx context.Context, j *job) error {
-	j.StepAt, j.entry.Reason = time.Now(), "it waits for the log to show it"
+	j.StepAt, j.entry.Reason = j.clock.Now(), "it waits for the log to show it"
 	return j.endSending(ctx)
 }
 
@@ -127,7 +126,7 @@ func takeBack(ctx context.Context, j *job) error {
 	if err := json.Unmarshal(j.Sending.Before, &before); err != nil {
 		return err
 	}
-	before.Sending, before.TakenBack, before.StepAt = j.Sending, j.TakenBack+1, time.Now()
+	before.Sending, before.TakenBack, before.StepAt = j.Sending, j.TakenBack+1, j.clock.Now()
 	j.progress, j.entry.Reason = before, "it had not left, and is tried again"
 	if j.Step == stepNone || j.Step == stepInterrupted {
 		j.entry.Status, j.entry.Channel = event.StatusQueued, ""

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -91,7 +90,7 @@ func TestStopThenResumesThatFailAndOneThatWorks(t *testing.T) {
 
 	l.touch("forgets")
 	blank := l.stepOnce(l.submit(resume))
-	l.patience.reaction = time.Millisecond
+	l.clock.Advance(l.patience.reaction)
 	l.ends(blank, event.StatusFailed, "without the conversation")
 }
 
@@ -102,7 +101,7 @@ func TestARestartThatWasCutOffAfterTheStopIsFinished(t *testing.T) {
 	j, err := l.newJob(entry, l.look(a.key))
 	l.must(err)
 	l.must(j.begin(l.ctx, stepStopping, ChannelTmux, ""))
-	l.must(j.stopProcess(l.ctx, a.pane))
+	l.must(stopProcess(l.ctx, j, a.pane))
 
 	l.Service = l.open()
 	entry = l.ends(entry, event.StatusDelivered, "")

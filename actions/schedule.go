@@ -16,13 +16,13 @@ type schedule struct {
 	since, next time.Time
 }
 
-func (s schedule) due(news string) bool { return news != s.news || !time.Now().Before(s.next) }
+func (s schedule) due(news string, now time.Time) bool { return news != s.news || !now.Before(s.next) }
 
-func (s schedule) stepped(news string) schedule {
+func (s schedule) stepped(news string, now time.Time) schedule {
 	if news != s.news {
-		s.news, s.since = news, time.Now()
+		s.news, s.since = news, now
 	}
-	s.next = time.Now().Add(min(time.Since(s.since)*2/3, slowestStep))
+	s.next = now.Add(min(now.Sub(s.since)*2/3, slowestStep))
 	return s
 }
 

@@ -40,7 +40,7 @@ func (j *job) sendText(ctx context.Context, to *view, route agent.Route, text st
 // transmit journals the step that the caller has entered, and then sends. It leaves Sending set if
 // typing was broken off.
 func (j *job) transmit(ctx context.Context, to *view, route agent.Route, text string, send func(context.Context) error) (err error) {
-	j.Sending = &sending{Session: to.session.Key.ID, AfterSeq: to.session.LastSeq, Channel: route.Channel, At: time.Now(),
+	j.Sending = &sending{Session: to.session.Key.ID, AfterSeq: to.session.LastSeq, Channel: route.Channel, At: j.clock.Now(),
 		Text: text, Before: j.entry.Progress}
 	if route.Channel == ChannelTmux {
 		j.Sending.Ticket, err = to.seen.pane.Server.NewTicket(ctx)

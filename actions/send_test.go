@@ -298,6 +298,11 @@ func TestABacklogKeepsWithinTheChannelsLimit(t *testing.T) {
 			equal(l, "posted", posted, "ab")
 			equal(l, "status", entry.Status, event.StatusQueued)
 			l.holds("the reason", entry.Reason, reason)
+
+			l.clock.Advance(time.Hour)
+
+			l.stepOnce(entry)
+			equal(l, "it is posted an hour later", posted == "abc", limit.Unread > 2)
 		})
 	}
 }
@@ -322,11 +327,12 @@ func TestATicketLetsItsKeysThroughOnceAndLeavesNothing(t *testing.T) {
 }
 
 func TestStepsGrowRareUntilSomethingChanges(t *testing.T) {
-	old := schedule{news: "waiting", since: time.Now().Add(-time.Hour)}.stepped("waiting")
-	if old.due("waiting") || time.Until(old.next) < slowestStep/2 || !old.due("idle") {
-		t.Errorf("after an hour with no news, the next step is at %v", old.next)
+	now := time.Now()
+	old := schedule{}.stepped("waiting", now.Add(-time.Hour)).stepped("waiting", now)
+	if old.due("waiting", now.Add(slowestStep/2)) || !old.due("waiting", now.Add(slowestStep)) || !old.due("idle", now) {
+		t.Errorf("after an hour with no news, the next step is in %v", old.next.Sub(now))
 	}
-	if fresh := old.stepped("idle"); time.Until(fresh.next) > time.Second {
-		t.Errorf("after news, the next step is at %v", fresh.next)
+	if fresh := old.stepped("idle", now); !fresh.due("idle", now.Add(stepEvery)) {
+		t.Errorf("after news, the next step is in %v", fresh.next.Sub(now))
 	}
 }

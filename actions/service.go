@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reins/internal/agent"
+	"reins/internal/clock"
 	"reins/internal/event"
 	"reins/internal/lease"
 	"reins/store"
@@ -32,6 +33,7 @@ type Options struct {
 type Service struct {
 	options  Options
 	store    *store.Store
+	clock    *clock.Clock
 	observer *observer
 	verbs    []Verb
 	patience patience
@@ -57,7 +59,8 @@ type patience struct {
 
 // New returns a service. It starts nothing.
 func New(options Options) *Service {
-	return &Service{options: options, store: options.Store, verbs: Verbs(), observer: newObserver(options.Store, options.Agents),
+	return &Service{options: options, store: options.Store, clock: options.Store.Clock(), verbs: Verbs(),
+		observer: newObserver(options.Store, options.Agents),
 		patience: patience{logLag: 2 * time.Second, reaction: 30 * time.Second, startUp: 90 * time.Second, stop: 10 * time.Second}}
 }
 

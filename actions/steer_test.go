@@ -50,9 +50,11 @@ func TestASteerWithNoProofIsUnconfirmedAndNotSentAgain(t *testing.T) {
 	a := l.start("Hello", event.StateIdle, "--inbox", "deaf")
 	_, err := a.pane.Server.Run(l.ctx, "set-option", "-w", "-t", a.pane.ID, "synchronize-panes", "on")
 	l.must(err)
-	l.patience.reaction = 300 * time.Millisecond
+	entry := l.stepOnce(l.submit(steer(a, "Are you there?")))
 
-	entry := l.ends(l.submit(steer(a, "Are you there?")), event.StatusUnconfirmed, "does not show the text")
+	l.clock.Advance(time.Minute)
+
+	entry = l.ends(entry, event.StatusUnconfirmed, "does not show the text")
 
 	equal(l, "channel for a pane whose keys go to others too", entry.Channel, "inbox")
 	l.stepOnce(entry)
@@ -72,9 +74,9 @@ func TestASteerWithNoProofIsUnconfirmedAndNotSentAgain(t *testing.T) {
 func TestAQueuedSteerLeavesADialogAloneAndCanBeCancelledOrExpire(t *testing.T) {
 	l := newLab(t)
 	a := l.start("ASK", event.StateBlocked, "--inbox", "off")
-	brief := steer(a, "Soon stale")
-	brief.Expiry = time.Nanosecond
-	l.ends(l.submit(brief), event.StatusFailed, "expired")
+	stale := l.stepOnce(l.submit(steer(a, "Soon stale")))
+	l.clock.Advance(DefaultExpiry)
+	l.ends(stale, event.StatusFailed, "expired")
 	kept, withdrawn := l.submit(steer(a, "No, do not run that")), l.submit(steer(a, "Never mind"))
 	equal(l, "status", l.stepOnce(kept).Status, event.StatusQueued)
 	_, err := l.Cancel(l.ctx, withdrawn.ID)

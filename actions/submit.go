@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"reins/internal/event"
@@ -80,18 +79,19 @@ func (s *Service) validate(request *Request) (err error) {
 }
 
 func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan Plan) (event.Entry, error) {
+	p := progress{Request: request, Process: v.status.Process, Expires: s.clock.Now().Add(DefaultExpiry),
+		Token: strings.ToLower(rand.Text()[:tokenLength])}
 	var channel event.Channel
 	if plan.Channel == ChannelRun {
 		channel = ChannelRun
 	} else if prepare := s.verbNamed(request.Verb).prepare; prepare != nil {
-		if err := prepare(ctx, s, v, &request); err != nil {
+		if err := prepare(ctx, s, v, &p); err != nil {
 			return event.Entry{}, err
 		}
 	}
-	state, err := json.Marshal(progress{Request: request, Process: v.status.Process, Expires: time.Now().Add(cmp.Or(request.Expiry, DefaultExpiry)),
-		Token: strings.ToLower(rand.Text()[:tokenLength])})
+	state, err := json.Marshal(p)
 	return event.Entry{Session: request.Session, Verb: request.Verb, Origin: cmp.Or(request.Origin, event.OriginOperator),
-		Text: request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Channel: channel, Reason: plan.Why,
+		Text: p.Request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Channel: channel, Reason: plan.Why,
 		AfterSeq: v.session.LastSeq, Progress: state}, err
 }
 
@@ -151,7 +151,7 @@ func (s *Service) Take(ctx context.Context, session event.SessionKey, channel ev
 			return err
 		}
 		for _, j := range q.jobs {
-			if j.entry.Status != event.StatusQueued || j.entry.Channel == ChannelRun || !slices.Contains(verbs, j.entry.Verb) || time.Now().After(j.Expires) {
+			if j.entry.Status != event.StatusQueued || j.entry.Channel == ChannelRun || !slices.Contains(verbs, j.entry.Verb) || j.expired() {
 				continue
 			}
 			j.entry.Channel = channel

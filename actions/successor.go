@@ -12,38 +12,46 @@ import (
 	"reins/internal/safetext"
 )
 
-// confirmSuccessor waits for proof that the new process has the right session and its prompt.
-func (j *job) confirmSuccessor(ctx context.Context) error {
+// awaitSuccessor starts over if the launcher died before it was told what to run.
+func awaitSuccessor(ctx context.Context, j *job) error {
+	if !j.Handed && !j.Launched.Alive() {
+		return relaunch(ctx, j)
+	}
+	return proveSuccessor(ctx, j)
+}
+
+// proveSuccessor waits for proof that the new process has the right session and its prompt.
+func proveSuccessor(ctx context.Context, j *job) error {
 	gone := !j.Launched.IsZero() && !j.Launched.Alive() && j.entry.Channel != ChannelBackground
-	late := time.Since(j.StepAt) > j.patience.startUp
+	late := j.sinceStep() > j.patience.startUp
 	if gone || late {
 		if err := j.catchUp(ctx); err != nil {
 			return err
 		}
 	}
-	key, proof, err := j.findSuccessor(ctx)
+	key, proof, err := findSuccessor(ctx, j)
 	switch {
 	case err != nil:
 		return err
 	case proof != "":
-		return j.succeeded(ctx, key, proof)
+		return succeeded(ctx, j, key, proof)
 	case gone:
 		j.entry.Successor = ""
-		return failed(fmt.Errorf("the new process exited%s", j.lastWords(ctx)))
+		return failed(fmt.Errorf("the new process exited%s", lastWords(ctx, j)))
 	}
-	sessions := j.launchedSessions()
-	if j.entry.Verb == event.VerbResume && len(sessions) > 0 && !slices.Contains(sessions, j.entry.Session) && time.Since(j.StepAt) > j.patience.reaction {
+	sessions := launchedSessions(j)
+	if j.entry.Verb == event.VerbResume && len(sessions) > 0 && !slices.Contains(sessions, j.entry.Session) && j.sinceStep() > j.patience.reaction {
 		return failed(fmt.Errorf("the agent came up with session %s, and without the conversation", sessions[0].ID))
 	}
 	if late {
-		return j.finish(ctx, event.StatusUnconfirmed, "the new process has not taken up the session"+j.lastWords(ctx))
+		return j.finish(ctx, event.StatusUnconfirmed, "the new process has not taken up the session"+lastWords(ctx, j))
 	}
 	return nil
 }
 
-func (j *job) findSuccessor(ctx context.Context) (_ event.SessionKey, proof string, _ error) {
+func findSuccessor(ctx context.Context, j *job) (_ event.SessionKey, proof string, _ error) {
 	if j.entry.Verb == event.VerbResume {
-		proof, err := j.resumed(ctx)
+		proof, err := proofOfResume(ctx, j)
 		return j.entry.Session, proof, err
 	}
 	keys := []event.SessionKey{j.successorKey()}
@@ -72,50 +80,8 @@ func (j *job) findSuccessor(ctx context.Context) (_ event.SessionKey, proof stri
 	return event.SessionKey{}, "", nil
 }
 
-// resumed returns the proof that the session goes on, or "". Without a prompt an agent logs nothing,
-// so the proof is a process that has the session and does not exit over it.
-func (j *job) resumed(ctx context.Context) (string, error) {
-	if j.Unsaid {
-		return "", j.promptResumed(ctx)
-	}
-	if j.entry.Text != "" {
-		seq, err := j.findMark(ctx, j.entry.Session, j.StepSeq)
-		if j.entry.ProofSeq = seq; seq == 0 {
-			return "", err
-		}
-		return fmt.Sprintf("event %d of the log shows its prompt", seq), nil
-	}
-	switch {
-	case !slices.Contains(j.launchedSessions(), j.entry.Session) || !j.now.status.State.Live():
-		return "", nil
-	case j.UpAt.IsZero():
-		j.UpAt = time.Now()
-		return "", j.save(ctx)
-	case time.Since(j.UpAt) > j.patience.logLag:
-		return fmt.Sprintf("process %d has the session", j.now.status.Process.PID), nil
-	}
-	return "", nil
-}
-
-// promptResumed sends the prompt that the command line could not carry, once the agent can take it.
-func (j *job) promptResumed(ctx context.Context) error {
-	if !slices.Contains(j.launchedSessions(), j.entry.Session) {
-		return nil
-	}
-	// Its API may open before it has loaded the session, which only its input box shows.
-	if keyboard, err := j.now.keyboard(); err == nil && keyboard.CanType(ctx) != nil {
-		return nil
-	}
-	route, _, _ := j.now.steerRoute(ctx, NextStep) // without one the action ends unconfirmed
-	if route.Steer == nil {
-		return nil
-	}
-	j.Unsaid = false
-	return j.sendText(ctx, j.now, route, j.entry.Text)
-}
-
 // launchedSessions returns the sessions that the new process, or one below it, is seen with.
-func (j *job) launchedSessions() []event.SessionKey {
+func launchedSessions(j *job) []event.SessionKey {
 	return slices.DeleteFunc(j.now.snapshot.Running(), func(key event.SessionKey) bool {
 		if j.entry.Channel == ChannelBackground { // the daemon starts it
 			return key != j.entry.Session || j.now.snapshot.seen[key].Process == j.Process
@@ -125,7 +91,7 @@ func (j *job) launchedSessions() []event.SessionKey {
 	})
 }
 
-func (j *job) succeeded(ctx context.Context, key event.SessionKey, proof string) error {
+func succeeded(ctx context.Context, j *job, key event.SessionKey, proof string) error {
 	if key != j.entry.Session {
 		j.entry.Successor = key.ID
 	}
@@ -140,7 +106,7 @@ func (j *job) succeeded(ctx context.Context, key event.SessionKey, proof string)
 }
 
 // lastWords quotes the bottom of the successor's screen.
-func (j *job) lastWords(ctx context.Context) string {
+func lastWords(ctx context.Context, j *job) string {
 	if j.Pane.IsZero() {
 		return ""
 	}

@@ -34,9 +34,9 @@ func planInterrupt(_ context.Context, _ *Service, v *view, _ Request) (Plan, err
 }
 
 // expireSoon keeps a late interrupt from stopping some other turn.
-func expireSoon(_ context.Context, s *Service, v *view, request *Request) error {
-	if _, pulled := v.pulls(request.Verb); !pulled {
-		request.Expiry = s.patience.reaction
+func expireSoon(_ context.Context, s *Service, v *view, p *progress) error {
+	if _, pulled := v.pulls(event.VerbInterrupt); !pulled {
+		p.Expires = s.clock.Now().Add(s.patience.reaction)
 	}
 	return nil
 }
@@ -81,7 +81,7 @@ func proveInterrupt(ctx context.Context, j *job) error {
 	case !j.now.seen.busy() && j.now.status.State != event.StateUnknown && j.settled(j.now, j.patience.logLag):
 		// A turn that is cut before any output leaves nothing in the log.
 		return j.finish(ctx, event.StatusDelivered, "the turn ended: "+j.now.status.Why)
-	case time.Since(j.StepAt) > j.patience.reaction && (j.entry.Channel == ChannelTmux || time.Since(j.StepAt) > 20*j.patience.reaction):
+	case j.sinceStep() > j.patience.reaction && (j.entry.Channel == ChannelTmux || j.sinceStep() > 20*j.patience.reaction):
 		return j.finish(ctx, event.StatusUnconfirmed, "the log shows no interrupt, and the agent is "+string(j.now.status.State))
 	}
 	return nil

@@ -41,7 +41,8 @@ If the agent writes none, reins offers one built from the log; --yes accepts tha
 			stepStopping:    relaunch,
 			stepStarted:     awaitSuccessor,
 		},
-		prove: proveSuccessor,
+		firstPrompt: handoffPrompt,
+		prove:       proveSuccessor,
 	}
 }
 
@@ -64,7 +65,7 @@ func askForHandoff(ctx context.Context, j *job) (err error) {
 	if j.entry.Handoff == "" {
 		// The agent should not be troubled for a handoff that nothing could take up.
 		if _, routed := j.now.route(canReset); !routed {
-			if _, err := j.prepareLaunch(ctx, "handoff"); err != nil {
+			if _, err := prepareLaunch(ctx, j, "handoff"); err != nil {
 				return failed(err)
 			}
 		}
@@ -92,7 +93,7 @@ func awaitHandoff(ctx context.Context, j *job) error {
 	written := err == nil && info.Size() > 0
 	v := j.now
 	// An agent that writes the file and works on regardless is not waited for.
-	if written && (v.resting() || v.ended() || time.Since(info.ModTime()) > 2*j.patience.reaction) {
+	if written && (v.resting() || v.ended() || j.clock.Since(info.ModTime()) > 2*j.patience.reaction) {
 		if err := completeHandoff(ctx, j, ""); err != nil {
 			return err
 		}
@@ -104,7 +105,7 @@ func awaitHandoff(ctx context.Context, j *job) error {
 			return err
 		}
 		if seq > 0 {
-			j.Heard, j.StepAt = true, time.Now()
+			j.Heard, j.StepAt = true, j.clock.Now()
 			return j.save(ctx)
 		}
 		if lost != "" {
@@ -114,7 +115,7 @@ func awaitHandoff(ctx context.Context, j *job) error {
 	switch {
 	case j.Heard && !v.seen.busy() && j.settled(v, j.patience.logLag) && (v.session.Turn != event.TurnOpen || j.settled(v, j.patience.reaction)):
 		return withoutHandoff(ctx, j, "it is "+string(v.status.State)+" after the request")
-	case time.Now().After(j.Expires):
+	case j.expired():
 		return withoutHandoff(ctx, j, "the reset expired")
 	case v.status.State == event.StateBlocked:
 		return j.wait(ctx, "it waits for the handoff, but the agent asks for "+askText(v.status.Ask))
@@ -153,11 +154,7 @@ func renewContext(ctx context.Context, j *job) error {
 		return failed(fmt.Errorf("the handoff is gone, so the context was kept: %w", err))
 	}
 	if route, ok := j.now.route(canReset); ok {
-		prompt, err := j.openingPrompt(ctx)
-		if err != nil {
-			return err
-		}
-		return j.send(ctx, route, func(ctx context.Context) error { return route.Restart(ctx, j.wording(prompt, true)) })
+		return restartThrough(ctx, j, route)
 	}
 	keyboard, err := j.now.keyboard()
 	if err != nil || keyboard.Profile.Clear == "" || !j.now.resting() || j.now.seen.Process != j.Process || keyboard.CanType(ctx) != nil {
@@ -168,9 +165,17 @@ func renewContext(ctx context.Context, j *job) error {
 	return j.transmit(ctx, j.now, agent.Route{Channel: ChannelTmux}, command, func(ctx context.Context) error { return keyboard.Type(ctx, command) })
 }
 
+func handoffPrompt(ctx context.Context, j *job) (string, error) {
+	opening, err := openingPrompt(ctx, j)
+	if len(opening) > MaxText {
+		return "", &Impossible{"the corrections are too long for a prompt", "reset without --handoff"}
+	}
+	return j.wording(opening, true), err
+}
+
 // openCleared gives the session that the process has gone on to its first prompt.
 func openCleared(ctx context.Context, j *job) error {
-	late := time.Since(j.StepAt) > j.patience.reaction
+	late := j.sinceStep() > j.patience.reaction
 	for key, seen := range j.now.snapshot.seen {
 		if seen.Process != j.Process || key == j.entry.Session || !seen.running() {
 			continue
@@ -184,7 +189,7 @@ func openCleared(ctx context.Context, j *job) error {
 		if err != nil || route.Steer == nil || !route.AsUser && !late {
 			break
 		}
-		prompt, err := j.openingPrompt(ctx)
+		prompt, err := openingPrompt(ctx, j)
 		if err != nil {
 			return err
 		}
@@ -215,8 +220,4 @@ func proveCleared(ctx context.Context, j *job) error {
 		return j.finish(ctx, event.StatusUnconfirmed, lost)
 	}
 	return nil
-}
-
-func (j *job) successorKey() event.SessionKey {
-	return event.SessionKey{Agent: j.entry.Session.Agent, ID: j.entry.Successor}
 }

@@ -23,6 +23,7 @@ Without --prompt it gets its first prompt, followed by what you have told it sin
 		plan:            planRestart,
 		prepare:         improveFirstPrompt,
 		steps:           map[step]stepFunc{stepNone: sendRestart, stepStopping: relaunch, stepStarted: awaitSuccessor},
+		firstPrompt:     ownText,
 		prove:           proveSuccessor,
 	}
 }
@@ -40,7 +41,8 @@ func planRestart(ctx context.Context, _ *Service, v *view, request Request) (Pla
 }
 
 // improveFirstPrompt gives a request without a prompt the first one, and the operator's corrections.
-func improveFirstPrompt(ctx context.Context, s *Service, v *view, request *Request) error {
+func improveFirstPrompt(ctx context.Context, s *Service, v *view, p *progress) error {
+	request := &p.Request
 	if strings.TrimSpace(request.Text) != "" {
 		return nil
 	}
@@ -58,11 +60,23 @@ func improveFirstPrompt(ctx context.Context, s *Service, v *view, request *Reque
 
 func sendRestart(ctx context.Context, j *job) error {
 	if route, ok := j.now.route(canRestart); ok {
-		return j.send(ctx, route, func(ctx context.Context) error { return route.Restart(ctx, j.firstPrompt()) })
+		return restartThrough(ctx, j, route)
 	}
 	return relaunch(ctx, j)
 }
 
-func relaunch(ctx context.Context, j *job) error       { return j.relaunch(ctx) }
-func awaitSuccessor(ctx context.Context, j *job) error { return j.restart(ctx) }
-func proveSuccessor(ctx context.Context, j *job) error { return j.confirmSuccessor(ctx) }
+// restartThrough leaves the whole restart to a channel of the agent's.
+func restartThrough(ctx context.Context, j *job, route agent.Route) error {
+	prompt, err := j.verb.firstPrompt(ctx, j)
+	if err != nil {
+		return failed(err)
+	}
+	return j.send(ctx, route, func(ctx context.Context) error { return route.Restart(ctx, prompt) })
+}
+
+func ownText(_ context.Context, j *job) (string, error) {
+	if j.entry.Text == "" {
+		return "", nil
+	}
+	return j.wording(j.entry.Text, true), nil
+}

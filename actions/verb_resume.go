@@ -2,7 +2,9 @@ package actions
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"reins/internal/event"
@@ -24,6 +26,7 @@ What is left of the old process and its tools is stopped first. Without --prompt
 		ReplacesProcess: true,
 		plan:            planResume,
 		steps:           map[step]stepFunc{stepNone: relaunch, stepStopping: relaunch, stepStarted: awaitSuccessor},
+		firstPrompt:     restoreLog,
 	}
 }
 
@@ -51,4 +54,60 @@ func (s *Service) requireLog(ctx context.Context, key event.SessionKey) error {
 		}
 	}
 	return &Impossible{"the agent has no log of this session to resume from", "start afresh with `reins reset` or `reins restart`"}
+}
+
+// restoreLog puts back what is deleted of the log, before it gives the request's prompt.
+func restoreLog(ctx context.Context, j *job) (string, error) {
+	if restore := j.options.Restore; restore != nil {
+		if err := restore(ctx, j.entry.Session); err != nil {
+			return "", err
+		}
+	}
+	if err := j.requireLog(ctx, j.entry.Session); err != nil {
+		return "", err
+	}
+	return ownText(ctx, j)
+}
+
+// proofOfResume returns the proof that the session goes on, or "". Without a prompt an agent logs nothing,
+// so the proof is a process that has the session and does not exit over it.
+func proofOfResume(ctx context.Context, j *job) (string, error) {
+	if j.Unsaid {
+		return "", promptResumed(ctx, j)
+	}
+	if j.entry.Text != "" {
+		seq, err := j.findMark(ctx, j.entry.Session, j.StepSeq)
+		j.entry.ProofSeq = seq
+		if seq == 0 {
+			return "", err
+		}
+		return fmt.Sprintf("event %d of the log shows its prompt", seq), nil
+	}
+	switch {
+	case !slices.Contains(launchedSessions(j), j.entry.Session) || !j.now.status.State.Live():
+		return "", nil
+	case j.UpAt.IsZero():
+		j.UpAt = j.clock.Now()
+		return "", j.save(ctx)
+	case j.clock.Since(j.UpAt) > j.patience.logLag:
+		return fmt.Sprintf("process %d has the session", j.now.status.Process.PID), nil
+	}
+	return "", nil
+}
+
+// promptResumed sends the prompt that the command line could not carry, once the agent can take it.
+func promptResumed(ctx context.Context, j *job) error {
+	if !slices.Contains(launchedSessions(j), j.entry.Session) {
+		return nil
+	}
+	// Its API may open before it has loaded the session, which only its input box shows.
+	if keyboard, err := j.now.keyboard(); err == nil && keyboard.CanType(ctx) != nil {
+		return nil
+	}
+	route, _, _ := j.now.steerRoute(ctx, NextStep) // without one the action ends unconfirmed
+	if route.Steer == nil {
+		return nil
+	}
+	j.Unsaid = false
+	return j.sendText(ctx, j.now, route, j.entry.Text)
 }

@@ -139,7 +139,7 @@ func proveSteer(ctx context.Context, j *job) error {
 		return j.finish(ctx, event.StatusUnconfirmed, lost)
 	case j.now.status.State == event.StateBlocked:
 		return j.wait(ctx, "the agent will read it once its open request is answered")
-	case j.now.status.State == event.StateWorking && time.Since(j.StepAt) > j.patience.logLag:
+	case j.now.status.State == event.StateWorking && j.sinceStep() > j.patience.logLag:
 		return j.wait(ctx, "the agent will read it after its current step")
 	}
 	return nil

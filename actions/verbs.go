@@ -42,10 +42,12 @@ type Verb struct {
 	byKeys func(*tmux.Profile) bool
 	// plan says how it would be done now, or gives an *Impossible. It sends nothing.
 	plan func(context.Context, *Service, *view, Request) (Plan, error)
-	// prepare, if set, completes a request before it is journalled.
-	prepare func(context.Context, *Service, *view, *Request) error
+	// prepare, if set, completes a request, or shortens its life, before it is journalled.
+	prepare func(context.Context, *Service, *view, *progress) error
 	// steps has what comes after each step, from stepNone on.
 	steps map[step]stepFunc
+	// firstPrompt is what relaunch gives the new process. It runs before the old one is stopped.
+	firstPrompt func(context.Context, *job) (string, error)
 	// prove comes after stepSent, until the action ends. It looks for the proof, and sends nothing.
 	prove stepFunc
 }

@@ -16,9 +16,10 @@ import (
 
 // The channels that are reins's own.
 const (
-	ChannelTmux     event.Channel = "tmux"
-	ChannelTerminal event.Channel = "terminal" // the operator's own terminal
-	ChannelSignal   event.Channel = "signal"
+	ChannelTmux       event.Channel = "tmux"
+	ChannelTerminal   event.Channel = "terminal"   // the operator's own terminal
+	ChannelBackground event.Channel = "background" // under the agent's own daemon, with no terminal
+	ChannelSignal     event.Channel = "signal"
 )
 
 // view is one session as it is now, with the channels that reach it.

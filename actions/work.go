@@ -51,7 +51,7 @@ func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)
 // awaitNextStep pauses Wait. Where this process also works, the worker takes the steps and reads the logs.
 func (s *Service) awaitNextStep(ctx context.Context, entry event.Entry, changes func() <-chan struct{}) error {
 	if s.workers.Load() == 0 {
-		if err := pause(ctx, min(max(time.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)); err != nil {
+		if err := pause(ctx, min(max(s.clock.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)); err != nil {
 			return err
 		}
 		return s.catchUp(ctx)
@@ -94,18 +94,18 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 		news, err := s.news(ctx, snapshot)
 		report(err)
 		maps.DeleteFunc(schedules, func(key event.SessionKey, _ schedule) bool { return news[key] == "" })
-		wake := rereadEvery
+		now, wake := s.clock.Now(), rereadEvery
 		for key, latest := range news {
 			// Each session steps by itself, so that stopping one agent does not hold up another's interrupt.
-			if _, busy := stepping.Load(key); !busy && schedules[key].due(latest) {
-				schedules[key] = schedules[key].stepped(latest)
+			if _, busy := stepping.Load(key); !busy && schedules[key].due(latest, now) {
+				schedules[key] = schedules[key].stepped(latest, now)
 				stepping.Store(key, true)
 				steps.Go(func() {
 					defer stepping.Delete(key)
 					report(s.advance(context.WithoutCancel(ctx), key))
 				})
 			}
-			wake = min(wake, time.Until(schedules[key].next))
+			wake = min(wake, schedules[key].next.Sub(now))
 		}
 		if pause(ctx, stepEvery) != nil {
 			return
@@ -113,7 +113,7 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 		select {
 		case <-changes:
 		case <-snapshots:
-		case <-time.After(wake - stepEvery):
+		case <-s.clock.After(wake - stepEvery):
 		case <-ctx.Done():
 		}
 	}
