@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,7 +28,7 @@ func (d *decoder) openCall(r *record, e *event.Event, facts *event.Facts) {
 	if id == "" {
 		id = d.next(e.Kind)
 	}
-	e.Identity = d.identity(r, "call", id)
+	e.Identity = d.identity(r, "call", d.nameCall(id))
 	if d.Open == nil || len(d.Open) >= openLimit {
 		d.Open = map[string]call{}
 	}
@@ -43,6 +44,18 @@ func (d *decoder) openCall(r *record, e *event.Event, facts *event.Facts) {
 	}
 }
 
+// nameCall numbers a call whose id the turn has used before, as happens behind some gateways.
+func (d *decoder) nameCall(id string) string {
+	const remembered = 32
+	if slices.Contains(d.Used, id) {
+		name := d.next("reused")
+		d.Renamed.Open(id, name)
+		return name
+	}
+	d.Used = append(d.Used[max(0, len(d.Used)+1-remembered):], id)
+	return id
+}
+
 func (d *decoder) closeCall(r *record, e *event.Event, facts *event.Facts) {
 	id := cmp.Or(e.Call, d.latest(event.KindToolCall))
 	open := d.Open[id]
@@ -50,7 +63,8 @@ func (d *decoder) closeCall(r *record, e *event.Event, facts *event.Facts) {
 	if id == d.Script {
 		d.Script = ""
 	}
-	e.Identity, e.Call = d.identity(r, "result", id), d.identity(r, "call", id).Key
+	name := cmp.Or(d.Renamed.Close(id), id)
+	e.Identity, e.Call = d.identity(r, "result", name), d.identity(r, "call", name).Key
 	e.Error, e.Child = e.Error || open.Failed, open.Child
 	if open.Declined {
 		e.Error, e.Tag = false, event.TagDenied

@@ -37,6 +37,9 @@ type decoder struct {
 	// Prompts are the keys of the latest prompts, for a rollback to count back through.
 	Prompts []string        `json:"prompts,omitempty"`
 	Open    map[string]call `json:"open,omitempty"`
+	// Used has the latest call ids of the turn, and Renamed the open calls whose id was among them.
+	Used    []string     `json:"used,omitempty"`
+	Renamed decode.Calls `json:"renamed,omitempty"`
 	// Script is the id of the code mode call that is running.
 	Script string `json:"script,omitempty"`
 	Meter  meter  `json:"meter"`
@@ -126,7 +129,7 @@ func (d *decoder) readHeader(r *record, facts *event.Facts) {
 
 func (d *decoder) startTurn(r *record) {
 	if id := r.payload.Keep("turn_id"); id != "" && id != d.Turn {
-		d.Turn, d.Counts = id, nil
+		d.Turn, d.Counts, d.Used, d.Renamed = id, nil, nil, nil
 	}
 	d.Open, d.Script, d.Meter.Limited, d.Planned = nil, "", false, false
 	if r.ordinal.Exists() {

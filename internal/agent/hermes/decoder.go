@@ -17,7 +17,7 @@ import (
 
 type format struct{}
 
-func (format) Version() int { return 1 }
+func (format) Version() int { return 2 }
 
 func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
 
