@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/safetext"
 	"reins/store"
@@ -139,7 +140,9 @@ func (p *page) hitLines(width int) []string {
 	t := p.env.Theme
 	return p.hits.Rows(t, width, func(hit store.Hit) []string {
 		label, ink := render.Page{Theme: t}.Label(history.Row{Event: &hit.Event})
-		if hit.Error {
+		if hit.Tag == event.TagDenied {
+			label, ink = label+" ⊘", t.Warn
+		} else if hit.Error {
 			label, ink = label+" ✗", t.Bad
 		}
 		when := fmt.Sprintf("#%d · %s ago", hit.Seq, human.Age(p.env.Now.Sub(hit.Time)))
