@@ -214,6 +214,7 @@ func (o *observer) examine(ctx context.Context, key event.SessionKey, seen *sigh
 	}
 	// A full disk must not blind the operator. The next look tries again, and so does an action.
 	_ = o.journal(ctx, key, *seen)
+	_ = o.noteBusy(ctx, key, *seen)
 	if seen.State == event.StateIdle && !seen.Since.Equal(before.Since) {
 		_ = o.noteRest(ctx, key, seen.Since, func(event.Session) bool { return true })
 	}

@@ -37,6 +37,8 @@ type record struct {
 	// Stopped says that reins ended the process, and Left that it went on to another session.
 	Stopped bool `json:"stopped,omitempty"`
 	Left    bool `json:"left,omitempty"`
+	// Busy says that it was in a turn when it was last seen.
+	Busy bool `json:"busy,omitempty"`
 	// RestedAt is when the operator was seen to end a turn that the log leaves open.
 	RestedAt time.Time `json:"rested_at,omitzero"`
 }
@@ -56,7 +58,31 @@ func (o *observer) noteRest(ctx context.Context, key event.SessionKey, since tim
 	if r.Process.IsZero() || r.excused(session) || !over(session) {
 		return nil
 	}
-	r.RestedAt = since
+	return o.amend(ctx, key, func(r *record) { r.RestedAt = since })
+}
+
+// noteBusy journals whether a turn is under way, which is all that tells an interrupt by the
+// operator from one that a dying agent logs.
+func (o *observer) noteBusy(ctx context.Context, key event.SessionKey, seen sighting) error {
+	const dying = time.Second
+	r := o.records[key]
+	if r.Process.IsZero() || r.Process != seen.Process || r.Busy == seen.busy() || seen.State == event.StateUnknown {
+		return nil
+	}
+	session, err := sessionOrBlank(ctx, o.store, key)
+	if err != nil || r.Busy && session.Turn == event.TurnAborted && time.Since(session.UpdatedAt) < dying {
+		return err
+	}
+	return o.amend(ctx, key, func(r *record) { r.Busy = seen.busy() })
+}
+
+// amend changes a record as it is now, since another reins may have changed it after this look began.
+func (o *observer) amend(ctx context.Context, key event.SessionKey, change func(*record)) error {
+	if err := o.loadRecords(ctx); err != nil {
+		return err
+	}
+	r := o.records[key]
+	change(&r)
 	return errors.Join(o.save(ctx, key, r), o.loadRecords(ctx))
 }
 
@@ -165,7 +191,7 @@ func (o *observer) follow(ctx context.Context, previous event.SessionKey, r reco
 
 func (o *observer) describe(ctx context.Context, key event.SessionKey, seen sighting) (record, error) {
 	control := o.agents[key.Agent].Controller
-	r := record{Process: seen.Process, StartedAt: seen.Process.StartedAt(), SeenAt: time.Now(), Cwd: seen.Cwd, Pane: seen.pane}
+	r := record{Process: seen.Process, StartedAt: seen.Process.StartedAt(), SeenAt: time.Now(), Cwd: seen.Cwd, Pane: seen.pane, Busy: seen.busy()}
 	if r.Cwd == "" {
 		r.Cwd, _ = seen.Process.Cwd()
 	}

@@ -71,10 +71,7 @@ func (o *observer) noteSettings(ctx context.Context, key event.SessionKey, seen 
 	if r.Shown.update(from, screen, session); r.Shown == before {
 		return nil
 	}
-	if err := o.save(ctx, key, r); err != nil {
-		return err
-	}
-	return o.loadRecords(ctx)
+	return o.amend(ctx, key, func(latest *record) { latest.Shown = r.Shown })
 }
 
 // lookAtSettings reads the screen of an agent that is about to be stopped or replaced.

@@ -81,7 +81,7 @@ func (s *Snapshot) status(session event.Session) Status {
 		return Status{State: event.StateExited, Why: fmt.Sprintf("reins stopped process %d", last.Process.PID)}
 	case found:
 		return Status{State: event.StateCrashed, Why: seen.Why}
-	case !last.Process.IsZero() && session.Turn.Unfinished() && !last.excused(session):
+	case !last.Process.IsZero() && (session.Turn.Unfinished() || session.Turn == event.TurnAborted && last.Busy) && !last.excused(session):
 		return Status{State: event.StateCrashed, Why: fmt.Sprintf("process %d ended in the middle of a turn", last.Process.PID)}
 	}
 	return Status{State: event.StateExited, Why: "no running process has this session"}

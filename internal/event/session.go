@@ -63,6 +63,7 @@ const (
 	TurnWaiting  Turn = "waiting" // the log itself says that a person must answer
 	TurnClosed   Turn = "closed"
 	TurnProposed Turn = "proposed" // closed on a plan, which the operator is asked to approve
+	TurnAborted  Turn = "aborted"  // closed by an interrupt, which this agent also logs when a signal ends it
 	TurnLimited  Turn = "limited"  // closed by a structured rate or usage limit error
 	TurnEnded    Turn = "ended"    // the agent recorded a clean exit
 	TurnCut      Turn = "cut"      // it recorded an exit in the middle of a turn, as on SIGTERM

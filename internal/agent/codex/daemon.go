@@ -15,6 +15,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/event"
+	"reins/internal/outside"
 )
 
 const channelDaemon event.Channel = "daemon"
@@ -29,21 +30,24 @@ type daemon struct{ socket string }
 
 // reports returns the state of each thread that the daemon has loaded. If it does not answer, the
 // screens and the logs decide.
-func (d daemon) reports(ctx context.Context, processes []*live.Process, _ []event.Session) (reports []live.Report) {
+func (d daemon) reports(ctx context.Context, processes []*live.Process, _ []event.Session) []live.Report {
 	at := slices.IndexFunc(processes, func(p *live.Process) bool { return p.Role == live.Server && p.Line.Has(`--listen`) })
 	if at < 0 {
 		return nil
 	}
-	_ = talk(ctx, d.socket, lookPatience, func(ctx context.Context, c *connection) error {
-		threads, err := c.loadedThreads(ctx)
-		for _, thread := range threads {
-			if thread.Get("parentThreadId").Str == "" {
-				report := d.report(ctx, c, thread, threads)
-				report.Holder = processes[at]
-				reports = append(reports, report)
+	reports, _ := outside.Read(ctx, daemonCall(d.socket, "threads", lookPatience), func(ctx context.Context) (reports []live.Report, _ error) {
+		err := connect(ctx, d.socket, func(ctx context.Context, c *connection) error {
+			threads, err := c.loadedThreads(ctx)
+			for _, thread := range threads {
+				if thread.Get("parentThreadId").Str == "" {
+					report := d.report(ctx, c, thread, threads)
+					report.Holder = processes[at]
+					reports = append(reports, report)
+				}
 			}
-		}
-		return err
+			return err
+		})
+		return reports, err
 	})
 	return reports
 }
@@ -76,6 +80,8 @@ func (d daemon) report(ctx context.Context, c *connection, thread gjson.Result, 
 			}
 		case strings.Contains(flags, "waitingOnUserInput"):
 			instance.State, instance.Ask.Kind = event.StateBlocked, agent.AskQuestion
+		case member.Get("id").Str != id && member.Get("status.type").Str == "active":
+			instance.Pending = true
 		}
 	}
 	instance.Why = "the daemon says that the thread is " + string(instance.State)

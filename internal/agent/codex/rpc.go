@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
+	"reins/internal/outside"
 )
 
 // connection speaks JSON-RPC to the daemon, over a WebSocket on its Unix socket.
@@ -29,8 +30,14 @@ type params map[string]any
 
 // talk connects for one short exchange. A connection that stayed would keep threads loaded.
 func talk(ctx context.Context, path string, patience time.Duration, exchange func(context.Context, *connection) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+	return daemonCall(path, "act", patience).Do(ctx, func(ctx context.Context) error { return connect(ctx, path, exchange) })
+}
+
+func daemonCall(path, name string, limit time.Duration) outside.Call {
+	return outside.Call{Peer: "codex " + path, Name: name, Limit: limit}
+}
+
+func connect(ctx context.Context, path string, exchange func(context.Context, *connection) error) error {
 	// The path is a link to one that is short enough for a socket.
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {

@@ -62,7 +62,7 @@ func (s *survey) pair(one *suspect, instance agent.Instance, session event.Sessi
 	report, reported := s.reports[session.Key.ID]
 	switch {
 	case reported && !report.Fallback:
-		instance.Address = report.Address
+		instance.Address, instance.Pending = report.Address, report.Pending
 		// A plan is proposed as a turn ends, so the API sees an idle session.
 		switch {
 		case report.State == event.StateIdle && kind == agent.AskPlan && one.sure != "":

@@ -158,6 +158,8 @@ func (d *decoder) turn(message *entry) event.Turn {
 	switch {
 	case len(message.parts) > 0 && message.parts[0].Kind == event.KindLimit:
 		return event.TurnLimited
+	case len(message.parts) > 0 && message.parts[0].Kind == event.KindInterrupt:
+		return event.TurnAborted
 	case len(message.parts) > 0, d.Refused == d.Answered && message.object.Get("time.completed").Exists():
 		return event.TurnClosed
 	case !message.object.Get("time.completed").Exists(), message.object.Get("parentID").Str < d.Asked:

@@ -39,6 +39,7 @@ func (e *entry) readMessageRow(data gjson.Result) {
 		e.facts.Turn = event.TurnClosed
 		if data.Get("outcome").Str == "interrupted" {
 			e.addSlot(failureSlot, event.KindInterrupt, "", "Interrupted")
+			e.facts.Turn = event.TurnAborted
 		} else {
 			e.addFailure()
 		}
@@ -154,7 +155,7 @@ func (e *entry) addFailure() {
 	e.facts.Turn = event.TurnClosed
 	switch {
 	case name == "aborted":
-		kind = event.KindInterrupt
+		kind, e.facts.Turn = event.KindInterrupt, event.TurnAborted
 	case name == "provider.rate-limit", name == "provider.quota", failure.Get("status").Int() == http.StatusTooManyRequests:
 		kind, e.facts.Turn = event.KindLimit, event.TurnLimited
 	}

@@ -151,6 +151,7 @@ func (e *entry) addEnding() {
 		e.facts.Turn = event.TurnOpen
 	case m.stopReason == "aborted":
 		e.parts.AddText(event.KindInterrupt, "", cmp.Or(m.errorMessage, "Operation aborted"))
+		e.facts.Turn = event.TurnAborted
 	case m.stopReason == "error" && decode.IsRateLimit(m.errorMessage):
 		e.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: m.errorMessage}})
 		e.facts.Turn = event.TurnLimited
