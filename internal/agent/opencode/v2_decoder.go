@@ -69,7 +69,7 @@ func (d *decoder) place(e *entry, part event.Event, seq, context int64) event.Ev
 			part.Tag = event.TagTask
 		}
 		if prompts := d.V2.Prompts; len(prompts) == 0 || prompts[len(prompts)-1].Seq < seq {
-			d.V2.Prompts = append(prompts[max(0, len(prompts)+1-mostPrompts):], placedPrompt{seq, part.Key})
+			d.V2.Prompts = append(d.V2.Prompts[max(0, len(prompts)+1-mostPrompts):], placedPrompt{seq, part.Key})
 		}
 	case event.KindToolResult:
 		part.Call = slotKey(e.id, part.Call)
