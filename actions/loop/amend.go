@@ -41,7 +41,8 @@ func (s *Service) Pin(ctx context.Context, id int64, text string) (Pin, error) {
 		return run.Pins[at], nil
 	}
 	pin := Pin{Text: text}
-	if pin.ID, err = s.store.Runs.Amend(ctx, id, store.AmendmentPin, text); err != nil {
+	pin.ID, err = s.store.Runs.Amend(ctx, id, store.AmendmentPin, text)
+	if err != nil {
 		return pin, err
 	}
 	return pin, s.notice(ctx, run, event.OriginOperator, "pinned for later iterations: "+text, "")

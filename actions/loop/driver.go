@@ -115,7 +115,7 @@ func (d *Driver) move(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case d.run.State == Waiting && !time.Now().Before(d.run.Until):
+	case d.run.State == Waiting && !d.store.Clock().Now().Before(d.run.Until):
 		return d.become(ctx, Running, "trying again")
 	case d.run.State != Running:
 		return d.rest(ctx)

@@ -25,7 +25,8 @@ func (d *Driver) finish(ctx context.Context) (err error) {
 	if err := d.readOutcome(ctx, &step); err != nil {
 		return err
 	}
-	if step.After, err = d.fingerprint(ctx); err != nil {
+	step.After, err = d.fingerprint(ctx)
+	if err != nil {
 		return err
 	}
 	// An agent that did not even start is tried again, as the same iteration, once that is repaired.
@@ -33,7 +34,7 @@ func (d *Driver) finish(ctx context.Context) (err error) {
 	if unstarted != nil {
 		step.Cut = CutAfresh
 	}
-	step.EndedAt = time.Now()
+	step.EndedAt = d.store.Clock().Now()
 	*d.step() = step
 	if step.Cut == CutLimit || step.Cut == CutOutage {
 		err = d.waitOut(ctx, step)
@@ -56,7 +57,8 @@ func (d *Driver) readOutcome(ctx context.Context, step *Step) error {
 	if err != nil {
 		return err
 	}
-	switch step.Exit = exit; {
+	step.Exit = exit
+	switch {
 	case step.Cut != "":
 	case len(last) > 0 && last[0].Kind == event.KindLimit:
 		step.Cut = CutLimit
@@ -139,7 +141,7 @@ func (d *Driver) waitOut(ctx context.Context, step Step) error {
 		return err
 	}
 	// Without its monotonic reading, the time also passes while the machine sleeps.
-	now := time.Now().Round(0)
+	now := d.store.Clock().Now().Round(0)
 	again := max(d.run.trailing(func(s Step) bool { return s.Cut == step.Cut })-1, 0)
 	d.run.Until = now.Add(firstWait << min(again, doublings))
 	cause := "an error of the model's API"

@@ -24,7 +24,8 @@ func (d *Driver) launch(ctx context.Context, step Step) (err error) {
 	last := d.run.last()
 	step.Number, step.Process.Token = last.Number+1, newToken()
 	if step.Before == "" {
-		if step.Before, err = d.fingerprint(ctx); err != nil {
+		step.Before, err = d.fingerprint(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -52,7 +53,7 @@ func (d *Driver) launch(ctx context.Context, step Step) (err error) {
 	}
 	step.AfterSeq = session.LastSeq
 	return d.run.keeper(step.Process).Start(next, output, d.exits, func(keeper proc.ID) error {
-		step.Process.ID, step.StartedAt = keeper, time.Now()
+		step.Process.ID, step.StartedAt = keeper, d.store.Clock().Now()
 		d.run.Steps, d.stale = append(d.run.Steps, step), false
 		return d.become(ctx, Running, step.title())
 	})
@@ -108,7 +109,8 @@ func (d *Driver) openOutput(ctx context.Context, step *Step) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = fmt.Fprintf(file, "\n%s run %d, %s\n", time.Now().Format(time.RFC3339), d.run.ID, step.title()); err == nil {
+	_, err = fmt.Fprintf(file, "\n%s run %d, %s\n", time.Now().Format(time.RFC3339), d.run.ID, step.title())
+	if err == nil {
 		step.Offset, err = file.Seek(0, io.SeekEnd)
 	}
 	if err == nil && d.run.Spec.Command != "" {

@@ -57,20 +57,25 @@ func (d *Driver) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if review.Files, err = d.fingerprint(ctx); err != nil {
+	review.Files, err = d.fingerprint(ctx)
+	if err != nil {
 		return err
 	}
-	if review.Checkpoint, err = d.checkpointReview(ctx, review.Files); err != nil {
+	review.Checkpoint, err = d.checkpointReview(ctx, review.Files)
+	if err != nil {
 		return err
 	}
 	checks := step.Role == RoleWork || step.Role == RoleEvaluate && (d.stale || review.Files != earlier.Files)
-	if review.Flags, review.Check = flags, earlier.Check; checks {
-		if review.Check, err = d.check(ctx); errors.Is(err, errCheckCut) {
+	review.Flags, review.Check = flags, earlier.Check
+	if checks {
+		review.Check, err = d.check(ctx)
+		if errors.Is(err, errCheckCut) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if review.Files, err = d.fingerprint(ctx); err != nil {
+		review.Files, err = d.fingerprint(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,14 +182,16 @@ func (d *Driver) check(ctx context.Context) (*Check, error) {
 	check.Took = time.Since(began)
 	// The status is read before any signal, which a check might answer by exiting with 0.
 	exit, known := d.run.checker().ExitStatus()
-	if check.Exit = exit; !known {
+	check.Exit = exit
+	if !known {
 		check.Exit = 128 + int(syscall.SIGTERM)
 	}
 	if err := d.haltCheck(ctx, d.run); err != nil {
 		return nil, err
 	}
 	d.run.checker().Forget()
-	if d.run.Checker = (process{}); err != nil {
+	d.run.Checker = (process{})
+	if err != nil {
 		return nil, err
 	}
 	text, err := excerpt(output.Name(), 0, head, tail)

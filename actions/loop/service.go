@@ -105,7 +105,8 @@ func (s *Service) list(ctx context.Context, filter store.RunFilter) ([]Run, erro
 	rows, err := s.store.Runs.List(ctx, filter)
 	runs := make([]Run, len(rows))
 	for i, row := range rows {
-		if runs[i], err = s.load(ctx, row); err != nil {
+		runs[i], err = s.load(ctx, row)
+		if err != nil {
 			return nil, fmt.Errorf("run %d: %w", row.ID, err)
 		}
 	}
@@ -140,7 +141,8 @@ func (s *Service) load(ctx context.Context, row store.Run) (Run, error) {
 func (s *Service) save(ctx context.Context, run *Run, grown ratchet.Baseline) (err error) {
 	run.UpdatedAt = time.Now()
 	row := store.Run{ID: run.ID, Tree: string(run.Tree)}
-	if row.Facts, err = json.Marshal(run); err != nil {
+	row.Facts, err = json.Marshal(run)
+	if err != nil {
 		return err
 	}
 	var steps []store.RunStep
@@ -153,7 +155,8 @@ func (s *Service) save(ctx context.Context, run *Run, grown ratchet.Baseline) (e
 	}
 	baselines := store.RunBaselines{}
 	for name, file := range grown {
-		if baselines[name], err = json.Marshal(file); err != nil {
+		baselines[name], err = json.Marshal(file)
+		if err != nil {
 			return err
 		}
 	}
@@ -180,7 +183,8 @@ func (s *Service) Spend(ctx context.Context, run Run) (price.Cost, error) {
 	var usage event.Usage
 	for _, key := range run.Sessions() {
 		family, err := s.store.Sessions.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
-		if err = unlessNotFound(err); err != nil {
+		err = unlessNotFound(err)
+		if err != nil {
 			return price.Cost{}, err
 		}
 		for _, session := range family {

@@ -78,7 +78,8 @@ func (s *Service) keepLimits(ctx context.Context, run Run) error {
 		if err == nil {
 			cut, err = d.pastLimit(ctx)
 		}
-		if cut = cmp.Or(d.step().Cut, cut); cut == "" {
+		cut = cmp.Or(d.step().Cut, cut)
+		if cut == "" {
 			return err
 		}
 	}
@@ -102,7 +103,8 @@ func (s *Service) withTree(ctx context.Context, run Run, change func(context.Con
 	}
 	defer hold.Release()
 	ctx = hold.Context(ctx)
-	if run, err = s.Get(ctx, run.ID); err != nil || run.State.Ended() {
+	run, err = s.Get(ctx, run.ID)
+	if err != nil || run.State.Ended() {
 		return err
 	}
 	return change(ctx, &run)

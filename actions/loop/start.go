@@ -44,7 +44,8 @@ func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 	if err := d.setSpec(spec); err != nil {
 		return nil, err
 	}
-	if d.hold, err = s.holdTree(ctx, d.run.Tree); err != nil {
+	d.hold, err = s.holdTree(ctx, d.run.Tree)
+	if err != nil {
 		return nil, err
 	}
 	defer d.releaseOn(&err)
@@ -66,15 +67,18 @@ func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 // Resume takes up a run that was abandoned or has ended. Flags, unless nil, replace the agent's.
 func (s *Service) Resume(ctx context.Context, id int64, limits Limits, flags []string) (_ *Driver, err error) {
 	d := &Driver{Service: s}
-	if d.run, err = s.forOperator(ctx, id); err != nil {
+	d.run, err = s.forOperator(ctx, id)
+	if err != nil {
 		return nil, err
 	}
-	if d.hold, err = s.holdTree(ctx, d.run.Tree); err != nil {
+	d.hold, err = s.holdTree(ctx, d.run.Tree)
+	if err != nil {
 		return nil, err
 	}
 	defer d.releaseOn(&err)
 	ctx = d.hold.Context(ctx)
-	if d.run, _, err = s.newest(ctx, store.RunFilter{Tree: string(d.run.Tree)}); err != nil {
+	d.run, _, err = s.newest(ctx, store.RunFilter{Tree: string(d.run.Tree)})
+	if err != nil {
 		return nil, err
 	}
 	spec := d.run.Spec

@@ -75,7 +75,7 @@ func (d *Driver) look(ctx context.Context) (Cut, error) {
 
 // pastLimit returns the limit that the running agent has passed, if any. It changes nothing.
 func (d *Driver) pastLimit(ctx context.Context) (Cut, error) {
-	if limit := d.run.Spec.IterationTimeout; limit > 0 && time.Since(d.step().StartedAt) > limit {
+	if limit := d.run.Spec.IterationTimeout; limit > 0 && d.store.Clock().Since(d.step().StartedAt) > limit {
 		return CutTimeout, nil
 	}
 	if d.run.Spec.Budget == 0 {
@@ -168,7 +168,8 @@ func (d *Driver) findPrompt(ctx context.Context) (bool, error) {
 	}
 	for _, session := range candidates {
 		seq, err := d.actions.FindMark(ctx, session.Key, step.AfterSeq, step.Process.Token)
-		if err = unlessNotFound(err); err != nil {
+		err = unlessNotFound(err)
+		if err != nil {
 			return false, err
 		}
 		if seq > 0 {

@@ -44,7 +44,8 @@ func Remember(from agent.Inheritance, env proc.Environ) Environment {
 // Restore makes up a program's environment when its predecessor's has ended with it.
 func (e Environment) Restore(from agent.Inheritance, program *envpipe.Program) {
 	for name, value := range e.Locators {
-		if program.Unset = append(slices.Clip(program.Unset), name); value != "" {
+		program.Unset = append(slices.Clip(program.Unset), name)
+		if value != "" {
 			program.Set = append(program.Set, name+"="+value)
 		}
 	}

@@ -106,7 +106,8 @@ func (f *runFlags) resumeRun(ctx context.Context, a *app.App, given loop.Spec) e
 	case limits != run.Spec.Limits || given.Flags != nil:
 		return fmt.Errorf("process %d still drives run %d; to change its limits or flags, first end it with `reins runs stop`", run.Driver.PID, run.ID)
 	default:
-		if run, err = a.Runs.Continue(ctx, run.ID); err != nil {
+		run, err = a.Runs.Continue(ctx, run.ID)
+		if err != nil {
 			return err
 		}
 		return f.reportRun(ctx, a, run)

@@ -25,7 +25,8 @@ const Command = "keep"
 func Keep(ctx context.Context, statusFile string, program []string) error {
 	gate := os.NewFile(3, "gate")
 	_, err := gate.Read(make([]byte, 1))
-	if err = errors.Join(err, gate.Close()); err != nil {
+	err = errors.Join(err, gate.Close())
+	if err != nil {
 		return fmt.Errorf("the program was not started, since reins did not record it: %w", err)
 	}
 	done := make(chan error, 1)
