@@ -61,7 +61,7 @@ func TestTheSlowerOfTwoReadersChangesNothing(t *testing.T) {
 	stream := store.Stream{Stream: event.Stream{Session: Key(log), Framing: event.FramingJSONLines}, Path: "log"}
 	line := log.Prompt("once")
 	for _, wantConflict := range []bool{false, true} {
-		appender, err := m.Store.Ingest.Append(t.Context(), stream)
+		appender, err := m.Ingest.Append(t.Context(), stream)
 		Must(t, err)
 		batch, err := appender.Prepare(store.Input{Data: line, Seen: log.Now, AtEnd: true})
 		Must(t, err)

@@ -68,7 +68,8 @@ func TestAnArchiveThatCannotBeWrittenIsStillRead(t *testing.T) {
 				script := `mount -t tmpfs -o size=16m tmpfs "$DISK" && cp "$FROM"/reins.db* "$DISK" && ` + spoil +
 					` && "$0" search "$1" --json && ! "$0" forget --older-than 1s --yes && "$0" sessions --json`
 				run := exec.Command("unshare", "-rm", "sh", "-c", script, command.Path, search)
-				run.Dir, run.Env = command.Dir, append(command.Env, "DISK="+disk, "FROM="+filepath.Dir(l.archive), "TMPDIR="+scratch)
+				run.Dir, run.Env = command.Dir, command.Env
+				run.Env = append(run.Env, "DISK="+disk, "FROM="+filepath.Dir(l.archive), "TMPDIR="+scratch)
 				out, err := run.CombinedOutput()
 				wantAll(t, out, err, "may be out of date", fault, `"snippet"`, `"title"`)
 				if left, _ := os.ReadDir(scratch); len(left) > 0 {
