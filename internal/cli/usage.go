@@ -66,6 +66,9 @@ func (c *cli) usageCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if !until.end.IsZero() && !since.start.Before(until.end) {
+				c.warn("--since %s is not before --until %s, so nothing is counted", since.text, until.text)
+			}
 			spent, err := a.Store.Spending.Usage(ctx, store.UsageFilter{Agent: agent, Since: since.start, Until: until.end})
 			if err != nil {
 				return err

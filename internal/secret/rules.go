@@ -34,14 +34,14 @@ const (
 		`(?i:[-_]?(?:base|base64|b64|hex|data|value|hash|prod|production|staging|dev|live|test|old|new|\d))?`
 	nameHints = "token secret passw passphrase credential api access private account signing encryption master license auth shared subscription client"
 	// shortName may as well be a pass of a compiler or the working directory.
-	shortName  = `(?i:pass|pwd|pw|psk)`
+	shortName  = `(?:[Pp](?:ass|wd|w|sk)|PW|PSK)`
 	shortHints = "pass pw psk"
 )
 
 // placeholder matches the values that only stand for a secret, or say something about one.
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:(?i:true|false|yes|no|null|nil|none|undefined|string|boolean|number|required|optional|missing|invalid|` +
-		`expired|(?:un)?expected|include|same-origin|omit|bearer|basic)\.?|\*+|\.+|…|%[sv]|\$\{?[A-Za-z_]+\}?|\{\{.*|` +
+		`expired|(?:un)?expected|include|same-origin|omit|bearer|basic)\.?|\*+|\.+|…|<[a-z_ -]+>|%[sv]|\$\{?[A-Za-z_]+\}?|\{\{.*|` +
 		`(?:self|this|os|process|env|config|cfg|settings|args|opts|options|req|request|var|secrets)\.[\w.]+)$`)
 })
 
@@ -78,10 +78,9 @@ func namedValues() []rule {
 	const notAWord = `([A-Za-z]+[0-9!@#%^*]` + bare + `*|\d{4}` + bare + `*|\d+[A-Za-z]` + bare + `{4,})` + bareEnd
 	return []rule{
 		newRule(atHint, nameHints, name+`(?:`+assign+longQuoted+`|=`+word+`|`+assign+`([^\s"'\\&,;()<>{}\[\]\x60$=:]`+bare+`{5,})`+bareEnd+`)`),
-		newRule(atWordStart, shortHints, shortName+assign+longQuoted),
-		newRule(atWordStart, shortHints, `(?:[Pp](?:ass|wd|w|sk)|PWD|PW|PSK)`+assign+notAWord),
-		newRule(atWordStart, "pass pwd", `(?:PASS=|[Pp]wd=)`+word+`|PWD=([^/\s"'\\;$][^\s"'\\;]*);`),
-		newRule(atHint, "_pass _pw", `_(?:PASS|PWD|PW)(?:=|: +)`+word+`|_(?:pass|pwd|pw)=(`+bare+`{6,})`+bareEnd),
+		newRule(atWordStart, shortHints, shortName+assign+`(?:`+quote+`([^\s"'\\,:}\]$/][^\n"'\\]{3,})|`+notAWord+`)`),
+		newRule(atWordStart, "pass pwd", `PASS=`+value+`|[Pp]wd=`+word+`|PWD=([^/\s"'\\;$][^\s"'\\;]*);`),
+		newRule(atHint, "_pass _pw", `_(?:PASS|PWD|PW)`+assign+value+`|_(?:pass|pwd|pw)=(`+bare+`{6,})`+bareEnd),
 		newRule(atHint, "_key _salt _pat _auth", `_(?:KEY|SALT|PAT|AUTH|auth)(?:=|: +)(?:`+quote+`)?([^\s"'\\$<({/]`+bare+`{7,})`+bareEnd),
 		newRule(atHint, "--", `--[\w-]*(?:token|secret|passw(?:or)?d|passphrase|-pass|(?:api|access|secret|account)-?key)`+space+
 			`(?:`+longQuoted+`|(\w`+bare+`{5,}))|--pass(?:=|`+space+`)`+value),

@@ -58,7 +58,7 @@ func TestMaskKnowsFlagsAddressesHeadersAndFiles(t *testing.T) {
 		"machine api.example.com login a password %", "machine h\n  login a\n  password %\n", "1→machine h\n2→login a\n3→password %", "h:5432:d:a:%", "requirepass %",
 		"<password>%</password>", "<db:ApiKey>%</db:ApiKey>", `<add key="DbPassword" value="%"/>`, "- name: DB_PASSWORD\n  value: %\n",
 		"define('DB_PASSWORD', '%');", `os.environ["API_TOKEN"] = "%"`, "ENV DB_PASSWORD %", `requests.get(u, auth=("a", "%"))`, `{"auth": "%"}`,
-		"DB_PASS=%", "MYSQL_PWD=% mysql", "SECRET_KEY_BASE=%", "secret_key_base: %", "smtp:\n  pass: %\n", `dbPass = "%"`, "password   = %", "client-key-data: %",
+		`DB_PASS = "%"`, `{"SMTP_PASS": "%"}`, "DB_PASS=%", "MYSQL_PWD=% mysql", "SECRET_KEY_BASE=%", "secret_key_base: %", "smtp:\n  pass: %\n", `dbPass = "%"`, "password   = %", "client-key-data: %",
 		"CREATE USER a IDENTIFIED BY '%';", "ALTER ROLE a WITH PASSWORD '%';",
 	} {
 		masks(t, around, "Zq7"+filler[:11])
@@ -76,7 +76,7 @@ func TestMaskLeavesWhatOnlySoundsSecret(t *testing.T) {
 		"PWD=/home/dev/shop", "OLDPWD=/tmp", "bypass=enabled1", "first_pass = results", "password: required", "password: string;", "use_token=true",
 		"connect(password=self.password)", "the machine and password are new", "login with password reset", "max_tokens=4096", "if token == other_token {",
 		"<password>${env.PASS}</password>", "https://a/b?page=2&key=name", "credentials: 'include'", "the cookie: a small file", "Unexpected token: expected a name",
-		"docker login --password-stdin ghcr.io", "primary_key=True", "Token::Identifier",
+		"docker login --password-stdin ghcr.io", "primary_key=True", "Token::Identifier", `{"PWD": "/data/shop"}`, `ok ? "PASS" : "FAIL"`, "--password '<password>'",
 	} {
 		if got := secret.Mask(text, "[REDACTED]"); got != text {
 			t.Errorf("%q became %q", text, got)
