@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"reins/internal/event"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -34,14 +35,15 @@ func (b Brief) Prompt() string {
 
 // Brief reads a session's first prompt and the operator's corrections.
 func (s *Service) Brief(ctx context.Context, key event.SessionKey) (Brief, error) {
-	line, err := s.resetLine(ctx, key)
+	// A restart or a /clear has a first prompt of its own, so only resets are followed back.
+	line, err := session.RelativesIn(s.store.Sessions).Resets(ctx, key)
 	if err != nil {
 		return Brief{}, err
 	}
 	var brief Brief
 	var said []remark
-	for _, session := range line {
-		remarks, err := s.remarks(ctx, session, &brief.Goal)
+	for _, member := range line {
+		remarks, err := s.remarks(ctx, member.Key, &brief.Goal)
 		if err != nil {
 			return Brief{}, err
 		}
@@ -58,19 +60,6 @@ func (s *Service) Brief(ctx context.Context, key event.SessionKey) (Brief, error
 	}
 	slices.Reverse(brief.Corrections)
 	return brief, nil
-}
-
-// resetLine returns the sessions that led to this one by resets, oldest first, and then itself. A
-// restart or a /clear begins a new line, because it has a first prompt of its own.
-func (s *Service) resetLine(ctx context.Context, key event.SessionKey) ([]event.SessionKey, error) {
-	line := []event.SessionKey{key}
-	for {
-		session, err := s.session(ctx, line[0])
-		if err != nil || session.Relation != event.RelationReset || slices.Contains(line, session.ParentKey()) {
-			return line, err
-		}
-		line = slices.Insert(line, 0, session.ParentKey())
-	}
 }
 
 type remark struct {

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"slices"
 	"time"
 
 	"reins/internal/event"
@@ -93,38 +91,4 @@ func (s Journal) Heads(ctx context.Context, keys ...event.SessionKey) ([]event.E
 		return e, err
 	}, `SELECT agent, session, verb, origin, evidence, status, created_at, updated_at FROM journal
 		WHERE session IN (SELECT value FROM json_each(?)) AND agent = ? ORDER BY id`, ids, agent)
-}
-
-// Family returns the sessions that share a budget with key: the first one that it succeeded or
-// works for, and then all of that one's successors and subagents. Any of them may lack a log, and
-// then holds only its key and its parent.
-func (s Sessions) Family(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
-	shares := func(r event.Relation) bool { return r.Succeeds() || r == event.RelationSubagent }
-	var line []event.Session
-	for next := key; !holds(line, next); {
-		session, err := s.sessionOrLink(ctx, next)
-		if err != nil {
-			return nil, err
-		}
-		line = append(line, session)
-		if session.Parent != "" && shares(session.Relation) {
-			next = session.ParentKey()
-		}
-	}
-	slices.Reverse(line)
-	below, err := collect(ctx, s.db, scanSession, `WITH RECURSIVE family (member) AS (
-			SELECT ?1 UNION SELECT name FROM family CROSS JOIN sessions
-			WHERE parent = member AND parent != '' AND +agent = ?2 AND relation != ?3)
-		`+selectSessions+`WHERE name IN family AND +agent = ?2 ORDER BY id`, line[0].Key.ID, key.Agent, event.RelationFork)
-	return append(line, slices.DeleteFunc(below, func(s event.Session) bool { return holds(line, s.Key) })...), err
-}
-
-func (s *database) sessionOrLink(ctx context.Context, key event.SessionKey) (event.Session, error) {
-	session, err := s.sessions().Get(ctx, key)
-	if !errors.Is(err, ErrNotFound) {
-		return session, err
-	}
-	session = event.Session{Key: key}
-	return session, eachRow(ctx, s.db, func(row scanner) error { return row.Scan(&session.Parent, &session.Relation) },
-		`SELECT parent, relation FROM links WHERE agent = ? AND session = ?`, key.Agent, key.ID)
 }

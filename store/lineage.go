@@ -3,38 +3,31 @@ package store
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"reins/internal/event"
 )
 
-// Chain returns the sessions that read as one history with key, oldest first: those that it
-// succeeded by reset, restart or continuation, itself, and its latest line of successors.
-func (s Sessions) Chain(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
-	chain, err := s.ancestors(ctx, key, event.Relation.Succeeds)
-	for err == nil {
-		var children []event.Session
-		children, err = s.Children(ctx, chain[len(chain)-1].Key)
-		children = slices.DeleteFunc(children, func(child event.Session) bool {
-			return !child.Relation.Succeeds() || holds(chain, child.Key)
-		})
-		if len(children) == 0 {
-			break
-		}
-		chain = append(chain, children[len(children)-1])
+// GetOrLink is Get, but a session with no log comes back with its key and any parent that Link gave it.
+func (s Sessions) GetOrLink(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	session, err := s.Get(ctx, key)
+	if !errors.Is(err, ErrNotFound) {
+		return session, err
 	}
-	return chain, err
+	session = event.Session{Key: key}
+	err = eachRow(ctx, s.db, func(row scanner) error { return row.Scan(&session.Parent, &session.Relation) },
+		`SELECT parent, relation FROM links WHERE agent = ? AND session = ?`, key.Agent, key.ID)
+	return session, err
 }
 
-// Lineage returns the whole family of key: its first ancestor, then every descendant of that,
-// parents before their children.
-func (s Sessions) Lineage(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
-	all := func(event.Relation) bool { return true }
-	ancestors, err := s.ancestors(ctx, key, all)
-	if err != nil {
-		return nil, err
-	}
-	return s.Descendants(ctx, ancestors[0].Key, all)
+// Below returns all that descends from key through some relations, or through any if none is given,
+// the least recently active first. Package session puts them in a tree.
+func (s Sessions) Below(ctx context.Context, key event.SessionKey, relations ...event.Relation) ([]event.Session, error) {
+	wanted, _ := toJSON(relations) // texts always can be
+	return collect(ctx, s.db, scanSession, `WITH RECURSIVE family (member) AS (
+			SELECT ?1 UNION SELECT name FROM family CROSS JOIN sessions
+			WHERE parent = member AND parent != '' AND +agent = ?2 AND (?3 OR relation IN (SELECT value FROM json_each(?4))))
+		`+selectSessions+`WHERE name IN family AND name != ?1 AND +agent = ?2 ORDER BY updated_at, name`,
+		key.ID, key.Agent, len(relations) == 0, wanted)
 }
 
 // Descendants returns key and all that descends from it through relations that follow accepts.
@@ -57,28 +50,4 @@ func (s Sessions) Descendants(ctx context.Context, key event.SessionKey, follow 
 		}
 	}
 	return family, nil
-}
-
-// ancestors returns key last, after the ancestors that the archive has.
-func (s *database) ancestors(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error) {
-	session, err := s.sessions().Get(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	line := []event.Session{session}
-	for session.Parent != "" && follow(session.Relation) && !holds(line, session.ParentKey()) {
-		session, err = s.sessions().Get(ctx, session.ParentKey())
-		if errors.Is(err, ErrNotFound) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		line = append(line, session)
-	}
-	slices.Reverse(line)
-	return line, nil
-}
-
-func holds(sessions []event.Session, key event.SessionKey) bool {
-	return slices.ContainsFunc(sessions, func(s event.Session) bool { return s.Key == key })
 }

@@ -9,6 +9,7 @@ import (
 	. "reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/internal/loggen"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -63,7 +64,7 @@ func TestALinkOverridesTheLogAndMakesAChain(t *testing.T) {
 	m.CatchUp()
 	Must(t, m.Ingest.Rebuild(t.Context()))
 	for _, from := range []*loggen.Session{old, fresh} {
-		chain, err := m.Sessions.Chain(t.Context(), Key(from))
+		chain, err := session.RelativesIn(m.Sessions).Chain(t.Context(), Key(from))
 		if err != nil || len(chain) != 2 || chain[0].Key != Key(old) || chain[1].Relation != event.RelationReset {
 			t.Errorf("the chain is %+v: %v", chain, err)
 		}

@@ -46,7 +46,6 @@ func newStore(d *database) *Store {
 
 // One subject reaches another through these.
 
-func (s *database) sessions() Sessions { return Sessions{s} }
-func (s *database) events() Events     { return Events{s} }
-func (s *database) ingest() Ingest     { return Ingest{s} }
-func (s *database) health() Health     { return Health{s} }
+func (s *database) events() Events { return Events{s} }
+func (s *database) ingest() Ingest { return Ingest{s} }
+func (s *database) health() Health { return Health{s} }

@@ -15,6 +15,7 @@ import (
 // run prepares `reins run` in a folder of the desk, which becomes its current one.
 func (d *desk) run(task string, args ...string) *exec.Cmd {
 	d.app.Cwd = filepath.Join(d.home, "project")
+	d.app.Dir = d.app.Cwd
 	archivetest.Must(d, os.MkdirAll(d.app.Cwd, 0o700))
 	run := program.Command(d.home, d.app.Store.Path(), append([]string{"run", "--prompt-file", "-"}, args...)...)
 	run.Dir, run.Stdin = d.app.Cwd, strings.NewReader(task)

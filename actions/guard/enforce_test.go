@@ -79,7 +79,7 @@ func TestOldHistoryTriggersNothing(t *testing.T) {
 func TestABreakerSteersOnceAndOnlyNotifiesByDefault(t *testing.T) {
 	l := newLab(t, t.TempDir(), nil)
 	e := l.newEnforcer(time.Now())
-	circle := func(s session) {
+	circle := func(s sessionLog) {
 		l.become(s.key, event.StateWorking)
 		for range 4 {
 			s.write(s.bash("make", "no rule", true))

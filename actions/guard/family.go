@@ -7,6 +7,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/price"
+	"reins/internal/session"
 )
 
 // family is the sessions that share a guard, as seen from one of them.
@@ -14,14 +15,15 @@ type family struct {
 	key event.SessionKey
 	// members starts with the first session.
 	members []event.Session
+	tree    session.Tree
 }
 
 func (s *Service) family(ctx context.Context, key event.SessionKey) (family, error) {
 	if key.IsZero() {
 		return family{members: []event.Session{{}}}, nil
 	}
-	members, err := s.store.Sessions.Family(ctx, key)
-	return family{key, members}, err
+	members, err := session.RelativesIn(s.store.Sessions).Family(ctx, key)
+	return family{key, members, session.NewTree(members)}, err
 }
 
 func (f family) find(key event.SessionKey) (event.Session, bool) {
@@ -48,24 +50,10 @@ func (f family) chain() []event.SessionKey {
 }
 
 // crew returns the session and the subagents that work for it.
-func (f family) crew() []event.Session {
-	below := map[string][]event.Session{}
-	for _, member := range f.members {
-		if !member.TopLevel() && member.Key != f.key {
-			below[member.Parent] = append(below[member.Parent], member)
-		}
-	}
-	crew := []event.Session{f.session()}
-	for i := 0; i < len(crew); i++ {
-		crew = append(crew, below[crew[i].Key.ID]...)
-	}
-	return crew
-}
+func (f family) crew() []event.Session { return f.tree.WithSubagents(f.session()) }
 
 // succeeded reports whether another session has taken this one's place.
-func (f family) succeeded() bool {
-	return slices.ContainsFunc(f.members, func(m event.Session) bool { return m.Relation.Succeeds() && m.Parent == f.key.ID })
-}
+func (f family) succeeded() bool { return len(f.tree.Successors(f.session())) > 0 }
 
 func (f family) usage() event.Usage {
 	var usage event.Usage

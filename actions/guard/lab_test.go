@@ -89,37 +89,37 @@ func (l *lab) become(key event.SessionKey, state event.State) {
 	l.states[key.ID] = agent.Instance{Session: key.ID, State: state, Since: time.Now().Add(time.Millisecond)}
 }
 
-// session is a log that a test writes.
-type session struct {
+// sessionLog is a log that a test writes.
+type sessionLog struct {
 	*loggen.Session
 	lab *lab
 	key event.SessionKey
 }
 
-func (l *lab) session(start time.Time) session {
+func (l *lab) session(start time.Time) sessionLog {
 	l.seed++
 	log := loggen.NewSession(l.seed, start)
-	s := session{log, l, event.SessionKey{Agent: "claude", ID: log.ID}}
+	s := sessionLog{log, l, event.SessionKey{Agent: "claude", ID: log.ID}}
 	s.write(s.Prompt("Fix the tests"))
 	return s
 }
 
-func (s session) write(lines ...[]byte) {
+func (s sessionLog) write(lines ...[]byte) {
 	for _, line := range lines {
 		s.lab.must(s.Append(s.lab.home, line))
 	}
 }
 
-func (s session) bash(command, output string, failed bool) []byte {
+func (s sessionLog) bash(command, output string, failed bool) []byte {
 	return s.Tool("Bash", map[string]string{"command": command, "description": s.Text(20)}, output, failed)
 }
 
-func (s session) edit() []byte {
+func (s sessionLog) edit() []byte {
 	return s.Tool("Edit", map[string]string{"file_path": "a.go", "old_string": s.Text(20), "new_string": s.Text(20)}, "ok", false)
 }
 
 // spend logs a model call of so many dollars, in the session or in a subagent of it.
-func (s session) spend(model string, usd int, subagent string) {
+func (s sessionLog) spend(model string, usd int, subagent string) {
 	s.lab.seed++
 	path := s.Path(s.lab.home)
 	if subagent != "" {

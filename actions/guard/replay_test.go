@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-func (l *lab) replay(s session, changes Settings) string {
+func (l *lab) replay(s sessionLog, changes Settings) string {
 	l.Helper()
 	l.index()
 	firings, _, err := l.Replay(l.Context(), s.key, changes)
@@ -25,45 +25,49 @@ func (l *lab) replay(s session, changes Settings) string {
 
 func TestDefaultBreakersTripOnCirclesAndOnNothingElse(t *testing.T) {
 	l := newLab(t, t.TempDir(), nil)
-	read := func(s session, path, text string) []byte {
+	read := func(s sessionLog, path, text string) []byte {
 		return s.Tool("Read", map[string]string{"file_path": path}, text, false)
 	}
 	for _, c := range []struct {
 		name, want string
-		round      func(s session, i int) [][]byte
+		round      func(s sessionLog, i int) [][]byte
 	}{
-		{"one failing command", "notice repeats at 7", func(s session, i int) [][]byte {
+		{"one failing command", "notice repeats at 7", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.bash("make", fmt.Sprint("no rule, try ", i), true)}
 		}},
-		{"one failing edit between reads", "notice repeats at 11", func(s session, i int) [][]byte {
+		{"one failing edit between reads", "notice repeats at 11", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.Tool("Edit", map[string]string{"file_path": "a.go", "old_string": "x"}, "not found", true), read(s, fmt.Sprint(i), "")}
 		}},
-		{"edits that never change the error", "notice repeats at 13", func(s session, i int) [][]byte {
+		{"edits that never change the error", "notice repeats at 13", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.edit(), s.bash("go test", fmt.Sprintf("want 2, got 3\nFAIL 0.%d1s", i), true)}
 		}},
-		{"one call over and over", "notice cycles at 7", func(s session, _ int) [][]byte { return [][]byte{read(s, "a.go", "same")} }},
-		{"three calls in a circle", "notice cycles at 19", func(s session, i int) [][]byte {
+		{"one call over and over", "notice cycles at 7", func(s sessionLog, _ int) [][]byte { return [][]byte{read(s, "a.go", "same")} }},
+		{"three calls in a circle", "notice cycles at 19", func(s sessionLog, i int) [][]byte {
 			return [][]byte{read(s, "a.go", "a"), s.bash("git status", "clean", false), s.bash("go vet", fmt.Sprintf("took %dms", i), false)}
 		}},
-		{"a different failure each time", "notice errors at 11", func(s session, i int) [][]byte {
+		{"a different failure each time", "notice errors at 11", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.bash(fmt.Sprint("curl ", i), "refused", true)}
 		}},
-		{"edits that change the error", "", func(s session, i int) [][]byte {
+		{"edits that change the error", "", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.edit(), s.bash("go test", fmt.Sprintf("%d tests failed", 9-i), true)}
 		}},
-		{"edits with passing tests", "", func(s session, _ int) [][]byte { return [][]byte{s.edit(), s.bash("go test", "ok", false)} }},
-		{"a call that fails now and then", "", func(s session, i int) [][]byte {
+		{"edits with passing tests", "", func(s sessionLog, _ int) [][]byte { return [][]byte{s.edit(), s.bash("go test", "ok", false)} }},
+		{"a call that fails now and then", "", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.bash("./flaky", fmt.Sprint("run ", i), i%3 != 2)}
 		}},
-		{"polling a job", "", func(s session, _ int) [][]byte {
+		{"polling a job", "", func(s sessionLog, _ int) [][]byte {
 			return [][]byte{s.bash("sleep 30", "", false), s.bash("gh run view", "in progress", false)}
 		}},
-		{"watching a log grow", "", func(s session, i int) [][]byte { return [][]byte{s.bash("tail build.log", fmt.Sprint(i, "%"), false)} }},
-		{"asked to each time", "", func(s session, _ int) [][]byte { return [][]byte{s.Prompt("Again"), s.bash("make", "no rule", true)} }},
-		{"calls that a person refuses", "", func(s session, _ int) [][]byte {
+		{"watching a log grow", "", func(s sessionLog, i int) [][]byte {
+			return [][]byte{s.bash("tail build.log", fmt.Sprint(i, "%"), false)}
+		}},
+		{"asked to each time", "", func(s sessionLog, _ int) [][]byte {
+			return [][]byte{s.Prompt("Again"), s.bash("make", "no rule", true)}
+		}},
+		{"calls that a person refuses", "", func(s sessionLog, _ int) [][]byte {
 			return [][]byte{s.bash("git push", "The user doesn't want to proceed with this tool use.", true)}
 		}},
-		{"a batch that one failure cancelled", "", func(s session, i int) [][]byte {
+		{"a batch that one failure cancelled", "", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.bash(fmt.Sprint("ls ", i), "<tool_use_error>Sibling tool call errored</tool_use_error>", true)}
 		}},
 	} {

@@ -16,6 +16,7 @@ import (
 	"reins/internal/insight"
 	"reins/internal/notify"
 	"reins/internal/price"
+	"reins/internal/session"
 	"reins/store"
 	"reins/tail"
 )
@@ -48,14 +49,16 @@ func Formats(agents []agent.Agent) store.Formats {
 // App is an open archive with everything that works on it.
 type App struct {
 	Options
-	Config   config.Config
-	Agents   []agent.Agent
-	Prices   *price.Table
-	Store    *store.Store
-	Insights *insight.Reader
-	Tailer   *tail.Tailer
-	Actions  *actions.Service
-	Runs     *loop.Service
+	session.Resolver
+	Relatives session.Relatives
+	Config    config.Config
+	Agents    []agent.Agent
+	Prices    *price.Table
+	Store     *store.Store
+	Insights  *insight.Reader
+	Tailer    *tail.Tailer
+	Actions   *actions.Service
+	Runs      *loop.Service
 	// Notifier works while Run does.
 	Notifier *notify.Notifier
 	Guards   *guard.Service
@@ -83,7 +86,8 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		return nil, err
 	}
 	a.Store.Privacy.Exclude(settings.Exclude.Folders(options.Env.Home))
-	a.Insights = insight.New(insight.Archive{Sessions: a.Store.Sessions, Events: a.Store.Events, Journal: a.Store.Journal,
+	a.Relatives = session.RelativesIn(a.Store.Sessions)
+	a.Insights = insight.New(insight.Archive{Relatives: a.Relatives, Sessions: a.Store.Sessions, Events: a.Store.Events, Journal: a.Store.Journal,
 		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
@@ -91,7 +95,13 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})
+	a.Resolver = a.newResolver()
 	return a, nil
+}
+
+func (a *App) catchUp(ctx context.Context) error {
+	_, err := a.Tailer.Poll(ctx)
+	return err
 }
 
 // Close closes the archive.

@@ -45,7 +45,7 @@ func (a *App) PlanErasure(ctx context.Context, keys []event.SessionKey) (Erasure
 	var plan Erasure
 	going := map[event.SessionKey]bool{}
 	for _, key := range keys {
-		family, err := a.withSubagents(ctx, key)
+		family, err := a.Relatives.WithSubagents(ctx, key)
 		if err != nil {
 			return plan, err
 		}
@@ -177,7 +177,7 @@ func (a *App) OlderThan(ctx context.Context, then time.Time) ([]event.SessionKey
 
 // lastActive judges a session that has no events by the age of its files.
 func (a *App) lastActive(ctx context.Context, key event.SessionKey) (time.Time, error) {
-	family, err := a.withSubagents(ctx, key)
+	family, err := a.Relatives.WithSubagents(ctx, key)
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -27,11 +27,6 @@ type Restoration struct {
 	Written bool
 }
 
-// withSubagents returns a session and the subagents below it.
-func (a *App) withSubagents(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
-	return a.Store.Sessions.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
-}
-
 // Restore puts back the missing files of a session and its subagents. It never overwrites, and
 // leaves out what was read from a database. On an error it also returns what it had done.
 func (a *App) Restore(ctx context.Context, key event.SessionKey) ([]Restoration, error) {
@@ -45,7 +40,7 @@ func (a *App) restore(ctx context.Context, key event.SessionKey, inUse func(fold
 	if err != nil {
 		return nil, err
 	}
-	family, err := a.withSubagents(ctx, key)
+	family, err := a.Relatives.WithSubagents(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +51,9 @@ func (a *App) restore(ctx context.Context, key event.SessionKey, inUse func(fold
 		}
 		for _, copies := range store.Files(slices.DeleteFunc(streams, func(s store.Stream) bool { return s.Rows })) {
 			// A copy outside the agent's own folders counts only if there never was one inside.
-			copies = preferring(copies, a.inOwnFolder)
+			if slices.ContainsFunc(copies, a.inOwnFolder) {
+				copies = slices.DeleteFunc(copies, func(s store.Stream) bool { return !a.inOwnFolder(s) })
+			}
 			paths := make([]string, len(copies))
 			for i, stream := range copies {
 				paths[i] = stream.Path

@@ -15,6 +15,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/app"
 	"reins/internal/safetext"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -83,7 +84,7 @@ func Run(ctx context.Context, args []string) int {
 	if !ok {
 		exit = exitError{exitFailure, err}
 	}
-	if _, ambiguous := errors.AsType[*app.Ambiguous](err); ambiguous || errors.Is(err, actions.ErrInvalid) {
+	if _, ambiguous := errors.AsType[*session.Ambiguous](err); ambiguous || errors.Is(err, actions.ErrInvalid) {
 		exit.code = exitUsage
 	}
 	if exit.err != nil && !errors.Is(err, context.Canceled) {

@@ -38,7 +38,7 @@ markdown, or jsonl with --json. The same log gives the same bytes in any time zo
 				return err
 			}
 			options.Terminal = terminalWidth(c.stdout) > 0
-			archive := export.Archive{Sessions: a.Store.Sessions, Events: a.Store.Events, Logs: a.Store.Ingest}
+			archive := export.Archive{Relatives: a.Relatives, Sessions: a.Store.Sessions, Events: a.Store.Events, Logs: a.Store.Ingest}
 			if err := export.Write(ctx, archive, session.Key, options, c.stdout); err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -115,15 +116,15 @@ func (f *forgetter) choose(ctx context.Context, a eraser, names []string) (keys 
 		if err != nil {
 			return nil, err
 		}
-		session, err := a.Resolve(ctx, name)
-		if _, several := errors.AsType[*app.Ambiguous](err); forgotten && session.Key.ID != name &&
+		named, err := a.Resolve(ctx, name)
+		if _, several := errors.AsType[*session.Ambiguous](err); forgotten && named.Key.ID != name &&
 			(err == nil || several || errors.Is(err, store.ErrNotFound)) {
 			f.warn("session %s is forgotten already", name)
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		keys = append(keys, session.Key)
+		keys = append(keys, named.Key)
 	}
 	return keys, nil
 }

@@ -22,7 +22,7 @@ project that it is started in.`,
 		Args:    cobra.NoArgs,
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
 			sources := mcp.Sources{Cwd: a.Cwd, Home: a.Env.Home, Agents: a.Agents, Prices: a.Prices, Insights: a.Insights,
-				Events: a.Store.Events, Sessions: a.Store.Sessions, Index: a.Store.Index, Logs: a.Tailer, Processes: a.Actions}
+				Events: a.Store.Events, Sessions: a.Store.Sessions, Relatives: a.Relatives, Index: a.Store.Index, Logs: a.Tailer, Processes: a.Actions}
 			return mcp.Serve(ctx, sources, mcp.Options{All: all, Cached: c.cached, Version: version()}, c.stdin, c.stdout)
 		}),
 	}

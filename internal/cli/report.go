@@ -33,7 +33,7 @@ and continuations before and after the session are part of it, and so is its sub
 			session, err := a.Resolve(ctx, args[0])
 			history := []event.Session{session}
 			if err == nil && !alone {
-				history, err = a.Store.Sessions.Chain(ctx, session.Key)
+				history, err = a.Relatives.Chain(ctx, session.Key)
 			}
 			if err != nil {
 				return err

@@ -105,7 +105,7 @@ func testStates(w world) {
 
 func testHistory(w world) {
 	session := must(w.Resolve(w.Context(), "."))
-	chain := must(w.Store.Sessions.Chain(w.Context(), session.Key))
+	chain := must(w.Relatives.Chain(w.Context(), session.Key))
 	reader := w.Insights
 	var sections []string
 	for _, section := range must(reader.Digest(w.Context(), chain, insight.Since{})).Sections() {

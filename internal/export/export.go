@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"reins/internal/event"
@@ -76,7 +75,9 @@ type page interface {
 type Archive struct {
 	Sessions interface {
 		Get(context.Context, event.SessionKey) (event.Session, error)
-		Lineage(context.Context, event.SessionKey) ([]event.Session, error)
+	}
+	Relatives interface {
+		Lineage(ctx context.Context, key event.SessionKey, order func(a, b event.Session) int) ([]event.Session, error)
 	}
 	Events interface {
 		List(context.Context, event.SessionKey, store.EventFilter) ([]store.Event, error)
@@ -128,13 +129,13 @@ func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, erro
 	}
 	family := []event.Session{session}
 	if x.Lineage {
-		family, err = x.archive.Sessions.Lineage(ctx, key)
+		family, err = x.archive.Relatives.Lineage(ctx, key, byBeginning)
 		if err != nil {
 			return nil, err
 		}
 	}
 	var parts []part
-	for i, s := range inTreeOrder(family[0], family[1:]) {
+	for i, s := range family {
 		p := part{key: s.Key}
 		if i > 0 {
 			p.parent, p.relation = s.Parent, s.Relation
@@ -151,23 +152,15 @@ func (x exporter) parts(ctx context.Context, key event.SessionKey) ([]part, erro
 	return parts, nil
 }
 
-// inTreeOrder puts each session before its children, and those in the order in which their logs began.
-func inTreeOrder(root event.Session, descendants []event.Session) []event.Session {
+// byBeginning is the order in which logs began.
+func byBeginning(a, b event.Session) int {
 	began := func(s event.Session) int64 {
 		if s.ApproxTimes {
 			return 0
 		}
 		return s.StartedAt.UnixMilli()
 	}
-	children := slices.DeleteFunc(slices.Clone(descendants), func(s event.Session) bool { return s.Parent != root.Key.ID })
-	slices.SortFunc(children, func(a, b event.Session) int {
-		return cmp.Or(cmp.Compare(began(a), began(b)), cmp.Compare(a.Key.ID, b.Key.ID))
-	})
-	ordered := []event.Session{root}
-	for _, child := range children {
-		ordered = append(ordered, inTreeOrder(child, descendants)...)
-	}
-	return ordered
+	return cmp.Or(cmp.Compare(began(a), began(b)), cmp.Compare(a.Key.ID, b.Key.ID))
 }
 
 // title quotes nothing from outside the slice, and masks before it cuts, since half a key is not recognised.

@@ -15,6 +15,7 @@ import (
 	. "reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/internal/export"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -100,5 +101,5 @@ func TestEveryFormatIsRedacted(t *testing.T) {
 }
 
 func archiveOf(s *store.Store) export.Archive {
-	return export.Archive{Sessions: s.Sessions, Events: s.Events, Logs: s.Ingest}
+	return export.Archive{Relatives: session.RelativesIn(s.Sessions), Sessions: s.Sessions, Events: s.Events, Logs: s.Ingest}
 }

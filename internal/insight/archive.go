@@ -9,8 +9,10 @@ import (
 
 // Archive is all that a Reader reads. The store's subjects of the same names fit it.
 type Archive struct {
+	Relatives interface {
+		WithSubagents(context.Context, event.SessionKey) ([]event.Session, error)
+	}
 	Sessions interface {
-		Descendants(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error)
 		Seen(context.Context, event.SessionKey) (int, error)
 	}
 	Events interface {

@@ -19,6 +19,7 @@ import (
 	"reins/internal/insight"
 	"reins/internal/loggen"
 	"reins/internal/price"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -32,7 +33,7 @@ type run struct {
 
 func newRun(t testing.TB) *run {
 	m := New(t)
-	return &run{m, insight.New(insight.Archive{Sessions: m.Sessions, Events: m.Events, Journal: m.Journal, Notes: m.Notes, Spending: m.Spending}, price.New(nil)), t, NewLog(1)}
+	return &run{m, insight.New(insight.Archive{Relatives: session.RelativesIn(m.Sessions), Sessions: m.Sessions, Events: m.Events, Journal: m.Journal, Notes: m.Notes, Spending: m.Spending}, price.New(nil)), t, NewLog(1)}
 }
 
 func (r *run) add(lines ...[]byte) { r.Append(r.log, lines...) }
@@ -61,7 +62,7 @@ func (r *run) reset(seed int) event.SessionKey {
 
 func (r *run) history() []event.Session {
 	r.CatchUp()
-	chain, err := r.Sessions.Chain(r.t.Context(), Key(r.log))
+	chain, err := session.RelativesIn(r.Sessions).Chain(r.t.Context(), Key(r.log))
 	Must(r.t, err)
 	return chain
 }

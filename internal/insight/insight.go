@@ -126,7 +126,7 @@ func (r *Reader) stretches(ctx context.Context, history []event.Session, since S
 		if err != nil {
 			return nil, err
 		}
-		family, err := r.archive.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := r.archive.Relatives.WithSubagents(ctx, session.Key)
 		if err != nil {
 			return nil, err
 		}

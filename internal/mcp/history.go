@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"reins/internal/event"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -18,7 +19,7 @@ type point struct {
 	Seq     int    `json:"n,omitempty"`
 }
 
-func pointOf(e store.Event) point { return point{longName(e.Session), e.Seq} }
+func pointOf(e store.Event) point { return point{session.FullName(e.Session), e.Seq} }
 
 // stretch is the events of one session that a reading wants. Its filter always has both ends.
 type stretch struct {
@@ -26,7 +27,7 @@ type stretch struct {
 	filter store.EventFilter
 }
 
-func (s stretch) name() string { return longName(s.key) }
+func (s stretch) name() string { return session.FullName(s.key) }
 
 func (s stretch) each(ctx context.Context, events eventReader, visit func(store.Event) error) error {
 	if s.filter.To < max(s.filter.From, 1) {
@@ -110,11 +111,11 @@ func (h history) nth(ctx context.Context, events eventReader, n int, fromEnd boo
 
 // planReading turns a question into where to start and where to end.
 func (v *view) planReading(ctx context.Context, q eventsQuestion) (h history, place eventsPlace, err error) {
-	session, err := v.resolve(q.Session)
+	named, err := v.resolve(q.Session)
 	if err != nil {
 		return nil, place, err
 	}
-	h, name := v.historyOf(q, session), longName(session.Key)
+	h, name := v.historyOf(q, named), session.FullName(named.Key)
 	if q.Lineage {
 		place.Named = name
 	}
@@ -125,8 +126,8 @@ func (v *view) planReading(ctx context.Context, q eventsQuestion) (h history, pl
 		place.End = point{name, q.To}
 	}
 	switch {
-	case q.Around > session.LastSeq:
-		err = fmt.Errorf("there is no event %d: session %s ends at %d", q.Around, session.Key.ID, session.LastSeq)
+	case q.Around > named.LastSeq:
+		err = fmt.Errorf("there is no event %d: session %s ends at %d", q.Around, named.Key.ID, named.LastSeq)
 	case q.Around > 0:
 		centre := point{name, q.Around}
 		place.Next, err = h.between(point{}, point{name, q.Around - 1}).nth(ctx, v.Events, q.context(), true, centre)

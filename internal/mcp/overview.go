@@ -157,7 +157,7 @@ func (v *view) overview(ctx context.Context, q overviewQuestion) (whole overview
 	if err != nil || session.LastSeq == 0 {
 		return whole, err
 	}
-	chain, err := v.Sessions.Chain(ctx, session.Key)
+	chain, err := v.Relatives.Chain(ctx, session.Key)
 	if err != nil {
 		return whole, err
 	}

@@ -154,12 +154,12 @@ func (v *view) planSearch(question searchQuestion, place searchPlace) (q query.Q
 
 func (r *searchReply) add(ctx context.Context, v *view, q query.Query, h store.Hit) error {
 	const lead = 500
-	root := v.root(v.sessions[h.Session])
+	root := v.tree.Root(v.sessions[h.Session])
 	at := slices.IndexFunc(r.Lineages, func(g hitGroup) bool { return g.Root == root.Key.ID && g.Agent == root.Key.Agent })
 	if at < 0 {
 		at = len(r.Lineages)
 		r.Lineages = append(r.Lineages, hitGroup{Root: root.Key.ID, Agent: root.Key.Agent, Title: clip(root.Title, longestLabel),
-			Self: v.noSelf == nil && v.root(v.sessions[v.self]).Key == root.Key})
+			Self: v.noSelf == nil && v.tree.Root(v.sessions[v.self]).Key == root.Key})
 	}
 	gone, err := v.dropped(ctx, h.Event)
 	added := hit{Session: h.Session.ID, Seq: h.Seq, Time: h.Time, Kind: h.Kind, Tool: clip(h.Tool, longestLabel), Error: h.Error,

@@ -24,6 +24,8 @@ type Sources struct {
 	Logs      logReader
 	Sessions  interface {
 		List(context.Context, store.SessionFilter) ([]event.Session, error)
+	}
+	Relatives interface {
 		Chain(context.Context, event.SessionKey) ([]event.Session, error)
 	}
 	Index interface {

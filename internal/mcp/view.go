@@ -8,12 +8,11 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"reins/actions"
-	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/proc"
+	"reins/internal/session"
 	"reins/store"
 )
 
@@ -21,6 +20,7 @@ import (
 type view struct {
 	*server
 	sessions map[event.SessionKey]event.Session
+	tree     session.Tree
 	live     *actions.Snapshot
 	// self is the caller's session. If it is zero, noSelf says why.
 	self   event.SessionKey
@@ -50,6 +50,7 @@ func (s *server) newView(ctx context.Context, meta map[string]any) (v *view, err
 		v.self = callers[0]
 	}
 	v.admit(all)
+	v.tree = session.NewTree(slices.Collect(maps.Values(v.sessions)))
 	if _, found := v.sessions[v.self]; !found {
 		v.self, v.noSelf = event.SessionKey{}, v.explainNoSelf(callers)
 	}
@@ -100,35 +101,20 @@ func (v *view) hides(session event.Session) bool {
 // resolve finds the session for an id, the start of one, either after "AGENT:", or "." or nothing
 // for the caller. A session of another project gets the same error as one that does not exist.
 func (v *view) resolve(name string) (event.Session, error) {
-	if name == "." || name == "" {
+	if name == session.Here || name == "" {
 		return v.sessions[v.self], v.noSelf
 	}
-	var exact, partial []event.Session
-	for _, session := range v.newestFirst() {
-		id, long := session.Key.ID, longName(session.Key)
-		switch {
-		case name == id || name == long:
-			exact = append(exact, session)
-		case strings.HasPrefix(id, name), strings.Contains(name, ":") && strings.HasPrefix(long, name):
-			partial = append(partial, session)
-		}
-	}
-	if len(exact) == 0 {
-		exact = partial
-	}
-	switch {
-	case len(exact) == 1:
-		return exact[0], nil
-	case len(exact) > 1:
-		return event.Session{}, &app.Ambiguous{Name: name, Candidates: exact}
+	switch named := session.Named(name, v.newestFirst()); {
+	case len(named) == 1:
+		return named[0], nil
+	case len(named) > 1:
+		return event.Session{}, &session.Ambiguous{Name: name, Candidates: named}
 	case v.options.All:
 		return event.Session{}, fmt.Errorf("there is no session %.100q; list_sessions lists those that there are", name)
 	}
 	return event.Session{}, errors.Join(fmt.Errorf("there is no session %.100q in this project; list_sessions lists those that there are", name),
 		fmt.Errorf("this server shows only %s, unless its operator starts it as `reins mcp --all`", v.project.roots[0]))
 }
-
-func longName(key event.SessionKey) string { return string(key.Agent) + ":" + key.ID }
 
 // byStart is an order that activity never changes, so that a cursor keeps its place in it.
 func byStart(a, b event.Session) int {
@@ -139,43 +125,18 @@ func (v *view) newestFirst() []event.Session {
 	return slices.SortedFunc(maps.Values(v.sessions), func(a, b event.Session) int { return byStart(b, a) })
 }
 
-// root returns a session's first ancestor. A lineage ends where it leaves the view.
-func (v *view) root(session event.Session) event.Session {
-	passed := map[event.SessionKey]bool{}
-	for !passed[session.Key] {
-		passed[session.Key] = true
-		parent, visible := v.sessions[session.ParentKey()]
-		if !visible {
-			break
+// lineage returns a session's whole family, as far as it is in view: each session, then its
+// subagents, then its successors and forks.
+func (v *view) lineage(s event.Session) []event.Session {
+	return v.tree.Lineage(s, func(a, b event.Session) int {
+		switch {
+		case a.TopLevel() == b.TopLevel():
+			return byStart(a, b)
+		case a.TopLevel():
+			return 1
 		}
-		session = parent
-	}
-	return session
-}
-
-// lineage returns a session's whole family: each session, then its subagents, then its successors and forks.
-func (v *view) lineage(session event.Session) []event.Session {
-	root := v.root(session)
-	children := map[event.SessionKey][]event.Session{}
-	for _, s := range slices.Backward(v.newestFirst()) {
-		if s.Key != root.Key { // a circle of parents can only close there
-			children[s.ParentKey()] = append(children[s.ParentKey()], s)
-		}
-	}
-	var family []event.Session
-	var add func(event.Session)
-	add = func(s event.Session) {
-		family = append(family, s)
-		for _, topLevel := range []bool{false, true} {
-			for _, child := range children[s.Key] {
-				if child.TopLevel() == topLevel {
-					add(child)
-				}
-			}
-		}
-	}
-	add(root)
-	return family
+		return -1
+	})
 }
 
 // dropped says why an event is no longer in its model's context, or is empty if it still is.

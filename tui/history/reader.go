@@ -7,19 +7,25 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/session"
 	"reins/store"
 )
 
 // Reader reads timelines from an archive.
-type Reader struct{ archive *store.Store }
+type Reader struct {
+	archive   *store.Store
+	relatives session.Relatives
+}
 
 // NewReader returns a reader of an archive.
-func NewReader(archive *store.Store) Reader { return Reader{archive} }
+func NewReader(archive *store.Store) Reader {
+	return Reader{archive, session.RelativesIn(archive.Sessions)}
+}
 
 // WithSubagents returns a chain's sessions, each followed by all subagents beneath it.
 func (r Reader) WithSubagents(ctx context.Context, chain []event.Session) (all []event.Session, _ error) {
 	for _, session := range chain {
-		family, err := r.archive.Sessions.Descendants(ctx, session.Key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := r.relatives.WithSubagents(ctx, session.Key)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, err
 		}

@@ -52,9 +52,9 @@ func (w Window) Nearest(place Place) int {
 	return max(min(i, len(w.Rows)-1), 0)
 }
 
-// chain is the store's Chain that also takes a session that has no log yet.
+// chain is Relatives.Chain that also takes a session that has no log yet.
 func (r Reader) chain(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
-	chain, err := r.archive.Sessions.Chain(ctx, key)
+	chain, err := r.relatives.Chain(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return []event.Session{{Key: key}}, nil
 	}

@@ -1,0 +1,126 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"reins/internal/event"
+	"reins/store"
+)
+
+// Sources are what a Resolver asks.
+type Sources struct {
+	List func(context.Context, store.SessionFilter) ([]event.Session, error)
+	// Running returns the sessions that run now, and those of them that have no log yet.
+	Running func(context.Context) (running []event.SessionKey, unlogged []event.Session, _ error)
+	// OfRun returns the latest session of the run that goes on in a directory.
+	OfRun func(ctx context.Context, dir string) (_ event.Session, found bool)
+	// Forgotten and Excludes say why a session is missing.
+	Forgotten func(ctx context.Context, id string) (bool, error)
+	Excludes  func(dir string) bool
+}
+
+// Resolver finds the session that the operator names.
+type Resolver struct {
+	// Dir is the directory that Here refers to.
+	Dir     string
+	sources Sources
+}
+
+// NewResolver returns a resolver for an operator who is in dir.
+func NewResolver(dir string, sources Sources) Resolver { return Resolver{dir, sources} }
+
+// Candidates returns the archived sessions that a name fits, newest first. Here fits the top-level
+// sessions of the directory.
+func (r *Resolver) Candidates(ctx context.Context, name string) ([]event.Session, error) {
+	var filters []store.SessionFilter
+	for _, reading := range withID(name) {
+		filters = append(filters, store.SessionFilter{Agent: reading.Agent, IDPrefix: reading.ID, WithEmpty: true})
+	}
+	if name == Here {
+		filters = []store.SessionFilter{{Cwd: r.Dir}, {Cwd: r.trueDir()}}
+	}
+	for _, filter := range slices.Compact(filters) {
+		sessions, err := r.sources.List(ctx, filter)
+		if err != nil || len(sessions) > 0 {
+			return preferring(r.fitting(name, sessions), func(s event.Session) bool { return s.LastSeq > 0 }), err
+		}
+	}
+	return nil, nil
+}
+
+func (r *Resolver) fitting(name string, sessions []event.Session) []event.Session {
+	if name != Here {
+		return fit(withID(name), sessions)
+	}
+	trueDir := r.trueDir()
+	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || s.Cwd != r.Dir && s.Cwd != trueDir })
+}
+
+// withID leaves out the readings that have no id, so that an empty variable in a script names nothing.
+func withID(name string) []event.SessionKey {
+	return slices.DeleteFunc(readings(name), func(reading event.SessionKey) bool { return reading.ID == "" })
+}
+
+// trueDir is the directory without its links, which is the name that agents log.
+func (r *Resolver) trueDir() string {
+	if resolved, err := filepath.EvalSymlinks(r.Dir); err == nil {
+		return resolved
+	}
+	return r.Dir
+}
+
+// Resolve returns the one session that a name means for reading. Here is the newest one.
+func (r *Resolver) Resolve(ctx context.Context, name string) (event.Session, error) {
+	sessions, err := r.Candidates(ctx, name)
+	if err != nil {
+		return event.Session{}, err
+	}
+	if len(sessions) == 0 {
+		if forgotten, _ := r.sources.Forgotten(ctx, name); forgotten { // only words the error
+			return event.Session{}, fmt.Errorf("session %q was forgotten, and is %w", name, store.ErrNotFound)
+		}
+	}
+	return r.one(name, sessions, name == Here)
+}
+
+// ResolveLive returns the one session that a name means for an action: top-level ones first, and of
+// those, running ones, which need have no log yet. With none running there, Here is the newest.
+func (r *Resolver) ResolveLive(ctx context.Context, name string) (event.Session, error) {
+	running, unlogged, err := r.sources.Running(ctx)
+	if err != nil {
+		return event.Session{}, err
+	}
+	sessions, err := r.Candidates(ctx, name)
+	if err != nil {
+		return event.Session{}, err
+	}
+	unlogged = slices.DeleteFunc(unlogged, func(s event.Session) bool { return holds(sessions, s.Key) })
+	isRunning := func(s event.Session) bool { return slices.Contains(running, s.Key) }
+	sessions = preferring(preferring(r.fitting(name, append(sessions, unlogged...)), event.Session.TopLevel), isRunning)
+	noneRunsHere := name == Here && !slices.ContainsFunc(sessions, isRunning)
+	if noneRunsHere {
+		// A run's session has no process while the run is paused, and no directory if its agent is a command.
+		if s, found := r.sources.OfRun(ctx, r.Dir); found {
+			return s, nil
+		}
+	}
+	return r.one(name, sessions, noneRunsHere)
+}
+
+func (r *Resolver) one(name string, sessions []event.Session, newestWins bool) (event.Session, error) {
+	const listed = "`reins sessions` lists those that are"
+	switch {
+	case len(sessions) > 1 && !newestWins:
+		return event.Session{}, &Ambiguous{Name: name, Candidates: sessions}
+	case len(sessions) > 0:
+		return sessions[0], nil
+	case name != Here:
+		return event.Session{}, fmt.Errorf("session %q is %w; %s", name, store.ErrNotFound, listed)
+	case r.sources.Excludes(r.Dir):
+		return event.Session{}, fmt.Errorf("the config excludes %s, so its sessions are %w", r.Dir, store.ErrNotFound)
+	}
+	return event.Session{}, fmt.Errorf("a session that started in %s is %w; %s", r.Dir, store.ErrNotFound, listed)
+}
