@@ -5,6 +5,7 @@ package agent
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"reins/internal/event"
 )
@@ -29,8 +30,22 @@ type Env struct {
 }
 
 // DataFolder returns where reins keeps its own files.
-func (e Env) DataFolder() string {
-	return filepath.Join(cmp.Or(e.Getenv("XDG_DATA_HOME"), filepath.Join(e.Home, ".local", "share")), "reins")
+func (e Env) DataFolder() string { return filepath.Join(e.DataHome(), "reins") }
+
+// DataHome returns the folder in which programs keep their data.
+func (e Env) DataHome() string { return e.Folder("XDG_DATA_HOME", ".local/share") }
+
+// Folder returns the value of a variable, or else a path under the home folder.
+func (e Env) Folder(variable, usual string) string {
+	return cmp.Or(e.Getenv(variable), filepath.Join(e.Home, usual))
+}
+
+// ExpandHome replaces a leading "~/".
+func (e Env) ExpandHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(e.Home, rest)
+	}
+	return path
 }
 
 // Names lists the agents' names.

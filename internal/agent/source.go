@@ -25,6 +25,13 @@ type Source interface {
 	Recognises(path string, head []byte) bool
 }
 
+// Places is embedded in a source whose roots are known from the start. It is empty for one that
+// reads only the files that the operator names.
+type Places []string
+
+// Roots implements Source.
+func (p Places) Roots() []string { return p }
+
 // FileSource is a source whose files are archived byte for byte, each as one stream.
 type FileSource interface {
 	Source

@@ -43,7 +43,8 @@ func (p *past) steer(l *log, text string) {
 func (p *past) journal(ctx context.Context, archive *store.Store) error {
 	for _, entry := range p.entries {
 		seq, err := seqAt(ctx, archive, entry.Session, entry.CreatedAt)
-		if entry.AfterSeq = seq - 1; entry.Verb == event.VerbSteer {
+		entry.AfterSeq = seq - 1
+		if entry.Verb == event.VerbSteer {
 			entry.ProofSeq = seq
 		}
 		if err == nil {
@@ -130,7 +131,8 @@ func (s *stage) inventBilling(p *past, now time.Time) {
 		if i%len(billingChanges()) == 0 && i != 0 && i != resetTask {
 			l.compact(billingSummary(i))
 		}
-		if l = s.billingTurn(p, l, i); i == resetTask {
+		l = s.billingTurn(p, l, i)
+		if i == resetTask {
 			a.since = l.now
 		}
 		failures := max(l.context/34_000-1, (i+1)%3/2)

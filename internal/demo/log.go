@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"reins/internal/loggen"
 )
 
 const (
@@ -38,7 +40,7 @@ type log struct {
 func (s *stage) newLog(project string, now time.Time) *log {
 	l := &log{cwd: filepath.Join(s.home, project), now: now, context: freshContext, files: map[string]string{},
 		random: rand.New(rand.NewPCG(uint64(len(s.logs)), 7))}
-	l.id = l.uuid()
+	l.id = loggen.UUID(l.random)
 	l.path = filepath.Join(s.home, ".claude", "projects", project, l.id+".jsonl")
 	s.logs = append(s.logs, l)
 	return l
@@ -52,11 +54,6 @@ func (s *stage) newSubagentLog(parent *log, description string) *log {
 	return l
 }
 
-func (l *log) uuid() string {
-	a, b := l.random.Uint64(), l.random.Uint64()
-	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>52, b&(1<<48-1))
-}
-
 func (l *log) add(kind string, record object) {
 	record["type"], record["sessionId"] = kind, l.id
 	if l.parent != "" {
@@ -68,8 +65,8 @@ func (l *log) add(kind string, record object) {
 
 // say adds a record that is part of the conversation.
 func (l *log) say(kind string, record object) {
-	record["parentUuid"], l.lastUUID = l.lastUUID, l.uuid()
-	record["uuid"], record["cwd"], record["timestamp"] = l.lastUUID, l.cwd, l.now.UTC().Format("2006-01-02T15:04:05.000Z")
+	record["parentUuid"], l.lastUUID = l.lastUUID, loggen.UUID(l.random)
+	record["uuid"], record["cwd"], record["timestamp"] = l.lastUUID, l.cwd, l.now.UTC().Format(loggen.TimeLayout)
 	l.add(kind, record)
 }
 
@@ -81,7 +78,7 @@ func (l *log) user(text string, record object) {
 func (l *log) assistant(block object, stopReason string) {
 	added := 700 + l.random.IntN(3300)
 	l.context += added
-	l.say("assistant", object{"message": object{"id": "msg_" + l.uuid()[:8], "role": "assistant", "model": model, "content": []object{block},
+	l.say("assistant", object{"message": object{"id": "msg_" + loggen.UUID(l.random)[:8], "role": "assistant", "model": model, "content": []object{block},
 		"stop_reason": stopReason, "usage": object{"input_tokens": 4, "cache_creation_input_tokens": added,
 			"cache_read_input_tokens": l.context - added, "output_tokens": 80 + l.random.IntN(700)}}})
 }
@@ -102,7 +99,7 @@ func (l *log) promptMidTurn(text string) {
 }
 
 func (l *log) call(tool string, input object) (id string) {
-	id = "toolu_" + l.uuid()[:8]
+	id = "toolu_" + loggen.UUID(l.random)[:8]
 	l.assistant(object{"type": "tool_use", "id": id, "name": tool, "input": input}, "tool_use")
 	return id
 }
@@ -139,18 +136,15 @@ func (l *log) flush() error {
 	if len(l.unwritten) == 0 {
 		return nil
 	}
-	err := errors.Join(os.MkdirAll(l.cwd, 0o700), os.MkdirAll(filepath.Dir(l.path), 0o700))
+	err := os.MkdirAll(l.cwd, 0o700)
 	for path, text := range l.files {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 	}
-	if clear(l.files); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	clear(l.files)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(l.unwritten)
+	err = loggen.AppendFile(l.path, l.unwritten)
 	l.unwritten = nil
-	return errors.Join(err, file.Close())
+	return err
 }

@@ -117,7 +117,8 @@ func (a *actor) answer(call string, approve bool, now time.Time) error {
 
 // renew moves an actor to a new session, where it goes on with its plan.
 func (s *stage) renew(a *actor, prompt string, now time.Time) {
-	if a.inbox = nil; a.state == event.StateWorking || a.state == event.StateBlocked {
+	a.inbox = nil
+	if a.state == event.StateWorking || a.state == event.StateBlocked {
 		a.interrupt(now)
 	}
 	if a.state != event.StateCrashed {

@@ -1,4 +1,4 @@
-// Package loggen writes invented logs in Claude Code's format, for tests and benchmarks. The same
+// Package loggen writes invented logs in Claude Code's format, for tests, benchmarks and the demo. The same
 // seed gives the same bytes.
 package loggen
 
@@ -30,7 +30,7 @@ func NewSession(seed uint64, start time.Time) *Session {
 	const projects = 12
 	s := &Session{Cwd: fmt.Sprintf("/work/project-%d", seed%projects), Now: start, random: rand.New(rand.NewPCG(seed, 1))}
 	s.words = rand.NewZipf(s.random, 1.2, 2, vocabulary)
-	s.ID = s.uuid()
+	s.ID = UUID(s.random)
 	return s
 }
 
@@ -40,21 +40,21 @@ func (s *Session) Path(home string) string {
 }
 
 type line struct {
-	ParentUUID    *string     `json:"parentUuid"`
-	IsSidechain   bool        `json:"isSidechain"`
-	UserType      string      `json:"userType"`
-	Cwd           string      `json:"cwd"`
-	SessionID     string      `json:"sessionId"`
-	Version       string      `json:"version"`
-	GitBranch     string      `json:"gitBranch"`
-	Type          string      `json:"type"`
-	Subtype       string      `json:"subtype,omitempty"`
-	Message       *message    `json:"message,omitempty"`
-	UUID          string      `json:"uuid"`
-	Timestamp     string      `json:"timestamp"`
-	IsSummary     bool        `json:"isCompactSummary,omitempty"`
-	Compaction    *compaction `json:"compactMetadata,omitempty"`
-	ToolUseResult *secondCopy `json:"toolUseResult,omitempty"`
+	ParentUUID    *string        `json:"parentUuid"`
+	IsSidechain   bool           `json:"isSidechain"`
+	UserType      string         `json:"userType"`
+	Cwd           string         `json:"cwd"`
+	SessionID     string         `json:"sessionId"`
+	Version       string         `json:"version"`
+	GitBranch     string         `json:"gitBranch"`
+	Type          string         `json:"type"`
+	Subtype       string         `json:"subtype,omitempty"`
+	Message       *message       `json:"message,omitempty"`
+	UUID          string         `json:"uuid"`
+	Timestamp     string         `json:"timestamp"`
+	IsSummary     bool           `json:"isCompactSummary,omitempty"`
+	Compaction    *compaction    `json:"compactMetadata,omitempty"`
+	ToolUseResult *toolUseResult `json:"toolUseResult,omitempty"`
 }
 
 type message struct {
@@ -91,19 +91,23 @@ type compaction struct {
 	After   int    `json:"postTokens"`
 }
 
-type secondCopy struct {
+type toolUseResult struct {
 	Stdout       string `json:"stdout,omitempty"`
 	OriginalFile string `json:"originalFile,omitempty"`
 }
 
-func (s *Session) uuid() string {
-	a, b := s.random.Uint64(), s.random.Uint64()
+// TimeLayout is how Claude Code writes a time in UTC.
+const TimeLayout = "2006-01-02T15:04:05.000Z"
+
+// UUID makes an id that is the same for the same random numbers.
+func UUID(random *rand.Rand) string {
+	a, b := random.Uint64(), random.Uint64()
 	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>52, b&(1<<48-1))
 }
 
 func (s *Session) encode(l line) []byte {
 	s.Now = s.Now.Add(time.Duration(200+s.random.IntN(6000)) * time.Millisecond)
-	l.ParentUUID, l.UUID, l.Timestamp = s.parent, s.uuid(), s.Now.UTC().Format("2006-01-02T15:04:05.000Z")
+	l.ParentUUID, l.UUID, l.Timestamp = s.parent, UUID(s.random), s.Now.UTC().Format(TimeLayout)
 	l.UserType, l.Cwd, l.SessionID, l.Version, l.GitBranch = "external", s.Cwd, s.ID, "2.1.328", "main"
 	s.parent = &l.UUID
 	text, _ := json.Marshal(l) // only strings and numbers
@@ -136,10 +140,10 @@ func (s *Session) Thinking(text string) []byte {
 
 // Tool is a call and its result, on two lines.
 func (s *Session) Tool(name string, input map[string]string, result string, failed bool) []byte {
-	return s.tool(name, input, block{Content: result, IsError: failed}, secondCopy{Stdout: result})
+	return s.tool(name, input, block{Content: result, IsError: failed}, toolUseResult{Stdout: result})
 }
 
-func (s *Session) tool(name string, input map[string]string, result block, extra secondCopy) []byte {
+func (s *Session) tool(name string, input map[string]string, result block, extra toolUseResult) []byte {
 	result.Type, result.ToolUseID = "tool_result", fmt.Sprintf("toolu_%016x", s.random.Uint64())
 	call := s.assistant(block{Type: "tool_use", ID: result.ToolUseID, Name: name, Input: input}, "tool_use")
 	return append(call, s.encode(line{Type: "user", Message: &message{Role: "user", Content: []block{result}}, ToolUseResult: &extra})...)

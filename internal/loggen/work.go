@@ -1,6 +1,7 @@
 package loggen
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -64,7 +65,7 @@ func (s *Session) Turn() []byte {
 			lines = append(lines, s.Tool("Read", map[string]string{"file_path": path}, content[:len(content)/2], false)...)
 		case pick < 6:
 			edit := map[string]string{"file_path": path, "old_string": content[:200], "new_string": s.Text(300)}
-			lines = append(lines, s.tool("Edit", edit, block{Content: "The file has been updated."}, secondCopy{OriginalFile: content})...)
+			lines = append(lines, s.tool("Edit", edit, block{Content: "The file has been updated."}, toolUseResult{OriginalFile: content})...)
 		default:
 			command := map[string]string{"command": "go test ./" + word(s.words.Uint64()) + "/..."}
 			lines = append(lines, s.Tool("Bash", command, s.Text(20+s.random.IntN(1500)), s.random.IntN(10) == 0)...)
@@ -74,8 +75,10 @@ func (s *Session) Turn() []byte {
 }
 
 // Append adds lines to the session's log under home, making it if needed.
-func (s *Session) Append(home string, lines []byte) error {
-	path := s.Path(home)
+func (s *Session) Append(home string, lines []byte) error { return AppendFile(s.Path(home), lines) }
+
+// AppendFile adds lines to a file, making it and its folder if needed.
+func AppendFile(path string, lines []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -83,11 +86,8 @@ func (s *Session) Append(home string, lines []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err := file.Write(lines); err != nil {
-		_ = file.Close()
-		return err
-	}
-	return file.Close()
+	_, err = file.Write(lines)
+	return errors.Join(err, file.Close())
 }
 
 // Fill appends turns to the session's log under home until it has grown by at least size bytes.

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
+	"reins/internal/agent/decode"
 	"reins/internal/agent/sqlrows"
 	"reins/internal/event"
 )
@@ -20,12 +21,10 @@ const Name event.Agent = "adk"
 
 // New returns the ADK agent. It has no default folder: each application keeps its own database.
 func New(agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "Google ADK", Sources: []agent.Source{source{}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "Google ADK", Sources: []agent.Source{source{}}, Format: decode.Format(2, decode.Zero[decoder], parse)}
 }
 
-type source struct{}
-
-func (source) Roots() []string { return nil }
+type source struct{ agent.Places }
 
 func (source) Matches(path string) bool {
 	return filepath.Base(path) == "session.db" && filepath.Base(filepath.Dir(path)) == ".adk"
@@ -140,7 +139,10 @@ func (r *reader) session(ctx context.Context, at address) (*session, error) {
 	}
 	if owner := cmp.Or(out.At.Owner, r.owners[at.id], at.String()); owner == at.String() {
 		r.owners[at.id] = owner
-	} else if out, err = sqlrows.Resume[cursor](ctx, r.feed, event.SessionKey{Agent: Name, ID: at.String()}); err != nil {
+	} else {
+		out, err = sqlrows.Resume[cursor](ctx, r.feed, event.SessionKey{Agent: Name, ID: at.String()})
+	}
+	if err != nil {
 		return nil, err
 	}
 	out.At.Owner = at.String()

@@ -2,7 +2,6 @@ package adk
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,14 +14,6 @@ import (
 
 // credentialTool carries secrets both ways, so neither its input nor its result is indexed.
 const credentialTool = "adk_request_credential"
-
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
 
 // field returns a member by its snake_case name, or else by its camelCase alias.
 func field(object gjson.Result, name string) gjson.Result {
@@ -39,21 +30,19 @@ func field(object gjson.Result, name string) gjson.Result {
 
 // entry is what one row says by itself. The oldest layout has the event's fields as columns.
 type entry struct {
+	decode.Record
 	row, event gjson.Result
-	parts      decode.Parts
-	turn       event.Turn
-	unknown    []string
 }
 
 func parse(record string) entry {
 	e := entry{row: gjson.Parse(record)}
-	if e.event = e.row.Get("event_data"); !e.event.Exists() {
+	e.event = e.row.Get("event_data")
+	if !e.event.Exists() {
 		e.event = e.row
 	}
 	author := e.event.Get("author")
 	if !author.Exists() {
-		e.unknown = append(e.unknown, "an event with no author")
-		e.parts.AddOther(e.event)
+		e.AddUnknown("an event with no author", e.event)
 		return e
 	}
 	for _, part := range e.event.Get("content.parts").Array() {
@@ -84,31 +73,22 @@ func (e *entry) addPart(part gjson.Result, fromUser bool) {
 		result := field(part, "code_execution_result")
 		e.addResult("code_execution", result.Get("output").Str, result.Get("outcome").Str != "OUTCOME_OK")
 	case part.Get("thought").Bool():
-		e.parts.AddText(event.KindThinking, "", text.Str)
+		e.AddText(event.KindThinking, "", text.Str)
 	case text.Exists() && fromUser:
-		e.addPrompt(text.Str)
+		e.JoinText(event.KindPrompt, "", text.Str)
+		e.Facts.Turn = event.TurnOpen
 	case text.Exists():
-		e.parts.AddText(event.KindReply, "", text.Str)
-		e.turn = cmp.Or(e.turn, event.TurnClosed)
+		e.AddText(event.KindReply, "", text.Str)
+		e.Facts.Turn = cmp.Or(e.Facts.Turn, event.TurnClosed)
 	default:
 		e.addMedia(part)
 	}
 }
 
-// addPrompt makes one prompt of a message's texts.
-func (e *entry) addPrompt(text string) {
-	e.turn = event.TurnOpen
-	if last := len(e.parts) - 1; last >= 0 && e.parts[last].Kind == event.KindPrompt {
-		e.parts[last].Text += "\n" + text
-		return
-	}
-	e.parts.AddText(event.KindPrompt, "", text)
-}
-
 // addCall pairs by name where the model gave no id.
 func (e *entry) addCall(id, name string, args gjson.Result) {
 	call := decode.Call(strings.Clone(name), args)
-	call.Key, e.turn = cmp.Or(id, name), event.TurnOpen
+	call.Key, e.Facts.Turn = cmp.Or(id, name), event.TurnOpen
 	switch name {
 	case "transfer_to_agent":
 		call.Class, call.Subject = event.ToolSubagent, args.Get("agent_name").Str
@@ -116,50 +96,48 @@ func (e *entry) addCall(id, name string, args gjson.Result) {
 		call.Body = event.Body{}
 		fallthrough
 	case "adk_request_confirmation", "adk_request_input":
-		call.Class, e.turn = event.ToolQuestion, event.TurnWaiting
+		call.Class, e.Facts.Turn = event.ToolQuestion, event.TurnWaiting
 	}
-	e.parts.Add(call)
+	e.Add(call)
 }
 
 func (e *entry) addResult(callID, text string, failed bool) {
-	e.parts.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text},
+	e.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text},
 		Tag: decode.RefusalTag(text, "This tool call is rejected.")})
-	e.turn = event.TurnOpen
+	e.Facts.Turn = event.TurnOpen
 }
 
 func (e *entry) addMedia(part gjson.Result) {
 	for _, name := range []string{"inline_data", "file_data"} {
 		if media := field(part, name); media.Exists() {
-			e.parts.AddText(event.KindSystem, event.TagContext,
+			e.AddText(event.KindSystem, event.TagContext,
 				"Attached "+cmp.Or(field(media, "file_uri").Str, field(media, "display_name").Str, field(media, "mime_type").Str))
 			return
 		}
 	}
 	if !field(part, "thought_signature").Exists() && jsontext.Flatten(part) != "" {
-		e.unknown = append(e.unknown, decode.Shape("part", part.Get("@keys.0").Str))
-		e.parts.AddOther(part)
+		e.AddUnknown(decode.Shape("part", part.Get("@keys.0").Str), part)
 	}
 }
 
 func (e *entry) addActions(actions gjson.Result) {
 	if compaction := field(actions, "compaction"); compaction.Exists() {
-		e.parts.AddText(event.KindCompaction, "", "Context compacted")
-		e.parts.AddText(event.KindSystem, event.TagSummary, jsontext.Content(field(compaction, "compacted_content").Get("parts")))
+		e.AddCompaction(jsontext.Content(field(compaction, "compacted_content").Get("parts")))
 	}
 	if invocation := field(actions, "rewind_before_invocation_id").Str; invocation != "" {
-		e.parts.AddText(event.KindSystem, event.TagCommand, "Rewound to before invocation "+invocation)
-		e.turn = event.TurnClosed
-	} else if state := field(actions, "state_delta"); len(e.parts) == 0 {
-		e.parts.AddText(event.KindSystem, event.TagContext, jsontext.Flatten(state))
+		e.AddText(event.KindSystem, event.TagCommand, "Rewound to before invocation "+invocation)
+		e.Facts.Turn = event.TurnClosed
+	} else if state := field(actions, "state_delta"); len(e.Parts) == 0 {
+		e.AddText(event.KindSystem, event.TagContext, jsontext.Flatten(state))
 	}
 	switch {
 	case len(field(actions, "requested_tool_confirmations").Map()) > 0, len(field(actions, "requested_auth_configs").Map()) > 0:
-		e.turn = event.TurnWaiting
-		for i := range e.parts {
-			e.parts[i].Error = false // ADK words a call that awaits a person as an error
+		e.Facts.Turn = event.TurnWaiting
+		for i := range e.Parts {
+			e.Parts[i].Error = false // ADK words a call that awaits a person as an error
 		}
 	case field(actions, "skip_summarization").Bool():
-		e.turn = event.TurnClosed
+		e.Facts.Turn = event.TurnClosed
 	}
 }
 
@@ -168,14 +146,13 @@ func (e *entry) addFailure() {
 	text := strings.Trim(code+": "+field(e.event, "error_message").Str, ": ")
 	switch {
 	case e.event.Get("interrupted").Bool():
-		e.parts.AddText(event.KindInterrupt, "", "Interrupted")
-		e.turn = event.TurnClosed
+		e.AddText(event.KindInterrupt, "", "Interrupted")
+		e.Facts.Turn = event.TurnClosed
 	case decode.IsRateLimit(code):
-		e.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: text}})
-		e.turn = event.TurnLimited
+		e.AddLimit(text)
 	case text != "":
-		e.parts.AddText(event.KindError, "", text)
-		e.turn = event.TurnClosed
+		e.AddText(event.KindError, "", text)
+		e.Facts.Turn = event.TurnClosed
 	}
 }
 
@@ -200,29 +177,25 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	if stamp.Type == gjson.String { // the oldest layout's
 		at, offset = decode.LocalTime(time.DateTime, stamp.Str)
 	}
-	key := func(id string, part int) event.Identity { return event.Identity{Key: id + "." + strconv.Itoa(part)} }
 	// A branch below the root is an agent that runs beside others, with a context of its own.
 	sidechain := strings.Contains(e.event.Get("branch").Str, ".")
 	d.Model = cmp.Or(strings.Clone(field(e.event, "model_version").Str), d.Model)
-	facts := event.Facts{Model: d.Model, Turn: e.turn,
-		Address: address{e.row.Get("app_name").Str, e.row.Get("user_id").Str, e.row.Get("session_id").Str}.String()}
+	e.Facts.Model = d.Model
+	e.Facts.Address = address{e.row.Get("app_name").Str, e.row.Get("user_id").Str, e.row.Get("session_id").Str}.String()
 	if first := e.row.Get("rewinds").Str; first != "" {
-		out.Retractions = append(out.Retractions, event.Retraction{Identity: key(first, 0), Onward: true})
+		out.Retractions = append(out.Retractions, event.Retraction{Identity: decode.PartIdentity(first, 0), Onward: true})
 	}
-	for _, part := range e.parts {
-		d.Calls.Pair(&part, key(id, part.Part))
+	for _, part := range e.Parts {
+		d.Calls.Pair(&part, decode.PartIdentity(id, part.Part))
 		part.Time, part.AssumedOffset, part.Sidechain = at, offset, sidechain
-		if part.Todos != nil {
-			facts.Todos = part.Todos
-		}
+		e.Facts.Merge(event.Facts{Todos: part.Todos})
 		out.Events = append(out.Events, part)
 	}
 	if tokens := e.tokens(); tokens.Total() > 0 {
-		out.Calls = append(out.Calls, event.ModelCall{Identity: key(id, 0), Time: at, Model: d.Model, Tokens: tokens})
+		out.Calls = append(out.Calls, event.ModelCall{Identity: decode.PartIdentity(id, 0), Time: at, Model: d.Model, Tokens: tokens})
 		if !sidechain {
-			facts.ContextTokens = tokens.Total()
+			e.Facts.ContextTokens = tokens.Total()
 		}
 	}
-	out.Facts.Merge(facts)
-	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
+	e.Report(out)
 }

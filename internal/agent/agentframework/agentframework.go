@@ -19,12 +19,10 @@ const Name event.Agent = "agent-framework"
 
 // New returns the Microsoft Agent Framework agent. Its logs have no default place.
 func New(agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "Microsoft Agent Framework", Sources: []agent.Source{source{}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "Microsoft Agent Framework", Sources: []agent.Source{source{}}, Format: decode.Format(2, decode.Zero[decoder], parse)}
 }
 
-type source struct{}
-
-func (source) Roots() []string { return nil }
+type source struct{ agent.Places }
 
 // Matches lets a named folder report the files that cannot be read. Any JSON Lines in it are tried anyway.
 func (source) Matches(path string) bool { return filepath.Ext(path) == ".msgpack" }
@@ -60,11 +58,3 @@ func sessionID(path string) string {
 	}
 	return stem
 }
-
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, line string) []event.Body { return parse(line).parts.Bodies() }

@@ -2,7 +2,6 @@ package agentframework
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,15 +11,13 @@ import (
 	"reins/internal/jsontext"
 )
 
-// message is what one line says by itself. A call's Key and a result's Call hold the call id.
+// message is what one line says by itself.
 type message struct {
+	decode.Record
 	role     string
 	summary  bool
 	excluded bool
-	parts    decode.Parts
 	tokens   event.Tokens
-	turn     event.Turn
-	unknown  []string
 }
 
 func parse(line string) message {
@@ -30,26 +27,21 @@ func parse(line string) message {
 	m := message{role: fields.Str("role"), excluded: marks.Get("_excluded").Bool(),
 		summary: marks.Get("_summary_of_message_ids").Exists() || marks.Get("_group._summary_of_message_ids").Exists()}
 	if fields.Str("type") != "message" {
-		m.addUnknown("type", fields.Str("type"), whole)
+		m.AddUnknown(decode.Shape("type", fields.Str("type")), whole)
 		return m
 	}
 	switch {
 	case m.summary:
-		m.parts.AddText(event.KindCompaction, "", "Context compacted")
+		m.AddCompaction("")
 	case m.role == "assistant":
-		m.turn = event.TurnClosed
+		m.Facts.Turn = event.TurnClosed
 	case m.role != "system":
-		m.turn = event.TurnOpen
+		m.Facts.Turn = event.TurnOpen
 	}
 	for _, content := range fields.Get("contents").Array() {
 		m.addContent(content)
 	}
 	return m
-}
-
-func (m *message) addUnknown(field, name string, value gjson.Result) {
-	m.unknown = append(m.unknown, decode.Shape(field, name))
-	m.parts.AddOther(value)
 }
 
 func (m *message) addContent(whole gjson.Result) {
@@ -62,22 +54,22 @@ func (m *message) addContent(whole gjson.Result) {
 	case kind == "uri", kind == "hosted_file", kind == "hosted_vector_store":
 		m.addText(cmp.Or(content.Str("uri"), content.Str("file_id"), content.Str("vector_store_id")))
 	case kind == "text_reasoning":
-		m.parts.AddText(event.KindThinking, "", content.Str("text"))
+		m.AddText(event.KindThinking, "", content.Str("text"))
 	case kind == "function_call", strings.HasSuffix(kind, "_tool_call"):
 		m.addCall(kind, content, whole)
 	case kind == "function_result", kind == "shell_command_output", strings.HasSuffix(kind, "_tool_result"):
-		m.parts.Add(toolResult(content, whole))
+		m.Add(toolResult(content, whole))
 	case kind == "error":
-		m.parts.AddText(event.KindError, "", jsontext.Flatten(whole))
+		m.AddText(event.KindError, "", jsontext.Flatten(whole))
 	case kind == "function_approval_request", kind == "oauth_consent_request":
-		m.parts.AddText(event.KindSystem, "", jsontext.Flatten(whole))
-		m.turn = event.TurnWaiting
+		m.AddText(event.KindSystem, "", jsontext.Flatten(whole))
+		m.Facts.Turn = event.TurnWaiting
 	case kind == "function_approval_response":
-		m.parts.AddText(event.KindSystem, "", jsontext.Flatten(whole))
+		m.AddText(event.KindSystem, "", jsontext.Flatten(whole))
 	case kind == "usage":
 		m.addUsage(decode.Split(content.Get("usage_details")))
 	default:
-		m.addUnknown("content type", kind, whole)
+		m.AddUnknown(decode.Shape("content type", kind), whole)
 	}
 }
 
@@ -92,11 +84,7 @@ func (m *message) addText(text string) {
 	case m.role == "assistant":
 		kind, tag = event.KindReply, ""
 	}
-	if last := len(m.parts) - 1; last >= 0 && m.parts[last].Kind == kind && m.parts[last].Tag == tag {
-		m.parts[last].Text += "\n" + text
-		return
-	}
-	m.parts.AddText(kind, tag, text)
+	m.JoinText(kind, tag, text)
 }
 
 func (m *message) addCall(kind string, content decode.Object, whole gjson.Result) {
@@ -106,9 +94,9 @@ func (m *message) addCall(kind string, content decode.Object, whole gjson.Result
 	}
 	call := decode.Call(strings.Clone(cmp.Or(content.Str("name"), content.Str("tool_name"), strings.TrimSuffix(kind, "_tool_call"))), arguments)
 	call.Key = content.Str("call_id")
-	m.parts.Add(call)
-	if kind == "function_call" && m.turn != event.TurnWaiting { // the service has already run any other tool
-		m.turn = event.TurnOpen
+	m.Add(call)
+	if kind == "function_call" && m.Facts.Turn != event.TurnWaiting { // the service has already run any other tool
+		m.Facts.Turn = event.TurnOpen
 	}
 }
 
@@ -149,15 +137,8 @@ type decoder struct {
 func (d *decoder) Decode(line string, out *event.Changes) {
 	m := parse(line)
 	d.Chain = decode.Digest(d.Chain, line)
-	for _, e := range m.parts {
-		callID := e.Key
-		e.Key = d.Chain + "." + strconv.Itoa(e.Part)
-		switch e.Kind {
-		case event.KindToolCall:
-			d.Calls.Open(callID, e.Key)
-		case event.KindToolResult:
-			e.Call = d.Calls.Close(e.Call)
-		}
+	for _, e := range m.Parts {
+		d.Calls.Pair(&e, decode.PartIdentity(d.Chain, e.Part))
 		out.Events = append(out.Events, e)
 		if m.excluded {
 			out.Retractions = append(out.Retractions, event.Retraction{Identity: e.Identity})
@@ -166,6 +147,6 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 	if m.tokens.Total() > 0 {
 		out.Calls = append(out.Calls, event.ModelCall{Identity: event.Identity{Key: d.Chain}, Tokens: m.tokens})
 	}
-	out.Facts.Merge(event.Facts{Turn: m.turn, ContextTokens: m.tokens.Total()})
-	out.NotUnderstood = append(out.NotUnderstood, m.unknown...)
+	m.Facts.ContextTokens = m.tokens.Total()
+	m.Report(out)
 }

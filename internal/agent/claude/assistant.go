@@ -22,13 +22,13 @@ func (r *record) parseAssistant() {
 		r.parseSynthetic(jsontext.Content(content))
 		return
 	}
-	r.facts.Model, r.facts.Turn = message.Keep("model"), event.TurnOpen
+	r.Facts.Model, r.Facts.Turn = message.Keep("model"), event.TurnOpen
 	if reason := message.Str("stop_reason"); reason == "end_turn" || reason == "stop_sequence" || reason == "refusal" {
-		r.facts.Turn = event.TurnClosed
+		r.Facts.Turn = event.TurnClosed
 	}
-	r.calls, r.facts.ContextTokens = modelCalls(message, r.uuid)
+	r.calls, r.Facts.ContextTokens = modelCalls(message, r.uuid)
 	if !content.IsArray() {
-		r.parts.AddText(event.KindReply, "", jsontext.Content(content))
+		r.AddText(event.KindReply, "", jsontext.Content(content))
 		return
 	}
 	for block := range decode.Each(content) {
@@ -40,37 +40,37 @@ func (r *record) parseAssistantBlock(block gjson.Result) {
 	fields := decode.Split(block)
 	switch kind := fields.Str("type"); kind {
 	case "text":
-		r.parts.AddText(event.KindReply, "", fields.Str("text"))
+		r.AddText(event.KindReply, "", fields.Str("text"))
 	case "thinking":
-		r.parts.AddText(event.KindThinking, "", fields.Str("thinking"))
+		r.AddText(event.KindThinking, "", fields.Str("thinking"))
 	case "tool_use", "server_tool_use", "mcp_tool_use":
 		call := toolCall(fields.Str("name"), fields.Get("input"))
 		call.Key = fields.Str("id")
 		if call.Class == event.ToolTodo {
-			r.taskInput, r.facts.Todos = fields.Get("input"), call.Todos
+			r.taskInput, r.Facts.Todos = fields.Get("input"), call.Todos
 		}
-		r.parts.Add(call)
+		r.Add(call)
 	case "redacted_thinking", "fallback":
 	default:
 		if strings.HasSuffix(kind, "_tool_result") {
 			r.addResult(fields)
 		} else {
-			r.notUnderstood("content type", kind, block)
+			r.AddUnknown(decode.Shape("content type", kind), block)
 		}
 	}
 }
 
 func (r *record) parseSynthetic(text string) {
-	r.facts.Turn = event.TurnClosed
+	r.Facts.Turn = event.TurnClosed
 	switch {
 	case !r.fields.Get("isApiErrorMessage").Bool():
-		r.parts.AddText(event.KindSystem, "", text)
+		r.AddText(event.KindSystem, "", text)
 	case r.fields.Str("error") == "rate_limit" || strings.HasPrefix(text, oldLimitNotice):
-		r.parts.AddText(event.KindLimit, "", text)
-		r.facts.Turn = event.TurnLimited
-		r.facts.LimitResets = r.limitEnd(text)
+		r.AddText(event.KindLimit, "", text)
+		r.Facts.Turn = event.TurnLimited
+		r.Facts.LimitResets = r.limitEnd(text)
 	default:
-		r.parts.AddText(event.KindError, "", cmp.Or(text, "API error"))
+		r.AddText(event.KindError, "", cmp.Or(text, "API error"))
 	}
 }
 

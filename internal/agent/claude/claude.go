@@ -35,8 +35,8 @@ const (
 
 // New returns the Claude Code agent.
 func New(env agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "Claude Code", Sources: []agent.Source{source{env}}, Format: format{},
-		Controller: control.New(env)}
+	return agent.Agent{Name: Name, Title: "Claude Code", Sources: []agent.Source{source{env}},
+		Format: format{decode.Format(2, newDecoder, parse)}, Controller: control.New(env)}
 }
 
 type source struct{ env agent.Env }

@@ -34,11 +34,11 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 	copied := d.applyLineage(r)
 	inline := r.echoOf != "" || r.sidechain && !d.subagent
 	if inline {
-		r.facts = event.Facts{}
+		r.Facts = event.Facts{}
 	} else {
 		d.applyState(r)
 	}
-	for _, part := range r.parts {
+	for _, part := range r.Parts {
 		part.Time, part.Copied, part.Sidechain, part.Echo = r.time, copied, inline, r.echoOf != ""
 		out.Events = append(out.Events, part)
 	}
@@ -47,7 +47,7 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 		call.Time, call.Copied = cmp.Or(call.Time, r.time), copied || r.echoOf != ""
 		out.Calls = append(out.Calls, call)
 	}
-	out.Facts, out.NotUnderstood = r.facts, r.unknown
+	out.Facts, out.NotUnderstood = r.Facts, r.Unknown
 }
 
 // applyLineage reports whether the record is marked as a copy of another session's.
@@ -60,7 +60,7 @@ func (d *decoder) applyLineage(r *record) (copied bool) {
 	}
 	if d.subagent {
 		if !d.parentKnown && r.sessionID != "" {
-			r.facts.Parent, r.facts.Relation = other(r.sessionID), event.RelationSubagent
+			r.Facts.Parent, r.Facts.Relation = other(r.sessionID), event.RelationSubagent
 		}
 		return false
 	}
@@ -71,41 +71,41 @@ func (d *decoder) applyLineage(r *record) (copied bool) {
 	switch earlier := other(r.fields.Str("session_id")); {
 	case origin != "":
 		d.Forked = true
-		r.facts.Parent, r.facts.Relation = origin, event.RelationFork
+		r.Facts.Parent, r.Facts.Relation = origin, event.RelationFork
 	case !d.Forked && earlier != "":
-		r.facts.Parent, r.facts.Relation = earlier, event.RelationContinuation
+		r.Facts.Parent, r.Facts.Relation = earlier, event.RelationContinuation
 	}
 	return origin != ""
 }
 
 func (d *decoder) applyState(r *record) {
-	r.facts.Began = r.time
+	r.Facts.Began = r.time
 	if !d.Placed {
-		r.facts.Cwd = r.fields.Keep("cwd")
-		d.Placed = r.facts.Cwd != ""
+		r.Facts.Cwd = r.fields.Keep("cwd")
+		d.Placed = r.Facts.Cwd != ""
 	}
 	d.applyExit(r)
-	switch turn := r.facts.Turn; {
+	switch turn := r.Facts.Turn; {
 	case turn == event.TurnClosed && d.Limited:
-		r.facts.Turn = ""
+		r.Facts.Turn = ""
 	case turn != "":
 		d.Limited = turn == event.TurnLimited
 	}
 	if d.applyTasks(r) {
-		r.facts.Todos = d.todos()
+		r.Facts.Todos = d.todos()
 	}
 }
 
 // applyExit tells an exit that cut a turn short from one at rest. Both write the same record.
 func (d *decoder) applyExit(r *record) {
 	if r.sessionID != d.session {
-		r.facts.ContinuedIn = nil // it is a copy
+		r.Facts.ContinuedIn = nil // it is a copy
 	}
-	switch turn := r.facts.Turn; {
-	case r.facts.ContinuedIn != nil:
-		r.facts.Turn, d.Open = event.TurnEnded, false
+	switch turn := r.Facts.Turn; {
+	case r.Facts.ContinuedIn != nil:
+		r.Facts.Turn, d.Open = event.TurnEnded, false
 	case turn == event.TurnEnded && d.Open:
-		r.facts.Turn = event.TurnCut
+		r.Facts.Turn = event.TurnCut
 	case turn != "":
 		d.Open = turn == event.TurnOpen
 	}

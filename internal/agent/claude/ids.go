@@ -54,16 +54,16 @@ func (s *ids) assignKeys(r *record) {
 	if r.kind == "assistant" && len(r.calls) > 0 && r.uuid != "" {
 		s.keyMessage(r)
 	}
-	for i := range r.parts {
-		switch part := &r.parts[i]; {
+	for i := range r.Parts {
+		switch part := &r.Parts[i]; {
 		case part.Kind == event.KindToolCall && part.Key != "" && r.uuid != "":
 			part.Key = s.keyTool(r, part.Key, i)
 		case part.Kind == event.KindToolResult && part.Call != "":
 			s.keyResult(r, part)
 		}
 		if last := s.latest(r.lane()); last != nil && r.kind == "user" {
-			last.Results = last.Results || r.parts[i].Kind == event.KindToolResult
-			last.Prompted = last.Prompted || r.parts[i].Kind == event.KindPrompt
+			last.Results = last.Results || r.Parts[i].Kind == event.KindToolResult
+			last.Prompted = last.Prompted || r.Parts[i].Kind == event.KindPrompt
 		}
 	}
 }
@@ -117,7 +117,7 @@ func (m *seenMessage) goesOnIn(next seenMessage, addsAToolCall bool) bool {
 }
 
 func (s *ids) addsAToolCall(r *record) bool {
-	return len(r.parts) > 0 && r.parts[0].Kind == event.KindToolCall && s.lastTool(r.lane(), r.parts[0].Key) == nil
+	return len(r.Parts) > 0 && r.Parts[0].Kind == event.KindToolCall && s.lastTool(r.lane(), r.Parts[0].Key) == nil
 }
 
 func (s *ids) lastTool(lane, id string) *seenTool {

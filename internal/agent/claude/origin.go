@@ -35,7 +35,8 @@ func (r *record) classifyUserText(text, origin string) (event.Kind, event.Tag) {
 }
 
 func classifyText(text string) (event.Kind, event.Tag) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		return event.KindInterrupt, ""
 	case decode.HasAnyPrefix(text, "<command-", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>",

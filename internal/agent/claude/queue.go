@@ -41,7 +41,7 @@ func (r *record) parseQueued() {
 	}
 	text := jsontext.Content(r.fields.Get("content"))
 	if kind, _ := classifyText(decode.Typed(text)); kind == event.KindPrompt && !strings.HasPrefix(text, `{"task_id"`) && !isSlashCommand(text) {
-		r.parts.AddText(event.KindPrompt, "", strings.ToValidUTF8(text, "\ufffd"))
+		r.AddText(event.KindPrompt, "", strings.ToValidUTF8(text, "\ufffd"))
 	}
 }
 
@@ -55,12 +55,12 @@ func (q *queue) follow(r *record, line string, out *event.Changes) {
 	switch {
 	case r.kind == "queue-operation":
 		q.operate(r, line, out.Place)
-		r.parts = nil
+		r.Parts = nil
 	case len(*q) == 0 || r.echoOf != "":
-	case r.kind == "assistant", r.facts.Turn != "" && r.facts.Turn != event.TurnOpen:
+	case r.kind == "assistant", r.Facts.Turn != "" && r.Facts.Turn != event.TurnOpen:
 		q.showRemoved(out)
 	case r.kind == "user", r.kind == "attachment":
-		for _, part := range r.parts {
+		for _, part := range r.Parts {
 			if part.Kind != event.KindToolResult {
 				q.drop(func(item queued) bool { return item.Key != "" && item.isIn(part.Text) })
 			}
@@ -78,8 +78,8 @@ func (q *queue) operate(r *record, line string, place event.Place) {
 	switch r.fields.Str("operation") {
 	case "enqueue":
 		var item queued
-		if len(r.parts) > 0 {
-			text := r.parts[0].Text
+		if len(r.Parts) > 0 {
+			text := r.Parts[0].Text
 			text = strings.Clone(strings.ToValidUTF8(text[:min(len(text), longestQueued)], ""))
 			item = queued{Key: decode.Digest(line), Text: text, Time: r.time, Place: place}
 		}

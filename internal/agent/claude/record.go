@@ -15,11 +15,9 @@ import (
 
 // record is one line of a log, and all that it means by itself.
 type record struct {
+	decode.Record
 	envelope
-	parts   decode.Parts
-	calls   []event.ModelCall
-	facts   event.Facts
-	unknown []string
+	calls []event.ModelCall
 	// taskInput is the input of a call to one of the task list's tools.
 	taskInput gjson.Result
 	// echoOf names the subagent whose record this one repeats in its parent's log.
@@ -51,9 +49,9 @@ func readEnvelope(line string) envelope {
 func parse(line string) *record {
 	r := &record{envelope: readEnvelope(line)}
 	if r.time.IsZero() && r.fields.Str("timestamp") != "" {
-		r.unknown = append(r.unknown, "a timestamp that is not RFC 3339")
+		r.Unknown = append(r.Unknown, "a timestamp that is not RFC 3339")
 	}
-	r.facts.Settings.Mode = r.fields.Keep("permissionMode")
+	r.Facts.Settings.Mode = r.fields.Keep("permissionMode")
 	switch r.kind {
 	case "assistant":
 		r.parseAssistant()
@@ -68,20 +66,20 @@ func parse(line string) *record {
 	case "queue-operation":
 		r.parseQueued()
 	case "custom-title", "agent-name":
-		r.facts.Title, r.facts.TitleRank = cmp.Or(r.fields.Keep("customTitle"), r.fields.Keep("agentName")), event.TitleChosen
+		r.Facts.Title, r.Facts.TitleRank = cmp.Or(r.fields.Keep("customTitle"), r.fields.Keep("agentName")), event.TitleChosen
 	case "ai-title":
-		r.facts.Title, r.facts.TitleRank = r.fields.Keep("aiTitle"), event.TitleGenerated
+		r.Facts.Title, r.Facts.TitleRank = r.fields.Keep("aiTitle"), event.TitleGenerated
 	case "cost-state":
-		r.facts.Turn = event.TurnEnded
+		r.Facts.Turn = event.TurnEnded
 	case "continued-in":
 		if next := r.fields.Keep("continuedInSessionId"); next != "" && next != r.sessionID {
-			r.facts.ContinuedIn = []string{next}
+			r.Facts.ContinuedIn = []string{next}
 		}
 	case "pr-link":
-		r.parts.AddText(event.KindSystem, "", "Pull request "+r.fields.Str("prUrl"))
+		r.AddText(event.KindSystem, "", "Pull request "+r.fields.Str("prUrl"))
 	default:
 		if !isBookkeeping(r.kind) {
-			r.notUnderstood("type", r.kind, gjson.Parse(line))
+			r.AddUnknown(decode.Shape("type", r.kind), gjson.Parse(line))
 		}
 	}
 	return r
@@ -97,15 +95,10 @@ func isBookkeeping(kind string) bool {
 	return false
 }
 
-func (r *record) notUnderstood(field, name string, value gjson.Result) {
-	r.unknown = append(r.unknown, decode.Shape(field, name))
-	r.parts.AddOther(value)
-}
-
 // identify gives the parts that have no id of their own the record's. A fork copies those ids.
 func (r *record) identify(line string) {
-	for i := range r.parts {
-		part := &r.parts[i]
+	for i := range r.Parts {
+		part := &r.Parts[i]
 		switch {
 		case part.Key != "":
 			part.Shared = true
@@ -124,11 +117,7 @@ func (r *record) partKey(part int) string {
 	return r.uuid + "/" + strconv.Itoa(part)
 }
 
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(stream event.Stream) event.Decoder {
+func newDecoder(stream event.Stream) event.Decoder {
 	// Earlier releases archived a workflow's journal as a session of that name.
 	if stream.Layout == layoutJournal || stream.Session.ID+".jsonl" == journalFile {
 		return &silentDecoder{}
@@ -139,7 +128,7 @@ func (format) NewDecoder(stream event.Stream) event.Decoder {
 	return &decoder{session: stream.Session.ID, subagent: stream.Layout == layoutSubagent, parentKnown: stream.Known.Parent != ""}
 }
 
-func (format) Bodies(_ event.Layout, line string) []event.Body { return parse(line).parts.Bodies() }
+type format struct{ event.Format }
 
 // IsShortID knows the seven or eight hex digits by which versions up to early 2.1 name a subagent.
 func (format) IsShortID(id string) bool {

@@ -76,10 +76,10 @@ func taskCreated(result string) (task, bool) {
 
 // applyTasks keeps the list up, and reports whether the record changed it.
 func (d *decoder) applyTasks(r *record) bool {
-	if len(r.parts) == 0 {
+	if len(r.Parts) == 0 {
 		return false
 	}
-	if part := r.parts[0]; part.Kind == event.KindToolResult {
+	if part := r.Parts[0]; part.Kind == event.KindToolResult {
 		created, ok := taskCreated(part.Text)
 		if ok {
 			d.Tasks = slices.DeleteFunc(d.Tasks, func(t task) bool { return t.ID == created.ID })

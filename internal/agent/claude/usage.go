@@ -58,7 +58,7 @@ func (m *meter) read(r *record, out *event.Changes) {
 	switch {
 	case r.echoOf != "":
 	case r.kind == "assistant" && len(r.calls) > 0:
-		m.Model = r.facts.Model
+		m.Model = r.Facts.Model
 		if r.time.After(m.LastCall) {
 			m.LastCall = r.time
 		}

@@ -24,7 +24,7 @@ func (r *record) parseUser() {
 		case kind == "document":
 			said = append(said, "[document]")
 		case kind == "text" && isOnlyContext(fields.Str("text")):
-			r.parts.AddText(event.KindSystem, event.TagContext, fields.Str("text"))
+			r.AddText(event.KindSystem, event.TagContext, fields.Str("text"))
 		case kind == "image" && strings.Contains(strings.Join(said, ""), "[Image #"):
 		default:
 			said = append(said, jsontext.Content(block))
@@ -58,13 +58,13 @@ func (r *record) addResult(block decode.Object) {
 	if strings.Contains(r.fields.Raw("toolUseResult"), `"agentId"`) {
 		result.Child = r.fields.Get("toolUseResult").Get("agentId").Str
 	}
-	r.facts.Turn = event.TurnOpen
-	r.parts.Add(result)
+	r.Facts.Turn = event.TurnOpen
+	r.Add(result)
 }
 
 func (r *record) addUserText(text string) {
 	if context, typed := cutContext(text); context != "" && typed != "" && !r.fields.Get("isMeta").Bool() {
-		r.parts.AddText(event.KindSystem, event.TagContext, context)
+		r.AddText(event.KindSystem, event.TagContext, context)
 		text = typed
 	}
 	if strings.TrimSpace(text) == "" {
@@ -74,9 +74,9 @@ func (r *record) addUserText(text string) {
 	said := event.Event{Kind: kind, Tag: tag, Body: event.Body{Text: text}}
 	switch {
 	case kind == event.KindInterrupt:
-		r.facts.Turn = event.TurnClosed
+		r.Facts.Turn = event.TurnClosed
 	case kind == event.KindPrompt:
-		r.facts.Turn, said.Text = event.TurnOpen, unwrapPastes(text)
+		r.Facts.Turn, said.Text = event.TurnOpen, unwrapPastes(text)
 		if strings.HasPrefix(text, "<command-") && strings.Contains(text, "</command-name>") {
 			said.Text = commandText(text)
 		}
@@ -84,13 +84,13 @@ func (r *record) addUserText(text string) {
 			said.Branch = cmp.Or(parent.Str, "start")
 		}
 	case tag == event.TagPeer || tag == event.TagNotification:
-		r.facts.Turn = event.TurnOpen
+		r.Facts.Turn = event.TurnOpen
 		said.Subject = noticeSubject(text)
 	case tag == event.TagCommand:
 		said.Text = commandText(text)
 	}
 	if said.Text != "" {
-		r.parts.Add(said)
+		r.Add(said)
 	}
 }
 

@@ -88,7 +88,7 @@ func (d *decoder) noteOutcome(r *record) (covered bool) {
 		id = d.Script
 	}
 	open, isOpen := d.Open[id]
-	if !isOpen || r.unknown != "" {
+	if !isOpen || r.Unknown != nil {
 		return false
 	}
 	status, result := report.Str("status"), report.Get("result")

@@ -18,19 +18,14 @@ const Name event.Agent = "codex"
 // New returns the Codex agent.
 func New(env agent.Env) agent.Agent {
 	home := Home(env)
-	return agent.Agent{Name: Name, Title: "Codex CLI", Sources: []agent.Source{rollouts{home}, titles{home}}, Format: format{}}
+	logs := rollouts{agent.Places{filepath.Join(home, "sessions"), filepath.Join(home, "archived_sessions")}}
+	return agent.Agent{Name: Name, Title: "Codex CLI", Sources: []agent.Source{logs, titles{agent.Places{filepath.Join(home, titlesFile)}}}, Format: format{}}
 }
 
 // Home is the folder that Codex keeps its state in.
-func Home(env agent.Env) string {
-	return cmp.Or(env.Getenv("CODEX_HOME"), filepath.Join(env.Home, ".codex"))
-}
+func Home(env agent.Env) string { return env.Folder("CODEX_HOME", ".codex") }
 
-type rollouts struct{ home string }
-
-func (r rollouts) Roots() []string {
-	return []string{filepath.Join(r.home, "sessions"), filepath.Join(r.home, "archived_sessions")}
-}
+type rollouts struct{ agent.Places }
 
 func (rollouts) Matches(path string) bool {
 	name := strings.TrimSuffix(filepath.Base(path), ".zst")
@@ -91,5 +86,5 @@ func (format) Bodies(layout event.Layout, record string) []event.Body {
 	if layout == layoutTitles {
 		return nil
 	}
-	return parse(record).parts.Bodies()
+	return parse(record).Bodies()
 }

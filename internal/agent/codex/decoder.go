@@ -54,14 +54,12 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 	if r.kind != "session_meta" && r.ordinal.Exists() && r.ordinal.Int() < d.OwnFrom {
 		return
 	}
-	if r.unknown != "" {
-		out.NotUnderstood = append(out.NotUnderstood, r.unknown)
-	}
+	r.Report(out)
 	d.follow(&r, out)
 	if d.noteOutcome(&r) {
 		return
 	}
-	for _, part := range r.parts {
+	for _, part := range r.Parts {
 		d.add(&r, part, out)
 	}
 }
@@ -217,7 +215,7 @@ func (d *decoder) addPrompt(r *record, e *event.Event) {
 	}
 	e.Branch = cmp.Or(d.Base, d.Branch)
 	d.Base, d.Branch, d.Meter.Limited = "", "", false
-	d.Prompts = append(d.Prompts[max(0, len(d.Prompts)+1-rollbackDepth):], e.Key)
+	d.Prompts = decode.AppendRecent(d.Prompts, rollbackDepth, e.Key)
 }
 
 // addCompaction makes one event of the record that compacts and the later one that announces it,

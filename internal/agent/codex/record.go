@@ -12,12 +12,13 @@ import (
 	"reins/internal/jsontext"
 )
 
-// record is what one line says by itself. A call's Key and a result's Call hold the call id.
+// record is what one line says by itself.
 //
 // Codex logs most things twice, for its model and for its screen. Prompts and replies are taken
 // from the screen's copy, which leaves out injected text and compaction requests. Reasoning and
 // tools are taken from the model's, which is the same in every generation.
 type record struct {
+	decode.Record
 	// kind is the payload's type, or the envelope's where the payload has none.
 	kind    string
 	time    time.Time
@@ -26,9 +27,7 @@ type record struct {
 	bare    bool
 	payload decode.Object
 	// item is the payload of an item_completed.
-	item    decode.Object
-	parts   decode.Parts
-	unknown string
+	item decode.Object
 }
 
 func parse(line string) record {
@@ -50,11 +49,10 @@ func parse(line string) record {
 		r.kind = r.payload.Str("type")
 		r.addScreenEvent(payload)
 	case "compacted":
-		r.addCompaction()
-		r.parts.AddText(event.KindSystem, event.TagSummary, r.payload.Str("message"))
+		r.AddCompaction(r.payload.Str("message"))
 	case "session_meta", "turn_context", "token_usage_record", "world_state", "inter_agent_communication_metadata":
 	default:
-		r.addUnknown("type", r.kind, payload)
+		r.AddUnknown(decode.Shape("type", r.kind), payload)
 	}
 	return r
 }
@@ -69,39 +67,32 @@ func (r *record) addBare(whole gjson.Result) {
 	}
 }
 
-func (r *record) addUnknown(field, name string, value gjson.Result) {
-	r.unknown = decode.Shape(field, name)
-	r.parts.AddOther(value)
-}
-
-func (r *record) addCompaction() { r.parts.AddText(event.KindCompaction, "", "Context compacted") }
-
 func (r *record) addModelItem(whole gjson.Result) {
 	switch r.kind {
 	case "message":
 		r.addMessage()
 	case "reasoning":
 		summary, raw := jsontext.Content(r.payload.Get("summary")), jsontext.Content(r.payload.Get("content"))
-		r.parts.AddText(event.KindThinking, "", strings.TrimSpace(summary+"\n"+raw))
+		r.AddText(event.KindThinking, "", strings.TrimSpace(summary+"\n"+raw))
 	case "agent_message":
 		r.addPeerMessage(jsontext.Content(r.payload.Get("content")))
 	case "function_call", "custom_tool_call", "local_shell_call", "tool_search_call":
-		r.parts.Add(toolCall(r.kind, r.payload))
+		r.Add(toolCall(r.kind, r.payload))
 	case "web_search_call", "image_generation_call":
 		r.addHostedTool()
 	case "function_call_output", "custom_tool_call_output", "tool_search_output":
-		r.parts.Add(toolResult(r.payload))
+		r.Add(toolResult(r.payload))
 	case "additional_tools", "ghost_snapshot", "compaction", "compaction_summary", "context_compaction":
 	default:
-		r.addUnknown("response_item", r.kind, whole)
+		r.AddUnknown(decode.Shape("response_item", r.kind), whole)
 	}
 }
 
 func (r *record) addPeerMessage(text string) {
 	if strings.HasPrefix(text, "Message Type: NEW_TASK") {
-		r.parts.AddText(event.KindPrompt, event.TagTask, text)
+		r.AddText(event.KindPrompt, event.TagTask, text)
 	} else {
-		r.parts.AddText(event.KindSystem, event.TagNotification, text)
+		r.AddText(event.KindSystem, event.TagNotification, text)
 	}
 }
 
@@ -112,15 +103,15 @@ func (r *record) addHostedTool() {
 		input = r.payload.Get("revised_prompt")
 	}
 	status := r.payload.Str("status")
-	r.parts.Add(decode.Call(strings.TrimSuffix(r.kind, "_call"), input))
-	r.parts.Add(event.Event{Kind: event.KindToolResult, Error: status == "failed", Body: event.Body{Text: status}})
+	r.Add(decode.Call(strings.TrimSuffix(r.kind, "_call"), input))
+	r.Add(event.Event{Kind: event.KindToolResult, Error: status == "failed", Body: event.Body{Text: status}})
 }
 
 func (r *record) addMessage() {
 	role, content := r.payload.Str("role"), r.payload.Get("content")
 	if role == "assistant" {
 		if r.bare {
-			r.parts.AddText(event.KindReply, "", jsontext.Content(content))
+			r.AddText(event.KindReply, "", jsontext.Content(content))
 		}
 		return
 	}
@@ -129,11 +120,11 @@ func (r *record) addMessage() {
 	switch tag := injectedTag(text); {
 	case strings.HasPrefix(origin, "user.text"), origin == "model.base_instructions", strings.HasPrefix(text, "<turn_aborted>"):
 	case strings.Contains(origin, "hook"):
-		r.parts.AddText(event.KindSystem, event.TagHook, text)
+		r.AddText(event.KindSystem, event.TagHook, text)
 	case tag != "" || role != "user":
-		r.parts.AddText(event.KindSystem, cmp.Or(tag, event.TagContext), text)
+		r.AddText(event.KindSystem, cmp.Or(tag, event.TagContext), text)
 	case r.bare:
-		r.parts.AddText(event.KindPrompt, "", text)
+		r.AddText(event.KindPrompt, "", text)
 	}
 }
 
@@ -165,16 +156,16 @@ func (r *record) addScreenEvent(whole gjson.Result) {
 	case "user_message":
 		if kind := r.payload.Str("kind"); kind == "" || kind == "plain" {
 			images := len(r.payload.Get("images").Array()) + len(r.payload.Get("local_images").Array())
-			r.parts.AddText(event.KindPrompt, "", r.payload.Str("message")+strings.Repeat("\n[image]", images))
+			r.AddText(event.KindPrompt, "", r.payload.Str("message")+strings.Repeat("\n[image]", images))
 		}
 	case "agent_message":
-		r.parts.AddText(event.KindReply, "", r.payload.Str("message"))
+		r.AddText(event.KindReply, "", r.payload.Str("message"))
 	case "item_completed":
 		r.addItem(r.payload.Get("item"))
 	case "context_compacted":
-		r.addCompaction()
+		r.AddCompaction("")
 	case "turn_aborted":
-		r.parts.AddText(event.KindInterrupt, "", "Turn aborted: "+cmp.Or(r.payload.Str("reason"), "interrupted"))
+		r.AddText(event.KindInterrupt, "", "Turn aborted: "+cmp.Or(r.payload.Str("reason"), "interrupted"))
 	case "task_complete", "turn_complete":
 		if failure := r.payload.Get("error"); failure.IsObject() {
 			r.addError(failure)
@@ -182,17 +173,17 @@ func (r *record) addScreenEvent(whole gjson.Result) {
 	case "error":
 		r.addError(whole)
 	case "stream_error":
-		r.parts.AddText(event.KindError, event.TagRetry, r.payload.Str("message"))
+		r.AddText(event.KindError, event.TagRetry, r.payload.Str("message"))
 	case "warning":
-		r.parts.AddText(event.KindSystem, "", r.payload.Str("message"))
+		r.AddText(event.KindSystem, "", r.payload.Str("message"))
 	case "thread_rolled_back":
-		r.parts.AddText(event.KindSystem, event.TagCommand, "Turns rolled back: "+r.payload.Get("num_turns").Raw)
+		r.AddText(event.KindSystem, event.TagCommand, "Turns rolled back: "+r.payload.Get("num_turns").Raw)
 	case "task_started", "turn_started", "token_count", "thread_settings_applied", "thread_name_updated",
 		"agent_reasoning", "agent_reasoning_raw_content", "exec_command_end", "patch_apply_end", "mcp_tool_call_end",
 		"web_search_end", "image_generation_end", "view_image_tool_call", "entered_review_mode", "exited_review_mode",
 		"collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end", "collab_close_end", "undo_completed":
 	default:
-		r.addUnknown("event_msg", r.kind, whole)
+		r.AddUnknown(decode.Shape("event_msg", r.kind), whole)
 	}
 }
 
@@ -201,27 +192,27 @@ func (r *record) addError(failure gjson.Result) {
 	if decode.IsRateLimit(info.String()) || info.Get("*.http_status_code").Int() == 429 {
 		kind = event.KindLimit
 	}
-	r.parts.Add(event.Event{Kind: kind, Error: true, Body: event.Body{Text: failure.Get("message").Str}})
+	r.Add(event.Event{Kind: kind, Error: true, Body: event.Body{Text: failure.Get("message").Str}})
 }
 
 func (r *record) addItem(whole gjson.Result) {
 	r.item = decode.Split(whole)
 	switch kind := r.item.Str("type"); kind {
 	case "UserMessage":
-		r.parts.AddText(event.KindPrompt, "", jsontext.Content(r.item.Get("content")))
+		r.AddText(event.KindPrompt, "", jsontext.Content(r.item.Get("content")))
 	case "AgentMessage":
-		r.parts.AddText(event.KindReply, "", jsontext.Content(r.item.Get("content")))
+		r.AddText(event.KindReply, "", jsontext.Content(r.item.Get("content")))
 	case "Plan":
-		r.parts.AddText(event.KindReply, "", r.item.Str("text"))
+		r.AddText(event.KindReply, "", r.item.Str("text"))
 	case "ContextCompaction":
-		r.addCompaction()
+		r.AddCompaction("")
 	case "CommandExecution", "FileChange":
 		if isScriptStep(r.item.Str("id")) {
-			r.parts.Add(scriptStep(r.item))
+			r.Add(scriptStep(r.item))
 		}
 	case "Reasoning", "HookPrompt", "SubAgentActivity", "CollabAgentToolCall", "McpToolCall", "DynamicToolCall",
 		"WebSearch", "ImageView", "ImageGeneration", "EnteredReviewMode", "ExitedReviewMode":
 	default:
-		r.addUnknown("item", kind, whole)
+		r.AddUnknown(decode.Shape("item", kind), whole)
 	}
 }

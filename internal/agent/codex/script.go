@@ -51,7 +51,8 @@ func scanLiterals(script string, visit func(name, value string)) {
 		}
 		name := ""
 		if before, isValue := strings.CutSuffix(strings.TrimSpace(script[:start]), ":"); isValue {
-			if name = before[strings.LastIndexAny(before, "{, \t\n")+1:]; before == "" {
+			name = before[strings.LastIndexAny(before, "{, \t\n")+1:]
+			if before == "" {
 				name = previous // the name was quoted
 			}
 		}

@@ -20,9 +20,7 @@ const layoutTitles event.Layout = "titles"
 const titlesFile = "session_index.jsonl"
 
 // titles is the one file in which Codex names all of its threads.
-type titles struct{ home string }
-
-func (t titles) Roots() []string { return []string{filepath.Join(t.home, titlesFile)} }
+type titles struct{ agent.Places }
 
 func (titles) Matches(path string) bool { return filepath.Base(path) == titlesFile }
 
@@ -47,7 +45,8 @@ func (titles) Read(ctx context.Context, path string, feed agent.Feed) error {
 		raw := strings.TrimSpace(line.Raw)
 		if id := line.Get("id").Str; id != "" && gjson.Valid(raw) {
 			latest[id] = raw
-			if seen = decode.Digest(seen, raw); seen == checkpoint {
+			seen = decode.Digest(seen, raw)
+			if seen == checkpoint {
 				clear(latest)
 			}
 		}

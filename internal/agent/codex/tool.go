@@ -18,12 +18,7 @@ const (
 
 func toolCall(kind string, payload decode.Object) event.Event {
 	name := cmp.Or(payload.Keep("name"), strings.TrimSuffix(strings.Clone(kind), "_call"))
-	var input gjson.Result
-	for _, field := range []string{"arguments", "input", "action"} {
-		if input = payload.Get(field); input.Exists() {
-			break
-		}
-	}
+	input := payload.FirstOf("arguments", "input", "action")
 	call := decode.Call(name, input)
 	switch namespace := payload.Str("namespace"); {
 	case strings.HasPrefix(namespace, "mcp__"):

@@ -19,8 +19,8 @@ import (
 	"reins/internal/safetext"
 )
 
-// patience is how long a command may run.
-const patience = time.Minute
+// timeLimit is how long a command may run.
+const timeLimit = time.Minute
 
 // Proof is what shows that a steer has arrived.
 type Proof string
@@ -80,7 +80,7 @@ func Add(agents []agent.Agent, tables []Commands, home string, logs Logs) error 
 		for i := range agents {
 			if table.Agent == "" || table.Agent == agents[i].Name {
 				control := &agents[i].Controller
-				control.Routers, known = slices.Insert(control.Routers, 0, agent.Router(router{table, home, logs})), true
+				control.Routers, known = slices.Insert(control.Routers, 0, agent.Router(router{table, agent.Env{Home: home}, logs})), true
 			}
 		}
 		if !known {
@@ -92,7 +92,7 @@ func Add(agents []agent.Agent, tables []Commands, home string, logs Logs) error 
 
 type router struct {
 	Commands
-	home string
+	env  agent.Env
 	logs Logs
 }
 
@@ -134,18 +134,11 @@ func (r router) Routes(ctx context.Context, target agent.Target) []agent.Route {
 	return []agent.Route{steer, others}
 }
 
-func (r router) expand(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		return filepath.Join(r.home, rest)
-	}
-	return path
-}
-
 func (r router) covers(log string) bool {
 	if r.Path == "" {
 		return true
 	}
-	pattern := filepath.Clean(r.expand(r.Path))
+	pattern := filepath.Clean(r.env.ExpandHome(r.Path))
 	// The archive may know a log by the far end of a link.
 	named, _ := filepath.Glob(pattern)
 	for i, path := range named {
@@ -172,19 +165,19 @@ func (r router) run(ctx context.Context, args, env []string, text string) error 
 		return err
 	}
 	defer stderr.Close()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, r.expand(args[0]), args[1:]...)
+	cmd := exec.CommandContext(ctx, r.env.ExpandHome(args[0]), args[1:]...)
 	// Not the session's directory: a log must not choose which "./script" runs.
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.home, append(os.Environ(), env...), stdin, stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.env.Home, append(os.Environ(), env...), stdin, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	switch err := cmd.Run(); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s did not end within %s; %w", args[0], patience, agent.ErrMayHaveArrived)
+		return fmt.Errorf("%s did not end within %s; %w", args[0], timeLimit, agent.ErrMayHaveArrived)
 	default:
-		return fmt.Errorf("%s: %w%s", args[0], err, lastWords(stderr))
+		return fmt.Errorf("%s: %w%s", args[0], err, endOfOutput(stderr))
 	}
 }
 
@@ -194,13 +187,14 @@ func unnamedFile(content string) (*os.File, error) {
 		return nil, err
 	}
 	_, err = file.WriteAt([]byte(content), 0)
-	if err = errors.Join(err, os.Remove(file.Name())); err != nil {
+	err = errors.Join(err, os.Remove(file.Name()))
+	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
 }
 
-func lastWords(file *os.File) string {
+func endOfOutput(file *os.File) string {
 	const keep = 300
 	size, _ := file.Seek(0, io.SeekEnd)
 	words, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-keep), keep))

@@ -149,7 +149,8 @@ func (m *machine) install(files []file, chance *rand.Rand) {
 			i = chance.IntN(len(queues))
 		}
 		next := queues[i][0]
-		if queues[i] = queues[i][1:]; len(queues[i]) == 0 {
+		queues[i] = queues[i][1:]
+		if len(queues[i]) == 0 {
 			queues = slices.Delete(queues, i, i+1)
 		}
 		m.write(next.file)

@@ -107,7 +107,8 @@ func (m *machine) sort(files []file) (logs, beside []file) {
 		f := &files[i]
 		stream, found, err := m.archive.Ingest.LastStream(m.t.Context(), m.path(*f), "")
 		must(m.t, err)
-		if f.side, f.attachment = stream.Side, stream.Attachment != ""; found || m.served {
+		f.side, f.attachment = stream.Side, stream.Attachment != ""
+		if found || m.served {
 			logs = append(logs, *f)
 		} else {
 			beside = append(beside, *f)

@@ -19,7 +19,7 @@ type openCall struct {
 // Open remembers a call's key. The oldest calls that never got a result are forgotten.
 func (c *Calls) Open(id, key string) {
 	const most = 128
-	*c = append((*c)[max(0, len(*c)+1-most):], openCall{strings.Clone(id), key})
+	*c = AppendRecent(*c, most, openCall{strings.Clone(id), key})
 }
 
 // Close returns the key of the latest open call with this id, or "".
@@ -33,8 +33,7 @@ func (c *Calls) Close(id string) string {
 	return ""
 }
 
-// Pair gives an event its identity, and a result its call. Until then a call's Key and a result's
-// Call hold the model's own call id.
+// Pair gives an event its identity, and a result its call.
 func (c *Calls) Pair(e *event.Event, identity event.Identity) {
 	switch e.Kind {
 	case event.KindToolCall:

@@ -12,50 +12,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
-
-	"reins/internal/event"
-	"reins/internal/jsontext"
 )
 
-// Parts are the events that one record could yield, before any state is applied to them.
-type Parts []event.Event
-
-// Add appends an event and numbers it. A prompt's subject, and so a title, is what was typed of it.
-func (p *Parts) Add(e event.Event) {
-	if e.Kind == event.KindPrompt {
-		if typed := Typed(e.Text); typed != strings.TrimSpace(e.Text) {
-			e.Subject = typed
-		}
-	}
-	e.Part = len(*p)
-	*p = append(*p, e)
-}
-
-// AddText appends an event that is only text, unless the text is blank.
-func (p *Parts) AddText(kind event.Kind, tag event.Tag, text string) {
-	if strings.TrimSpace(text) != "" {
-		p.Add(event.Event{Kind: kind, Tag: tag, Error: kind == event.KindError, Body: event.Body{Text: text}})
-	}
-}
-
-// AddOther keeps a value that was not understood.
-func (p *Parts) AddOther(value gjson.Result) {
-	p.Add(event.Event{Kind: event.KindOther, Body: event.Body{Text: jsontext.Flatten(value)}})
-}
-
-// Bodies returns the body of each part, for [event.Format].
-func (p Parts) Bodies() []event.Body {
-	bodies := make([]event.Body, len(p))
-	for i := range p {
-		bodies[i] = p[i].Body
-	}
-	return bodies
-}
-
-// Shape names an unknown shape for [event.Changes], such as `type "x"`.
-func Shape(field, value string) string {
-	const longest = 60
-	return field + " " + strconv.Quote(value[:min(len(value), longest)])
+// AppendRecent appends an item to a list in a decoder's state, and drops the oldest beyond a limit.
+func AppendRecent[T any](list []T, limit int, item T) []T {
+	return append(list[max(0, len(list)+1-limit):], item)
 }
 
 // Digest makes a short key from what identifies a record that has no usable id.

@@ -21,7 +21,8 @@ func Split(value gjson.Result) Object {
 	}
 	object := make(Object, 0, min(6+len(value.Raw)/64, 20))
 	for rest := value.Raw[1:]; ; {
-		if rest = trimStart(rest, ','); !strings.HasPrefix(rest, `"`) {
+		rest = trimStart(rest, ',')
+		if !strings.HasPrefix(rest, `"`) {
 			return object
 		}
 		name := rest[:stringEnd(rest)]
@@ -65,7 +66,8 @@ func valueEnd(text string) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return at
 			}
 		case ',':
@@ -122,3 +124,13 @@ func (o Object) Keep(name string) string { return strings.Clone(o.Str(name)) }
 
 // Int returns a member that is a number.
 func (o Object) Int(name string) int64 { return o.Get(name).Int() }
+
+// FirstOf returns the first of the named members that exists.
+func (o Object) FirstOf(names ...string) gjson.Result {
+	for _, name := range names {
+		if value := o.Get(name); value.Exists() {
+			return value
+		}
+	}
+	return gjson.Result{}
+}

@@ -8,7 +8,8 @@ func Typed(prompt string) string {
 	typed := strings.TrimSpace(prompt)
 	for {
 		rest, wrapped := cutWrapper(typed)
-		if rest = strings.TrimSpace(rest); !wrapped || rest == "" {
+		rest = strings.TrimSpace(rest)
+		if !wrapped || rest == "" {
 			return typed
 		}
 		typed = rest

@@ -49,7 +49,8 @@ func CallBody(class event.ToolClass, args gjson.Result) event.Body {
 	body := event.Body{Text: jsontext.Flatten(args), Subject: subject(args)}
 	switch class {
 	case event.ToolEdit:
-		if body.Edits = edits(args); len(body.Edits) > 0 {
+		body.Edits = edits(args)
+		if len(body.Edits) > 0 {
 			body.Subject = EditedPaths(body.Edits)
 		}
 	case event.ToolTodo:

@@ -18,7 +18,7 @@ type snapshot struct {
 	Restated int      `json:"restated,omitempty"`
 }
 
-// prompts has "" for one that an earlier compaction restated.
+// prompts returns the keys of the prompts in the history, with "" for one that an earlier compaction restated.
 func (d *decoder) prompts() []string {
 	var keys []string
 	for _, k := range d.History {
@@ -29,7 +29,7 @@ func (d *decoder) prompts() []string {
 	return keys
 }
 
-func (k kept) eventKey() string {
+func (k historyItem) eventKey() string {
 	if k.First == "" {
 		return ""
 	}
@@ -49,11 +49,11 @@ func (d *decoder) restate(m message) {
 	if m.prompt {
 		d.Compaction.Restated++
 	}
-	d.remember(kept{Key: m.key, Prompt: m.prompt})
+	d.remember(historyItem{Key: m.key, Prompt: m.prompt})
 }
 
 // finishCompaction drops what the snapshot replaced, and reports it again with what it spared.
-func (d *decoder) finishCompaction(e event.Event, isRemoved func(kept) bool, out *event.Changes) {
+func (d *decoder) finishCompaction(e event.Event, isRemoved func(historyItem) bool, out *event.Changes) {
 	c := d.Compaction
 	e.Key, e.Time, e.Compaction.TokensBefore = c.Key+slotText, c.Time, d.Context
 	e.Compaction.KeepFrom = cmp.Or(c.Prompts[max(0, len(c.Prompts)-c.Restated):]...)
@@ -76,7 +76,7 @@ func (d *decoder) isNewSnapshot(m message) bool {
 }
 
 // replaceCompacted reads only the snapshot: the messages beside it were said before.
-func (d *decoder) replaceCompacted(r *record, at int, isRemoved func(kept) bool, out *event.Changes) {
+func (d *decoder) replaceCompacted(r *record, at int, isRemoved func(historyItem) bool, out *event.Changes) {
 	if d.Compaction == nil {
 		d.add(r, r.messages[at], out)
 	}
@@ -85,5 +85,5 @@ func (d *decoder) replaceCompacted(r *record, at int, isRemoved func(kept) bool,
 			d.restate(m)
 		}
 	}
-	d.finishCompaction(r.parts[r.messages[at].from], isRemoved, out)
+	d.finishCompaction(r.Parts[r.messages[at].from], isRemoved, out)
 }

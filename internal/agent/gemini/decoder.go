@@ -17,9 +17,9 @@ const historyLength = 400
 // decoder replays the journal's edits.
 type decoder struct {
 	Subagent bool `json:"subagent,omitempty"`
-	// History is the end of what the model sees. Forgot says that it has lost its start.
-	History []kept `json:"history,omitempty"`
-	Forgot  bool   `json:"forgot,omitempty"`
+	// History is the end of what the model sees. Truncated says that it has lost its start.
+	History   []historyItem `json:"history,omitempty"`
+	Truncated bool          `json:"forgot,omitempty"`
 	// Resuming says that a header was the last record: the history that follows it is a stub.
 	Resuming bool `json:"resuming,omitempty"`
 	// HookReason is the digest of the text that a hook is about to send as the user.
@@ -30,7 +30,11 @@ type decoder struct {
 	Compaction *snapshot `json:"compaction,omitempty"`
 }
 
-type kept struct {
+func newDecoder(stream event.Stream) event.Decoder {
+	return &decoder{Subagent: stream.Known.Relation == event.RelationSubagent}
+}
+
+type historyItem struct {
 	Key string `json:"k"`
 	// First is the slot of the message's first event, if it has one.
 	First  string `json:"f,omitempty"`
@@ -40,7 +44,7 @@ type kept struct {
 
 func (d *decoder) Decode(line string, out *event.Changes) {
 	r := parse(line)
-	out.NotUnderstood = append(out.NotUnderstood, r.unknown...)
+	out.NotUnderstood = append(out.NotUnderstood, r.Unknown...)
 	switch {
 	case r.fields.Get("$patch").Exists():
 		d.patch(&r, out)
@@ -63,19 +67,20 @@ func (d *decoder) Decode(line string, out *event.Changes) {
 }
 
 func (d *decoder) indexOf(key string) int {
-	return slices.IndexFunc(d.History, func(k kept) bool { return k.Key == key })
+	return slices.IndexFunc(d.History, func(k historyItem) bool { return k.Key == key })
 }
 
-func (d *decoder) remember(entry kept) {
-	if d.History = append(d.History, entry); len(d.History) > historyLength {
-		d.History, d.Forgot = d.History[1:], true
+func (d *decoder) remember(entry historyItem) {
+	d.History = append(d.History, entry)
+	if len(d.History) > historyLength {
+		d.History, d.Truncated = d.History[1:], true
 	}
 }
 
 // add inserts a message, or replaces it with its later state.
 func (d *decoder) add(r *record, m message, out *event.Changes) {
-	entry := kept{Key: m.key, Calls: m.calls, Prompt: m.prompt}
-	for _, e := range r.parts[m.from:m.to] {
+	entry := historyItem{Key: m.key, Calls: m.calls, Prompt: m.prompt}
+	for _, e := range r.Parts[m.from:m.to] {
 		d.refine(&e, m)
 		out.Events = append(out.Events, e)
 		if entry.First == "" {
@@ -91,7 +96,8 @@ func (d *decoder) add(r *record, m message, out *event.Changes) {
 	case i < 0:
 		d.remember(entry)
 	default:
-		if d.History[i] = entry; i < len(d.History)-1 {
+		d.History[i] = entry
+		if i < len(d.History)-1 {
 			return // an edit to an older message says nothing about the present
 		}
 	}
@@ -129,12 +135,12 @@ func (d *decoder) patch(r *record, out *event.Changes) {
 	if len(removed) == 0 {
 		return
 	}
-	isRemoved := func(k kept) bool { return removed[k.Key] }
+	isRemoved := func(k historyItem) bool { return removed[k.Key] }
 	if d.Compaction == nil {
 		d.retract(isRemoved, out)
 		return
 	}
-	d.finishCompaction(r.parts[0], isRemoved, out)
+	d.finishCompaction(r.Parts[0], isRemoved, out)
 }
 
 // replace applies a whole new history. Known messages come back in it with new times and without
@@ -144,7 +150,7 @@ func (d *decoder) replace(r *record, out *event.Changes) {
 	for _, m := range r.messages {
 		listed[m.key] = true
 	}
-	isRemoved := func(k kept) bool { return !listed[k.Key] }
+	isRemoved := func(k historyItem) bool { return !listed[k.Key] }
 	if at := slices.IndexFunc(r.messages, d.isNewSnapshot); at >= 0 {
 		d.replaceCompacted(r, at, isRemoved, out)
 		return
@@ -152,7 +158,7 @@ func (d *decoder) replace(r *record, out *event.Changes) {
 	if !d.Resuming {
 		d.retract(isRemoved, out)
 	}
-	remembered := !d.Forgot
+	remembered := !d.Truncated
 	for _, m := range r.messages {
 		if d.indexOf(m.key) >= 0 {
 			remembered = true
@@ -162,7 +168,7 @@ func (d *decoder) replace(r *record, out *event.Changes) {
 	}
 }
 
-func (d *decoder) retract(isRemoved func(kept) bool, out *event.Changes) {
+func (d *decoder) retract(isRemoved func(historyItem) bool, out *event.Changes) {
 	for _, k := range d.History {
 		if !isRemoved(k) || k.First == "" {
 			continue
@@ -182,7 +188,7 @@ func (d *decoder) retract(isRemoved func(kept) bool, out *event.Changes) {
 func (d *decoder) rewind(key string, out *event.Changes) {
 	from := key + slotText
 	if i := d.indexOf(key); i >= 0 {
-		if j := slices.IndexFunc(d.History[i:], func(k kept) bool { return k.First != "" }); j >= 0 {
+		if j := slices.IndexFunc(d.History[i:], func(k historyItem) bool { return k.First != "" }); j >= 0 {
 			from = d.History[i+j].Key + d.History[i+j].First
 		}
 		d.History = d.History[:i]

@@ -26,12 +26,10 @@ func New(env agent.Env) agent.Agent {
 	home := cmp.Or(env.Getenv("GEMINI_CLI_HOME"), env.Home)
 	// Under the macOS sandbox, Gemini CLI may write only to the second.
 	roots := []string{filepath.Join(home, ".gemini", "tmp"), filepath.Join(home, ".cache", ".gemini", "tmp")}
-	return agent.Agent{Name: Name, Title: "Gemini CLI", Sources: []agent.Source{source{roots}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "Gemini CLI", Sources: []agent.Source{source{roots}}, Format: decode.Format(2, newDecoder, parse)}
 }
 
-type source struct{ roots []string }
-
-func (s source) Roots() []string { return s.roots }
+type source struct{ agent.Places }
 
 func (source) Matches(path string) bool {
 	extension := filepath.Ext(strings.TrimSuffix(path, ".zst"))
@@ -42,7 +40,8 @@ func (source) Matches(path string) bool {
 func projectFolder(path string) string {
 	const deepest = 4
 	for range deepest {
-		if path = filepath.Dir(path); filepath.Base(path) == chatsFolder {
+		path = filepath.Dir(path)
+		if filepath.Base(path) == chatsFolder {
 			return filepath.Dir(path)
 		}
 	}
@@ -99,13 +98,3 @@ func projectRoot(project string) string {
 	}
 	return ""
 }
-
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(stream event.Stream) event.Decoder {
-	return &decoder{Subagent: stream.Known.Relation == event.RelationSubagent}
-}
-
-func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }

@@ -15,12 +15,11 @@ import (
 
 // record is what one line of a journal, or one whole document, says by itself.
 type record struct {
+	decode.Record
 	fields decode.Object
 	// set holds the session's own fields: those of a header, a document or a "$set".
 	set      decode.Object
 	messages []message
-	parts    decode.Parts
-	unknown  []string
 }
 
 // message is a chat message. Its events are parts[from:to], already keyed.
@@ -46,8 +45,6 @@ const (
 	slotResult  = ".r"
 )
 
-const compactedText = "Context compacted"
-
 func parse(line string) record {
 	whole := gjson.Parse(line)
 	r := record{fields: decode.Split(whole)}
@@ -57,7 +54,7 @@ func parse(line string) record {
 	case r.fields.Get("$set").Exists():
 		r.set = decode.Split(r.fields.Get("$set"))
 	case r.fields.Get("$patch").Exists():
-		r.parts.AddText(event.KindCompaction, "", compactedText) // if it turns out to finish one
+		r.AddCompaction("") // if it turns out to finish one
 	case r.fields.Get("$rewindTo").Exists():
 	default:
 		r.addMessage(whole, r.fields)
@@ -72,7 +69,7 @@ func parse(line string) record {
 }
 
 func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
-	m := message{key: decode.Digest(cmp.Or(fields.Str("id"), whole.Raw)), from: len(r.parts)}
+	m := message{key: decode.Digest(cmp.Or(fields.Str("id"), whole.Raw)), from: len(r.Parts)}
 	at := jsontext.Time(fields.Get("timestamp"))
 	text, thought := texts(fields.Get("content"))
 	switch kind := fields.Str("type"); kind {
@@ -83,12 +80,12 @@ func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
 	case "info", "warning", "error":
 		r.addNotice(&m, kind, text)
 	default:
-		r.unknown = append(r.unknown, decode.Shape("type", kind))
+		r.Unknown = append(r.Unknown, decode.Shape("type", kind))
 		r.add(slotText, event.KindOther, "", jsontext.Flatten(whole))
 	}
-	m.to, m.time, m.usage.Time = len(r.parts), at, at
+	m.to, m.time, m.usage.Time = len(r.Parts), at, at
 	for i := m.from; i < m.to; i++ {
-		part := &r.parts[i]
+		part := &r.Parts[i]
 		m.prompt = m.prompt || part.Kind == event.KindPrompt
 		part.Key, part.Time = m.key+part.Key, cmp.Or(part.Time, at)
 		if part.Call != "" {
@@ -100,7 +97,7 @@ func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
 
 func (r *record) add(slot string, kind event.Kind, tag event.Tag, text string) {
 	if strings.TrimSpace(text) != "" {
-		r.parts.Add(event.Event{Identity: event.Identity{Key: slot}, Kind: kind, Tag: tag,
+		r.Add(event.Event{Identity: event.Identity{Key: slot}, Kind: kind, Tag: tag,
 			Error: kind == event.KindError || kind == event.KindLimit, Body: event.Body{Text: text}})
 	}
 }
@@ -137,7 +134,7 @@ func (r *record) addUser(m *message, text string, display gjson.Result) {
 		return
 	case strings.HasPrefix(text, "<state_snapshot>"), strings.HasSuffix(strings.TrimRight(text, "`\n "), "</state_snapshot>"):
 		m.snapshot = true
-		r.add(slotText, event.KindCompaction, "", compactedText)
+		r.add(slotText, event.KindCompaction, "", decode.CompactedText)
 		r.add(slotExtra, event.KindSystem, event.TagSummary, text)
 		return
 	case strings.HasPrefix(text, "I ran the following shell command:\n"):
@@ -188,7 +185,7 @@ func (r *record) addTool(m *message, fields decode.Object) {
 	m.calls++
 	call := decode.Call(fields.Keep("name"), fields.Get("args"))
 	call.Key, call.Child = slotCall+number, fields.Keep("agentId")
-	r.parts.Add(call)
+	r.Add(call)
 	status := fields.Str("status")
 	if status == "awaiting_approval" {
 		m.facts.Turn = event.TurnWaiting
@@ -210,7 +207,7 @@ func (r *record) addTool(m *message, fields decode.Object) {
 	} else if status == "error" {
 		result.Tag = decode.RefusalTag(result.Text, "denied by policy", "Tool execution blocked", "requires user confirmation")
 	}
-	r.parts.Add(result)
+	r.Add(result)
 }
 
 func resultText(result gjson.Result) string {

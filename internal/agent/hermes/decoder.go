@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,36 +14,28 @@ import (
 	"reins/internal/jsontext"
 )
 
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
-
 type decoder struct {
 	Started  time.Time      `json:"started,omitzero"`
 	Newest   time.Time      `json:"newest,omitzero"`
 	Relation event.Relation `json:"relation,omitempty"`
 	// Open says that a turn has begun and not ended.
 	Open bool `json:"open,omitempty"`
-	// Payer is the model that pays for what no model's own totals account for. It stays the same
+	// FallbackModel pays for what no model's own totals account for. It stays the same
 	// when the session changes its model, or that share would count twice.
-	Payer string       `json:"payer,omitempty"`
-	Calls decode.Calls `json:"calls,omitempty"`
+	FallbackModel string       `json:"payer,omitempty"`
+	Calls         decode.Calls `json:"calls,omitempty"`
 }
 
 // identity is shared, because a continuation or a branch copies messages with their keys.
 func identity(key string, part int) event.Identity {
-	return event.Identity{Key: key + "." + strconv.Itoa(part), Shared: true}
+	return event.Identity{Key: decode.PartIdentity(key, part).Key, Shared: true}
 }
 
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
-	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
+	out.NotUnderstood = append(out.NotUnderstood, e.Unknown...)
 	switch {
-	case len(e.parts) > 0, e.line.Get("role").Exists():
+	case len(e.Parts) > 0, e.line.Get("role").Exists():
 		d.addMessage(&e, out)
 	case e.line.Get("session").Exists():
 		d.readSession(e.line.Get("session"), out)
@@ -64,7 +55,7 @@ func (d *decoder) addMessage(e *entry, out *event.Changes) {
 		d.Newest = at
 	}
 	key := cmp.Or(e.line.Get("key").Str, decode.Digest(e.line.Raw))
-	for _, part := range e.parts {
+	for _, part := range e.Parts {
 		id := identity(key, part.Part)
 		id.Copied = d.Relation != "" && at.Before(d.Started) && !e.summary
 		d.Calls.Pair(&part, id)
@@ -79,8 +70,8 @@ func (d *decoder) addMessage(e *entry, out *event.Changes) {
 		out.Events = append(out.Events, part)
 	}
 	if !e.line.Get("again").Bool() && e.line.Get("active").Raw != "0" {
-		out.Facts.Merge(event.Facts{Turn: e.turn})
-		d.Open = e.turn.Unfinished() || d.Open && e.turn == ""
+		out.Facts.Merge(event.Facts{Turn: e.Facts.Turn})
+		d.Open = e.Facts.Turn.Unfinished() || d.Open && e.Facts.Turn == ""
 	}
 }
 
@@ -118,9 +109,10 @@ func (d *decoder) addUsage(line gjson.Result, out *event.Changes) {
 			rest = rest.Minus(spend(row))
 		}
 	}
-	if rest = rest.Max(event.Spend{}); rest.Tokens.Total() > 0 {
-		d.Payer = cmp.Or(d.Payer, strings.Clone(line.Get("totals.model").Str))
-		usage[d.Payer] = usage[d.Payer].Plus(rest)
+	rest = rest.Max(event.Spend{})
+	if rest.Tokens.Total() > 0 {
+		d.FallbackModel = cmp.Or(d.FallbackModel, strings.Clone(line.Get("totals.model").Str))
+		usage[d.FallbackModel] = usage[d.FallbackModel].Plus(rest)
 	}
 	for _, model := range slices.Sorted(maps.Keys(usage)) {
 		if s := usage[model]; s.Tokens.Total() > 0 {

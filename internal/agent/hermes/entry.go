@@ -13,11 +13,9 @@ import (
 
 // entry is what one archived line says by itself.
 type entry struct {
+	decode.Record
 	line    gjson.Result
-	parts   decode.Parts
-	turn    event.Turn
 	summary bool
-	unknown []string
 }
 
 func parse(record string) entry {
@@ -25,7 +23,7 @@ func parse(record string) entry {
 	role := e.line.Get("role")
 	if !role.Exists() {
 		if kind := e.line.Get("@keys.0").Str; kind != "session" && kind != "totals" && kind != "rewound" {
-			e.addUnknown("line", kind)
+			e.AddUnknown(decode.Shape("line", kind), e.line)
 		}
 		return e
 	}
@@ -34,27 +32,21 @@ func parse(record string) entry {
 		role.Str != "tool" && (strings.HasPrefix(text, "[CONTEXT COMPACTION") || strings.HasPrefix(text, "[CONTEXT SUMMARY]:"))
 	switch {
 	case e.summary:
-		e.parts.AddText(event.KindCompaction, "", "Context compacted")
-		e.parts.AddText(event.KindSystem, event.TagSummary, text)
+		e.AddCompaction(text)
 		e.addCalls()
 	case role.Str == "tool":
 		e.addResult(text)
 	case role.Str == "assistant":
 		e.addReply(text)
 	case role.Str == "system", role.Str == "user" && e.line.Get("display_kind").Str == "hidden":
-		e.parts.AddText(event.KindSystem, event.TagContext, text)
+		e.AddText(event.KindSystem, event.TagContext, text)
 	case role.Str == "user":
-		e.parts.AddText(event.KindPrompt, "", text)
-		e.turn = event.TurnOpen
+		e.AddText(event.KindPrompt, "", text)
+		e.Facts.Turn = event.TurnOpen
 	case role.Str != "session_meta":
-		e.addUnknown("role", role.Str)
+		e.AddUnknown(decode.Shape("role", role.Str), e.line)
 	}
 	return e
-}
-
-func (e *entry) addUnknown(field, name string) {
-	e.unknown = append(e.unknown, decode.Shape(field, name))
-	e.parts.AddOther(e.line)
 }
 
 // content reads the column, which is plain text or JSON behind a mark.
@@ -66,7 +58,7 @@ func content(column string) string {
 }
 
 func (e *entry) addReply(text string) {
-	e.parts.AddText(event.KindThinking, "", cmp.Or(e.line.Get("reasoning").Str, e.line.Get("reasoning_content").Str))
+	e.AddText(event.KindThinking, "", cmp.Or(e.line.Get("reasoning").Str, e.line.Get("reasoning_content").Str))
 	if text == "" {
 		text = jsontext.Content(e.line.Get("codex_message_items.#.content|@flatten"))
 	}
@@ -74,8 +66,8 @@ func (e *entry) addReply(text string) {
 	if strings.HasPrefix(text, "Operation interrupted") {
 		kind = event.KindInterrupt
 	}
-	e.parts.AddText(kind, "", text)
-	e.turn = event.TurnClosed
+	e.AddText(kind, "", text)
+	e.Facts.Turn = event.TurnClosed
 	e.addCalls()
 }
 
@@ -88,9 +80,10 @@ func (e *entry) addCalls() {
 		args := jsontext.Embedded(function.Get("arguments"))
 		call := decode.Call(strings.Clone(function.Get("name").Str), args)
 		call.Key, call.Subject = item.Get("id").Str, cmp.Or(call.Subject, args.Get("goal").Str)
-		e.parts.Add(call)
-		if e.turn = event.TurnOpen; call.Class == event.ToolQuestion {
-			e.turn = event.TurnWaiting
+		e.Add(call)
+		e.Facts.Turn = event.TurnOpen
+		if call.Class == event.ToolQuestion {
+			e.Facts.Turn = event.TurnWaiting
 		}
 	}
 }
@@ -109,6 +102,6 @@ func (e *entry) addResult(text string) {
 	if value.Get("summary").IsObject() {
 		result.Todos = decode.Todos(value.Get("todos")) // a call may give only what changed
 	}
-	e.parts.Add(result)
-	e.turn = event.TurnOpen
+	e.Add(result)
+	e.Facts.Turn = event.TurnOpen
 }

@@ -2,13 +2,13 @@
 package hermes
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 
 	"reins/internal/agent"
+	"reins/internal/agent/decode"
 	"reins/internal/agent/sqlrows"
 	"reins/internal/event"
 )
@@ -20,14 +20,14 @@ const databaseName = "state.db"
 
 // New returns the Hermes agent.
 func New(env agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "Hermes", Sources: []agent.Source{source{env}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "Hermes", Sources: []agent.Source{source{env}}, Format: decode.Format(2, decode.Zero[decoder], parse)}
 }
 
 type source struct{ env agent.Env }
 
 // Roots names files, because the folder also holds the program, its skills and its caches.
 func (s source) Roots() []string {
-	home := cmp.Or(s.env.Getenv("HERMES_HOME"), filepath.Join(s.env.Home, ".hermes"))
+	home := s.env.Folder("HERMES_HOME", ".hermes")
 	roots := []string{filepath.Join(home, databaseName)}
 	profiles, _ := os.ReadDir(filepath.Join(home, "profiles")) // most installations have none
 	for _, profile := range profiles {
@@ -61,13 +61,8 @@ func (source) Read(ctx context.Context, path string, feed agent.Feed) error {
 			watches = append(watches, sqlrows.Watch{Table: usageTable, Session: "session_id", Updated: true,
 				Columns: usage.Select("t", usageColumns()...)})
 		}
-		return db.EachChanged(ctx, feed, watches, func(id string) error {
-			out, err := sqlrows.Resume[cursor](ctx, feed, event.SessionKey{Agent: Name, ID: id})
-			if err != nil {
-				return err
-			}
-			r := reader{db: db, schema: schema, id: id, out: out}
-			return r.read(ctx)
+		return sqlrows.EachSession(ctx, db, schema, feed, Name, watches, func(session sqlrows.Session[cursor]) error {
+			return (&reader{session}).read(ctx)
 		})
 	})
 }
@@ -89,30 +84,25 @@ type cursor struct {
 }
 
 // reader brings one session up to date.
-type reader struct {
-	db     *sqlrows.DB
-	schema sqlrows.Schema
-	id     string
-	out    *sqlrows.Writer[cursor]
-}
+type reader struct{ sqlrows.Session[cursor] }
 
 func (r *reader) read(ctx context.Context) error {
 	session, err := r.session(ctx)
 	if err != nil {
 		return err
 	}
-	if r.out.At.Session == "" {
+	if r.Out.At.Session == "" {
 		// The messages need to know when the session began, but its end must follow them.
-		r.out.AddIfChanged(sessionLine(session.With("ended_at", nil).With("end_reason", nil)), &r.out.At.Session)
+		r.Out.AddIfChanged(sessionLine(session.With("ended_at", nil).With("end_reason", nil)), &r.Out.At.Session)
 	}
 	if err := r.readMessages(ctx); err != nil {
 		return err
 	}
-	r.out.AddIfChanged(sessionLine(session), &r.out.At.Session)
+	r.Out.AddIfChanged(sessionLine(session), &r.Out.At.Session)
 	usage, err := r.usage(ctx, session)
 	if err != nil {
 		return err
 	}
-	r.out.AddIfChanged(usage, &r.out.At.Usage)
-	return r.out.Flush(ctx)
+	r.Out.AddIfChanged(usage, &r.Out.At.Usage)
+	return r.Out.Flush(ctx)
 }

@@ -32,21 +32,21 @@ func contentKey(row sqlrows.Row) string {
 
 func (r *reader) key(row sqlrows.Row) string {
 	key := contentKey(row)
-	return cmp.Or(r.out.At.Expanded[key], key)
+	return cmp.Or(r.Out.At.Expanded[key], key)
 }
 
 // stamp is what stays of a row when its text is expanded.
 func stamp(row sqlrows.Row) string { return decode.Digest(row.Text("role"), row.Text("timestamp")) }
 
 func (r *reader) messageQuery(condition string) string {
-	return "SELECT " + r.schema["messages"].Select("m", "id", "role", "content", "tool_call_id", "tool_calls", "tool_name",
+	return "SELECT " + r.Schema["messages"].Select("m", "id", "role", "content", "tool_call_id", "tool_calls", "tool_name",
 		"timestamp", "finish_reason", "reasoning", "reasoning_content", "codex_message_items", "compacted", "active",
 		"_compressed_summary", "display_kind", "message_uid") + " FROM messages m WHERE m.session_id = ?2 AND m.id " + condition
 }
 
 func (r *reader) readMessages(ctx context.Context) error {
-	at := &r.out.At
-	last, err := r.db.One(ctx, r.messageQuery("= ?1"), at.Last.ID, r.id)
+	at := &r.Out.At
+	last, err := r.DB.One(ctx, r.messageQuery("= ?1"), at.Last.ID, r.ID)
 	if err != nil {
 		return err
 	}
@@ -61,14 +61,15 @@ func (r *reader) readMessages(ctx context.Context) error {
 		return err
 	}
 	for settled := false; !settled; {
-		err := r.db.Pages(ctx, at.Last.ID, func(page []sqlrows.Row) error {
+		err := r.DB.Pages(ctx, at.Last.ID, func(page []sqlrows.Row) error {
 			r.addPage(page)
-			return r.out.Flush(ctx)
-		}, r.messageQuery("> ?1 ORDER BY m.id"), r.id)
+			return r.Out.Flush(ctx)
+		}, r.messageQuery("> ?1 ORDER BY m.id"), r.ID)
 		if err != nil {
 			return err
 		}
-		if settled, err = r.checkWindow(ctx); err != nil {
+		settled, err = r.checkWindow(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -83,17 +84,17 @@ type promptPlace struct {
 }
 
 func (r *reader) rereadPrompt(ctx context.Context) error {
-	prompt := &r.out.At.Prompt
-	row, err := r.db.One(ctx, r.messageQuery("= ?1"), prompt.ID, r.id)
+	prompt := &r.Out.At.Prompt
+	row, err := r.DB.One(ctx, r.messageQuery("= ?1"), prompt.ID, r.ID)
 	if text := decode.Digest(row.Text("content")); row != nil && stamp(row) == prompt.Stamp && text != prompt.Text {
 		prompt.Text = text
 		if key := contentKey(row); key != prompt.Key {
-			if r.out.At.Expanded == nil {
-				r.out.At.Expanded = map[string]string{}
+			if r.Out.At.Expanded == nil {
+				r.Out.At.Expanded = map[string]string{}
 			}
-			r.out.At.Expanded[key] = prompt.Key
+			r.Out.At.Expanded[key] = prompt.Key
 		}
-		r.out.Add(messageLine(row, prompt.Key).With("again", true))
+		r.Out.Add(messageLine(row, prompt.Key).With("again", true))
 	}
 	return err
 }
@@ -103,7 +104,7 @@ func messageLine(row sqlrows.Row, key string) sqlrows.Row {
 }
 
 func (r *reader) addPage(page []sqlrows.Row) {
-	at := &r.out.At
+	at := &r.Out.At
 	known := make(map[string]bool, len(at.Window))
 	for _, m := range at.Window {
 		known[m.Key] = true
@@ -120,10 +121,10 @@ func (r *reader) addPage(page []sqlrows.Row) {
 				line = line.With("keep_from", r.key(next))
 			}
 		}
-		r.out.Add(line)
+		r.Out.Add(line)
 		known[key] = true
 		at.Last = place{row.Position(), stamp(row)}
-		at.Window = append(at.Window, member{row.Position(), key, len(message.parts)})
+		at.Window = append(at.Window, member{row.Position(), key, len(message.Parts)})
 		if row.Text("role") == "user" {
 			at.Prompt = promptPlace{place{row.Position(), key}, stamp(row), decode.Digest(row.Text("content"))}
 		}
@@ -133,12 +134,12 @@ func (r *reader) addPage(page []sqlrows.Row) {
 // checkWindow archives a note of each message that was rewound: one that is inactive or deleted,
 // was not compacted, and has no copy. It reports false, and does nothing, if there is more to read.
 func (r *reader) checkWindow(ctx context.Context) (settled bool, err error) {
-	at := &r.out.At
+	at := &r.Out.At
 	if len(at.Window) == 0 {
 		return true, nil
 	}
-	rows, err := r.db.All(ctx, "SELECT m.id, "+r.schema["messages"].Select("m", "active", "compacted")+
-		" FROM messages m WHERE m.session_id = ? AND m.id >= ? ORDER BY m.id", r.id, at.Window[0].ID)
+	rows, err := r.DB.All(ctx, "SELECT m.id, "+r.Schema["messages"].Select("m", "active", "compacted")+
+		" FROM messages m WHERE m.session_id = ? AND m.id >= ? ORDER BY m.id", r.ID, at.Window[0].ID)
 	if err != nil || len(rows) == 0 {
 		return true, err // a session that was pruned was not rewound
 	}
@@ -159,7 +160,7 @@ func (r *reader) checkWindow(ctx context.Context) (settled bool, err error) {
 	for _, m := range at.Window {
 		if !accounted[m.Key] {
 			accounted[m.Key] = true
-			r.out.Add(sqlrows.Row{}.With("rewound", m.Key).With("events", int64(m.Events)))
+			r.Out.Add(sqlrows.Row{}.With("rewound", m.Key).With("events", int64(m.Events)))
 		}
 	}
 	at.Window, at.Summarised = slices.DeleteFunc(at.Window, func(m member) bool { return !active(m) }), false

@@ -26,12 +26,12 @@ func sessionColumns() []string {
 
 // session returns the session's row, with what its lineage needs of its parent's.
 func (r *reader) session(ctx context.Context) (sqlrows.Row, error) {
-	columns := r.schema["sessions"]
-	row, err := r.db.One(ctx, "SELECT "+columns.Select("s", sessionColumns()...)+" FROM sessions s WHERE id = ?", r.id)
+	columns := r.Schema["sessions"]
+	row, err := r.DB.One(ctx, "SELECT "+columns.Select("s", sessionColumns()...)+" FROM sessions s WHERE id = ?", r.ID)
 	if err != nil || row.Text("parent_session_id") == "" {
 		return row, err
 	}
-	parent, err := r.db.One(ctx, "SELECT "+columns.Select("s", "session_key", "ended_at", "end_reason")+
+	parent, err := r.DB.One(ctx, "SELECT "+columns.Select("s", "session_key", "ended_at", "end_reason")+
 		" FROM sessions s WHERE id = ?", row.Text("parent_session_id"))
 	return row.With("parent", parent.JSON()), err
 }
@@ -55,17 +55,17 @@ func (r *reader) usage(ctx context.Context, session sqlrows.Row) (sqlrows.Row, e
 	totals := slices.DeleteFunc(slices.Clone(session), func(field sqlrows.Field) bool {
 		return !slices.Contains(usageColumns(), field.Name)
 	})
-	if !r.schema["sessions"].Has("api_call_count") {
-		replies, err := r.db.One(ctx, "SELECT count(*) FROM messages WHERE session_id = ? AND role = 'assistant'", r.id)
+	if !r.Schema["sessions"].Has("api_call_count") {
+		replies, err := r.DB.One(ctx, "SELECT count(*) FROM messages WHERE session_id = ? AND role = 'assistant'", r.ID)
 		if err != nil {
 			return nil, err
 		}
 		totals = totals.With("api_call_count", replies.Position())
 	}
 	var models []string
-	if columns := r.schema[usageTable]; columns.Has("session_id", "model") {
-		rows, err := r.db.All(ctx, "SELECT "+columns.Select("u", append(usageColumns(), "task")...)+
-			" FROM "+usageTable+" u WHERE session_id = ? ORDER BY rowid", r.id)
+	if columns := r.Schema[usageTable]; columns.Has("session_id", "model") {
+		rows, err := r.DB.All(ctx, "SELECT "+columns.Select("u", append(usageColumns(), "task")...)+
+			" FROM "+usageTable+" u WHERE session_id = ? ORDER BY rowid", r.ID)
 		if err != nil {
 			return nil, err
 		}

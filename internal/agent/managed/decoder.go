@@ -14,22 +14,12 @@ import (
 // headerType is the type of the line about a session or a thread. Every other line is an event.
 const headerType = "reins.session"
 
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
-
 // entry is what one line says by itself.
 type entry struct {
-	kind    string
-	line    gjson.Result
-	parts   decode.Parts
-	facts   event.Facts
-	usage   gjson.Result
-	unknown []string
+	decode.Record
+	kind  string
+	line  gjson.Result
+	usage gjson.Result
 }
 
 func modelOf(object gjson.Result) string {
@@ -44,8 +34,7 @@ func parse(record string) entry {
 	e := entry{line: gjson.Parse(record)}
 	e.kind = e.line.Get("type").Str
 	if !e.readConversation() && !e.readTool() && !e.readSession() {
-		e.unknown = append(e.unknown, decode.Shape("type", e.kind))
-		e.parts.AddOther(e.line)
+		e.AddUnknown(decode.Shape("type", e.kind), e.line)
 	}
 	return e
 }
@@ -53,25 +42,25 @@ func parse(record string) entry {
 func (e *entry) readConversation() (known bool) {
 	switch e.kind {
 	case "user.message":
-		e.parts.AddText(event.KindPrompt, "", e.content())
-		e.facts.Turn = event.TurnOpen
+		e.AddText(event.KindPrompt, "", e.content())
+		e.Facts.Turn = event.TurnOpen
 	case "user.define_outcome":
-		e.parts.AddText(event.KindPrompt, "", strings.TrimSpace(e.text("description")+"\n"+e.text("rubric.content")))
+		e.AddText(event.KindPrompt, "", strings.TrimSpace(e.text("description")+"\n"+e.text("rubric.content")))
 	case "user.interrupt":
-		e.parts.AddText(event.KindInterrupt, "", "Interrupted")
+		e.AddText(event.KindInterrupt, "", "Interrupted")
 	case "agent.message":
-		e.parts.AddText(event.KindReply, "", e.content())
+		e.AddText(event.KindReply, "", e.content())
 	case "system.message":
-		e.parts.AddText(event.KindSystem, event.TagContext, e.content())
+		e.AddText(event.KindSystem, event.TagContext, e.content())
 	case "agent.thread_message_sent", "agent.thread_message_received":
-		e.parts.AddText(event.KindSystem, event.TagPeer, e.content())
+		e.AddText(event.KindSystem, event.TagPeer, e.content())
 	case "agent.thread_context_compacted":
-		e.parts.AddText(event.KindCompaction, "", "Context compacted")
+		e.AddCompaction("")
 	case "span.model_request_end":
 		e.usage = e.line.Get("model_usage")
 	case "span.outcome_evaluation_end":
 		e.usage = e.line.Get("usage")
-		e.parts.AddText(event.KindSystem, event.TagNotification, "Outcome "+e.text("result")+": "+e.text("explanation"))
+		e.AddText(event.KindSystem, event.TagNotification, "Outcome "+e.text("result")+": "+e.text("explanation"))
 	case "agent.thinking", "span.model_request_start", "span.outcome_evaluation_start", "span.outcome_evaluation_ongoing":
 	default:
 		return false
@@ -88,16 +77,16 @@ func (e *entry) readTool() (known bool) {
 			call = event.Event{Kind: event.KindSystem, Tag: event.TagNotification, Child: thread,
 				Body: event.Body{Text: "A subagent asks to use " + call.Tool + "\n" + call.Text}}
 		}
-		e.parts.Add(call)
+		e.Add(call)
 	case "agent.tool_result", "agent.mcp_tool_result", "user.tool_result", "user.custom_tool_result":
-		e.parts.Add(event.Event{Kind: event.KindToolResult, Call: e.answers(), Error: e.line.Get("is_error").Bool(),
+		e.Add(event.Event{Kind: event.KindToolResult, Call: e.answers(), Error: e.line.Get("is_error").Bool(),
 			Body: event.Body{Text: e.content()}})
 	case "user.tool_confirmation":
 		verdict := "Denied the tool call"
 		if e.text("result") == "allow" {
 			verdict = "Allowed the tool call"
 		}
-		e.parts.AddText(event.KindSystem, event.TagCommand, strings.TrimSpace(verdict+"\n"+e.text("deny_message")))
+		e.AddText(event.KindSystem, event.TagCommand, strings.TrimSpace(verdict+"\n"+e.text("deny_message")))
 	default:
 		return false
 	}
@@ -122,17 +111,17 @@ func (e *entry) readSession() (known bool) {
 	case headerType:
 		e.readHeader()
 	case "session.updated":
-		e.facts = event.Facts{Title: e.text("title"), TitleRank: event.TitleChosen, Model: modelOf(e.line)}
+		e.Facts = event.Facts{Title: e.text("title"), TitleRank: event.TitleChosen, Model: modelOf(e.line)}
 	case "session.status_running", "session.status_rescheduled", "session.thread_status_running", "session.thread_status_rescheduled":
-		e.facts.Turn = event.TurnOpen
+		e.Facts.Turn = event.TurnOpen
 	case "session.status_idle", "session.thread_status_idle":
 		e.readStop(e.text("stop_reason.type"))
 	case "session.status_terminated", "session.thread_status_terminated", "session.deleted":
-		e.facts.Turn = event.TurnEnded
+		e.Facts.Turn = event.TurnEnded
 	case "session.error":
 		e.readError()
 	case "session.thread_created":
-		e.parts.Add(event.Event{Kind: event.KindSystem, Tag: event.TagNotification, Child: e.text("session_thread_id"),
+		e.Add(event.Event{Kind: event.KindSystem, Tag: event.TagNotification, Child: e.text("session_thread_id"),
 			Body: event.Body{Text: "Started the subagent " + e.text("agent_name")}})
 	case "session.usage":
 	default:
@@ -142,22 +131,22 @@ func (e *entry) readSession() (known bool) {
 }
 
 func (e *entry) readHeader() {
-	e.facts = event.Facts{Title: e.text("title"), TitleRank: event.TitleChosen, Model: e.text("model"),
+	e.Facts = event.Facts{Title: e.text("title"), TitleRank: event.TitleChosen, Model: e.text("model"),
 		Began: jsontext.Time(e.line.Get("created_at")), Parent: e.text("session_id"), Relation: event.RelationSubagent}
 	if e.line.Get("ended").Bool() {
-		e.facts.Turn = event.TurnEnded
+		e.Facts.Turn = event.TurnEnded
 	}
 }
 
 func (e *entry) readStop(reason string) {
-	e.facts.Turn = event.TurnClosed
+	e.Facts.Turn = event.TurnClosed
 	switch reason {
 	case "requires_action":
-		e.facts.Turn = event.TurnWaiting
+		e.Facts.Turn = event.TurnWaiting
 	case "budget_reached":
-		e.parts.AddText(event.KindError, "", "The session has reached its budget")
+		e.AddText(event.KindError, "", "The session has reached its budget")
 	case "refusal":
-		e.parts.AddText(event.KindError, "", "The model refused")
+		e.AddText(event.KindError, "", "The model refused")
 	}
 }
 
@@ -165,12 +154,11 @@ func (e *entry) readError() {
 	text := cmp.Or(e.text("error.message"), e.text("error.type"), "The session failed")
 	switch {
 	case e.text("error.retry_status.type") == "retrying":
-		e.parts.AddText(event.KindError, event.TagRetry, text)
+		e.AddText(event.KindError, event.TagRetry, text)
 	case e.text("error.type") == "model_rate_limited_error":
-		e.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: text}})
-		e.facts.Turn = event.TurnLimited
+		e.AddLimit(text)
 	default:
-		e.parts.AddText(event.KindError, "", text)
+		e.AddText(event.KindError, "", text)
 	}
 }
 
@@ -188,20 +176,20 @@ type decoder struct {
 
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
-	d.Model, d.Thread = cmp.Or(e.facts.Model, d.Model), d.Thread || e.facts.Parent != ""
+	d.Model, d.Thread = cmp.Or(e.Facts.Model, d.Model), d.Thread || e.Facts.Parent != ""
 	// A subagent's changes of status are posted to the session's log too.
 	echo := !d.Thread && strings.HasPrefix(e.kind, "session.thread_status_")
-	if echo || d.Turn == event.TurnLimited && e.facts.Turn == event.TurnClosed {
-		e.facts.Turn = ""
+	if echo || d.Turn == event.TurnLimited && e.Facts.Turn == event.TurnClosed {
+		e.Facts.Turn = ""
 	}
-	d.Turn = cmp.Or(e.facts.Turn, d.Turn)
-	if e.facts.Model != "" {
+	d.Turn = cmp.Or(e.Facts.Turn, d.Turn)
+	if e.Facts.Model != "" {
 		d.Region = cmp.Or(e.text("inference_geo"), e.text("agent.model.inference_geo"))
 	}
 	identity := event.Identity{Key: e.text("id")}
 	at := jsontext.Time(e.line.Get("processed_at"))
 	d.noteVerdict(&e)
-	for _, part := range e.parts {
+	for _, part := range e.Parts {
 		part.Identity, part.Time = identity, at
 		if part.Kind == event.KindCompaction {
 			part.Compaction.TokensBefore = d.Context
@@ -211,25 +199,25 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 			part.Error = part.Error && part.Tag != event.TagDenied
 			delete(d.Verdicts, part.Call)
 		}
-		e.facts.Merge(event.Facts{Todos: part.Todos})
+		e.Facts.Merge(event.Facts{Todos: part.Todos})
 		out.Events = append(out.Events, part)
 	}
 	if tokens := tokensOf(e.usage); tokens.Total() > 0 {
 		out.Calls = append(out.Calls, event.ModelCall{Identity: identity, Time: at, Model: d.Model, Tokens: tokens,
 			Tier: event.ParseTier(e.usage.Get("speed").Str), USOnly: d.Region == "us"})
 		if e.kind == "span.model_request_end" {
-			d.Context, e.facts.ContextTokens = tokens.Total(), tokens.Total()
+			d.Context, e.Facts.ContextTokens = tokens.Total(), tokens.Total()
 		}
 	}
-	out.Facts.Merge(e.facts)
-	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
+	e.Report(out)
 }
 
 func (d *decoder) noteVerdict(e *entry) {
 	const most = 256 // a subagent's result is in its own log, so its verdict is never taken out
 	call, verdict := e.text("id"), event.TagDenied
 	if e.kind == "user.tool_confirmation" {
-		if call = e.answers(); e.text("result") == "allow" {
+		call = e.answers()
+		if e.text("result") == "allow" {
 			verdict = event.TagApproved
 		}
 	} else if e.text("evaluated_permission") != "deny" {

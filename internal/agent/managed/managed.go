@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"reins/internal/agent"
+	"reins/internal/agent/decode"
 	"reins/internal/event"
 )
 
@@ -14,7 +15,7 @@ const Name event.Agent = "managed-agents"
 // New returns the agent. Unless env.Remote names it, it makes no request and only decodes what is
 // archived already.
 func New(env agent.Env) agent.Agent {
-	managed := agent.Agent{Name: Name, Title: "Anthropic Managed Agents", Format: format{}, Sources: []agent.Source{&source{}}}
+	managed := agent.Agent{Name: Name, Title: "Anthropic Managed Agents", Format: decode.Format(2, decode.Zero[decoder], parse), Sources: []agent.Source{&source{}}}
 	if slices.Contains(env.Remote, Name) {
 		api := newAPI(env)
 		control := &controller{api: api, asks: map[string]cachedAsk{}}

@@ -2,7 +2,6 @@ package muse
 
 import (
 	"cmp"
-	"strconv"
 
 	"reins/internal/agent/decode"
 	"reins/internal/event"
@@ -23,47 +22,49 @@ type decoder struct {
 	Calls   decode.Calls         `json:"calls,omitempty"`
 }
 
+func newDecoder(stream event.Stream) event.Decoder {
+	return &decoder{Session: stream.Session.ID, Subagent: stream.Known.Relation == event.RelationSubagent}
+}
+
 func (d *decoder) Decode(line string, out *event.Changes) {
-	records, parts := parse(line)
-	for _, r := range records {
+	next := 0
+	for _, r := range parse(line) {
+		first := next
+		next += len(r.Parts)
 		if r.stream != d.Session && r.stream != "" {
 			continue // a subagent's run, echoed into its parent's log
 		}
-		if r.unknown != "" {
-			out.NotUnderstood = append(out.NotUnderstood, r.unknown)
-		}
 		d.followApprovals(&r)
-		for i, e := range parts[r.from:r.to] {
-			if d.refine(&r, &e, r.key+"."+strconv.Itoa(i)) {
+		for i, e := range r.Parts {
+			e.Part = first + i
+			if d.refine(&r, &e, decode.PartIdentity(r.key, i)) {
 				out.Events = append(out.Events, e)
 			}
 		}
-		d.Model, d.Context = cmp.Or(r.facts.Model, d.Model), cmp.Or(r.facts.ContextTokens, d.Context)
+		d.Model, d.Context = cmp.Or(r.Facts.Model, d.Model), cmp.Or(r.Facts.ContextTokens, d.Context)
 		if r.usage.Tokens.Total() > 0 {
 			r.usage.Model = d.Model
 			out.Calls = append(out.Calls, r.usage)
 		}
-		out.Facts.Merge(r.facts)
+		r.Report(out)
 	}
 }
 
 // refine gives an event its key and what earlier records add. It reports whether to keep it.
-func (d *decoder) refine(r *record, e *event.Event, key string) bool {
-	callID := e.Key
-	e.Key, e.Time = key, r.time
+func (d *decoder) refine(r *record, e *event.Event, identity event.Identity) bool {
+	callID := e.Call
+	d.Calls.Pair(e, identity)
+	e.Time = r.time
 	switch e.Kind {
 	case event.KindPrompt:
 		if d.Subagent {
 			e.Tag = event.TagTask
 		}
 		return d.isNewPrompt(r.kind, e.Text)
-	case event.KindToolCall:
-		d.Calls.Open(callID, key)
 	case event.KindToolResult:
-		e.Tag = cmp.Or(e.Tag, d.Decided[e.Call])
+		e.Tag = cmp.Or(e.Tag, d.Decided[callID])
 		e.Error = e.Error && e.Tag != event.TagDenied
-		delete(d.Decided, e.Call)
-		e.Call = d.Calls.Close(e.Call)
+		delete(d.Decided, callID)
 	case event.KindCompaction:
 		e.Compaction.TokensBefore = d.Context
 	}
@@ -90,7 +91,7 @@ func (d *decoder) followApprovals(r *record) {
 			d.Waiting = map[string]string{}
 		}
 		d.Waiting[action] = r.detail.Keep("tool_call_id")
-		r.facts.Turn = event.TurnWaiting
+		r.Facts.Turn = event.TurnWaiting
 	case "approval/decision_applied":
 		if d.Decided == nil {
 			d.Decided = map[string]event.Tag{}
@@ -103,7 +104,7 @@ func (d *decoder) followApprovals(r *record) {
 		}
 	case "approval_wait.effect.terminal":
 		if delete(d.Waiting, action); len(d.Waiting) == 0 {
-			r.facts.Turn = event.TurnOpen
+			r.Facts.Turn = event.TurnOpen
 		}
 	case "run/terminal", "session.end", "session.resumed":
 		d.Waiting, d.Decided, d.Started = nil, nil, ""

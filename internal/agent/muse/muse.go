@@ -25,9 +25,8 @@ const (
 
 // New returns the Muse Code agent.
 func New(env agent.Env) agent.Agent {
-	data := cmp.Or(env.Getenv("XDG_DATA_HOME"), filepath.Join(env.Home, ".local", "share"))
-	return agent.Agent{Name: Name, Title: "Muse Code", Sources: []agent.Source{source{filepath.Join(data, "muse", "sessions")}},
-		Format: format{}}
+	return agent.Agent{Name: Name, Title: "Muse Code", Sources: []agent.Source{source{filepath.Join(env.DataHome(), "muse", "sessions")}},
+		Format: decode.Format(2, newDecoder, parse)}
 }
 
 type source struct{ root string }
@@ -92,24 +91,10 @@ func streamID(head []byte) string {
 				return e.Get("stream").Get("id").Str
 			}
 		}
-		if seen++; seen == tried {
+		seen++
+		if seen == tried {
 			break
 		}
 	}
 	return ""
-}
-
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(stream event.Stream) event.Decoder {
-
-	return &decoder{Session: stream.Session.ID, Subagent: stream.Known.Relation == event.RelationSubagent}
-
-}
-
-func (format) Bodies(_ event.Layout, line string) []event.Body {
-	_, parts := parse(line)
-	return parts.Bodies()
 }

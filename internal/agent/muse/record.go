@@ -36,20 +36,16 @@ func envelopes(line gjson.Result) []decode.Object {
 	return all
 }
 
-// record is what one envelope says by itself. A call's Key and a result's Call hold the call id.
+// record is what one envelope says by itself.
 type record struct {
+	decode.Record
 	stream, key string
 	time        time.Time
 	// kind is the payload type, or for a session's own events their family and kind.
 	kind string
 	// detail is the event or record inside the payload.
 	detail decode.Object
-	// Its events are parts[from:to].
-	from, to int
-	parts    *decode.Parts
-	facts    event.Facts
-	usage    event.ModelCall
-	unknown  string
+	usage  event.ModelCall
 }
 
 const (
@@ -57,29 +53,31 @@ const (
 	kindStarted = "run/started"
 )
 
-func parse(line string) ([]record, decode.Parts) {
-	var records []record
-	var parts decode.Parts
+// records are the envelopes of one line. Their events are numbered through the whole line.
+type records []record
+
+func (all records) Bodies() (bodies []event.Body) {
+	for _, r := range all {
+		bodies = append(bodies, r.Bodies()...)
+	}
+	return bodies
+}
+
+func parse(line string) (all records) {
 	whole := gjson.Parse(line)
 	for _, envelope := range envelopes(whole) {
-		r := record{stream: envelope.Get("stream").Get("id").Str, kind: envelope.Str("payload_type"), parts: &parts,
+		r := record{stream: envelope.Get("stream").Get("id").Str, kind: envelope.Str("payload_type"),
 			key:  decode.Digest(envelope.Str("id"), envelope.Get("sequence").Raw, envelope.Get("recorded_at").Raw),
-			time: jsontext.UnixTime(envelope.Get("recorded_at")), from: len(parts)}
+			time: jsontext.UnixTime(envelope.Get("recorded_at"))}
 		if payload := envelope.Get("payload"); payload.Exists() {
 			r.read(payload)
 		} else {
 			r.key = decode.Digest(line)
-			r.addUnknown(whole)
+			r.AddUnknown(decode.Shape("payload", r.kind), whole)
 		}
-		r.to = len(parts)
-		records = append(records, r)
+		all = append(all, r)
 	}
-	return records, parts
-}
-
-func (r *record) addUnknown(value gjson.Result) {
-	r.unknown = decode.Shape("payload", r.kind)
-	r.parts.AddOther(value)
+	return all
 }
 
 func (r *record) read(whole gjson.Result) {
@@ -95,30 +93,30 @@ func (r *record) read(whole gjson.Result) {
 	case kindIntent:
 		r.addPrompt(jsontext.Content(payload.Get("model_messages").Get("#.content|@flatten")))
 	case "runtime.session.metadata", "run.model.configured":
-		r.facts.Cwd, r.facts.Model = r.detail.Keep("workspace_root"), r.detail.Keep("model_id")
+		r.Facts.Cwd, r.Facts.Model = r.detail.Keep("workspace_root"), r.detail.Keep("model_id")
 	case "session.name.changed":
 		if payload.Str("source") != "automatic" { // a handle, which says less than the first prompt
-			r.facts.Title, r.facts.TitleRank = payload.Keep("new_name"), event.TitleChosen
+			r.Facts.Title, r.Facts.TitleRank = payload.Keep("new_name"), event.TitleChosen
 		}
 	case "session.end":
 		if reason := cmp.Or(r.detail.Str("exit_reason"), payload.Str("exit_reason")); reason == "clean" {
-			r.facts.Turn = event.TurnEnded
+			r.Facts.Turn = event.TurnEnded
 		} else {
-			r.parts.AddText(event.KindError, "", "Session ended: "+reason)
+			r.AddText(event.KindError, "", "Session ended: "+reason)
 		}
 	case "session.resumed":
-		r.parts.AddText(event.KindSystem, "", "Session resumed")
-		r.facts.Turn = event.TurnClosed
+		r.AddText(event.KindSystem, "", "Session resumed")
+		r.Facts.Turn = event.TurnClosed
 	case "approval_wait.effect.started", "approval_wait.effect.terminal", "tool_batch.effect.started",
 		"tool_batch.effect.terminal", "session.workspace_branch.observed":
 	default:
-		r.addUnknown(whole)
+		r.AddUnknown(decode.Shape("payload", r.kind), whole)
 	}
 }
 
 func (r *record) addPrompt(text string) {
-	r.parts.AddText(event.KindPrompt, "", text)
-	r.facts.Turn = event.TurnOpen
+	r.AddText(event.KindPrompt, "", text)
+	r.Facts.Turn = event.TurnOpen
 }
 
 func (r *record) readEvent(whole gjson.Result) {
@@ -126,38 +124,37 @@ func (r *record) readEvent(whole gjson.Result) {
 	case kindStarted:
 		r.addPrompt(r.detail.Str("prompt"))
 	case "run/assistant_message_committed":
-		r.parts.AddText(event.KindReply, "", r.detail.Str("text"))
+		r.AddText(event.KindReply, "", r.detail.Str("text"))
 	case "run/reasoning_summary_committed", "run/reasoning_committed":
-		r.parts.AddText(event.KindThinking, "", r.detail.Str("text"))
+		r.AddText(event.KindThinking, "", r.detail.Str("text"))
 	case "run/assistant_tool_calls_committed":
 		for _, item := range r.detail.Get("tool_calls").Array() {
 			fields := decode.Split(item)
 			call := decode.Call(fields.Keep("name"), fields.Get("args"))
 			call.Key = cmp.Or(fields.Str("call_id"), fields.Str("id"))
-			r.parts.Add(call)
+			r.Add(call)
 		}
 	case "run/tool_result_batch_committed":
 		for _, item := range r.detail.Get("results").Array() {
-			r.parts.Add(toolResult(decode.Split(item)))
+			r.Add(toolResult(decode.Split(item)))
 		}
 	case "run/model_completed":
 		r.readUsage()
 	case "run/todo_snapshot_updated":
-		r.facts.Todos = decode.Todos(r.detail.Get("items"))
+		r.Facts.Todos = decode.Todos(r.detail.Get("items"))
 	case "run/context_compaction_installed":
-		r.parts.AddText(event.KindCompaction, "", "Context compacted")
-		r.parts.AddText(event.KindSystem, event.TagSummary, r.detail.Get("replacement").Get("text").Str)
+		r.AddCompaction(r.detail.Get("replacement").Get("text").Str)
 	case "run/terminal":
 		r.readEnding()
 	case "approval/requested":
 		arguments := decode.CallBody("", r.detail.Get("raw_args"))
-		r.parts.AddText(event.KindSystem, "", "Approval requested for "+r.detail.Str("tool_name")+": "+cmp.Or(arguments.Subject, arguments.Text))
+		r.AddText(event.KindSystem, "", "Approval requested for "+r.detail.Str("tool_name")+": "+cmp.Or(arguments.Subject, arguments.Text))
 	case "approval/decision_applied":
-		r.parts.AddText(event.KindSystem, "", "Decision: "+r.detail.Str("decision")+" ("+r.detail.Get("decision_source").Get("kind").Str+")")
+		r.AddText(event.KindSystem, "", "Decision: "+r.detail.Str("decision")+" ("+r.detail.Get("decision_source").Get("kind").Str+")")
 	case "run/model_response_created", "approval/stage_requirement_resolved":
 	default:
 		if !strings.HasPrefix(r.kind, "task/") { // the scheduling of calls that are shown anyway
-			r.addUnknown(whole)
+			r.AddUnknown(decode.Shape("payload", r.kind), whole)
 		}
 	}
 }
@@ -170,7 +167,8 @@ func toolResult(fields decode.Object) event.Event {
 		result.Tag = event.TagDenied
 	}
 	if command := decode.Split(jsontext.Embedded(fields.Get("text"))); command.Get("exit_code").Exists() && command.Get("output").Exists() {
-		if result.Text, result.Error = command.Str("output"), command.Int("exit_code") != 0; result.Error {
+		result.Text, result.Error = command.Str("output"), command.Int("exit_code") != 0
+		if result.Error {
 			result.Text = strings.TrimSpace(result.Text) + "\nExit code " + command.Get("exit_code").Raw
 		}
 	}
@@ -182,22 +180,21 @@ func (r *record) readUsage() {
 	tokens := event.Tokens{Output: counts.Int("output_tokens"), CacheWrite: counts.Int("cache_write_tokens"),
 		CacheRead: cmp.Or(counts.Int("cache_read_tokens"), counts.Int("cached_tokens"))}
 	tokens.Input = max(0, counts.Int("input_tokens")-tokens.CacheRead-tokens.CacheWrite)
-	r.facts.Model, r.facts.ContextTokens = r.detail.Keep("model"), tokens.Total()
+	r.Facts.Model, r.Facts.ContextTokens = r.detail.Keep("model"), tokens.Total()
 	r.usage = event.ModelCall{Identity: event.Identity{Key: r.key}, Time: r.time, Tokens: tokens}
 }
 
 func (r *record) readEnding() {
-	r.facts.Turn = event.TurnClosed
+	r.Facts.Turn = event.TurnClosed
 	ending, reason := r.detail.Str("terminal"), jsontext.Flatten(r.detail.Get("reason"))
 	text := strings.TrimSuffix("Turn "+ending+": "+reason, ": ")
 	switch {
 	case ending == "completed":
 	case ending == "cancelled":
-		r.parts.AddText(event.KindInterrupt, "", text)
+		r.AddText(event.KindInterrupt, "", text)
 	case decode.IsRateLimit(reason):
-		r.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: text}})
-		r.facts.Turn = event.TurnLimited
+		r.AddLimit(text)
 	default:
-		r.parts.AddText(event.KindError, "", text)
+		r.AddText(event.KindError, "", text)
 	}
 }

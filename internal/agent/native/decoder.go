@@ -74,7 +74,8 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		out.NotUnderstood = append(out.NotUnderstood, err.Error())
 		return
 	}
-	if d.Session = cmp.Or(d.Session, l.session); l.session != "" && l.session != d.Session {
+	d.Session = cmp.Or(d.Session, l.session)
+	if l.session != "" && l.session != d.Session {
 		out.NotUnderstood = append(out.NotUnderstood, "a line of another session, which is read as this one's")
 	}
 	e := event.Event{Time: l.time, Kind: l.kind, Tag: l.tag, Error: l.failed, Tool: l.tool, Class: decode.Class(l.tool), Body: l.body()}
@@ -96,7 +97,8 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	if l.facts.Parent != "" {
 		out.Facts.Relation = cmp.Or(l.facts.Relation, event.RelationSubagent)
 	}
-	if d.Model = cmp.Or(l.facts.Model, d.Model); l.usage != nil {
+	d.Model = cmp.Or(l.facts.Model, d.Model)
+	if l.usage != nil {
 		call := *l.usage
 		call.Key, call.Time, call.Model = key, l.time, cmp.Or(call.Model, d.Model)
 		out.Calls = append(out.Calls, call)
@@ -107,7 +109,7 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 func (d *decoder) open(call openCall) {
 	const most = 64
 	d.Open = slices.DeleteFunc(d.Open, func(other openCall) bool { return other.Key == call.Key })
-	d.Open = append(d.Open[max(len(d.Open)+1-most, 0):], call)
+	d.Open = decode.AppendRecent(d.Open, most, call)
 }
 
 // close returns the key of a result's call. Unless the result names it, that is the latest one of

@@ -49,7 +49,8 @@ func (e Emitter) Emit(input io.Reader) (Emitted, error) {
 	var pending []entry
 	for number := 1; ; number++ {
 		text, readErr := readLine(lines)
-		if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte(byteOrderMark))); len(text) > 0 {
+		text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte(byteOrderMark)))
+		if len(text) > 0 {
 			if next, err := e.complete(number, text, unknown); err != nil {
 				done.Refused++
 				e.OnRefusal(number, err)

@@ -90,7 +90,8 @@ func (l *line) set(f *fields, name string, value gjson.Result) {
 		l.seq = f.count(name, value)
 	case "time":
 		var err error
-		if l.time, err = time.Parse(time.RFC3339Nano, value.Str); err != nil {
+		l.time, err = time.Parse(time.RFC3339Nano, value.Str)
+		if err != nil {
 			f.refuse(name, "an RFC 3339 time, such as 2026-03-01T12:00:00Z")
 		}
 	case "kind":
@@ -100,7 +101,8 @@ func (l *line) set(f *fields, name string, value gjson.Result) {
 	case "tool":
 		l.tool = f.text(name, value)
 	case "error":
-		if l.failed = value.Bool(); !value.IsBool() {
+		l.failed = value.Bool()
+		if !value.IsBool() {
 			f.refuse(name, "true or false")
 		}
 	case "text":
@@ -157,7 +159,8 @@ func (f *fields) usage(object gjson.Result) *event.ModelCall {
 		case name == "model":
 			call.Model = f.text("usage.model", value)
 		case name == "cost_usd":
-			if call.LoggedUSD = value.Num; value.Type != gjson.Number || value.Num < 0 || value.Num > 1e6 {
+			call.LoggedUSD = value.Num
+			if value.Type != gjson.Number || value.Num < 0 || value.Num > 1e6 {
 				f.refuse("usage.cost_usd", "a number of dollars from 0 to a million")
 			}
 		default:

@@ -76,7 +76,8 @@ func (l *log) append(entries []entry) (written int, err error) {
 			}
 			l.keys[e.key] = true
 		}
-		if written++; size == 0 && written == 1 && !e.hasCwd {
+		written++
+		if size == 0 && written == 1 && !e.hasCwd {
 			e.object = append(append([]byte("{"), l.cwd...), e.object[1:]...)
 		}
 		data = append(data, e.object...)
@@ -99,7 +100,8 @@ func (l *log) scan(file *os.File, size int64) error {
 	lines := bufio.NewReaderSize(io.NewSectionReader(file, l.scanned, size-l.scanned), readSize)
 	for l.scanned = size; ; {
 		text, err := lines.ReadBytes('\n')
-		if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); bytes.Contains(text, []byte(`key"`)) && gjson.ValidBytes(text) {
+		text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+		if bytes.Contains(text, []byte(`key"`)) && gjson.ValidBytes(text) {
 			for _, name := range []string{"key", "idempotency_key"} {
 				l.keys[gjson.GetBytes(text, name).Str] = true
 			}

@@ -50,7 +50,7 @@ func (logs) Matches(path string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(path, ".zst"), suffix)
 }
 
-// Recognises wants a session from a line whose kind any program might log.
+// Recognises takes a kind that any program might log, such as "error", only from a line that names a session.
 func (logs) Recognises(_ string, head []byte) bool {
 	first := decode.Split(decode.FirstRecord(head))
 	kind := event.Kind(first.Str("kind"))

@@ -3,7 +3,6 @@ package openaiagents
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,20 +13,10 @@ import (
 	"reins/internal/jsontext"
 )
 
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
-
 // entry is what one line says by itself: an item, a turn's usage, or a note of deleted rows.
 type entry struct {
-	line    gjson.Result
-	parts   decode.Parts
-	turn    event.Turn
-	unknown []string
+	decode.Record
+	line gjson.Result
 }
 
 func parse(record string) entry {
@@ -35,68 +24,58 @@ func parse(record string) entry {
 	if item := e.line.Get("message_data"); item.Exists() {
 		e.addItem(item)
 	} else if cleared := e.line.Get("cleared"); cleared.Exists() {
-		e.parts.AddText(event.KindCompaction, "", fmt.Sprintf("The application deleted %d items of history", cleared.Int()))
+		e.AddText(event.KindCompaction, "", fmt.Sprintf("The application deleted %d items of history", cleared.Int()))
 	} else if !e.line.Get("popped").Exists() && !e.line.Get("turn_usage").Exists() {
-		e.addUnknown("a row with no item", e.line)
+		e.AddUnknown("a row with no item", e.line)
 	}
 	return e
 }
 
-func (e *entry) addUnknown(shape string, value gjson.Result) {
-	e.unknown = append(e.unknown, shape)
-	e.parts.AddOther(value)
-}
-
 func (e *entry) addItem(item gjson.Result) {
 	kind, callID := item.Get("type").Str, cmp.Or(item.Get("call_id").Str, item.Get("id").Str)
-	e.turn = event.TurnOpen
+	e.Facts.Turn = event.TurnOpen
 	switch {
 	case item.Get("__enc__").Exists():
-		e.turn, e.unknown = "", []string{"an encrypted item"}
-		e.parts.AddText(event.KindOther, "", "[encrypted]")
+		e.Facts.Turn, e.Unknown = "", []string{"an encrypted item"}
+		e.AddText(event.KindOther, "", "[encrypted]")
 	case kind == "" && item.Get("role").Exists(), kind == "message":
 		e.addMessage(item.Get("role").Str, jsontext.Content(item.Get("content")))
 	case kind == "reasoning":
-		e.parts.AddText(event.KindThinking, "", cmp.Or(jsontext.Content(item.Get("content")), jsontext.Content(item.Get("summary"))))
+		e.AddText(event.KindThinking, "", cmp.Or(jsontext.Content(item.Get("content")), jsontext.Content(item.Get("summary"))))
 	case kind == "compaction":
-		e.turn = event.TurnClosed // the SDK compacts once a turn is over
-		e.parts.AddText(event.KindCompaction, "", "Context compacted")
+		e.Facts.Turn = event.TurnClosed // the SDK compacts once a turn is over
+		e.AddCompaction("")
 	case strings.HasSuffix(kind, "_call"):
 		e.addCall(strings.TrimSuffix(kind, "_call"), callID, item)
 	case strings.HasSuffix(kind, "_output"):
 		e.addResult(callID, item)
 	case kind == "mcp_approval_request":
-		e.turn = event.TurnWaiting
+		e.Facts.Turn = event.TurnWaiting
 		fallthrough
 	case kind == "mcp_approval_response", kind == "mcp_list_tools":
-		e.parts.AddText(event.KindSystem, event.TagContext, jsontext.Flatten(item))
+		e.AddText(event.KindSystem, event.TagContext, jsontext.Flatten(item))
 	default:
-		e.turn = ""
-		e.addUnknown(decode.Shape("type", kind), item)
+		e.Facts.Turn = ""
+		e.AddUnknown(decode.Shape("type", kind), item)
 	}
 }
 
 func (e *entry) addMessage(role, text string) {
 	switch role {
 	case "user":
-		e.parts.AddText(event.KindPrompt, "", text)
+		e.AddText(event.KindPrompt, "", text)
 	case "assistant":
-		e.parts.AddText(event.KindReply, "", text)
-		e.turn = event.TurnClosed
+		e.AddText(event.KindReply, "", text)
+		e.Facts.Turn = event.TurnClosed
 	default:
-		e.parts.AddText(event.KindSystem, event.TagContext, text)
-		e.turn = ""
+		e.AddText(event.KindSystem, event.TagContext, text)
+		e.Facts.Turn = ""
 	}
 }
 
 // addCall reads a function's call, or that of a hosted tool, which has its result in the same item.
 func (e *entry) addCall(kind, callID string, item gjson.Result) {
-	var args gjson.Result
-	for _, name := range []string{"arguments", "input", "action", "operation", "code", "queries"} {
-		if args = item.Get(name); args.Exists() {
-			break
-		}
-	}
+	args := decode.Split(item).FirstOf("arguments", "input", "action", "operation", "code", "queries")
 	call := decode.Call(strings.Clone(cmp.Or(item.Get("name").Str, kind)), args)
 	call.Key = callID
 	switch kind {
@@ -105,7 +84,7 @@ func (e *entry) addCall(kind, callID string, item gjson.Result) {
 	case "apply_patch":
 		call.Edits = []event.Edit{{Path: args.Get("path").Str, Patch: args.Get("diff").Str}}
 	}
-	e.parts.Add(call)
+	e.Add(call)
 	if !item.Get("call_id").Exists() {
 		e.addResult(callID, item)
 	}
@@ -120,7 +99,7 @@ func (e *entry) addResult(callID string, item gjson.Result) {
 	}
 	failed := failure != "" || item.Get("status").Str == "failed" || item.Get("output.#(outcome.exit_code>0)").Exists() ||
 		strings.HasPrefix(text, "An error occurred while running the tool")
-	e.parts.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text},
+	e.Add(event.Event{Kind: event.KindToolResult, Call: callID, Error: failed, Body: event.Body{Text: text},
 		Tag: decode.RefusalTag(text, "Tool execution was not approved.")})
 }
 
@@ -131,10 +110,6 @@ type decoder struct {
 // partsOfItem is the most events that one item yields.
 const partsOfItem = 2
 
-func identity(key string, part int) event.Identity {
-	return event.Identity{Key: key + "." + strconv.Itoa(part)}
-}
-
 // savedAt reads a time column, which is in UTC.
 func savedAt(row gjson.Result) time.Time {
 	at, _ := time.Parse(time.DateTime, row.Get("created_at").Str) // the zero time stands for none
@@ -144,23 +119,22 @@ func savedAt(row gjson.Result) time.Time {
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
 	key, at := cmp.Or(e.line.Get("key").Str, decode.Digest(record)), savedAt(e.line)
-	for _, part := range e.parts {
-		d.Calls.Pair(&part, identity(key, part.Part))
+	for _, part := range e.Parts {
+		d.Calls.Pair(&part, decode.PartIdentity(key, part.Part))
 		part.Time = at
 		if kept := e.line.Get("keep_from").Str; kept != "" {
-			part.Compaction.KeepFrom = identity(kept, 0).Key
+			part.Compaction.KeepFrom = decode.PartIdentity(kept, 0).Key
 		}
 		out.Facts.Merge(event.Facts{Todos: part.Todos})
 		out.Events = append(out.Events, part)
 	}
-	out.Facts.Merge(event.Facts{Turn: e.turn})
-	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
-	if len(e.parts) > 0 {
+	e.Report(out)
+	if len(e.Parts) > 0 {
 		return
 	}
 	if popped := e.line.Get("popped").Str; popped != "" {
 		for part := range partsOfItem {
-			out.Retractions = append(out.Retractions, event.Retraction{Identity: identity(popped, part)})
+			out.Retractions = append(out.Retractions, event.Retraction{Identity: decode.PartIdentity(popped, part)})
 		}
 	}
 	if usage := e.line.Get("turn_usage"); usage.Exists() {

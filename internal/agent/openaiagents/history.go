@@ -12,15 +12,15 @@ import (
 	"reins/internal/jsontext"
 )
 
-// ledger lists a session's rows. The SDK deletes rows and inserts them again under new ids, and
+// rowList lists a session's rows. The SDK deletes rows and inserts them again under new ids, and
 // only this tells such a row from something that is said twice. A session is the model's context,
 // which bounds its length.
-type ledger struct {
-	LastID int64   `json:"last_id"`
-	Rows   []known `json:"rows"`
+type rowList struct {
+	LastID int64       `json:"last_id"`
+	Rows   []listedRow `json:"rows"`
 }
 
-type known struct {
+type listedRow struct {
 	// Row is a digest of the row, and Content one of what it says.
 	Row     string `json:"r"`
 	Content string `json:"c"`
@@ -29,11 +29,11 @@ type known struct {
 }
 
 // key is what the row's events are known by.
-func (k known) key() string { return cmp.Or(k.Original, k.Row) }
+func (k listedRow) key() string { return cmp.Or(k.Original, k.Row) }
 
 // item is a row that was just read.
 type item struct {
-	known
+	listedRow
 	row                sqlrows.Row
 	prompt, compaction bool
 }
@@ -52,7 +52,7 @@ func newItem(row sqlrows.Row) item {
 func (r *reader) readItems(ctx context.Context, table string) error {
 	from := " FROM " + sqlrows.Quote(table) + " t WHERE t.session_id = ?2 AND t.id "
 	query := "SELECT " + itemColumns + from + "> ?1 ORDER BY t.id"
-	seen := r.out.At.Tables[table]
+	seen := r.Out.At.Tables[table]
 	intact, err := r.intact(ctx, from, seen)
 	if err != nil {
 		return err
@@ -62,20 +62,20 @@ func (r *reader) readItems(ctx context.Context, table string) error {
 		after = seen.LastID
 	}
 	var items []item
-	err = r.db.Pages(ctx, after, func(page []sqlrows.Row) error {
+	err = r.DB.Pages(ctx, after, func(page []sqlrows.Row) error {
 		for _, row := range page {
 			items = append(items, newItem(row))
 		}
 		return nil
-	}, query, r.id)
+	}, query, r.ID)
 	if err != nil || len(items) == 0 {
-		return err // an empty session may be in the middle of a compaction, so the ledger stays
+		return err // an empty session may be in the middle of a compaction, so the list stays
 	}
 	if intact {
 		// A compaction between the two reads would pass its copies off as news.
-		if intact, err = r.intact(ctx, from, seen); err != nil {
+		if still, err := r.intact(ctx, from, seen); err != nil {
 			return err
-		} else if !intact {
+		} else if !still {
 			return r.readItems(ctx, table)
 		}
 	}
@@ -84,31 +84,31 @@ func (r *reader) readItems(ctx context.Context, table string) error {
 		seen.Rows, items = r.reconcile(seen.Rows, items)
 	}
 	for _, it := range items {
-		seen.Rows = append(seen.Rows, it.known)
+		seen.Rows = append(seen.Rows, it.listedRow)
 		if it.Original == "" {
-			r.out.Add(it.row.With("key", it.Row).Embed("message_data"))
+			r.Out.Add(it.row.With("key", it.Row).Embed("message_data"))
 		}
 	}
-	r.out.At.Tables[table] = seen
-	return r.out.Flush(ctx)
+	r.Out.At.Tables[table] = seen
+	return r.Out.Flush(ctx)
 }
 
-// intact reports whether every row of the ledger is still there.
-func (r *reader) intact(ctx context.Context, from string, seen ledger) (bool, error) {
+// intact reports whether every row of the list is still there.
+func (r *reader) intact(ctx context.Context, from string, seen rowList) (bool, error) {
 	if len(seen.Rows) == 0 {
 		return false, nil
 	}
-	count, err := r.db.One(ctx, "SELECT count(*)"+from+"<= ?1", seen.LastID, r.id)
+	count, err := r.DB.One(ctx, "SELECT count(*)"+from+"<= ?1", seen.LastID, r.ID)
 	if err != nil || count.Position() != int64(len(seen.Rows)) {
 		return false, err
 	}
-	last, err := r.db.One(ctx, "SELECT "+itemColumns+from+"= ?1", seen.LastID, r.id)
+	last, err := r.DB.One(ctx, "SELECT "+itemColumns+from+"= ?1", seen.LastID, r.ID)
 	return last.Digest() == seen.Rows[len(seen.Rows)-1].Row, err
 }
 
-// reconcile compares all of a session's rows with the ledger, and archives a note of what was
+// reconcile compares all of a session's rows with the list, and archives a note of what was
 // deleted. It returns the entries that still stand, and the rows that are not among them.
-func (r *reader) reconcile(before []known, now []item) (standing []known, fresh []item) {
+func (r *reader) reconcile(before []listedRow, now []item) (standing []listedRow, fresh []item) {
 	gone := make(map[string]bool, len(before))
 	for _, k := range before {
 		gone[k.Row] = true
@@ -123,7 +123,7 @@ func (r *reader) reconcile(before []known, now []item) (standing []known, fresh 
 		if !gone[k.Row] {
 			standing = append(standing, k)
 		} else if len(standing) > 0 {
-			r.out.Add(sqlrows.Row{}.With("popped", k.key()))
+			r.Out.Add(sqlrows.Row{}.With("popped", k.key()))
 		}
 	}
 	if len(standing) > 0 || len(before) == 0 {
@@ -136,14 +136,14 @@ func (r *reader) reconcile(before []known, now []item) (standing []known, fresh 
 		if i := slices.IndexFunc(fresh, func(it item) bool { return it.Original != "" }); i >= 0 {
 			note = note.With("keep_from", fresh[i].Original)
 		}
-		r.out.Add(note)
+		r.Out.Add(note)
 	}
 	return nil, fresh
 }
 
 // markCopies finds the rows that were put back after a session was cleared, and counts them. A
 // person may well repeat a prompt, so one counts only before another copy or a compaction.
-func markCopies(before []known, fresh []item) (copies int) {
+func markCopies(before []listedRow, fresh []item) (copies int) {
 	keys := map[string][]string{}
 	for _, k := range before {
 		keys[k.Content] = append(keys[k.Content], k.key())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"reins/internal/agent"
+	"reins/internal/agent/decode"
 	"reins/internal/agent/sqlrows"
 	"reins/internal/event"
 )
@@ -16,12 +17,10 @@ const Name event.Agent = "openai-agents"
 
 // New returns the agent. It has no default folder: the application picks the file.
 func New(agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "OpenAI Agents SDK", Sources: []agent.Source{source{}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "OpenAI Agents SDK", Sources: []agent.Source{source{}}, Format: decode.Format(2, decode.Zero[decoder], parse)}
 }
 
-type source struct{}
-
-func (source) Roots() []string { return nil }
+type source struct{ agent.Places }
 
 func (source) Matches(string) bool { return false }
 
@@ -44,7 +43,7 @@ const itemColumns = "t.id AS id, CAST(t.created_at AS TEXT) AS created_at, t.mes
 
 type cursor struct {
 	// Tables holds the session's rows in each table, as they were last seen.
-	Tables map[string]ledger `json:"tables"`
+	Tables map[string]rowList `json:"tables"`
 	// Usage is a digest of the last row of turn_usage, and UsageID its id.
 	Usage   string `json:"usage,omitempty"`
 	UsageID int64  `json:"usage_id,omitempty"`
@@ -64,15 +63,11 @@ func (source) Read(ctx context.Context, path string, feed agent.Feed) error {
 		if usage.Has("id", "session_id") {
 			watches = append(watches, sqlrows.Watch{Table: "turn_usage", Session: "session_id", Columns: usageColumns(usage)})
 		}
-		return db.EachChanged(ctx, feed, watches, func(id string) error {
-			out, err := sqlrows.Resume[cursor](ctx, feed, event.SessionKey{Agent: Name, ID: id})
-			if err != nil {
-				return err
+		return sqlrows.EachSession(ctx, db, schema, feed, Name, watches, func(session sqlrows.Session[cursor]) error {
+			r := reader{session}
+			if r.Out.At.Tables == nil {
+				r.Out.At.Tables = map[string]rowList{}
 			}
-			if out.At.Tables == nil {
-				out.At.Tables = map[string]ledger{}
-			}
-			r := reader{db: db, id: id, out: out}
 			for _, table := range tables {
 				if err := r.readItems(ctx, table); err != nil {
 					return err
@@ -89,11 +84,7 @@ func usageColumns(usage sqlrows.Columns) string {
 }
 
 // reader brings one session up to date.
-type reader struct {
-	db  *sqlrows.DB
-	id  string
-	out *sqlrows.Writer[cursor]
-}
+type reader struct{ sqlrows.Session[cursor] }
 
 // readUsage reads the table that AdvancedSQLiteSession adds.
 func (r *reader) readUsage(ctx context.Context, usage sqlrows.Columns) error {
@@ -101,18 +92,18 @@ func (r *reader) readUsage(ctx context.Context, usage sqlrows.Columns) error {
 		return nil
 	}
 	query := "SELECT " + usageColumns(usage) + " FROM turn_usage t WHERE t.session_id = ?2 AND t.id "
-	last, err := r.db.One(ctx, query+"= ?1", r.out.At.UsageID, r.id)
+	last, err := r.DB.One(ctx, query+"= ?1", r.Out.At.UsageID, r.ID)
 	if err != nil {
 		return err
 	}
-	if last.Digest() != r.out.At.Usage {
-		r.out.At.UsageID = sqlrows.Start
+	if last.Digest() != r.Out.At.Usage {
+		r.Out.At.UsageID = sqlrows.Start
 	}
-	return r.db.Pages(ctx, r.out.At.UsageID, func(page []sqlrows.Row) error {
+	return r.DB.Pages(ctx, r.Out.At.UsageID, func(page []sqlrows.Row) error {
 		for _, row := range page {
-			r.out.At.UsageID, r.out.At.Usage = row.Position(), row.Digest()
-			r.out.Add(sqlrows.Row{}.With("turn_usage", row.Embed("input_tokens_details").JSON()))
+			r.Out.At.UsageID, r.Out.At.Usage = row.Position(), row.Digest()
+			r.Out.Add(sqlrows.Row{}.With("turn_usage", row.Embed("input_tokens_details").JSON()))
 		}
-		return r.out.Flush(ctx)
-	}, query+"> ?1 ORDER BY t.id", r.id)
+		return r.Out.Flush(ctx)
+	}, query+"> ?1 ORDER BY t.id", r.ID)
 }

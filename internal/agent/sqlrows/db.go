@@ -47,7 +47,8 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{path: path}
-	if db.atRest, err = restingWAL(path); err != nil {
+	db.atRest, err = restingWAL(path)
+	if err != nil {
 		return nil, err
 	}
 	return db, db.connect()
@@ -136,7 +137,8 @@ func (db *DB) query(ctx context.Context, paged bool, query string, args []any) (
 		}
 		db.Close()
 		var openErr error
-		if db.atRest, openErr = restingWAL(db.path); openErr != nil {
+		db.atRest, openErr = restingWAL(db.path)
+		if openErr != nil {
 			return nil, false, openErr
 		}
 		if err := errors.Join(ctx.Err(), db.connect()); err != nil {

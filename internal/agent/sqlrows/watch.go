@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"reins/internal/agent"
+	"reins/internal/event"
 )
 
 // Watch is a way to find the sessions that may have changed.
@@ -70,7 +71,8 @@ func (db *DB) EachChanged(ctx context.Context, feed agent.Feed, watches []Watch,
 		if watch.Updated {
 			find = db.updated
 		}
-		if marks[watch.Table], err = find(ctx, watch, marks[watch.Table], changed); err != nil {
+		marks[watch.Table], err = find(ctx, watch, marks[watch.Table], changed)
+		if err != nil {
 			return err
 		}
 	}
@@ -81,6 +83,25 @@ func (db *DB) EachChanged(ctx context.Context, feed agent.Feed, watches []Watch,
 		}
 	}
 	return marks.Save(ctx, feed)
+}
+
+// Session is what a source needs to bring one session up to date. C is the type of its cursor.
+type Session[C any] struct {
+	DB     *DB
+	Schema Schema
+	ID     string
+	Out    *Writer[C]
+}
+
+// EachSession is [DB.EachChanged] with a writer that stands where the session was left.
+func EachSession[C any](ctx context.Context, db *DB, schema Schema, feed agent.Feed, name event.Agent, watches []Watch, read func(Session[C]) error) error {
+	return db.EachChanged(ctx, feed, watches, func(id string) error {
+		out, err := Resume[C](ctx, feed, event.SessionKey{Agent: name, ID: id})
+		if err != nil {
+			return err
+		}
+		return read(Session[C]{db, schema, id, out})
+	})
 }
 
 func (w Watch) from() string { return " FROM " + Quote(w.Table) + " t " }

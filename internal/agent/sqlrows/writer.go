@@ -26,7 +26,8 @@ type Writer[C any] struct {
 func Resume[C any](ctx context.Context, feed agent.Feed, session event.SessionKey) (*Writer[C], error) {
 	w := &Writer[C]{feed: feed, stream: event.Stream{Session: session, Framing: event.FramingJSONLines}}
 	var err error
-	if w.saved, err = feed.Cursor(ctx, session.ID); err != nil || w.saved == "" {
+	w.saved, err = feed.Cursor(ctx, session.ID)
+	if err != nil || w.saved == "" {
 		return w, err
 	}
 	if err := json.Unmarshal([]byte(w.saved), &w.At); err != nil {

@@ -49,7 +49,8 @@ func parseObject(object gjson.Result) event.Event {
 	}
 	object.ForEach(read)
 	if e.Kind == "" {
-		if e.Kind = event.KindSystem; e.Error {
+		e.Kind = event.KindSystem
+		if e.Error {
 			e.Kind = event.KindError
 		}
 	}

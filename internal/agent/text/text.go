@@ -17,12 +17,10 @@ const Name event.Agent = "text"
 
 // New returns the agent of last resort, which must be last in any list of agents.
 func New(agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "Plain text", Sources: []agent.Source{source{}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "Plain text", Sources: []agent.Source{source{}}, Format: decode.Format(1, decode.Zero[decoder], parts)}
 }
 
-type source struct{}
-
-func (source) Roots() []string { return nil }
+type source struct{ agent.Places }
 
 func (source) Matches(string) bool { return false }
 
@@ -64,13 +62,7 @@ func (source) Describe(path string, head []byte) (event.Stream, error) {
 	}, nil
 }
 
-type format struct{}
-
-func (format) Version() int { return 1 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, line string) []event.Body { return []event.Body{parse(line).Body} }
+func parts(line string) decode.Parts { return decode.Parts{parse(line)} }
 
 type decoder struct{}
 

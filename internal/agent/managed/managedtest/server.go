@@ -88,7 +88,8 @@ func (s *Server) refuses(r *http.Request) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	address := r.URL.String()
-	if s.asked[address] = !s.asked[address] && s.Requests.Load()%refuseEvery == 0; s.asked[address] {
+	s.asked[address] = !s.asked[address] && s.Requests.Load()%refuseEvery == 0
+	if s.asked[address] {
 		s.Refusals.Add(1)
 	}
 	return s.asked[address]
@@ -137,7 +138,8 @@ func withDefault(object, name, value string) string {
 func (s *Server) read(id string) (lines []string) {
 	text, _ := os.ReadFile(filepath.Join(s.folder, id+".jsonl"))
 	for line := range bytes.Lines(text) {
-		if line = bytes.Trim(line, "\ufeff\r\n"); json.Valid(line) {
+		line = bytes.Trim(line, "\ufeff\r\n")
+		if json.Valid(line) {
 			lines = append(lines, string(line))
 		}
 	}
