@@ -84,7 +84,7 @@ linters:
             - {pkg: reins/actions/loop, desc: runs use actions}
         tmux:
           files: ["**/internal/tmux/**", "!$test"]
-          allow: [$gostd, reins/internal/outside, reins/internal/poll, reins/internal/proc, reins/internal/safetext]
+          allow: [$gostd, reins/internal/lease, reins/internal/outside, reins/internal/poll, reins/internal/proc, reins/internal/safetext]
         agents:
           files: ["**/internal/agent/**", "!**/internal/agent/conformance/**", "!$test"]
           deny:
