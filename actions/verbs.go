@@ -15,6 +15,31 @@ func Verbs() []Verb {
 	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb()}
 }
 
+// Request asks for an action.
+type Request struct {
+	Session event.SessionKey `json:"-"`
+	Verb    event.Verb       `json:"-"`
+	// Origin is the operator unless set.
+	Origin   event.Origin `json:"-"`
+	Evidence string       `json:"-"`
+	// Text is a steer, or the prompt for a restart or resume. A restart without one uses Brief.Prompt.
+	Text   string `json:"-"`
+	Timing Timing `json:"timing,omitempty"`
+	// Ask is the ID of the request that the operator saw, for approve and deny. If it is empty,
+	// the one that is open at Submit is meant.
+	Ask string `json:"ask,omitempty"`
+	// Handoff is an existing file for a reset to start from.
+	Handoff string        `json:"handoff,omitempty"`
+	Source  HandoffSource `json:"source,omitempty"`
+	// PinToRun asks the caller to keep a steer for the later iterations of the session's run.
+	PinToRun bool `json:"-"`
+	// InPlace refuses a reset, restart or resume that would move the agent out of its terminal.
+	InPlace bool `json:"in_place,omitempty"`
+	// Terminal starts a command in the caller's own terminal and returns without waiting for it. A
+	// successor needs it when there is no tmux, or when the caller is in the agent's old pane.
+	Terminal func(args []string) error `json:"-"`
+}
+
 // Verb is all that reins knows of one kind of action.
 type Verb struct {
 	Name event.Verb
