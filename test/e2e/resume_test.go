@@ -30,7 +30,7 @@ func TestResumeAfterKill(t *testing.T) {
 	resumed := c.Ready(shell)
 	equal(t, "the session in the old pane", resumed.Session, agent.Session)
 	args, _ := resumed.Process.Args()
-	equal(t, "its command", strings.Join(args, " "), "claude --append-system-prompt Answer in Latin. --resume "+agent.Session)
+	equal(t, "its command", strings.Join(args, " "), "claude --append-system-prompt Answer in Latin. --permission-mode default --resume "+agent.Session)
 	c.Act("steer", ".", "Where were we?")
 	contains(t, "the next request", c.Model.Await("Where were we?").Text, "BUILD it")
 }
