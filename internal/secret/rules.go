@@ -81,7 +81,7 @@ func namedValues() []rule {
 		newRule(atWordStart, shortHints, shortName+assign+`(?:`+quote+`([^\s"'\\,:}\]$/][^\n"'\\]{3,})|`+notAWord+`)`),
 		newRule(atWordStart, "pass pwd", `PASS=`+value+`|[Pp]wd=`+word+`|PWD=([^/\s"'\\;$][^\s"'\\;]*);`),
 		newRule(atHint, "_pass _pw", `_(?:PASS|PWD|PW)`+assign+value+`|_(?:pass|pwd|pw)=(`+bare+`{6,})`+bareEnd),
-		newRule(atHint, "_key _salt _pat _auth", `_(?:KEY|SALT|PAT|AUTH|auth)(?:=|: +)(?:`+quote+`)?([^\s"'\\$<({/]`+bare+`{7,})`+bareEnd),
+		newRule(atHint, "_key _salt _pat _auth", `_(?:KEY|SALT|PAT|AUTH|auth)(?:=|: +)(?:`+quote+`)?([^\s"'\\$<({/:,}\]]`+bare+`{7,})`+bareEnd),
 		newRule(atHint, "--", `--[\w-]*(?:token|secret|passw(?:or)?d|passphrase|-pass|(?:api|access|secret|account)-?key)`+space+
 			`(?:`+longQuoted+`|(\w`+bare+`{5,}))|--pass(?:=|`+space+`)`+value),
 	}
@@ -129,7 +129,7 @@ func configFiles() []rule {
 // commands take a secret in a flag that means something else to other programs.
 func commands() []rule {
 	const attachedOrNext, next = `(?:=|` + space + `)?`, `(?:=|` + space + `)`
-	const userAnd = `(?:` + quote + `)?[^\s"'\\:%,]*[:%,]` + word
+	const userAnd = `(?:(?:` + quote + `)?[^\s"'\\:%,\]}]+[:%,]|:)` + word
 	takes := func(programs, rest string) rule {
 		return newRule(atWordStart, programs, anyOf(programs)+`[\w.-]*`+otherArgs+`(?:`+rest+`)`)
 	}

@@ -91,12 +91,22 @@ func (r rule) find(text, folded, hint string) (secrets []span) {
 		match := r.pattern().FindStringSubmatchIndex(text[from:min(from+longestSecret, len(text))])
 		for group := 2; group < len(match); group += 2 {
 			found := span{from + match[group], from + match[group+1]}
-			if match[group] >= 0 && !placeholder().MatchString(text[found.start:found.end]) {
+			if match[group] >= 0 && !placeholder().MatchString(text[found.start:found.end]) && !isJSONLiteral(text, found.start) {
 				secrets, at = append(secrets, found), max(at, found.end)
 			}
 		}
 	}
 }
+
+// isJSONLiteral finds a field such as "first_token":1200. A mask in its place would not be JSON.
+func isJSONLiteral(text string, at int) bool {
+	before := strings.TrimRight(text[:at], " \t")
+	return (strings.HasSuffix(before, `":`) || strings.HasSuffix(before, `",`)) && jsonLiteral().MatchString(text[at:])
+}
+
+var jsonLiteral = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:-?\d[\d.eE+-]*|true|false|null)(?:[\s,}\]\\]|$)`)
+})
 
 // startsWord also takes a capital after a small letter, and an escape such as JSON's \n or a colour
 // code, for a break between words.

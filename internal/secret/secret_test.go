@@ -47,7 +47,7 @@ func masks(t *testing.T, around, hidden string) {
 func TestMaskKnowsFlagsAddressesHeadersAndFiles(t *testing.T) {
 	for _, around := range []string{
 		"mysql -u root -p% shop", `mysqldump -h "$HOST" -p'%' shop`, "mysql \\\n  -p%", `["mysql","-p%"]`, "7z a -p% a.7z",
-		"curl -u a:% https://x", "curl -sSu 'a:%' x", "curl --user=a:% x", "curl -b 'sid=%' x", "http -a a:% x", "smbclient //h/s -U a:%",
+		"curl -u a:% https://x", "curl -u :% x", "curl -sSu 'a:%' x", "curl --user=a:% x", "curl -b 'sid=%' x", "http -a a:% x", "smbclient //h/s -U a:%",
 		"docker login -u a -p % ghcr.io", "az login -u a -p %", "helm registry login x -p %", "echo % | docker login -u a --password-stdin",
 		"sshpass -p % ssh -p 22 h", "redis-cli -h h -a % ping", "mongosh -u a -p % shop", "sqlcmd -S h -U sa -P '%'", "unzip -P % a.zip",
 		"ldapsearch -x -w % -b dc=a", "openssl rsa -passin pass:% -in a", "keytool -list -storepass %", "htpasswd -bc file a %", "sqlplus a/%@db",
@@ -76,7 +76,7 @@ func TestMaskLeavesWhatOnlySoundsSecret(t *testing.T) {
 		"PWD=/home/dev/shop", "OLDPWD=/tmp", "bypass=enabled1", "first_pass = results", "password: required", "password: string;", "use_token=true",
 		"connect(password=self.password)", "the machine and password are new", "login with password reset", "max_tokens=4096", "if token == other_token {",
 		"<password>${env.PASS}</password>", "https://a/b?page=2&key=name", "credentials: 'include'", "the cookie: a small file", "Unexpected token: expected a name",
-		"docker login --password-stdin ghcr.io", "primary_key=True", "Token::Identifier", `{"PWD": "/data/shop"}`, `ok ? "PASS" : "FAIL"`, "--password '<password>'",
+		"docker login --password-stdin ghcr.io", "primary_key=True", "Token::Identifier", `{"first_token":1234567,"db_pass": 1234.5}`, `[{"DB_PASS":false},1]`, `{"A_KEY=":12345678}`, `["curl -u",true]`, `{"PWD": "/data/shop"}`, `ok ? "PASS" : "FAIL"`, "--password '<password>'",
 	} {
 		if got := secret.Mask(text, "[REDACTED]"); got != text {
 			t.Errorf("%q became %q", text, got)
