@@ -1,8 +1,7 @@
-// Package actions observes live agents and acts on them.
+// Package actions acts on live agents, whose state it has from package observe.
 //
-// To look, call [Service.Observe] once or [Service.Watch] for every change, and ask the [Snapshot]
-// for a session's [Status]. To learn whether an action is possible and which channel would carry
-// it, call [Service.Check] or [Service.Abilities].
+// To learn whether an action is possible and which channel would carry it, call [Service.Check] or
+// [Service.Abilities].
 //
 // [Verbs] is the table of actions, and each has a file verb_NAME.go.
 //
@@ -19,9 +18,8 @@ import (
 	"errors"
 	"time"
 
-	"reins/internal/agent"
+	"reins/actions/observe"
 	"reins/internal/event"
-	"reins/internal/proc"
 )
 
 // MaxText is the most bytes that a steer or a prompt may have.
@@ -93,19 +91,8 @@ func (e *Impossible) Error() string {
 // ErrInvalid is wrapped by the error for a request that is wrong whatever the agent's state.
 var ErrInvalid = errors.New("invalid request")
 
-// Status is a session's live state.
-type Status struct {
-	State event.State
-	// Since is when the state began, as far as is known.
-	Since time.Time
-	// Why is the evidence for the state.
-	Why string
-	// Ask is set while the state is blocked.
-	Ask agent.Ask
-	// Pending says that an idle agent has a command or a subagent at work.
-	Pending bool
-	// Background says that it runs under the agent's own daemon, with no terminal.
-	Background bool
-	// Process is zero if there is none.
-	Process proc.ID
-}
+// Snapshot and Status are those of package observe.
+type (
+	Snapshot = observe.Snapshot
+	Status   = observe.Status
+)

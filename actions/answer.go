@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/poll"
 	"reins/internal/tmux"
 )
 
@@ -21,7 +23,7 @@ func answerVerb(name event.Verb, summary string) Verb {
 		Flags: []Flag{{Name: "request", Help: "fail unless the request with this `ID` is the one that is open",
 			Field: func(r *Request) *string { return &r.Ask }}},
 		Timeout: time.Minute,
-		Fits:    func(_ event.Session, status Status) bool { return status.Ask.Kind.Approvable() },
+		Fits:    func(_ event.Session, status observe.Status) bool { return status.Ask.Kind.Approvable() },
 		Answers: true,
 		byKeys:  func(profile *tmux.Profile) bool { return len(profile.Approve) > 0 },
 		plan:    planAnswer,
@@ -73,7 +75,7 @@ func (v *view) answerRoute(askID string) (agent.Route, error) {
 }
 
 func sendAnswer(ctx context.Context, j *job) error {
-	calls, err := j.observer.openCalls(ctx, j.entry.Session)
+	calls, err := j.OpenCalls(ctx, j.entry.Session)
 	if err != nil {
 		return err
 	}
@@ -117,7 +119,7 @@ func awaitDialog(ctx context.Context, j *job) error {
 	if _, err := keyboard.Await(ctx, tmux.ViewPermission); err != nil {
 		return err
 	}
-	return pause(ctx, keyboard.Profile.DialogDelay)
+	return poll.Sleep(ctx, keyboard.Profile.DialogDelay)
 }
 
 func proveAnswer(ctx context.Context, j *job) error {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -20,12 +21,12 @@ const (
 // that came late. It sends nothing and waits for nothing, so a command that only reads may call it.
 func (s *Service) Confirm(ctx context.Context) error {
 	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
-	observe := sync.OnceValues(func() (*Snapshot, error) { return s.Observe(ctx) })
+	look := sync.OnceValues(func() (*observe.Snapshot, error) { return s.Observe(ctx) })
 	for _, entry := range open {
 		if verb := s.verbNamed(entry.Verb); entry.Status != event.StatusSent || verb.prove == nil || verb.ReplacesProcess {
 			continue
 		}
-		snapshot, unseen := observe()
+		snapshot, unseen := look()
 		if unseen != nil {
 			return unseen
 		}
@@ -34,7 +35,7 @@ func (s *Service) Confirm(ctx context.Context) error {
 	return errors.Join(err, s.confirmLate(ctx))
 }
 
-func (s *Service) confirm(ctx context.Context, snapshot *Snapshot, id int64) error {
+func (s *Service) confirm(ctx context.Context, snapshot *observe.Snapshot, id int64) error {
 	j, err := s.loadJob(ctx, id)
 	if err != nil || j.entry.Status != event.StatusSent {
 		return err

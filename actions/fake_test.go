@@ -238,3 +238,8 @@ func (f *fake) press(key byte) {
 		f.draft += string(key)
 	}
 }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

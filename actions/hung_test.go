@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"reins/actions/observe"
 	"reins/internal/agent/claude"
 	"reins/internal/event"
 	"reins/internal/outside"
@@ -28,16 +29,16 @@ func TestAHungTmuxServerFailsNoActionElsewhere(t *testing.T) {
 	daemon := root.Lineage()[1]
 	l.must(daemon.Signal(syscall.SIGSTOP))
 	l.Cleanup(func() { _ = daemon.Signal(syscall.SIGCONT) })
-	observed := func() *Snapshot {
+	observed := func() *observe.Snapshot {
 		snapshot, err := l.Observe(l.ctx)
 		l.must(err)
 		return snapshot
 	}
-	l.until("the agent is found", func() bool { return observed().seen[hung].running() })
+	l.until("the agent is found", func() bool { return observed().Sighting(hung).Running() })
 
 	l.do(Request{Session: healthy.key, Verb: event.VerbInterrupt})
 
-	equal(l, "the hung server is passed over", errors.Is(observed().seen[hung].noPane, outside.ErrSilent), true)
+	equal(l, "the hung server is passed over", errors.Is(observed().Sighting(hung).NoPane, outside.ErrSilent), true)
 	l.must(daemon.Signal(syscall.SIGCONT))
-	l.until("its pane is journalled", func() bool { return observed().records[hung].Pane == pane })
+	l.until("its pane is journalled", func() bool { return observed().Record(hung).Pane == pane })
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"reins/actions/observe"
 	"reins/actions/spawn/envpipe"
 	"reins/internal/agent"
 	"reins/internal/agent/claude"
@@ -165,7 +166,7 @@ func (l *lab) look(key event.SessionKey) *view {
 }
 
 // await waits for a state, and for the screen to show it.
-func (l *lab) await(key event.SessionKey, state event.State) Status {
+func (l *lab) await(key event.SessionKey, state event.State) observe.Status {
 	l.Helper()
 	var v *view
 	l.until("it is "+string(state), func() bool {

@@ -57,8 +57,8 @@ func findPlace(ctx context.Context, v *view, hasTerminal bool) place {
 	if v.inBackground() {
 		return place{Plan: Plan{Channel: ChannelBackground, Why: "it carries on in the background"}}
 	}
-	pane, free := v.seen.pane, true
-	if !v.seen.running() {
+	pane, free := v.seen.Pane, true
+	if !v.seen.Running() {
 		pane = tmux.Pane{}
 		if !v.record.Pane.IsZero() {
 			if screen, err := v.record.Pane.Read(ctx); err == nil && screen.RootPID == v.record.PaneRoot {
@@ -103,7 +103,7 @@ func (v *view) wouldLack(ctx context.Context, where place) []string {
 
 // inBackground reports whether the session runs under the agent's own daemon, or last did.
 func (v *view) inBackground() bool {
-	return v.seen.Job != "" || !v.seen.running() && v.record.Invocation.Background
+	return v.seen.Job != "" || !v.seen.Running() && v.record.Invocation.Background
 }
 
 // replaceable returns an error unless reins can start the agent, and leave no second one running.
@@ -123,7 +123,7 @@ func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) 
 	if request.InPlace && place.Moves {
 		return Plan{}, &Impossible{"that would move the agent out of its terminal", "start it inside tmux"}
 	}
-	if v.record.Process.IsZero() && !v.seen.running() {
+	if v.record.Process.IsZero() && !v.seen.Running() {
 		place.Why += ", with no flags, because reins never saw it run"
 	}
 	if caveat := v.agent.Controller.Inheritance.Caveat; caveat != "" {

@@ -43,7 +43,7 @@ func (s *Service) planOwned(ctx context.Context, v *view, request Request) (Plan
 		return Plan{}, nil
 	}
 	direct := false
-	if request.Verb == event.VerbSteer && v.seen.running() {
+	if request.Verb == event.VerbSteer && v.seen.Running() {
 		route, _, _ := v.steerRoute(ctx, NextStep)
 		direct = route.Steer != nil
 	}

@@ -37,7 +37,7 @@ func (s *Service) CheckWhenWorking(ctx context.Context, request Request) (Plan, 
 	if err != nil {
 		return Plan{}, err
 	}
-	if v.seen.running() {
+	if v.seen.Running() {
 		v.status.State, v.seen.State = event.StateWorking, event.StateWorking
 	}
 	return s.plan(ctx, v, request)

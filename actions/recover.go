@@ -84,7 +84,7 @@ func recoverRequest(ctx context.Context, j *job, to *view) error {
 	}
 	route, open := to.route(func(r agent.Route) bool { return r.Channel == j.Sending.Channel })
 	if j.Sending.Text == "" {
-		if open && to.seen.busy() && to.status.Since.Before(j.Sending.At) && !j.verb.ReplacesProcess {
+		if open && to.seen.Busy() && to.status.Since.Before(j.Sending.At) && !j.verb.ReplacesProcess {
 			return takeBack(ctx, j)
 		}
 		return hasLeft(ctx, j)

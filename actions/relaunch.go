@@ -22,7 +22,7 @@ func relaunch(ctx context.Context, j *job) error {
 	}
 	terminal, hasTerminal := j.terminals.Load(j.entry.ID)
 	where := findPlace(ctx, j.now, hasTerminal)
-	if where.pane.IsZero() && j.Process.Alive() && !j.now.seen.running() { // it has gone on to a blank session
+	if where.pane.IsZero() && j.Process.Alive() && !j.now.seen.Running() { // it has gone on to a blank session
 		if pane, err := tmux.PaneOf(ctx, j.Process); err == nil {
 			where = place{Plan{Channel: ChannelTmux}, pane}
 		}
@@ -82,7 +82,7 @@ func startInTmux(ctx context.Context, j *job, pane tmux.Pane, dir string, args [
 		if screen, err := pane.Read(ctx); err == nil {
 			j.now.record.PaneRoot = screen.RootPID
 		}
-		return j.observer.save(ctx, j.entry.Session, j.now.record)
+		return j.SaveRecord(ctx, j.entry.Session, j.now.record)
 	}
 	name := fmt.Sprintf("%s-%s", j.entry.Session.Agent, j.Token)
 	j.Pane, err = spawn.NewTmuxSession(ctx, j.now.record.Pane.Server, name, dir, args)

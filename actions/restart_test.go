@@ -25,7 +25,7 @@ func TestRestartKeepsFlagsAndEnvironmentAndStoresNoSecret(t *testing.T) {
 
 	equal(l, "the old process or its tool runs", a.process.Alive() || tool.Alive(), false)
 	next := l.look(event.SessionKey{Agent: a.key.Agent, ID: entry.Successor})
-	equal(l, "pane", next.seen.pane, a.pane)
+	equal(l, "pane", next.seen.Pane, a.pane)
 	equal(l, "directory", next.session.Cwd, l.dir)
 	equal(l, "link", string(next.session.Relation)+" of "+next.session.Parent, "restart of "+a.key.ID)
 	args, _ := next.status.Process.Args()
@@ -83,7 +83,7 @@ func TestStopThenResumesThatFailAndOneThatWorks(t *testing.T) {
 	l.must(os.Remove(l.dir + "/dies"))
 	l.do(resume)
 	equal(l, "restores, the second with the log in place", restores, 2)
-	equal(l, "pane", l.look(a.key).seen.pane, a.pane)
+	equal(l, "pane", l.look(a.key).seen.Pane, a.pane)
 	option, err := a.pane.RemainOnExit(l.ctx)
 	l.must(err)
 	equal(l, "the pane's option", option, "")
@@ -107,7 +107,7 @@ func TestARestartThatWasCutOffAfterTheStopIsFinished(t *testing.T) {
 	entry = l.ends(entry, event.StatusDelivered, "")
 
 	next := l.look(event.SessionKey{Agent: a.key.Agent, ID: entry.Successor})
-	equal(l, "pane", next.seen.pane, a.pane)
+	equal(l, "pane", next.seen.Pane, a.pane)
 	equal(l, "running sessions", len(next.snapshot.Running()), 1)
 	l.holds("its log", l.read(l.logPath(entry.Successor)), "Port billing")
 }
@@ -138,25 +138,4 @@ func TestResumeKeepsWhatLocatesTheLogAndNamesWhatItLacks(t *testing.T) {
 	entries, err := l.Entries(l.ctx, key)
 	l.must(err)
 	l.holds("the notice", entries[len(entries)-1].Text, "lacks ANTHROPIC_AUTH_TOKEN")
-}
-
-func TestTheLaterOfScreenAndLogGivesTheMode(t *testing.T) {
-	mode := func(name string) event.Settings { return event.Settings{Mode: name} }
-	for _, c := range []struct {
-		name         string
-		seen         shown
-		logged, want string
-		stale        bool
-	}{
-		{"a switch with no prompt after it", shown{mode("plan"), mode("auto"), 2}, "auto", "plan", false},
-		{"a prompt since the screen", shown{mode("auto"), mode("plan"), 1}, "plan", "plan", true},
-		{"a switch that is logged on exit", shown{mode("auto"), mode("auto"), 2}, "plan", "plan", false},
-		{"a log without modes", shown{mode("yolo"), mode(""), 1}, "", "yolo", true},
-		{"a name that the screen respells", shown{mode("review"), mode("Review"), 2}, "Review", "Review", false},
-	} {
-		got := c.seen.predecessor(event.Session{Prompts: 2, Facts: event.Facts{Settings: mode(c.logged)}})
-		if got.Mode != c.want || got.Stale != c.stale {
-			t.Errorf("%s: got %+v", c.name, got)
-		}
-	}
 }

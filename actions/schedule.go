@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -27,7 +28,7 @@ func (s schedule) stepped(news string, now time.Time) schedule {
 }
 
 // news returns, for each session with open actions, a text that changes whenever they may be able to go on.
-func (s *Service) news(ctx context.Context, snapshot *Snapshot) (map[event.SessionKey]string, error) {
+func (s *Service) news(ctx context.Context, snapshot *observe.Snapshot) (map[event.SessionKey]string, error) {
 	open, err := s.store.Journal.List(ctx, store.EntryFilter{Open: true})
 	if err != nil || snapshot == nil {
 		return nil, err

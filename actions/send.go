@@ -43,7 +43,7 @@ func (j *job) transmit(ctx context.Context, to *view, route agent.Route, text st
 	j.Sending = &sending{Session: to.session.Key.ID, AfterSeq: to.session.LastSeq, Channel: route.Channel, At: j.clock.Now(),
 		Text: text, Before: j.entry.Progress}
 	if route.Channel == ChannelTmux {
-		j.Sending.Ticket, err = to.seen.pane.Server.NewTicket(ctx)
+		j.Sending.Ticket, err = to.seen.Pane.Server.NewTicket(ctx)
 		if err != nil {
 			return failed(err)
 		}

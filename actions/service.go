@@ -2,13 +2,13 @@ package actions
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/clock"
 	"reins/internal/event"
@@ -31,10 +31,10 @@ type Options struct {
 
 // Service observes agents and acts on them. It is safe for concurrent use.
 type Service struct {
+	*observe.Observer
 	options  Options
 	store    *store.Store
 	clock    *clock.Clock
-	observer *observer
 	verbs    []Verb
 	patience patience
 	owner    Owner
@@ -60,7 +60,7 @@ type patience struct {
 // New returns a service. It starts nothing.
 func New(options Options) *Service {
 	return &Service{options: options, store: options.Store, clock: options.Store.Clock(), verbs: Verbs(),
-		observer: newObserver(options.Store, options.Agents),
+		Observer: observe.New(options.Store, options.Agents),
 		patience: patience{logLag: 2 * time.Second, reaction: 30 * time.Second, startUp: 90 * time.Second, stop: 10 * time.Second}}
 }
 
@@ -87,19 +87,6 @@ func (s *Service) Notice(ctx context.Context, session event.SessionKey, origin e
 	return entry, err
 }
 
-func (s *Service) session(ctx context.Context, key event.SessionKey) (event.Session, error) {
-	return sessionOrBlank(ctx, s.store, key)
-}
-
-// sessionOrBlank returns a session with nothing but its key if it has no log yet.
-func sessionOrBlank(ctx context.Context, archive *store.Store, key event.SessionKey) (event.Session, error) {
-	session, err := archive.Sessions.Get(ctx, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return event.Session{Key: key}, nil
-	}
-	return session, err
-}
-
 // lease is held while any of a session's actions takes a step. Sessions share a bounded number of files.
 func (s *Service) lease(key event.SessionKey) lease.Lease {
 	return s.store.Lease(fmt.Sprintf("act-%02x", crc32.ChecksumIEEE([]byte(key.ID))%256))
@@ -110,4 +97,8 @@ func (s *Service) catchUp(ctx context.Context) error {
 		return nil
 	}
 	return s.options.CatchUp(ctx)
+}
+
+func (s *Service) session(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	return s.store.Sessions.GetOrBlank(ctx, key)
 }

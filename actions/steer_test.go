@@ -126,7 +126,7 @@ func TestTwoProcessesOnOneSessionGetNothingUntilThePaneIsNamed(t *testing.T) {
 	l.must(l.Pin(l.ctx, a.key, second.ID))
 
 	l.Service = l.open()
-	equal(l, "the pane that another reins uses", l.look(a.key).seen.pane, second)
+	equal(l, "the pane that another reins uses", l.look(a.key).seen.Pane, second)
 	l.do(steer(a, "You"))
 }
 
@@ -189,21 +189,9 @@ func TestWatchSignalsAChangeAndEntriesKeepTheirPlace(t *testing.T) {
 	equal(l, "the proof", entries[1].ProofSeq, interrupt.ProofSeq)
 }
 
-func TestTheScreenTellsTheStateWhereTheFinderCannot(t *testing.T) {
+func TestACommandThatOnlyReadsConfirmsASteer(t *testing.T) {
 	l := newLab(t)
-	a := l.start("ASK", event.StateBlocked)
-	known := l.observer.agents[a.key.Agent]
-	known.Controller.Finder, known.Controller.Routers, known.Controller.Terminal.TellsState = nil, nil, true
-	l.options.Agents = []agent.Agent{known}
-	l.Service = New(l.options)
-	l.refuses(steer(a, "Hello"), "--pane")
-	l.must(l.Pin(l.ctx, a.key, a.pane.ID))
-	l.holds("the evidence", l.await(a.key, event.StateBlocked).Why, `rule "permission"`)
-
-	l.do(Request{Session: a.key, Verb: event.VerbApprove})
-
-	equal(l, "the dialog was approved", exists(l.dir+"/approved"), true)
-	l.await(a.key, event.StateIdle)
+	a := l.start("Hello", event.StateIdle)
 	sent := l.stepOnce(l.submit(steer(a, "Thanks")))
 	l.until("a command that only reads confirms it", func() bool {
 		l.must(errors.Join(l.catchUp(l.ctx), l.Confirm(l.ctx)))

@@ -56,7 +56,7 @@ func findSuccessor(ctx context.Context, j *job) (_ event.SessionKey, proof strin
 	}
 	keys := []event.SessionKey{j.successorKey()}
 	if j.entry.Successor == "" { // only the agent knows the id, so look for the prompt
-		recent, err := agentLogs{j.store, j.entry.Session.Agent}.Sessions(ctx, j.StepAt.Add(-time.Minute))
+		recent, err := j.Logs(j.entry.Session.Agent).Sessions(ctx, j.StepAt.Add(-time.Minute))
 		if err != nil {
 			return event.SessionKey{}, "", err
 		}
@@ -84,9 +84,9 @@ func findSuccessor(ctx context.Context, j *job) (_ event.SessionKey, proof strin
 func launchedSessions(j *job) []event.SessionKey {
 	return slices.DeleteFunc(j.now.snapshot.Running(), func(key event.SessionKey) bool {
 		if j.entry.Channel == ChannelBackground { // the daemon starts it
-			return key != j.entry.Session || j.now.snapshot.seen[key].Process == j.Process
+			return key != j.entry.Session || j.now.snapshot.Sighting(key).Process == j.Process
 		}
-		lineage := j.now.snapshot.seen[key].Process.Lineage()
+		lineage := j.now.snapshot.Sighting(key).Process.Lineage()
 		return key.Agent != j.entry.Session.Agent || !slices.ContainsFunc(lineage, func(i proc.Info) bool { return i.ID == j.Launched })
 	})
 }
@@ -98,8 +98,8 @@ func succeeded(ctx context.Context, j *job, key event.SessionKey, proof string) 
 	if !j.Pane.IsZero() {
 		// The agent runs whether or not these work.
 		_ = j.Pane.SetRemainOnExit(ctx, j.RemainOnExit)
-		if seen := j.now.snapshot.seen[key]; !seen.running() || seen.Doubt != "" {
-			_ = j.pin(ctx, key, j.Pane)
+		if seen := j.now.snapshot.Sighting(key); !seen.Running() || seen.Doubt != "" {
+			_ = j.PinPane(ctx, key, j.Pane)
 		}
 	}
 	return j.finish(ctx, event.StatusDelivered, proof)

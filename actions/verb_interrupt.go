@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/tmux"
@@ -16,7 +17,7 @@ func interruptVerb() Verb {
 		Name:    event.VerbInterrupt,
 		Summary: "End an agent's turn, keeping its process and context",
 		Timeout: time.Minute,
-		Fits: func(_ event.Session, status Status) bool {
+		Fits: func(_ event.Session, status observe.Status) bool {
 			return status.State == event.StateWorking || status.State == event.StateBlocked
 		},
 		RespondsTo: AllRules,
@@ -55,7 +56,7 @@ func (v *view) interruptRoute() (agent.Route, error) {
 	switch {
 	case err != nil:
 		return agent.Route{}, v.noFallback(err)
-	case !v.seen.busy() || len(keyboard.Profile.Interrupt) == 0:
+	case !v.seen.Busy() || len(keyboard.Profile.Interrupt) == 0:
 		return agent.Route{}, &Impossible{"reins cannot tell which key would interrupt it now", "use the agent's own terminal"}
 	}
 	return agent.Route{Channel: ChannelTmux, Interrupt: func(ctx context.Context) error {
@@ -78,7 +79,7 @@ func proveInterrupt(ctx context.Context, j *job) error {
 		return err
 	case len(marks) > 0:
 		return j.proved(ctx, marks[0].Seq)
-	case !j.now.seen.busy() && j.now.status.State != event.StateUnknown && j.settled(j.now, j.patience.logLag):
+	case !j.now.seen.Busy() && j.now.status.State != event.StateUnknown && j.settled(j.now, j.patience.logLag):
 		// A turn that is cut before any output leaves nothing in the log.
 		return j.finish(ctx, event.StatusDelivered, "the turn ended: "+j.now.status.Why)
 	case j.sinceStep() > j.patience.reaction && (j.entry.Channel == ChannelTmux || j.sinceStep() > 20*j.patience.reaction):

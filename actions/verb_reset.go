@@ -113,7 +113,7 @@ func awaitHandoff(ctx context.Context, j *job) error {
 		}
 	}
 	switch {
-	case j.Heard && !v.seen.busy() && j.settled(v, j.patience.logLag) && (v.session.Turn != event.TurnOpen || j.settled(v, j.patience.reaction)):
+	case j.Heard && !v.seen.Busy() && j.settled(v, j.patience.logLag) && (v.session.Turn != event.TurnOpen || j.settled(v, j.patience.reaction)):
 		return withoutHandoff(ctx, j, "it is "+string(v.status.State)+" after the request")
 	case j.expired():
 		return withoutHandoff(ctx, j, "the reset expired")
@@ -176,8 +176,8 @@ func handoffPrompt(ctx context.Context, j *job) (string, error) {
 // openCleared gives the session that the process has gone on to its first prompt.
 func openCleared(ctx context.Context, j *job) error {
 	late := j.sinceStep() > j.patience.reaction
-	for key, seen := range j.now.snapshot.seen {
-		if seen.Process != j.Process || key == j.entry.Session || !seen.running() {
+	for _, key := range j.now.snapshot.Running() {
+		if j.now.snapshot.Sighting(key).Process != j.Process || key == j.entry.Session {
 			continue
 		}
 		next, err := j.viewIn(ctx, j.now.snapshot, key)

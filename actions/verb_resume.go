@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/event"
 )
 
@@ -20,7 +21,7 @@ and in a terminal asks first.
 What is left of the old process and its tools is stopped first. Without --prompt the agent then waits.`,
 		Flags:   []Flag{promptFlag("what to tell the agent once it is back")},
 		Timeout: 3 * time.Minute,
-		Fits: func(session event.Session, status Status) bool {
+		Fits: func(session event.Session, status observe.Status) bool {
 			return session.TopLevel() && (status.State == event.StateExited || status.State == event.StateCrashed)
 		},
 		ReplacesProcess: true,

@@ -43,7 +43,7 @@ func planSteer(ctx context.Context, s *Service, v *view, request Request) (Plan,
 		return Plan{AsUser: true, Waits: true, Why: awaitsSuccessor}, err
 	}
 	route, why, err := v.steerRoute(ctx, request.Timing)
-	if err == nil && request.Timing == Now && v.seen.busy() {
+	if err == nil && request.Timing == Now && v.seen.Busy() {
 		_, err = v.interruptRoute()
 		why = "the turn is interrupted, and the text follows once the agent is idle"
 	}
@@ -56,14 +56,14 @@ func planSteer(ctx context.Context, s *Service, v *view, request Request) (Plan,
 
 // steerRoute chooses the channel for a steer. Its Steer is nil while the steer must wait, for this reason.
 func (v *view) steerRoute(ctx context.Context, timing Timing) (_ agent.Route, why string, _ error) {
-	if v.ended() && !v.seen.running() && len(v.routes) == 0 {
+	if v.ended() && !v.seen.Running() && len(v.routes) == 0 {
 		return agent.Route{}, "", v.notRunning()
 	}
 	keyboard, noKeyboard := v.keyboard()
 	if _, some := v.route(func(r agent.Route) bool { return r.Steer != nil }); !some && noKeyboard != nil {
 		return agent.Route{}, "", v.noChannel(noKeyboard)
 	}
-	if timing != NextStep && v.seen.busy() {
+	if timing != NextStep && v.seen.Busy() {
 		return agent.Route{}, "it waits for the turn to end", nil
 	}
 	usable := func(r agent.Route) bool {
@@ -99,7 +99,7 @@ func say(ctx context.Context, j *job, text string, next step) error {
 		return j.wait(ctx, "it waits for the text before it to arrive")
 	}
 	j.now.boxInUse = j.queue.has(func(other *job) bool { return other.Sending.inBox() })
-	if j.Request.Timing == Now && j.Step == stepNone && j.now.seen.busy() {
+	if j.Request.Timing == Now && j.Step == stepNone && j.now.seen.Busy() {
 		return interruptFirst(ctx, j)
 	}
 	route, why, err := j.now.steerRoute(ctx, j.Request.Timing)

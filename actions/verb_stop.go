@@ -53,7 +53,7 @@ func stop(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	if err := stopProcess(ctx, j, j.now.seen.pane); err != nil {
+	if err := stopProcess(ctx, j, j.now.seen.Pane); err != nil {
 		return failed(err)
 	}
 	if j.Process.IsZero() {
@@ -75,7 +75,7 @@ func stopProcess(ctx context.Context, j *job, pane tmux.Pane) error {
 		}
 		r.RemainOnExit = &own
 	}
-	if err := j.observer.save(ctx, j.entry.Session, *r); err != nil {
+	if err := j.SaveRecord(ctx, j.entry.Session, *r); err != nil {
 		return err
 	}
 	if !pane.IsZero() {
@@ -83,7 +83,7 @@ func stopProcess(ctx context.Context, j *job, pane tmux.Pane) error {
 			return err
 		}
 	}
-	if len(j.now.seen.Shared) > 0 && j.now.seen.busy() {
+	if len(j.now.seen.Shared) > 0 && j.now.seen.Busy() {
 		route, err := j.now.interruptRoute()
 		if err == nil {
 			err = route.Interrupt(ctx)

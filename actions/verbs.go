@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/internal/tmux"
 )
@@ -53,7 +54,7 @@ type Verb struct {
 	Timeout time.Duration
 
 	// Fits reports whether the action is worth offering in this state. Service.Check has the last word.
-	Fits func(event.Session, Status) bool
+	Fits func(event.Session, observe.Status) bool
 	// RespondsTo says which of a guard's rules may take the action.
 	RespondsTo GuardRules
 	// Answers says that it answers the request that is open, and so never queues.
@@ -107,7 +108,7 @@ func afterTurnFlag(help string) Flag {
 	return Flag{Name: "after-turn", Help: help, Exclusive: true, Set: func(r *Request) { r.Timing = AfterTurn }}
 }
 
-func isLive(_ event.Session, status Status) bool { return status.State.Live() }
+func isLive(_ event.Session, status observe.Status) bool { return status.State.Live() }
 
 // FindVerb returns a row of the table. For a notice, or an action of a newer reins, it is the zero Verb.
 func FindVerb(name event.Verb) Verb { return findVerb(Verbs(), name) }

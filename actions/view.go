@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/outside"
@@ -24,12 +25,12 @@ const (
 
 // view is one session as it is now, with the channels that reach it.
 type view struct {
-	snapshot *Snapshot
+	snapshot *observe.Snapshot
 	agent    agent.Agent
 	session  event.Session
-	status   Status
-	seen     sighting
-	record   record
+	status   observe.Status
+	seen     observe.Sighting
+	record   observe.Record
 	routes   []agent.Route
 	// closed says why each of the other channels cannot be used.
 	closed []string
@@ -47,15 +48,15 @@ func (s *Service) view(ctx context.Context, key event.SessionKey) (*view, error)
 	return s.viewIn(ctx, snapshot, key)
 }
 
-func (s *Service) viewIn(ctx context.Context, snapshot *Snapshot, key event.SessionKey) (*view, error) {
+func (s *Service) viewIn(ctx context.Context, snapshot *observe.Snapshot, key event.SessionKey) (*view, error) {
 	session, err := s.session(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{snapshot: snapshot, agent: s.observer.agents[key.Agent], session: session, status: snapshot.Status(session),
-		seen: snapshot.seen[key], record: snapshot.records[key]}
-	if errors.Is(v.seen.noPane, outside.ErrSilent) { // an action can wait longer for its own pane than a look at all can
-		v.seen.pane, v.seen.noPane = tmux.PaneOf(ctx, v.seen.Process)
+	v := &view{snapshot: snapshot, agent: s.Agent(key.Agent), session: session, status: snapshot.Status(session),
+		seen: snapshot.Sighting(key), record: snapshot.Record(key)}
+	if errors.Is(v.seen.NoPane, outside.ErrSilent) { // an action can wait longer for its own pane than a look at all can
+		v.seen.Pane, v.seen.NoPane = tmux.PaneOf(ctx, v.seen.Process)
 	}
 	for _, router := range v.agent.Controller.Routers {
 		for _, route := range router.Routes(ctx, agent.Target{Session: session, Instance: v.seen.Instance}) {
@@ -102,11 +103,11 @@ func (v *view) keyboard() (tmux.Keyboard, error) {
 		return tmux.Keyboard{}, &Impossible{"its process is not known", "name its tmux pane with --pane"}
 	case v.seen.Job != "":
 		return tmux.Keyboard{}, &Impossible{"it runs in the background, with no terminal", "use the agent's own command to attach to job " + v.seen.Job}
-	case v.seen.noPane != nil:
-		return tmux.Keyboard{}, &Impossible{v.seen.noPane.Error(), "start it inside tmux, or move it there with `reins resume`"}
+	case v.seen.NoPane != nil:
+		return tmux.Keyboard{}, &Impossible{v.seen.NoPane.Error(), "start it inside tmux, or move it there with `reins resume`"}
 	}
 	const longestLoad = 2 * time.Minute // later, a blank screen is one that the operator has cleared
-	return tmux.Keyboard{Pane: v.seen.pane, Process: v.seen.Process, Profile: v.agent.Controller.Terminal,
+	return tmux.Keyboard{Pane: v.seen.Pane, Process: v.seen.Process, Profile: v.agent.Controller.Terminal,
 		Loading: v.session.Prompts > 0 && time.Since(v.seen.Process.StartedAt()) < longestLoad}, nil
 }
 

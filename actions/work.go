@@ -2,12 +2,13 @@ package actions
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"sync"
 	"time"
 
+	"reins/actions/observe"
 	"reins/internal/event"
+	"reins/internal/poll"
 )
 
 const (
@@ -15,6 +16,8 @@ const (
 	// time between its steps grows from stepEvery to slowestStep.
 	stepEvery   = 150 * time.Millisecond
 	slowestStep = 5 * time.Second
+	// slowestLook is how late a worker sees a commit that was not announced.
+	slowestLook = 30 * time.Second
 	workerLease = "worker"
 )
 
@@ -51,16 +54,12 @@ func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)
 // awaitNextStep pauses Wait. Where this process also works, the worker takes the steps and reads the logs.
 func (s *Service) awaitNextStep(ctx context.Context, entry event.Entry, changes func() <-chan struct{}) error {
 	if s.workers.Load() == 0 {
-		if err := pause(ctx, min(max(s.clock.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)); err != nil {
+		if err := poll.Sleep(ctx, min(max(s.clock.Since(entry.UpdatedAt)/8, stepEvery), slowestStep/2)); err != nil {
 			return err
 		}
 		return s.catchUp(ctx)
 	}
-	select {
-	case <-changes():
-	case <-time.After(time.Second):
-	case <-ctx.Done():
-	}
+	poll.Loop{Changes: changes()}.Wait(ctx, time.Second)
 	return nil
 }
 
@@ -68,7 +67,7 @@ func (s *Service) awaitNextStep(ctx context.Context, entry event.Entry, changes 
 // ctx ends. It also keeps observing, so that flags and links are journalled. Any number of processes
 // may work at once; each should be following the logs. Errors go to report, and it carries on.
 func (s *Service) Work(ctx context.Context, report func(error)) {
-	report = quietly(ctx, report)
+	report = poll.Quietly(ctx, report)
 	s.workers.Add(1)
 	defer s.workers.Add(-1)
 	var steps sync.WaitGroup
@@ -82,19 +81,13 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 		})
 	}
 	var stepping sync.Map
-	changes, snapshots := s.store.Changes(ctx), s.Watch(ctx)
-	defer func() {
-		for range snapshots { // until it has stopped using the archive
-		}
-	}()
 	schedules := map[event.SessionKey]schedule{}
-	for {
-		snapshot, err := s.observer.observe(ctx, rereadEvery) // for the error that Watch keeps to itself
-		report(errors.Join(err, s.confirmLate(ctx)))
+	s.Follow(ctx, stepEvery, report, func(snapshot *observe.Snapshot, _ time.Duration) (time.Duration, error) {
+		report(s.confirmLate(ctx))
 		news, err := s.news(ctx, snapshot)
 		report(err)
 		maps.DeleteFunc(schedules, func(key event.SessionKey, _ schedule) bool { return news[key] == "" })
-		now, wake := s.clock.Now(), rereadEvery
+		now, wake := s.clock.Now(), slowestLook
 		for key, latest := range news {
 			// Each session steps by itself, so that stopping one agent does not hold up another's interrupt.
 			if _, busy := stepping.Load(key); !busy && schedules[key].due(latest, now) {
@@ -107,31 +100,8 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 			}
 			wake = min(wake, schedules[key].next.Sub(now))
 		}
-		if pause(ctx, stepEvery) != nil {
-			return
-		}
-		select {
-		case <-changes:
-		case <-snapshots:
-		case <-s.clock.After(wake - stepEvery):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// quietly reports an error that repeats only once a minute.
-func quietly(ctx context.Context, report func(error)) func(error) {
-	var mu sync.Mutex
-	var last string
-	var lastAt time.Time
-	return func(err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if err != nil && ctx.Err() == nil && (err.Error() != last || time.Since(lastAt) > time.Minute) {
-			last, lastAt = err.Error(), time.Now()
-			report(err)
-		}
-	}
+		return wake, nil
+	})
 }
 
 // WorkerRunning reports whether any process is in Work, and so would deliver a queued action.

@@ -103,3 +103,12 @@ func link(t *tx, child event.SessionKey, parentID string, relation event.Relatio
 func (s Sessions) LatestRevision(ctx context.Context) (int64, error) {
 	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT revision FROM counters`))
 }
+
+// GetOrBlank is Get for a session that may have no log yet. It then has nothing but its key.
+func (s Sessions) GetOrBlank(ctx context.Context, key event.SessionKey) (event.Session, error) {
+	session, err := s.Get(ctx, key)
+	if errors.Is(err, ErrNotFound) {
+		return event.Session{Key: key}, nil
+	}
+	return session, err
+}

@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/config"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/internal/poll"
 	"reins/internal/safetext"
 	"reins/store"
 )
@@ -120,14 +122,10 @@ func (n *Notifier) Run(ctx context.Context, report func(error)) {
 	var commands sync.WaitGroup
 	defer commands.Wait()
 	w := newWatch(n.store, time.Now(), n.settle)
-	changes, snapshots := n.store.Changes(ctx), n.actions.Watch(ctx)
-	var lastErr error
-	for snapshot := <-snapshots; snapshot != nil; {
+	// A busy log would otherwise be looked at for every line.
+	gap := n.settle / 4
+	n.actions.Follow(ctx, gap, report, func(snapshot *observe.Snapshot, _ time.Duration) (time.Duration, error) {
 		notices, err := w.look(ctx, snapshot, time.Now())
-		if err != nil && lastErr == nil && ctx.Err() == nil {
-			report(fmt.Errorf("notifications: %w", err))
-		}
-		lastErr = err
 		for _, notice := range notices {
 			n.publish(notice)
 			commands.Go(func() {
@@ -136,16 +134,12 @@ func (n *Notifier) Run(ctx context.Context, report func(error)) {
 				}
 			})
 		}
-		select {
-		case snapshot = <-snapshots:
-			continue
-		case <-time.After(n.settle / 4): // a busy log would otherwise be looked at for every line
+		switch {
+		case err != nil:
+			return gap, fmt.Errorf("notifications: %w", err)
+		case w.unsettled():
+			return gap, nil
 		}
-		if err == nil && !w.unsettled() {
-			select {
-			case snapshot = <-snapshots:
-			case <-changes:
-			}
-		}
-	}
+		return poll.Never, nil
+	})
 }

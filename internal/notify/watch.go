@@ -3,14 +3,13 @@ package notify
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -41,7 +40,7 @@ func newWatch(archive *store.Store, began time.Time, settle time.Duration) *watc
 }
 
 // look returns the notices that are due.
-func (w *watch) look(ctx context.Context, snapshot *actions.Snapshot, now time.Time) ([]Notice, error) {
+func (w *watch) look(ctx context.Context, snapshot *observe.Snapshot, now time.Time) ([]Notice, error) {
 	if err := w.refresh(ctx, snapshot.Running()); err != nil {
 		return nil, err
 	}
@@ -97,8 +96,8 @@ func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
 	w.revision = revision
 	for _, key := range running {
 		if w.sessions[key] == nil {
-			session, err := w.store.Sessions.Get(ctx, key)
-			if session.Key = key; err == nil || errors.Is(err, store.ErrNotFound) {
+			session, err := w.store.Sessions.GetOrBlank(ctx, key)
+			if err == nil {
 				err = w.follow(ctx, session)
 			}
 			if err != nil {
@@ -125,7 +124,7 @@ func (w *watch) follow(ctx context.Context, session event.Session) error {
 
 // noticeOf returns what there is to say of a session now, or the zero notice. A turn's end is taken
 // from the log as well as the state, since a short turn can pass between two looks at the process.
-func (w *watch) noticeOf(f *followed, status actions.Status, now time.Time) Notice {
+func (w *watch) noticeOf(f *followed, status observe.Status, now time.Time) Notice {
 	session, last := f.session, f.last
 	notice := Notice{Session: session.Key.ID, Agent: session.Key.Agent, Title: session.Title, Cwd: session.Cwd, State: status.State,
 		Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary}

@@ -3,11 +3,14 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"sync"
 	"time"
+
+	"reins/internal/clock"
 )
 
 // Never is the wait of a loop that only a signal wakes.
@@ -22,6 +25,8 @@ type Loop struct {
 	// changes all the time. Urgent brings it on at once.
 	Changes, Urgent <-chan struct{}
 	Gap             time.Duration
+	// Clock, if set, replaces the real one, except for the Gap.
+	Clock *clock.Clock
 	// Report gets the errors of the looks, and the loop carries on. Without it, an error ends the loop.
 	Report func(error)
 }
@@ -32,8 +37,9 @@ type Look func(quiet time.Duration) (wait time.Duration, err error)
 // Run looks at once, and then until ctx ends or the look returns ErrDone.
 func (l Loop) Run(ctx context.Context, look Look) error {
 	report := Quietly(ctx, l.Report)
-	for signalled := time.Now(); ; {
-		wait, err := look(time.Since(signalled))
+	l.Clock = cmp.Or(l.Clock, &clock.Clock{})
+	for signalled := l.Clock.Now(); ; {
+		wait, err := look(l.Clock.Since(signalled))
 		switch {
 		case errors.Is(err, ErrDone):
 			return nil
@@ -43,7 +49,7 @@ func (l Loop) Run(ctx context.Context, look Look) error {
 			return err
 		}
 		if l.Wait(ctx, wait) {
-			signalled = time.Now()
+			signalled = l.Clock.Now()
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -56,12 +62,16 @@ func (l Loop) Wait(ctx context.Context, longest time.Duration) (signalled bool) 
 	if l.Gap > 0 && (Loop{Urgent: l.Urgent}).Wait(ctx, l.Gap) {
 		return true
 	}
+	var due <-chan struct{}
+	if longest < Never/2 { // a clock keeps each timer until it is due
+		due = cmp.Or(l.Clock, &clock.Clock{}).After(longest - l.Gap)
+	}
 	select {
 	case <-l.Changes:
 		return true
 	case <-l.Urgent:
 		return true
-	case <-time.After(longest - l.Gap):
+	case <-due:
 	case <-ctx.Done():
 	}
 	return false

@@ -50,8 +50,6 @@ type Profile struct {
 	Rules []Rule
 	// Blank, if set, recognises a screen that has no conversation on it. Only its patterns count.
 	Blank Rule
-	// TellsState says that the screen knows the state better than the agent's Finder does.
-	TellsState bool
 	// Interrupt, Approve and Deny are the keys for each. Without keys, it cannot be done by tmux.
 	Interrupt, Approve, Deny []Key
 	// Stash puts a draft aside so that it returns after the next prompt. Without it, or if none of

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -113,4 +114,10 @@ func (p Pane) Focus(ctx context.Context) error {
 	_, err := p.Server.run(ctx, "", []string{"select-window", "-t", p.ID}, []string{"select-pane", "-t", p.ID},
 		[]string{"switch-client", "-t", p.ID})
 	return err
+}
+
+// Exists reports whether the server's socket is still there. It does not ask the server.
+func (s Server) Exists() bool {
+	_, err := os.Stat(string(s))
+	return err == nil
 }

@@ -1,4 +1,4 @@
-package actions
+package observe
 
 import (
 	"fmt"
@@ -9,35 +9,35 @@ import (
 	"reins/internal/proc"
 )
 
-// tie gives each session one instance, with a doubt where processes and sessions are not one to one.
-func tie(instances []agent.Instance, pins map[proc.ID]string) map[string]agent.Instance {
-	tied := map[string]agent.Instance{}
+// matchProcesses gives each session one instance, with a doubt where processes and sessions are not one to one.
+func matchProcesses(instances []agent.Instance, pins map[proc.ID]string) map[string]agent.Instance {
+	matched := map[string]agent.Instance{}
 	sessionsOf := map[proc.ID]int{}
 	for _, i := range instances {
 		if _, pinned := pins[i.Process]; pinned || i.Session == "" {
 			continue
 		}
-		other, twice := tied[i.Session]
+		other, twice := matched[i.Session]
 		switch {
 		case twice && i.State == event.StateCrashed:
 			continue
 		case twice && other.State != event.StateCrashed:
 			i.Doubt = fmt.Sprintf("both process %d and process %d may have this session", other.Process.PID, i.Process.PID)
 		}
-		tied[i.Session] = i
+		matched[i.Session] = i
 		sessionsOf[i.Process]++
 	}
-	for id, i := range tied {
+	for id, i := range matched {
 		if n := sessionsOf[i.Process]; n > 1 && !i.Process.IsZero() && i.Doubt == "" {
 			i.Doubt = fmt.Sprintf("process %d may have any of %d sessions", i.Process.PID, n)
-			tied[id] = i
+			matched[id] = i
 		}
 	}
 	for process, id := range pins {
 		i := pinnedInstance(instances, process, id)
-		tied[i.Session] = i
+		matched[i.Session] = i
 	}
-	return tied
+	return matched
 }
 
 func pinnedInstance(instances []agent.Instance, process proc.ID, session string) agent.Instance {

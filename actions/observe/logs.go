@@ -1,4 +1,4 @@
-package actions
+package observe
 
 import (
 	"cmp"
@@ -16,6 +16,9 @@ type agentLogs struct {
 	store *store.Store
 	agent event.Agent
 }
+
+// Logs returns the archive as an agent's finder sees it.
+func (o *Observer) Logs(name event.Agent) agent.Logs { return agentLogs{o.store, name} }
 
 func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Session, error) {
 	for limit := 16; ; limit *= 8 {
@@ -40,7 +43,7 @@ func (l agentLogs) Trace(ctx context.Context, id string) (trace agent.Trace, err
 	for _, stream := range streams {
 		trace.Paths = append(trace.Paths, stream.Path)
 	}
-	if trace.Session, err = sessionOrBlank(ctx, l.store, key); err != nil {
+	if trace.Session, err = l.store.Sessions.GetOrBlank(ctx, key); err != nil {
 		return trace, err
 	}
 	const aScreenful = 6

@@ -1,4 +1,4 @@
-package actions
+package observe
 
 import (
 	"testing"
@@ -8,7 +8,7 @@ import (
 	"reins/internal/proc"
 )
 
-func TestTie(t *testing.T) {
+func TestMatchProcesses(t *testing.T) {
 	one, two := proc.ID{PID: 1, Start: 1}, proc.ID{PID: 2, Start: 2}
 	idle := func(session string, process proc.ID) agent.Instance {
 		return agent.Instance{Session: session, Process: process, State: event.StateIdle}
@@ -31,7 +31,7 @@ func TestTie(t *testing.T) {
 		"pinned with no finder":     {pins: map[proc.ID]string{one: "a"}, process: one},
 		"two sessions of a service": {instances: []agent.Instance{idle("a", proc.ID{}), idle("b", proc.ID{})}},
 	} {
-		got := tie(c.instances, c.pins)["a"]
+		got := matchProcesses(c.instances, c.pins)["a"]
 		if got.Session != "a" || got.Process != c.process || (got.Doubt != "") != c.doubt {
 			t.Errorf("%s: got %+v", name, got)
 		}

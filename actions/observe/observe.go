@@ -1,12 +1,16 @@
-package actions
+// Package observe knows which process has which session, and what state each session is in.
+//
+// Call [Observer.Observe] once, or [Observer.Watch] or [Observer.Follow] for every change, and ask the
+// [Snapshot] for a session's [Status]. It sends no key and no signal. What only a live process can
+// tell, such as its flags, is journalled as a [Record].
+package observe
 
 import (
 	"context"
-	"fmt"
+	"log/slog"
 	"maps"
-	"os"
-	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"reins/internal/agent"
@@ -18,11 +22,15 @@ import (
 
 // Observe looks at every agent's processes. It journals the flags and pane of one that it has not
 // seen before, and links a session to the one that its process had before.
-func (s *Service) Observe(ctx context.Context) (*Snapshot, error) { return s.observer.observe(ctx, 0) }
+func (o *Observer) Observe(ctx context.Context) (*Snapshot, error) { return o.observe(ctx, 0) }
 
-type observer struct {
+// Observer looks at the agents. It is safe for concurrent use.
+type Observer struct {
 	store  *store.Store
 	agents map[event.Agent]agent.Agent
+
+	// failure is the error of the last poll, so that only one follower reports it.
+	failure atomic.Value
 
 	mu     sync.Mutex
 	last   *Snapshot
@@ -34,22 +42,26 @@ type observer struct {
 	revision int64
 	readAt   time.Time
 	// records is replaced, never changed, because snapshots share it.
-	records    map[event.SessionKey]record
+	records    map[event.SessionKey]Record
 	lastRecord int64
 	pinned     []event.SessionKey
 	glances    map[event.SessionKey]glance
 }
 
-func newObserver(archive *store.Store, agents []agent.Agent) *observer {
-	o := &observer{store: archive, agents: map[event.Agent]agent.Agent{}, glances: map[event.SessionKey]glance{}, last: &Snapshot{}, stirredAt: time.Now()}
+// New returns an observer. It starts nothing.
+func New(archive *store.Store, agents []agent.Agent) *Observer {
+	o := &Observer{store: archive, agents: map[event.Agent]agent.Agent{}, glances: map[event.SessionKey]glance{}, last: &Snapshot{}, stirredAt: time.Now()}
 	for _, a := range agents {
 		o.agents[a.Name] = a
 	}
 	return o
 }
 
+// Agent returns the agent of that name, or the zero value.
+func (o *Observer) Agent(name event.Agent) agent.Agent { return o.agents[name] }
+
 // observe returns the last snapshot if it is younger than maxAge.
-func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
+func (o *Observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	edition := o.store.Edition()
@@ -81,8 +93,8 @@ func (o *observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 }
 
 // search asks all finders at once, so that several peers that hang cost no more time than one.
-func (o *observer) search(ctx context.Context, polling, archiveUnchanged bool) (*Snapshot, error) {
-	now := &Snapshot{seen: map[event.SessionKey]sighting{}, searched: map[event.Agent]error{}}
+func (o *Observer) search(ctx context.Context, polling, archiveUnchanged bool) (*Snapshot, error) {
+	now := &Snapshot{seen: map[event.SessionKey]Sighting{}, searched: map[event.Agent]error{}}
 	found := map[event.Agent][]agent.Instance{}
 	var finders sync.WaitGroup
 	var mu sync.Mutex
@@ -106,14 +118,14 @@ func (o *observer) search(ctx context.Context, polling, archiveUnchanged bool) (
 		for _, instance := range found[name] {
 			now.processes = append(append(now.processes, instance.Process), instance.Shared...)
 		}
-		for id, instance := range tie(found[name], o.pins(name)) {
+		for id, instance := range matchProcesses(found[name], o.pins(name)) {
 			key := event.SessionKey{Agent: name, ID: id}
 			hidden, err := o.hides(ctx, key, instance, archiveUnchanged)
 			if err != nil {
 				return nil, err
 			}
 			if !hidden {
-				now.seen[key] = sighting{Instance: instance, found: instance.State}
+				now.seen[key] = Sighting{Instance: instance}
 			}
 		}
 	}
@@ -121,13 +133,13 @@ func (o *observer) search(ctx context.Context, polling, archiveUnchanged bool) (
 }
 
 // examineAll adds to each sighting what its terminal and its log tell.
-func (o *observer) examineAll(ctx context.Context, now *Snapshot, polling bool) error {
+func (o *Observer) examineAll(ctx context.Context, now *Snapshot, polling bool) error {
 	keys := now.Running()
-	sightings := make([]sighting, len(keys))
+	sightings := make([]Sighting, len(keys))
 	var terminals sync.WaitGroup
 	for i, key := range keys {
 		sightings[i] = now.seen[key]
-		terminals.Go(func() { o.readTerminal(ctx, key, &sightings[i], polling) })
+		terminals.Go(func() { o.findPane(ctx, key, &sightings[i]) })
 	}
 	terminals.Wait()
 	for i, key := range keys {
@@ -136,10 +148,17 @@ func (o *observer) examineAll(ctx context.Context, now *Snapshot, polling bool) 
 		}
 		_ = o.noteSettings(ctx, key, sightings[i], polling) // the next look tries again
 		now.seen[key] = sightings[i]
+		if seen, before := sightings[i], o.last.seen[key]; seen.State != before.State || seen.Why != before.Why {
+			slog.Debug("state", "agent", key.Agent, "session", key.ID, "state", seen.State, "why", seen.Why, "doubt", seen.Doubt, "pane", seen.Pane.ID)
+		}
 	}
-	maps.DeleteFunc(o.glances, func(key event.SessionKey, _ glance) bool { return !now.seen[key].running() })
+	maps.DeleteFunc(o.glances, func(key event.SessionKey, _ glance) bool { return !now.seen[key].Running() })
 	for key, before := range o.last.seen {
-		if quit := o.agents[key.Agent].Controller.Quit; quit != nil && before.running() && !now.seen[key].running() {
+		if !before.Running() || now.seen[key].Running() {
+			continue
+		}
+		slog.Debug("no process has the session any more", "agent", key.Agent, "session", key.ID, "process", before.Process.PID)
+		if quit := o.agents[key.Agent].Controller.Quit; quit != nil {
 			_ = o.noteRest(ctx, key, time.Now(), func(event.Session) bool { return quit(key.ID, o.records[key].StartedAt) })
 		}
 	}
@@ -147,7 +166,7 @@ func (o *observer) examineAll(ctx context.Context, now *Snapshot, polling bool) 
 }
 
 // hides leaves out a session that is forgotten or excluded, so that nothing is journalled of it.
-func (o *observer) hides(ctx context.Context, key event.SessionKey, instance agent.Instance, archiveUnchanged bool) (bool, error) {
+func (o *Observer) hides(ctx context.Context, key event.SessionKey, instance agent.Instance, archiveUnchanged bool) (bool, error) {
 	if o.store.Privacy.Excludes(instance.Cwd) {
 		return true, nil
 	}
@@ -157,7 +176,7 @@ func (o *observer) hides(ctx context.Context, key event.SessionKey, instance age
 	return o.store.Privacy.Withheld(ctx, key)
 }
 
-func (o *observer) readArchive(ctx context.Context, edition store.Edition) (err error) {
+func (o *Observer) readArchive(ctx context.Context, edition store.Edition) (err error) {
 	if o.revision, err = o.store.Sessions.LatestRevision(ctx); err != nil {
 		return err
 	}
@@ -168,40 +187,32 @@ func (o *observer) readArchive(ctx context.Context, edition store.Edition) (err 
 	return nil
 }
 
-func (o *observer) readTerminal(ctx context.Context, key event.SessionKey, seen *sighting, polling bool) {
+func (o *Observer) findPane(ctx context.Context, key event.SessionKey, seen *Sighting) {
 	before, journalled := o.last.seen[key], o.records[key]
 	switch {
 	case seen.Process.IsZero() || seen.Headless:
-		seen.noPane = tmux.ErrNoPane
-	case before.Process == seen.Process && (before.noPane == nil || before.noPane == tmux.ErrNoPane): //nolint:errorlint // any other error may pass
-		seen.pane, seen.noPane = before.pane, before.noPane
-	case journalled.Process == seen.Process && exists(string(journalled.Pane.Server)):
-		seen.pane = journalled.Pane // a process stays in its pane, so tmux need not be asked again
+		seen.NoPane = tmux.ErrNoPane
+	case before.Process == seen.Process && (before.NoPane == nil || before.NoPane == tmux.ErrNoPane): //nolint:errorlint // any other error may pass
+		seen.Pane, seen.NoPane = before.Pane, before.NoPane
+	case journalled.Process == seen.Process && journalled.Pane.Server.Exists():
+		seen.Pane = journalled.Pane // a process stays in its pane, so tmux need not be asked again
 	default:
-		seen.pane, seen.noPane = tmux.PaneOf(ctx, seen.Process)
+		seen.Pane, seen.NoPane = tmux.PaneOf(ctx, seen.Process)
 	}
-	if profile := o.agents[key.Agent].Controller.Terminal; profile != nil && profile.TellsState && seen.noPane == nil && seen.Doubt == "" {
-		seen.readScreen(ctx, profile, before, polling)
-	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // examine adds to a sighting what the log tells, and journals what is new.
-func (o *observer) examine(ctx context.Context, key event.SessionKey, seen *sighting) error {
+func (o *Observer) examine(ctx context.Context, key event.SessionKey, seen *Sighting) error {
 	before := o.last.seen[key]
 	seen.logged = before.logged
 	if !seen.logged {
-		session, err := sessionOrBlank(ctx, o.store, key)
+		session, err := o.store.Sessions.GetOrBlank(ctx, key)
 		if err != nil {
 			return err
 		}
 		seen.logged = session.LastSeq > 0
 	}
-	if seen.Since.IsZero() && before.running() {
+	if seen.Since.IsZero() && before.Running() {
 		seen.Since = before.Since
 		if seen.State != before.State {
 			seen.Since = time.Now()
@@ -219,33 +230,4 @@ func (o *observer) examine(ctx context.Context, key event.SessionKey, seen *sigh
 		_ = o.noteRest(ctx, key, seen.Since, func(event.Session) bool { return true })
 	}
 	return nil
-}
-
-// readScreen costs a process, so a poll reads less often while the log and the last screen both say idle.
-func (s *sighting) readScreen(ctx context.Context, profile *tmux.Profile, before sighting, polling bool) {
-	const idleEvery = 3 * time.Second
-	if polling && before.pane == s.pane && before.State == event.StateIdle && before.found == s.found && time.Since(before.screenAt) < idleEvery {
-		s.screen, s.screenAt = before.screen, before.screenAt
-	} else if screen, err := s.pane.Read(ctx); err == nil {
-		s.screen, s.screenAt = profile.Recognise(screen), time.Now()
-	}
-	rule := s.screen
-	state, kind := event.StateBlocked, agent.AskKind("")
-	switch rule.View {
-	case tmux.ViewUnknown:
-		return
-	case tmux.ViewReady, tmux.ViewDraft:
-		state = event.StateIdle
-	case tmux.ViewWorking:
-		state = event.StateWorking
-	case tmux.ViewPermission:
-		kind = agent.AskShown(rule)
-	case tmux.ViewDialog:
-		kind = agent.AskDialog
-	}
-	if state != s.State {
-		s.Since, s.Ask = time.Time{}, agent.Ask{}
-	}
-	s.State, s.Ask.Kind = state, kind
-	s.Why = fmt.Sprintf("pane %s shows %s (rule %s)", s.pane.ID, rule.View, strconv.Quote(rule.Name))
 }

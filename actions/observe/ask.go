@@ -1,4 +1,4 @@
-package actions
+package observe
 
 import (
 	"cmp"
@@ -12,11 +12,11 @@ import (
 )
 
 // describeAsk fills in from the log what the finder could not say of a request.
-func (o *observer) describeAsk(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
+func (o *Observer) describeAsk(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
 	if ask.Text != "" && ask.ID != "" {
 		return nil
 	}
-	calls, err := o.openCalls(ctx, key)
+	calls, err := o.OpenCalls(ctx, key)
 	if err == nil && len(calls) == 0 && ask.Kind == agent.AskPlan {
 		return o.describePlan(ctx, key, ask)
 	}
@@ -41,7 +41,7 @@ func (o *observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 }
 
 // describePlan is for a plan that no tool call holds, and so is the last reply.
-func (o *observer) describePlan(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
+func (o *Observer) describePlan(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
 	replies, err := o.store.Events.List(ctx, key, store.EventFilter{Limit: 1, Last: true, Kinds: []event.Kind{event.KindReply}})
 	if err != nil || len(replies) == 0 {
 		ask.Text = "the plan in the agent's terminal"
@@ -52,8 +52,8 @@ func (o *observer) describePlan(ctx context.Context, key event.SessionKey, ask *
 	return err
 }
 
-// openCalls returns the latest calls that have no result, of the session and then of its subagents.
-func (o *observer) openCalls(ctx context.Context, key event.SessionKey) ([]store.Event, error) {
+// OpenCalls returns the latest calls that have no result, of the session and then of its subagents.
+func (o *Observer) OpenCalls(ctx context.Context, key event.SessionKey) ([]store.Event, error) {
 	children, err := o.store.Sessions.Children(ctx, key)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package actions
+package observe
 
 import (
 	"slices"
@@ -19,7 +19,7 @@ func (s *Snapshot) Above(process proc.ID) []event.SessionKey {
 	held := slices.DeleteFunc(s.Running(), func(key event.SessionKey) bool {
 		return s.seen[key].Process != line[nearest].ID && !slices.Contains(s.seen[key].Shared, line[nearest].ID)
 	})
-	if busy := slices.DeleteFunc(slices.Clone(held), func(key event.SessionKey) bool { return !s.seen[key].busy() }); len(busy) > 0 {
+	if busy := slices.DeleteFunc(slices.Clone(held), func(key event.SessionKey) bool { return !s.seen[key].Busy() }); len(busy) > 0 {
 		return busy
 	}
 	return held

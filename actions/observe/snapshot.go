@@ -1,0 +1,76 @@
+package observe
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/proc"
+	"reins/internal/tmux"
+)
+
+// Snapshot is the state of every session at one moment. It never changes, and asking it does no I/O.
+type Snapshot struct {
+	seen    map[event.SessionKey]Sighting
+	records map[event.SessionKey]Record
+	// searched holds the agents that have a finder, each with the error that it gave.
+	searched map[event.Agent]error
+	// processes are all that a finder reported, also those whose session is not known.
+	processes []proc.ID
+}
+
+// Sighting is a session's one instance. Doubt is set if there were several.
+type Sighting struct {
+	agent.Instance
+	Pane tmux.Pane
+	// NoPane says why a live process has no pane.
+	NoPane error
+	logged bool
+}
+
+// Running reports whether something stands behind the Sighting, even if its state is not known.
+func (s Sighting) Running() bool {
+	return s.State.Live() || s.State == event.StateUnknown && !s.Process.IsZero()
+}
+
+// Busy reports whether a turn is under way.
+func (s Sighting) Busy() bool { return s.State == event.StateWorking || s.State == event.StateBlocked }
+
+// Running lists the top-level sessions that a process or a service runs now.
+func (s *Snapshot) Running() []event.SessionKey {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(s.seen)), func(key event.SessionKey) bool { return !s.seen[key].Running() })
+	slices.SortFunc(keys, func(a, b event.SessionKey) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agent, b.Agent)) })
+	return keys
+}
+
+// Unlogged returns the running sessions that have no event yet, which the archive does not list.
+func (s *Snapshot) Unlogged() []event.Session {
+	var sessions []event.Session
+	for _, key := range s.Running() {
+		if seen := s.seen[key]; !seen.logged {
+			sessions = append(sessions, event.Session{Key: key, Facts: event.Facts{Cwd: seen.Cwd}, StartedAt: seen.Since, UpdatedAt: seen.Since})
+		}
+	}
+	return sessions
+}
+
+// Sighting returns what was seen of a session, or the zero value.
+func (s *Snapshot) Sighting(key event.SessionKey) Sighting { return s.seen[key] }
+
+// Record returns what is journalled of the last process that had a session, or the zero value.
+func (s *Snapshot) Record(key event.SessionKey) Record { return s.records[key] }
+
+// Pane returns the tmux pane of a running session, or the zero pane.
+func (s *Snapshot) Pane(key event.SessionKey) tmux.Pane { return s.seen[key].Pane }
+
+// Problem returns the error, if any, from looking for an agent's processes.
+func (s *Snapshot) Problem(name event.Agent) error { return s.searched[name] }
+
+func (s *Snapshot) equal(o *Snapshot) bool {
+	return maps.EqualFunc(s.seen, o.seen, func(a, b Sighting) bool {
+		return a.State == b.State && a.Since.Equal(b.Since) && a.Ask == b.Ask && a.Process == b.Process &&
+			a.Pending == b.Pending && a.Doubt == b.Doubt && a.logged == b.logged && a.Pane == b.Pane
+	}) && maps.EqualFunc(s.searched, o.searched, func(a, b error) bool { return (a == nil) == (b == nil) })
+}

@@ -1,0 +1,28 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"reins/actions/observe"
+	"reins/internal/event"
+	"reins/internal/tmux"
+)
+
+// Pin ties a session to the agent in a tmux pane, such as "%3" or "work:1.0", for the life of that
+// process. It is for sessions that reins cannot tie to one process by itself.
+func (s *Service) Pin(ctx context.Context, key event.SessionKey, target string) error {
+	if s.options.ReadOnly {
+		return errReadOnly
+	}
+	pane, err := tmux.Server("").Resolve(ctx, target)
+	if err != nil {
+		return fmt.Errorf("%w: pane %q: %w", ErrInvalid, target, err)
+	}
+	err = s.PinPane(ctx, key, pane)
+	if wrong, ok := errors.AsType[*observe.WrongPane](err); ok {
+		return (*Impossible)(wrong)
+	}
+	return err
+}
