@@ -82,6 +82,15 @@ linters:
           deny:
             - {pkg: reins/actions/guard, desc: guards use actions}
             - {pkg: reins/actions/loop, desc: runs use actions}
+        spawn:
+          files: ["**/actions/spawn/**", "!$test"]
+          allow: [$gostd, golang.org/x/sys/unix, reins/actions/spawn/, reins/internal/agent$, reins/internal/lease, reins/internal/poll,
+            reins/internal/proc, reins/internal/safetext, reins/internal/secret, reins/internal/tmux]
+        only-spawn-starts-agents:
+          files: ["**/actions/*.go", "**/actions/loop/*.go", "**/actions/guard/**", "!$test"]
+          deny:
+            - {pkg: os/exec, desc: package spawn starts processes}
+            - {pkg: reins/actions/spawn/keeper, desc: use spawn.Keeper}
         tmux:
           files: ["**/internal/tmux/**", "!$test"]
           allow: [$gostd, reins/internal/lease, reins/internal/outside, reins/internal/poll, reins/internal/proc, reins/internal/safetext]

@@ -190,7 +190,7 @@ func (d *Driver) check(ctx context.Context) (*Check, error) {
 		return nil, err
 	}
 	d.run.checker().Forget()
-	d.run.Checker = (process{})
+	d.run.Checker = process{}
 	if err != nil {
 		return nil, err
 	}

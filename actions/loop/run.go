@@ -202,7 +202,7 @@ func (r Run) Iteration() int { return r.last().Iteration }
 // They cannot be on a session, since a run has none at first.
 const (
 	runAgent  event.Agent = "run"
-	runPrefix             = "run-"
+	runPrefix string      = "run-"
 )
 
 func (r Run) key() event.SessionKey {

@@ -137,11 +137,11 @@ func (d *Driver) listen(ctx context.Context) (err error) {
 	if !step.Heard {
 		if d.run.Spec.Command != "" {
 			step.Heard = d.run.agent().Began()
-		} else if step.Heard, err = d.findPrompt(ctx); err != nil {
-			return err
+		} else {
+			step.Heard, err = d.findPrompt(ctx)
 		}
 		if !step.Heard {
-			return nil
+			return err
 		}
 		if err := d.record(ctx); err != nil {
 			return err
