@@ -83,7 +83,7 @@ func (d *decoder) applyTasks(r *record) bool {
 		created, ok := taskCreated(part.Text)
 		if ok {
 			d.Tasks = slices.DeleteFunc(d.Tasks, func(t task) bool { return t.ID == created.ID })
-			d.Tasks = append(d.Tasks[max(0, len(d.Tasks)-mostTasks+1):], created)
+			d.Tasks = decode.AppendRecent(d.Tasks, mostTasks, created)
 		}
 		return ok
 	}

@@ -65,6 +65,14 @@ func (p *Parts) AddText(kind event.Kind, tag event.Tag, text string) {
 	}
 }
 
+// AddKeyed is AddText for a format that keys a record's events itself. It takes a limit for an error too.
+func (p *Parts) AddKeyed(key string, kind event.Kind, tag event.Tag, text string) {
+	if strings.TrimSpace(text) != "" {
+		p.Add(event.Event{Identity: event.Identity{Key: key}, Kind: kind, Tag: tag,
+			Error: kind == event.KindError || kind == event.KindLimit, Body: event.Body{Text: text}})
+	}
+}
+
 // JoinText is AddText, but goes on with the last event if that is of the same sort.
 func (p *Parts) JoinText(kind event.Kind, tag event.Tag, text string) {
 	if last := len(*p) - 1; last >= 0 && (*p)[last].Kind == kind && (*p)[last].Tag == tag {

@@ -81,7 +81,7 @@ func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
 		r.addNotice(&m, kind, text)
 	default:
 		r.Unknown = append(r.Unknown, decode.Shape("type", kind))
-		r.add(slotText, event.KindOther, "", jsontext.Flatten(whole))
+		r.AddKeyed(slotText, event.KindOther, "", jsontext.Flatten(whole))
 	}
 	m.to, m.time, m.usage.Time = len(r.Parts), at, at
 	for i := m.from; i < m.to; i++ {
@@ -93,13 +93,6 @@ func (r *record) addMessage(whole gjson.Result, fields decode.Object) {
 		}
 	}
 	r.messages = append(r.messages, m)
-}
-
-func (r *record) add(slot string, kind event.Kind, tag event.Tag, text string) {
-	if strings.TrimSpace(text) != "" {
-		r.Add(event.Event{Identity: event.Identity{Key: slot}, Kind: kind, Tag: tag,
-			Error: kind == event.KindError || kind == event.KindLimit, Body: event.Body{Text: text}})
-	}
 }
 
 // texts reads content without its calls and responses, which repeat what toolCalls holds.
@@ -130,25 +123,25 @@ func (r *record) addUser(m *message, text string, display gjson.Result) {
 	switch {
 	case strings.HasPrefix(text, "<session_context>"), text == "System: Please continue.", isEditorContext(decode.Typed(text)),
 		strings.HasPrefix(text, "You have ") && strings.Contains(text, "You have one final chance"):
-		r.add(slotText, event.KindSystem, event.TagContext, text)
+		r.AddKeyed(slotText, event.KindSystem, event.TagContext, text)
 		return
 	case strings.HasPrefix(text, "<state_snapshot>"), strings.HasSuffix(strings.TrimRight(text, "`\n "), "</state_snapshot>"):
 		m.snapshot = true
-		r.add(slotText, event.KindCompaction, "", decode.CompactedText)
-		r.add(slotExtra, event.KindSystem, event.TagSummary, text)
+		r.AddKeyed(slotText, event.KindCompaction, "", decode.CompactedText)
+		r.AddKeyed(slotExtra, event.KindSystem, event.TagSummary, text)
 		return
 	case strings.HasPrefix(text, "I ran the following shell command:\n"):
-		r.add(slotText, event.KindSystem, event.TagCommand, text)
+		r.AddKeyed(slotText, event.KindSystem, event.TagCommand, text)
 		return
 	case isSteer:
 		steer, _, _ = strings.Cut(steer, "\n</user_input>")
-		r.add(slotText, event.KindPrompt, "", steer)
+		r.AddKeyed(slotText, event.KindPrompt, "", steer)
 	default:
 		// Where the operator named files, content holds them and displayContent what was typed.
 		typed, _ := texts(display)
 		typed = cmp.Or(typed, text)
-		r.add(slotText, event.KindPrompt, "", typed)
-		r.add(slotExtra, event.KindSystem, event.TagContext, strings.TrimSpace(strings.TrimPrefix(text, typed)))
+		r.AddKeyed(slotText, event.KindPrompt, "", typed)
+		r.AddKeyed(slotExtra, event.KindSystem, event.TagContext, strings.TrimSpace(strings.TrimPrefix(text, typed)))
 	}
 	m.facts.Turn = event.TurnOpen
 }
@@ -163,8 +156,8 @@ func (r *record) addModel(m *message, text, thought string, fields decode.Object
 	for _, item := range fields.Get("thoughts").Array() {
 		thoughts = append(thoughts, strings.TrimSpace(item.Get("subject").Str+"\n"+item.Get("description").Str))
 	}
-	r.add(slotThought, event.KindThinking, "", cmp.Or(strings.Join(thoughts, "\n\n"), thought))
-	r.add(slotText, event.KindReply, "", text)
+	r.AddKeyed(slotThought, event.KindThinking, "", cmp.Or(strings.Join(thoughts, "\n\n"), thought))
+	r.AddKeyed(slotText, event.KindReply, "", text)
 	m.facts = event.Facts{Turn: event.TurnOpen, Model: fields.Keep("model"), ContextTokens: counts.Int("total")}
 	calls := fields.Get("toolCalls").Array()
 	if len(calls) == 0 && text != "" {
@@ -259,15 +252,15 @@ func (r *record) addNotice(m *message, kind, text string) {
 	isAPIError := strings.HasPrefix(text, "[API Error")
 	switch {
 	case text == "Request cancelled.":
-		r.add(slotText, event.KindInterrupt, "", text)
+		r.AddKeyed(slotText, event.KindInterrupt, "", text)
 		m.facts.Turn = event.TurnClosed
 	case isAPIError && decode.IsRateLimit(text):
-		r.add(slotText, event.KindLimit, "", text)
+		r.AddKeyed(slotText, event.KindLimit, "", text)
 		m.facts.Turn = event.TurnLimited
 	case kind == "error":
-		r.add(slotText, event.KindError, "", text)
+		r.AddKeyed(slotText, event.KindError, "", text)
 		m.facts.Turn = event.TurnClosed
 	default:
-		r.add(slotText, event.KindSystem, "", text)
+		r.AddKeyed(slotText, event.KindSystem, "", text)
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/agent/sqlrows"
-	"reins/internal/event"
 )
 
 // The only tables that are read. The same file holds credentials.
@@ -45,14 +44,9 @@ func (database) Read(ctx context.Context, path string, feed agent.Feed) error {
 			return err
 		}
 		defer unpacker.Close()
-		return db.EachChanged(ctx, feed, watches(schema), func(id string) error {
-			out, err := sqlrows.Resume[cursor](ctx, feed, event.SessionKey{Agent: Name, ID: id})
-			if err != nil {
-				return err
-			}
-			r := reader{db: db, schema: schema, unpacker: unpacker, id: id, out: out}
-			if err := r.read(ctx); err != nil {
-				return fmt.Errorf("session %s: %w", id, err)
+		return sqlrows.EachSession(ctx, db, schema, feed, Name, watches(schema), func(session sqlrows.Session[cursor]) error {
+			if err := (&reader{session, unpacker}).read(ctx); err != nil {
+				return fmt.Errorf("session %s: %w", session.ID, err)
 			}
 			return nil
 		})
@@ -75,11 +69,8 @@ func watches(schema sqlrows.Schema) (all []sqlrows.Watch) {
 
 // reader brings one session up to date.
 type reader struct {
-	db       *sqlrows.DB
-	schema   sqlrows.Schema
+	sqlrows.Session[cursor]
 	unpacker *zstd.Decoder
-	id       string
-	out      *sqlrows.Writer[cursor]
 }
 
 func (r *reader) read(ctx context.Context) error {
@@ -87,28 +78,28 @@ func (r *reader) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if window != nil && r.out.At.Window == "" {
+	if window != nil && r.Out.At.Window == "" {
 		// The entries need to know the lineage, but the status must follow them.
-		r.out.AddIfChanged(window.With("status", nil), &r.out.At.Window)
+		r.Out.AddIfChanged(window.With("status", nil), &r.Out.At.Window)
 	}
 	if err := r.readTranscript(ctx); err != nil {
 		return err
 	}
-	r.out.AddIfChanged(window, &r.out.At.Window)
-	return r.out.Flush(ctx)
+	r.Out.AddIfChanged(window, &r.Out.At.Window)
+	return r.Out.Flush(ctx)
 }
 
 // lookUp returns some columns of the row whose key column has a value, or nil.
 func (r *reader) lookUp(ctx context.Context, table, key, value string, columns ...string) (sqlrows.Row, error) {
-	if !r.schema[table].Has(key) {
+	if !r.Schema[table].Has(key) {
 		return nil, nil
 	}
-	return r.db.One(ctx, "SELECT "+r.schema[table].Select("t", columns...)+" FROM "+table+" t WHERE t."+key+" = ?", value)
+	return r.DB.One(ctx, "SELECT "+r.Schema[table].Select("t", columns...)+" FROM "+table+" t WHERE t."+key+" = ?", value)
 }
 
 // window returns what the session tables say of the transcript, as one line.
 func (r *reader) window(ctx context.Context) (sqlrows.Row, error) {
-	window, err := r.lookUp(ctx, windowsTable, "session_id", r.id, "session_key", "previous_session_id", "reason",
+	window, err := r.lookUp(ctx, windowsTable, "session_id", r.ID, "session_key", "previous_session_id", "reason",
 		"created_at", "status", "ended_at", "model", "parent_session_key", "spawned_by")
 	if err != nil || window == nil {
 		return nil, err
@@ -119,16 +110,16 @@ func (r *reader) window(ctx context.Context) (sqlrows.Row, error) {
 		return nil, err
 	}
 	line := append(sqlrows.Row{}.With("type", windowType), window...).With("fork_source", node.Text("fork_source_session_id"))
-	if node.Text("current_session_id") == r.id {
+	if node.Text("current_session_id") == r.ID {
 		line = line.With("label", node.Text("label")).With("display_name", node.Text("display_name")).
 			With("context_window", gjson.Get(node.Text("entry_json"), "contextTokens").Int())
 	}
 	parentKey := cmp.Or(window.Text("spawned_by"), node.Text("spawned_by"), window.Text("parent_session_key"), node.Text("parent_session_key"))
-	if parentKey == "" || !r.schema[windowsTable].Has("session_key", "created_at") {
+	if parentKey == "" || !r.Schema[windowsTable].Has("session_key", "created_at") {
 		return line, nil
 	}
 	// A key has many transcripts: the parent is the one that was current at the time.
-	spawner, err := r.db.One(ctx, "SELECT session_id FROM "+windowsTable+
+	spawner, err := r.DB.One(ctx, "SELECT session_id FROM "+windowsTable+
 		" WHERE session_key = ?1 ORDER BY created_at > ?2, abs(created_at - ?2)", parentKey, window.Int("created_at"))
 	return line.With("spawner", spawner.Text("session_id")), err
 }

@@ -16,20 +16,18 @@ const windowType = "reins.window"
 
 func isWindow(record string) bool { return strings.HasPrefix(record, `{"type":"`+windowType+`"`) }
 
-type format struct{ pi pi.Format }
+// format is pi's, with the same version, and with the lines from the session tables.
+type format struct{ event.Format }
 
-// Version also rises with pi's.
-func (f format) Version() int { return f.pi.Version() }
-
-func (f format) NewDecoder(event.Stream) event.Decoder {
-	return &decoder{Entries: pi.Decoder{KeyByID: f.pi.KeyByID}}
+func (format) NewDecoder(event.Stream) event.Decoder {
+	return &decoder{Entries: pi.Decoder{KeyByID: true}}
 }
 
 func (f format) Bodies(layout event.Layout, record string) []event.Body {
 	if isWindow(record) {
 		return []event.Body{{Text: cutShort(gjson.Get(record, "status").Str)}}
 	}
-	return f.pi.Bodies(layout, record)
+	return f.Format.Bodies(layout, record)
 }
 
 type decoder struct {
@@ -69,7 +67,8 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 		switch e := &out.Events[i]; e.Kind {
 		case event.KindPrompt:
 			// Only the first is sure to be the parent's: the operator can speak to a subagent too.
-			if d.FirstPrompt = cmp.Or(d.FirstPrompt, e.Key); e.Key == d.FirstPrompt && d.Relation == event.RelationSubagent {
+			d.FirstPrompt = cmp.Or(d.FirstPrompt, e.Key)
+			if e.Key == d.FirstPrompt && d.Relation == event.RelationSubagent {
 				e.Tag = event.TagTask
 			}
 		case event.KindToolResult:

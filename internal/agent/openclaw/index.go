@@ -23,20 +23,21 @@ func (index) Matches(path string) bool {
 }
 
 func (index) Recognises(_ string, head []byte) bool {
-	for key, entry := range gjson.ParseBytes(withoutMark(head)).ForEach {
+	for key, entry := range gjson.ParseBytes(withoutBOM(head)).ForEach {
 		return strings.HasPrefix(key.Str, "agent:") && entry.Get("sessionId").Str != ""
 	}
 	return false
 }
 
-func withoutMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
+func withoutBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
 
 func (index) Read(ctx context.Context, path string, feed agent.Feed) error {
 	text, err := os.ReadFile(path)
 	if err != nil || len(text) == 0 {
 		return err
 	}
-	if text = withoutMark(text); !gjson.ValidBytes(text) {
+	text = withoutBOM(text)
+	if !gjson.ValidBytes(text) {
 		return errors.New("it is not valid JSON")
 	}
 	whole := gjson.ParseBytes(text)

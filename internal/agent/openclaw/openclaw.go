@@ -21,7 +21,7 @@ const Name event.Agent = "openclaw"
 func New(env agent.Env) agent.Agent {
 	folders := folders{env}
 	piFiles, _ := pi.New(env).Sources[0].(agent.FileSource)
-	return agent.Agent{Name: Name, Title: "OpenClaw", Format: format{pi.Format{KeyByID: true}},
+	return agent.Agent{Name: Name, Title: "OpenClaw", Format: format{pi.Format()},
 		Sources: []agent.Source{database{folders}, files{folders, piFiles}, index{folders}}}
 }
 

@@ -42,11 +42,12 @@ func (r *reader) readTranscript(ctx context.Context) error {
 	if err != nil || entries == nil {
 		return err
 	}
-	at := &r.out.At
+	at := &r.Out.At
 	edited := generation != at.Generation
 	if !edited && at.Last != "" {
 		// Where there are no generations, or the file was replaced, the last entry tells.
-		if edited, err = r.lastChanged(ctx, entries); err != nil {
+		edited, err = r.lastChanged(ctx, entries)
+		if err != nil {
 			return err
 		}
 	}
@@ -59,12 +60,12 @@ func (r *reader) readTranscript(ctx context.Context) error {
 	return entries(ctx, at.End.Next, func(seq int64, entry string) error {
 		const remembered = 64
 		if gjson.Get(entry, "message.role").Str == "user" {
-			at.Turns = append(at.Turns[max(0, len(at.Turns)+1-remembered):], at.End)
+			at.Turns = decode.AppendRecent(at.Turns, remembered, at.End)
 		}
 		at.End, at.Last = at.End.after(seq, entry), decode.Digest(entry)
-		r.out.AddJSON(entry)
-		if r.out.Full() {
-			return r.out.Flush(ctx)
+		r.Out.AddJSON(entry)
+		if r.Out.Full() {
+			return r.Out.Flush(ctx)
 		}
 		return nil
 	})
@@ -72,9 +73,9 @@ func (r *reader) readTranscript(ctx context.Context) error {
 
 func (r *reader) lastChanged(ctx context.Context, entries transcript) (bool, error) {
 	changed := true
-	err := entries(ctx, r.out.At.End.Next-1, func(seq int64, entry string) error {
-		if seq == r.out.At.End.Next-1 {
-			changed = decode.Digest(entry) != r.out.At.Last
+	err := entries(ctx, r.Out.At.End.Next-1, func(seq int64, entry string) error {
+		if seq == r.Out.At.End.Next-1 {
+			changed = decode.Digest(entry) != r.Out.At.Last
 		}
 		return nil
 	})
@@ -83,11 +84,12 @@ func (r *reader) lastChanged(ctx context.Context, entries transcript) (bool, err
 
 // rewind moves the cursor back to the last mark that the transcript still agrees with.
 func (r *reader) rewind(ctx context.Context, entries transcript) error {
-	at := &r.out.At
+	at := &r.Out.At
 	var now, agreed mark
 	var last string
 	err := entries(ctx, 0, func(seq int64, entry string) error {
-		if now = now.after(seq, entry); now == at.End || slices.Contains(at.Turns, now) {
+		now = now.after(seq, entry)
+		if now == at.End || slices.Contains(at.Turns, now) {
 			agreed, last = now, decode.Digest(entry)
 		}
 		return nil
@@ -99,17 +101,17 @@ func (r *reader) rewind(ctx context.Context, entries transcript) error {
 
 // locate finds the session's entries: its rows, or what was archived when they were deleted.
 func (r *reader) locate(ctx context.Context) (entries transcript, generation string, err error) {
-	if row, err := r.lookUp(ctx, eventsTable, "session_id", r.id, "seq"); err != nil {
+	if row, err := r.lookUp(ctx, eventsTable, "session_id", r.ID, "seq"); err != nil {
 		return nil, "", err
 	} else if row != nil {
-		watermark, err := r.lookUp(ctx, watermarksTable, "session_id", r.id, "generation")
+		watermark, err := r.lookUp(ctx, watermarksTable, "session_id", r.ID, "generation")
 		return r.rows, watermark.Text("generation"), err
 	}
-	if !r.schema[archivesTable].Has("session_id", "encoding", "archive_blob", "archive_name") {
+	if !r.Schema[archivesTable].Has("session_id", "encoding", "archive_blob", "archive_name") {
 		return nil, "", nil
 	}
-	archive, err := r.db.One(ctx, "SELECT encoding, archive_blob, archive_name FROM "+archivesTable+
-		" WHERE session_id = ? ORDER BY rowid DESC", r.id)
+	archive, err := r.DB.One(ctx, "SELECT encoding, archive_blob, archive_name FROM "+archivesTable+
+		" WHERE session_id = ? ORDER BY rowid DESC", r.ID)
 	if err != nil || archive == nil {
 		return nil, "", err
 	}
@@ -121,7 +123,7 @@ func (r *reader) locate(ctx context.Context) (entries transcript, generation str
 }
 
 func (r *reader) rows(ctx context.Context, from int64, use func(int64, string) error) error {
-	return r.db.Pages(ctx, from-1, func(page []sqlrows.Row) error {
+	return r.DB.Pages(ctx, from-1, func(page []sqlrows.Row) error {
 		for _, row := range page {
 			entry := row.Text("event_json")
 			if entry == "" {
@@ -132,8 +134,8 @@ func (r *reader) rows(ctx context.Context, from int64, use func(int64, string) e
 			}
 		}
 		return nil
-	}, "SELECT "+r.schema[eventsTable].Select("t", "seq", "event_json", "event_zstd")+" FROM "+eventsTable+
-		" t WHERE t.seq > ?1 AND t.session_id = ?2 ORDER BY t.seq", r.id)
+	}, "SELECT "+r.Schema[eventsTable].Select("t", "seq", "event_json", "event_zstd")+" FROM "+eventsTable+
+		" t WHERE t.seq > ?1 AND t.session_id = ?2 ORDER BY t.seq", r.ID)
 }
 
 // unpack turns what it cannot read into an entry that keeps the bytes, so that the rest is read.
@@ -150,7 +152,8 @@ func lines(text string) transcript {
 	return func(_ context.Context, from int64, use func(int64, string) error) error {
 		var seq int64
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line == "" {
+			line = strings.TrimSpace(line)
+			if line == "" {
 				continue
 			}
 			if seq >= from {

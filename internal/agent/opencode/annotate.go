@@ -47,7 +47,7 @@ func (r *reader) add(ctx context.Context, row sqlrows.Row) (err error) {
 	case messageRemoved, partRemoved:
 		row, err = r.listRemoved(ctx, row, data.Get("messageID").Str, data.Get("partID").Str)
 	}
-	r.out.Add(row)
+	r.Out.Add(row)
 	return err
 }
 
@@ -68,14 +68,14 @@ func (r *reader) noteMessage(id string, info gjson.Result) *message {
 // recall goes through the whole journal, for what is rarely needed: the parts of a message that is
 // deleted or copied.
 func (r *reader) recall(ctx context.Context) error {
-	if r.recalled || !hasJournal(r.schema) {
+	if r.recalled || !hasJournal(r.Schema) {
 		return nil
 	}
 	r.recalled = true
 	for _, m := range r.messages {
 		m.parts = nil
 	}
-	return r.db.Pages(ctx, sqlrows.Start, func(page []sqlrows.Row) error {
+	return r.DB.Pages(ctx, sqlrows.Start, func(page []sqlrows.Row) error {
 		for _, row := range page {
 			switch data := gjson.Parse(row.Text("data")); unversioned(row.Text("type")) {
 			case messageUpdated:
@@ -85,14 +85,14 @@ func (r *reader) recall(ctx context.Context) error {
 			}
 		}
 		return nil
-	}, journalQuery, r.id)
+	}, journalQuery, r.ID)
 }
 
 func (r *reader) describePart(ctx context.Context, row sqlrows.Row, part gjson.Result) (sqlrows.Row, error) {
 	id, messageID := part.Get("id").Str, part.Get("messageID").Str
 	m := r.message(messageID)
 	if m.role == "" {
-		stored, err := r.db.One(ctx, "SELECT data FROM message WHERE id = ?", messageID)
+		stored, err := r.DB.One(ctx, "SELECT data FROM message WHERE id = ?", messageID)
 		r.noteMessage(messageID, gjson.Parse(stored.Text("data")))
 		// The journal has what a deleted or incomplete row lacks.
 		if err == nil && (m.created == 0 || r.isCopy(m)) {
@@ -108,7 +108,7 @@ func (r *reader) describePart(ctx context.Context, row sqlrows.Row, part gjson.R
 		row = row.With("summary", true)
 	}
 	if part.Get("type").Str == "compaction" {
-		kept, err := r.db.One(ctx, "SELECT id FROM part WHERE message_id = ? ORDER BY id", part.Get("tail_start_id").Str)
+		kept, err := r.DB.One(ctx, "SELECT id FROM part WHERE message_id = ? ORDER BY id", part.Get("tail_start_id").Str)
 		if err != nil {
 			return nil, err
 		}
@@ -137,14 +137,14 @@ func (r *reader) findOriginal(ctx context.Context, m *message) error {
 		return nil
 	}
 	m.original = &original{}
-	found, err := r.db.One(ctx, `SELECT m.id, m.session_id FROM session s CROSS JOIN message m
+	found, err := r.DB.One(ctx, `SELECT m.id, m.session_id FROM session s CROSS JOIN message m
 		ON m.session_id = s.id AND m.time_created = ?1
 		WHERE s.time_created <= ?1 AND json_valid(m.data) AND m.data ->> 'role' = ?2 ORDER BY s.time_created, m.id`, m.created, m.role)
 	if err != nil || found == nil {
 		return err
 	}
 	m.original.session, m.original.id = found.Text("session_id"), found.Text("id")
-	parts, err := r.db.All(ctx, "SELECT id FROM part WHERE message_id = ? ORDER BY id", m.original.id)
+	parts, err := r.DB.All(ctx, "SELECT id FROM part WHERE message_id = ? ORDER BY id", m.original.id)
 	for _, part := range parts {
 		m.original.parts = append(m.original.parts, part.Text("id"))
 	}

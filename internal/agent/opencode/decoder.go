@@ -7,16 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"reins/internal/agent/decode"
 	"reins/internal/event"
 )
-
-type format struct{}
-
-func (format) Version() int { return 2 }
-
-func (format) NewDecoder(event.Stream) event.Decoder { return &decoder{} }
-
-func (format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
 
 // decoder follows the turn. Message ids sort by time, and old messages are often written again.
 type decoder struct {
@@ -46,11 +39,10 @@ func identity(key string, copied bool) event.Identity {
 
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
-	out.Facts.Merge(e.facts)
-	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
-	d.Model = cmp.Or(e.facts.Model, d.Model)
-	d.Subagent = d.Subagent || e.facts.Relation == event.RelationSubagent
-	d.Forked = d.Forked || e.facts.Relation == event.RelationFork
+	e.Report(out)
+	d.Model = cmp.Or(e.Facts.Model, d.Model)
+	d.Subagent = d.Subagent || e.Facts.Relation == event.RelationSubagent
+	d.Forked = d.Forked || e.Facts.Relation == event.RelationFork
 	switch e.kind {
 	case messageRow:
 		d.followRow(&e, out)
@@ -67,7 +59,7 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	case "session.next.step.ended":
 		d.addUsage(&e, out)
 	}
-	for _, part := range e.parts {
+	for _, part := range e.Parts {
 		part.Identity = identity(e.id, e.copied)
 		if part.Time.IsZero() {
 			part.Time = e.at
@@ -107,7 +99,7 @@ func (d *decoder) follow(e *entry, part *event.Event, out *event.Changes) bool {
 
 func (d *decoder) followCall(e *entry, call *event.Event, out *event.Changes) bool {
 	const remembered = 32
-	ended := len(e.parts) > 1
+	ended := len(e.Parts) > 1
 	if e.kind != partUpdated || e.object.Get("messageID").Str >= d.Answered {
 		if call.Todos != nil && (e.kind != partUpdated || ended && e.object.Get("state.status").Str == "completed") {
 			out.Facts.Todos = call.Todos
@@ -126,7 +118,7 @@ func (d *decoder) followCall(e *entry, call *event.Event, out *event.Changes) bo
 	if slices.Contains(d.Running, sighting) {
 		return false
 	}
-	d.Running = append(d.Running[max(0, len(d.Running)+1-remembered):], sighting)
+	d.Running = decode.AppendRecent(d.Running, remembered, sighting)
 	return true
 }
 
@@ -156,11 +148,11 @@ func (d *decoder) followMessage(e *entry, out *event.Changes) {
 
 func (d *decoder) turn(message *entry) event.Turn {
 	switch {
-	case len(message.parts) > 0 && message.parts[0].Kind == event.KindLimit:
+	case len(message.Parts) > 0 && message.Parts[0].Kind == event.KindLimit:
 		return event.TurnLimited
-	case len(message.parts) > 0 && message.parts[0].Kind == event.KindInterrupt:
+	case len(message.Parts) > 0 && message.Parts[0].Kind == event.KindInterrupt:
 		return event.TurnAborted
-	case len(message.parts) > 0, d.Refused == d.Answered && message.object.Get("time.completed").Exists():
+	case len(message.Parts) > 0, d.Refused == d.Answered && message.object.Get("time.completed").Exists():
 		return event.TurnClosed
 	case !message.object.Get("time.completed").Exists(), message.object.Get("parentID").Str < d.Asked:
 		return event.TurnOpen

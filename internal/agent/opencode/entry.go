@@ -15,17 +15,15 @@ import (
 
 // entry is what one archived line says by itself.
 type entry struct {
+	decode.Record
 	kind string
 	line gjson.Result
 	// object is the session, message or part that the entry is about.
 	object gjson.Result
 	// id is the key of the entry's event. A tool's result has resultSuffix after it.
-	id      string
-	copied  bool
-	at      time.Time
-	parts   decode.Parts
-	facts   event.Facts
-	unknown []string
+	id     string
+	copied bool
+	at     time.Time
 }
 
 const resultSuffix = ".result"
@@ -77,23 +75,18 @@ func (e *entry) setTime(path string) {
 	}
 }
 
-func (e *entry) addUnknown(field, name string, value gjson.Result) {
-	e.unknown = append(e.unknown, decode.Shape(field, name))
-	e.parts.AddOther(value)
-}
-
 func (e *entry) readSession(info gjson.Result) {
 	e.object = info
-	e.facts.Cwd, e.facts.Model = e.text("directory"), e.text("model.id")
-	e.facts.Settings.Mode = e.text("agent")
-	e.facts.Began = jsontext.UnixTime(info.Get("time.created"))
+	e.Facts.Cwd, e.Facts.Model = e.text("directory"), e.text("model.id")
+	e.Facts.Settings.Mode = e.text("agent")
+	e.Facts.Began = jsontext.UnixTime(info.Get("time.created"))
 	if parent := e.text("parentID"); parent != "" {
-		e.facts.Parent, e.facts.Relation = parent, event.RelationSubagent
+		e.Facts.Parent, e.Facts.Relation = parent, event.RelationSubagent
 	} else if parent := e.text("forkOf"); parent != "" {
-		e.facts.Parent, e.facts.Relation = parent, event.RelationFork
+		e.Facts.Parent, e.Facts.Relation = parent, event.RelationFork
 	}
 	if title := e.text("title"); !strings.HasPrefix(title, "New session - ") && !strings.HasPrefix(title, "Child session - ") {
-		e.facts.Title, e.facts.TitleRank = title, event.TitleGenerated
+		e.Facts.Title, e.Facts.TitleRank = title, event.TitleGenerated
 	}
 }
 
@@ -102,7 +95,7 @@ func (e *entry) readMessage(info gjson.Result) {
 	e.setTime("time.created")
 	e.setTime("time.completed")
 	if role := info.Get("role").Str; role != "user" && role != "assistant" {
-		e.addUnknown("message role", role, info)
+		e.AddUnknown(decode.Shape("message role", role), info)
 	}
 	failure := info.Get("error")
 	if !failure.IsObject() {
@@ -111,11 +104,11 @@ func (e *entry) readMessage(info gjson.Result) {
 	name := failure.Get("name").Str
 	switch text := cmp.Or(failure.Get("data.message").Str, name, "The model call failed"); {
 	case name == "MessageAbortedError":
-		e.parts.AddText(event.KindInterrupt, "", text)
+		e.AddText(event.KindInterrupt, "", text)
 	case failure.Get("data.statusCode").Int() == http.StatusTooManyRequests:
-		e.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: text}})
+		e.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: text}})
 	default:
-		e.parts.AddText(event.KindError, "", text)
+		e.AddText(event.KindError, "", text)
 	}
 }
 
@@ -127,36 +120,36 @@ func (e *entry) readPart(part gjson.Result) {
 		e.addText(part)
 	case "reasoning":
 		e.setTime("time.start")
-		e.parts.AddText(event.KindThinking, "", part.Get("text").Str)
+		e.AddText(event.KindThinking, "", part.Get("text").Str)
 	case "tool":
 		e.setTime("state.time.start")
 		e.addTool(e.text("tool"), part.Get("state"))
 	case "compaction":
-		e.parts.Add(event.Event{Kind: event.KindCompaction, Body: event.Body{Text: "Context compacted"},
+		e.Add(event.Event{Kind: event.KindCompaction, Body: event.Body{Text: decode.CompactedText},
 			Compaction: event.Compaction{KeepFrom: strings.Clone(e.line.Get("keep_from").Str)}})
 	case "file":
-		e.parts.AddText(event.KindSystem, event.TagContext, "Attached "+cmp.Or(e.text("filename"), e.text("mime")))
+		e.AddText(event.KindSystem, event.TagContext, "Attached "+cmp.Or(e.text("filename"), e.text("mime")))
 	case "subtask":
-		e.parts.AddText(event.KindPrompt, "", part.Get("prompt").Str)
+		e.AddText(event.KindPrompt, "", part.Get("prompt").Str)
 	case "retry":
 		e.setTime("time.created")
-		e.parts.AddText(event.KindError, event.TagRetry, part.Get("error.data.message").Str)
+		e.AddText(event.KindError, event.TagRetry, part.Get("error.data.message").Str)
 	case "step-start", "step-finish", "snapshot", "patch", "agent":
 	default:
-		e.addUnknown("part type", kind, part)
+		e.AddUnknown(decode.Shape("part type", kind), part)
 	}
 }
 
 func (e *entry) addText(part gjson.Result) {
 	switch text := part.Get("text").Str; {
 	case e.line.Get("summary").Bool():
-		e.parts.AddText(event.KindSystem, event.TagSummary, text)
+		e.AddText(event.KindSystem, event.TagSummary, text)
 	case part.Get("synthetic").Bool(), part.Get("ignored").Bool():
-		e.parts.AddText(event.KindSystem, event.TagContext, text)
+		e.AddText(event.KindSystem, event.TagContext, text)
 	case e.line.Get("role").Str == "user":
-		e.parts.AddText(event.KindPrompt, "", text)
+		e.AddText(event.KindPrompt, "", text)
 	default:
-		e.parts.AddText(event.KindReply, "", text)
+		e.AddText(event.KindReply, "", text)
 	}
 }
 
@@ -170,19 +163,20 @@ func (e *entry) addTool(name string, state gjson.Result) {
 	if call.Class == event.ToolSubagent {
 		call.Child = strings.Clone(metadata.Get("sessionId").Str)
 	}
-	e.parts.Add(call)
+	e.Add(call)
 	if status == "running" {
 		return
 	}
 	result := toolResult(name, state.Get("output").Str, state.Get("error").Str, metadata)
 	result.Time, result.Child = jsontext.UnixTime(state.Get("time.end")), call.Child
-	e.parts.Add(result)
+	e.Add(result)
 }
 
 // toolResult tells a call that failed from one that a person or a rule stopped.
 func toolResult(tool, output, failure string, metadata gjson.Result) event.Event {
 	result := event.Event{Kind: event.KindToolResult, Body: event.Body{Text: cmp.Or(failure, output)}}
-	switch failure = strings.TrimPrefix(failure, "Error: "); {
+	failure = strings.TrimPrefix(failure, "Error: ")
+	switch {
 	case strings.HasPrefix(failure, "The user rejected permission"), strings.HasPrefix(failure, "The user has specified a rule"),
 		strings.HasPrefix(failure, "The user dismissed"):
 		result.Tag = event.TagDenied
@@ -200,37 +194,37 @@ func (e *entry) readSecondEngine(data gjson.Result) {
 	callKey := data.Get("assistantMessageID").Str + "." + data.Get("callID").Str
 	switch text := data.Get("text").Str; strings.TrimPrefix(e.kind, "session.next.") {
 	case "prompted":
-		e.parts.AddText(event.KindPrompt, "", data.Get("prompt.text").Str)
-		e.facts.Turn = event.TurnOpen
+		e.AddText(event.KindPrompt, "", data.Get("prompt.text").Str)
+		e.Facts.Turn = event.TurnOpen
 	case "text.ended":
-		e.parts.AddText(event.KindReply, "", text)
+		e.AddText(event.KindReply, "", text)
 	case "reasoning.ended":
-		e.parts.AddText(event.KindThinking, "", text)
+		e.AddText(event.KindThinking, "", text)
 	case "synthetic", "context.updated":
-		e.parts.AddText(event.KindSystem, event.TagContext, text)
+		e.AddText(event.KindSystem, event.TagContext, text)
 	case "shell.started", "shell.ended":
-		e.parts.AddText(event.KindSystem, event.TagCommand, data.Get("command").Str+data.Get("output").Str)
+		e.AddText(event.KindSystem, event.TagCommand, data.Get("command").Str+data.Get("output").Str)
 	case "tool.called":
 		e.id = callKey
-		e.parts.Add(decode.Call(e.text("tool"), data.Get("input")))
+		e.Add(decode.Call(e.text("tool"), data.Get("input")))
 	case "tool.success", "tool.failed":
 		e.id = callKey
-		e.parts.Add(toolResult("", jsontext.Content(data.Get("content")), data.Get("error.message").Str, data.Get("structured")))
+		e.Add(toolResult("", jsontext.Content(data.Get("content")), data.Get("error.message").Str, data.Get("structured")))
 	case "step.started", "model.switched":
-		e.facts.Model = e.text("model.id")
+		e.Facts.Model = e.text("model.id")
 	case "step.ended":
-		e.facts.Turn = turnAfter(data.Get("finish").Str)
+		e.Facts.Turn = turnAfter(data.Get("finish").Str)
 	case "step.failed":
-		e.parts.AddText(event.KindError, "", data.Get("error.message").Str)
-		e.facts.Turn = event.TurnClosed
+		e.AddText(event.KindError, "", data.Get("error.message").Str)
+		e.Facts.Turn = event.TurnClosed
 	case "retried":
-		e.parts.AddText(event.KindError, event.TagRetry, data.Get("error.message").Str)
+		e.AddText(event.KindError, event.TagRetry, data.Get("error.message").Str)
 	case "compaction.ended":
-		e.parts.AddText(event.KindCompaction, "", cmp.Or(text, "Context compacted"))
+		e.AddText(event.KindCompaction, "", cmp.Or(text, decode.CompactedText))
 	case "prompt.admitted", "agent.switched", "moved", "text.started", "reasoning.started", "tool.input.started",
 		"tool.input.ended", "tool.progress", "compaction.started":
 	default:
-		e.addUnknown("type", e.kind, e.line)
+		e.AddUnknown(decode.Shape("type", e.kind), e.line)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"reins/internal/agent"
+	"reins/internal/agent/decode"
 	"reins/internal/agent/sqlrows"
 	"reins/internal/event"
 )
@@ -21,7 +22,7 @@ const Name event.Agent = "opencode"
 
 // New returns the OpenCode agent.
 func New(env agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "OpenCode", Sources: []agent.Source{source{env}}, Format: format{}}
+	return agent.Agent{Name: Name, Title: "OpenCode", Sources: []agent.Source{source{env}}, Format: decode.Format(2, decode.Zero[decoder], parse)}
 }
 
 type source struct{ env agent.Env }
@@ -45,7 +46,7 @@ func (s source) Roots() []string {
 const usualName = "opencode.db"
 
 func (s source) folder() string {
-	return filepath.Join(cmp.Or(s.env.Getenv("XDG_DATA_HOME"), filepath.Join(s.env.Home, ".local", "share")), "opencode")
+	return filepath.Join(s.env.DataHome(), "opencode")
 }
 
 func (s source) database() string {
@@ -80,13 +81,8 @@ func hasJournal(schema sqlrows.Schema) bool {
 // Read takes what it knows of a database before it complains of the rest.
 func (source) Read(ctx context.Context, path string, feed agent.Feed) error {
 	return sqlrows.Read(ctx, path, func(db *sqlrows.DB, schema sqlrows.Schema) error {
-		err := db.EachChanged(ctx, feed, watches(schema), func(id string) error {
-			out, err := sqlrows.Resume[cursor](ctx, feed, event.SessionKey{Agent: Name, ID: id})
-			if err != nil {
-				return err
-			}
-			r := reader{db: db, schema: schema, id: id, out: out, messages: map[string]*message{}}
-			return r.read(ctx)
+		err := sqlrows.EachSession(ctx, db, schema, feed, Name, watches(schema), func(session sqlrows.Session[cursor]) error {
+			return (&reader{Session: session, messages: map[string]*message{}}).read(ctx)
 		})
 		return cmp.Or(err, checkLayout(schema))
 	})

@@ -36,10 +36,7 @@ type cursor struct {
 
 // reader brings one session up to date.
 type reader struct {
-	db     *sqlrows.DB
-	schema sqlrows.Schema
-	id     string
-	out    *sqlrows.Writer[cursor]
+	sqlrows.Session[cursor]
 	// session is its row, or nil once it is deleted.
 	session  sqlrows.Row
 	messages map[string]*message
@@ -50,48 +47,49 @@ const journalQuery = "SELECT seq, id, type, data FROM event WHERE seq > ?1 AND a
 
 // read takes the tables of OpenCode 1 first: an upgraded session goes on in those of OpenCode 2.
 func (r *reader) read(ctx context.Context) error {
-	if hasV1Tables(r.schema) {
+	if hasV1Tables(r.Schema) {
 		if err := r.readV1(ctx); err != nil {
 			return err
 		}
 	}
-	if hasV2Tables(r.schema) {
+	if hasV2Tables(r.Schema) {
 		return r.readV2(ctx)
 	}
 	return nil
 }
 
 func (r *reader) readV1(ctx context.Context) (err error) {
-	columns := r.schema["session"].Select("s", "parent_id", "directory", "title", "time_created", "time_updated")
-	if r.session, err = r.db.One(ctx, "SELECT "+columns+" FROM session s WHERE id = ?", r.id); err != nil || r.session == nil {
+	columns := r.Schema["session"].Select("s", "parent_id", "directory", "title", "time_created", "time_updated")
+	r.session, err = r.DB.One(ctx, "SELECT "+columns+" FROM session s WHERE id = ?", r.ID)
+	if err != nil || r.session == nil {
 		return err
 	}
-	if !hasJournal(r.schema) {
+	if !hasJournal(r.Schema) {
 		return r.readTables(ctx)
 	}
 	after, err := r.seek(ctx)
 	if err != nil {
 		return err
 	}
-	return r.db.Pages(ctx, after, func(page []sqlrows.Row) error {
+	return r.DB.Pages(ctx, after, func(page []sqlrows.Row) error {
 		for _, row := range page {
 			if err := r.add(ctx, row); err != nil {
 				return err
 			}
-			r.out.At = cursor{Seq: row.Position(), Entry: row.Text("id"), V2: r.out.At.V2}
+			r.Out.At = cursor{Seq: row.Position(), Entry: row.Text("id"), V2: r.Out.At.V2}
 		}
-		return r.out.Flush(ctx)
-	}, journalQuery, r.id)
+		return r.Out.Flush(ctx)
+	}, journalQuery, r.ID)
 }
 
 // seek returns the place to read the journal from. It first reads the tables if the session is
 // older than its journal.
 func (r *reader) seek(ctx context.Context) (int64, error) {
-	last, err := r.db.One(ctx, "SELECT id FROM event WHERE aggregate_id = ? AND seq = ? AND id = ?", r.id, r.out.At.Seq, r.out.At.Entry)
+	last, err := r.DB.One(ctx, "SELECT id FROM event WHERE aggregate_id = ? AND seq = ? AND id = ?", r.ID, r.Out.At.Seq, r.Out.At.Entry)
 	if err != nil || last != nil {
-		return r.out.At.Seq, err
+		return r.Out.At.Seq, err
 	}
-	first, err := r.db.One(ctx, "SELECT type FROM event WHERE aggregate_id = ? ORDER BY seq", r.id)
+	first, err := r.DB.One(ctx, "SELECT type FROM event WHERE aggregate_id = ? ORDER BY seq", r.ID)
 	if err == nil && unversioned(first.Text("type")) != sessionCreated {
 		err = r.readTables(ctx)
 	}
@@ -100,19 +98,19 @@ func (r *reader) seek(ctx context.Context) (int64, error) {
 
 // readTables writes the rows that have changed in the shape of journal entries.
 func (r *reader) readTables(ctx context.Context) error {
-	state, err := r.db.One(ctx, `SELECT max(time_updated) AS newest, count(*) AS n, total(time_updated) AS sum FROM (
-		SELECT time_updated FROM message WHERE session_id = ?1 UNION ALL SELECT time_updated FROM part WHERE session_id = ?1)`, r.id)
+	state, err := r.DB.One(ctx, `SELECT max(time_updated) AS newest, count(*) AS n, total(time_updated) AS sum FROM (
+		SELECT time_updated FROM message WHERE session_id = ?1 UNION ALL SELECT time_updated FROM part WHERE session_id = ?1)`, r.ID)
 	digest := state.With("session", r.session.JSON()).Digest()
-	if err != nil || digest == r.out.At.Tables {
+	if err != nil || digest == r.Out.At.Tables {
 		return err
 	}
-	since := r.out.At.Updated
+	since := r.Out.At.Updated
 	if state.Int("newest") < since {
 		since = 0 // another file has taken this one's place
 	}
-	r.out.Add(r.sessionEntry())
-	changed, err := r.db.All(ctx, `SELECT id FROM message WHERE session_id = ?1 AND (time_updated >= ?2 OR
-		id IN (SELECT message_id FROM part WHERE session_id = ?1 AND time_updated >= ?2)) ORDER BY time_created, id`, r.id, since)
+	r.Out.Add(r.sessionEntry())
+	changed, err := r.DB.All(ctx, `SELECT id FROM message WHERE session_id = ?1 AND (time_updated >= ?2 OR
+		id IN (SELECT message_id FROM part WHERE session_id = ?1 AND time_updated >= ?2)) ORDER BY time_created, id`, r.ID, since)
 	if err != nil {
 		return err
 	}
@@ -121,17 +119,17 @@ func (r *reader) readTables(ctx context.Context) error {
 			return err
 		}
 	}
-	r.out.At = cursor{Updated: state.Int("newest"), Tables: digest, V2: r.out.At.V2}
-	return r.out.Flush(ctx)
+	r.Out.At = cursor{Updated: state.Int("newest"), Tables: digest, V2: r.Out.At.V2}
+	return r.Out.Flush(ctx)
 }
 
 // readMessage writes a message after its parts, because it says how they ended.
 func (r *reader) readMessage(ctx context.Context, id string, since int64) error {
-	row, err := r.db.One(ctx, "SELECT data FROM message WHERE id = ?", id)
+	row, err := r.DB.One(ctx, "SELECT data FROM message WHERE id = ?", id)
 	if err != nil || row == nil {
 		return err
 	}
-	parts, err := r.db.All(ctx, "SELECT id, time_updated, data FROM part WHERE message_id = ? ORDER BY id", id)
+	parts, err := r.DB.All(ctx, "SELECT id, time_updated, data FROM part WHERE message_id = ? ORDER BY id", id)
 	if err != nil {
 		return err
 	}
@@ -147,8 +145,8 @@ func (r *reader) readMessage(ctx context.Context, id string, since int64) error 
 		}
 	}
 	err = r.add(ctx, tableEntry(messageUpdated, "info", joinObjects(sqlrows.Row{}.With("id", id), row.Text("data"))))
-	if err == nil && r.out.Full() {
-		err = r.out.Flush(ctx)
+	if err == nil && r.Out.Full() {
+		err = r.Out.Flush(ctx)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package opencode
 import (
 	"slices"
 
+	"reins/internal/agent/decode"
 	"reins/internal/event"
 )
 
@@ -26,7 +27,7 @@ const mostPrompts = 50
 func (d *decoder) followRow(e *entry, out *event.Changes) {
 	seq, role := e.line.Get("seq").Int(), e.line.Get("role").Str
 	if role == "idle" && (d.V2.Failed != "" || seq <= d.V2.Seq) {
-		e.parts = nil
+		e.Parts = nil
 		if d.V2.Failed == event.KindLimit {
 			out.Facts.Turn = event.TurnLimited
 		}
@@ -41,7 +42,7 @@ func (d *decoder) followRow(e *entry, out *event.Changes) {
 		out.Facts.ContextTokens = d.Context
 	}
 	var failed event.Kind
-	for _, part := range e.parts {
+	for _, part := range e.Parts {
 		if part.Key == failureSlot {
 			failed = part.Kind
 		}
@@ -69,7 +70,7 @@ func (d *decoder) place(e *entry, part event.Event, seq, context int64) event.Ev
 			part.Tag = event.TagTask
 		}
 		if prompts := d.V2.Prompts; len(prompts) == 0 || prompts[len(prompts)-1].Seq < seq {
-			d.V2.Prompts = append(d.V2.Prompts[max(0, len(prompts)+1-mostPrompts):], placedPrompt{seq, part.Key})
+			d.V2.Prompts = decode.AppendRecent(prompts, mostPrompts, placedPrompt{seq, part.Key})
 		}
 	case event.KindToolResult:
 		part.Call = slotKey(e.id, part.Call)

@@ -26,52 +26,45 @@ func (e *entry) readMessageRow(data gjson.Result) {
 	e.setTime("time.created")
 	switch role := e.line.Get("role").Str; role {
 	case "user":
-		e.addSlot(firstSlot, event.KindPrompt, "", data.Get("text").Str)
+		e.AddKeyed(firstSlot, event.KindPrompt, "", data.Get("text").Str)
 		for i, file := range data.Get("files").Array() {
-			e.addSlot("file"+strconv.Itoa(i), event.KindSystem, event.TagContext, "Attached "+cmp.Or(file.Get("name").Str, file.Get("mime").Str))
+			e.AddKeyed("file"+strconv.Itoa(i), event.KindSystem, event.TagContext, "Attached "+cmp.Or(file.Get("name").Str, file.Get("mime").Str))
 		}
-		e.facts.Turn = event.TurnOpen
+		e.Facts.Turn = event.TurnOpen
 	case "assistant":
 		e.readAnswer()
 	case "compaction":
 		e.readCompaction()
 	case "idle":
-		e.facts.Turn = event.TurnClosed
+		e.Facts.Turn = event.TurnClosed
 		if data.Get("outcome").Str == "interrupted" {
-			e.addSlot(failureSlot, event.KindInterrupt, "", "Interrupted")
-			e.facts.Turn = event.TurnAborted
+			e.AddKeyed(failureSlot, event.KindInterrupt, "", "Interrupted")
+			e.Facts.Turn = event.TurnAborted
 		} else {
 			e.addFailure()
 		}
 	case "system", "synthetic", "skill":
-		e.addSlot(firstSlot, event.KindSystem, event.TagContext, data.Get("text").Str)
+		e.AddKeyed(firstSlot, event.KindSystem, event.TagContext, data.Get("text").Str)
 	case "shell":
 		output := data.Get("output")
-		e.addSlot(firstSlot, event.KindSystem, event.TagCommand,
+		e.AddKeyed(firstSlot, event.KindSystem, event.TagCommand,
 			strings.TrimSpace("! "+data.Get("command").Str+"\n"+cmp.Or(output.Get("output").Str, output.Str)))
 	case "model-switched":
-		e.facts.Model = e.text("model.id")
+		e.Facts.Model = e.text("model.id")
 	case "agent-switched":
-		e.facts.Settings.Mode = e.text("agent")
+		e.Facts.Settings.Mode = e.text("agent")
 	case "location-switched":
 	default:
-		e.addUnknown("message type", role, data)
-		e.parts[0].Key = firstSlot
-	}
-}
-
-func (e *entry) addSlot(slot string, kind event.Kind, tag event.Tag, text string) {
-	if strings.TrimSpace(text) != "" {
-		e.parts.Add(event.Event{Identity: event.Identity{Key: slot}, Kind: kind, Tag: tag,
-			Error: kind == event.KindError, Body: event.Body{Text: text}})
+		e.AddUnknown(decode.Shape("message type", role), data)
+		e.Parts[0].Key = firstSlot
 	}
 }
 
 func (e *entry) readAnswer() {
-	e.facts.Model, e.facts.Turn = e.text("model.id"), event.TurnOpen
-	e.facts.Settings.Mode = e.text("agent")
+	e.Facts.Model, e.Facts.Turn = e.text("model.id"), event.TurnOpen
+	e.Facts.Settings.Mode = e.text("agent")
 	if retry := e.object.Get("retry"); retry.IsObject() {
-		e.addSlot("retry"+retry.Get("attempt").Raw, event.KindError, event.TagRetry, retry.Get("error.message").Str)
+		e.AddKeyed("retry"+retry.Get("attempt").Raw, event.KindError, event.TagRetry, retry.Get("error.message").Str)
 	}
 	content := e.line.Get("content")
 	if !content.Exists() {
@@ -80,18 +73,18 @@ func (e *entry) readAnswer() {
 	for i, block := range content.Array() {
 		switch slot, kind := strconv.Itoa(i), block.Get("type").Str; kind {
 		case "text":
-			e.addSlot(slot, event.KindReply, "", block.Get("text").Str)
+			e.AddKeyed(slot, event.KindReply, "", block.Get("text").Str)
 		case "reasoning":
-			e.addSlot(slot, event.KindThinking, "", block.Get("text").Str)
+			e.AddKeyed(slot, event.KindThinking, "", block.Get("text").Str)
 		case "tool":
 			e.addToolBlock(slot, block)
 		default:
-			e.addUnknown("content type", kind, block)
-			e.parts[len(e.parts)-1].Key = slot
+			e.AddUnknown(decode.Shape("content type", kind), block)
+			e.Parts[len(e.Parts)-1].Key = slot
 		}
 	}
 	if e.object.Get("time.completed").Exists() {
-		e.facts.Turn = turnAfter(e.object.Get("finish").Str)
+		e.Facts.Turn = turnAfter(e.object.Get("finish").Str)
 	}
 	e.addFailure()
 }
@@ -107,10 +100,10 @@ func (e *entry) addToolBlock(slot string, block gjson.Result) {
 	if call.Class == event.ToolSubagent {
 		call.Child = strings.Clone(cmp.Or(metadata.Get("sessionID").Str, metadata.Get("sessionId").Str))
 	}
-	e.parts.Add(call)
+	e.Add(call)
 	if status == "running" {
 		if call.Class == event.ToolQuestion {
-			e.facts.Turn = event.TurnWaiting
+			e.Facts.Turn = event.TurnWaiting
 		}
 		return
 	}
@@ -127,9 +120,9 @@ func (e *entry) addToolBlock(slot string, block gjson.Result) {
 	}
 	result.Key, result.Call, result.Child = slot+resultSuffix, slot, call.Child
 	result.Time = jsontext.UnixTime(block.Get("time.completed"))
-	e.parts.Add(result)
+	e.Add(result)
 	if call.Todos != nil && status == "completed" {
-		e.facts.Todos = call.Todos
+		e.Facts.Todos = call.Todos
 	}
 }
 
@@ -138,12 +131,12 @@ func (e *entry) readCompaction() {
 		e.addFailure()
 		return
 	}
-	compaction := event.Event{Identity: event.Identity{Key: firstSlot}, Kind: event.KindCompaction, Body: event.Body{Text: "Context compacted"}}
+	compaction := event.Event{Identity: event.Identity{Key: firstSlot}, Kind: event.KindCompaction, Body: event.Body{Text: decode.CompactedText}}
 	if kept := e.text("metadata.keepID"); kept != "" {
 		compaction.Compaction.KeepFrom = slotKey(kept, firstSlot)
 	}
-	e.parts.Add(compaction)
-	e.addSlot(summarySlot, event.KindSystem, event.TagSummary, e.object.Get("summary").Str)
+	e.Add(compaction)
+	e.AddKeyed(summarySlot, event.KindSystem, event.TagSummary, e.object.Get("summary").Str)
 }
 
 func (e *entry) addFailure() {
@@ -152,14 +145,14 @@ func (e *entry) addFailure() {
 		return
 	}
 	name, kind := failure.Get("type").Str, event.KindError
-	e.facts.Turn = event.TurnClosed
+	e.Facts.Turn = event.TurnClosed
 	switch {
 	case name == "aborted":
-		kind, e.facts.Turn = event.KindInterrupt, event.TurnAborted
+		kind, e.Facts.Turn = event.KindInterrupt, event.TurnAborted
 	case name == "provider.rate-limit", name == "provider.quota", failure.Get("status").Int() == http.StatusTooManyRequests:
-		kind, e.facts.Turn = event.KindLimit, event.TurnLimited
+		kind, e.Facts.Turn = event.KindLimit, event.TurnLimited
 	}
-	e.parts.Add(event.Event{Identity: event.Identity{Key: failureSlot}, Kind: kind, Error: kind != event.KindInterrupt,
+	e.Add(event.Event{Identity: event.Identity{Key: failureSlot}, Kind: kind, Error: kind != event.KindInterrupt,
 		Time: jsontext.UnixTime(e.object.Get("time.completed")),
 		Body: event.Body{Text: cmp.Or(failure.Get("message").Str, name, "The model call failed")}})
 }

@@ -48,22 +48,23 @@ type v2Cursor struct {
 }
 
 func (r *reader) readV2(ctx context.Context) (err error) {
-	columns := r.schema["session_v2"].Select("s", "parent_id", "fork_session_id", "directory", "title", "time_created")
-	if r.session, err = r.db.One(ctx, "SELECT "+columns+" FROM session_v2 s WHERE id = ?", r.id); err != nil || r.session == nil {
+	columns := r.Schema["session_v2"].Select("s", "parent_id", "fork_session_id", "directory", "title", "time_created")
+	r.session, err = r.DB.One(ctx, "SELECT "+columns+" FROM session_v2 s WHERE id = ?", r.ID)
+	if err != nil || r.session == nil {
 		return err
 	}
-	at := &r.out.At.V2
-	r.out.AddIfChanged(r.sessionEntry(), &at.Session)
+	at := &r.Out.At.V2
+	r.Out.AddIfChanged(r.sessionEntry(), &at.Session)
 	if err := r.noteRemoved(ctx); err != nil {
 		return err
 	}
 	// This comes first, so that a row which changes while the others are read is met again.
-	end, err := r.db.One(ctx, "SELECT max(time_updated) AS newest, max(seq) AS seq FROM session_message WHERE session_id = ?", r.id)
+	end, err := r.DB.One(ctx, "SELECT max(time_updated) AS newest, max(seq) AS seq FROM session_message WHERE session_id = ?", r.ID)
 	if err != nil {
 		return err
 	}
 	next := v2Cursor{Session: at.Session, Updated: end.Int("newest"), Recent: map[string]string{}}
-	err = r.db.Pages(ctx, sqlrows.Start, func(page []sqlrows.Row) error {
+	err = r.DB.Pages(ctx, sqlrows.Start, func(page []sqlrows.Row) error {
 		for _, row := range page {
 			row, err := r.withParts(ctx, row)
 			if err != nil {
@@ -81,27 +82,27 @@ func (r *reader) readV2(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if r.out.Full() {
-			return r.out.Flush(ctx)
+		if r.Out.Full() {
+			return r.Out.Flush(ctx)
 		}
 		return nil
 	}, `SELECT seq, id, type, time_created, time_updated, data FROM session_message
-		WHERE seq > ?1 AND session_id = ?2 AND (seq >= ?3 OR time_updated >= ?4) ORDER BY seq`, r.id, at.Seq, at.Updated)
+		WHERE seq > ?1 AND session_id = ?2 AND (seq >= ?3 OR time_updated >= ?4) ORDER BY seq`, r.ID, at.Seq, at.Updated)
 	if err != nil {
 		return err
 	}
 	*at = next
-	return r.out.Flush(ctx)
+	return r.Out.Flush(ctx)
 }
 
 // noteRemoved notices that the last message is gone, and goes back to the last of the older ones.
 func (r *reader) noteRemoved(ctx context.Context) error {
-	at := &r.out.At.V2
+	at := &r.Out.At.V2
 	if at.Last == "" {
 		return nil
 	}
-	left, err := r.db.One(ctx, "SELECT seq, id FROM session_message WHERE session_id = ?1 AND (seq < ?2 OR id = ?3) ORDER BY seq DESC",
-		r.id, at.Seq, at.Last)
+	left, err := r.DB.One(ctx, "SELECT seq, id FROM session_message WHERE session_id = ?1 AND (seq < ?2 OR id = ?3) ORDER BY seq DESC",
+		r.ID, at.Seq, at.Last)
 	if err != nil || left.Text("id") == at.Last {
 		return err
 	}
@@ -109,16 +110,16 @@ func (r *reader) noteRemoved(ctx context.Context) error {
 	if left != nil {
 		at.Seq = left.Position()
 	}
-	r.out.Add(sqlrows.Row{}.With("type", rowsRemoved).With("after", at.Seq))
+	r.Out.Add(sqlrows.Row{}.With("type", rowsRemoved).With("after", at.Seq))
 	return nil
 }
 
 // withParts adds the rows that stand in for a message's content, if it has any.
 func (r *reader) withParts(ctx context.Context, row sqlrows.Row) (sqlrows.Row, error) {
-	if row.Text("type") != "assistant" || !r.schema["session_part"].Has("message_id", "ordinal", "data") {
+	if row.Text("type") != "assistant" || !r.Schema["session_part"].Has("message_id", "ordinal", "data") {
 		return row, nil
 	}
-	parts, err := r.db.All(ctx, "SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal", row.Text("id"))
+	parts, err := r.DB.All(ctx, "SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal", row.Text("id"))
 	if len(parts) == 0 {
 		return row, err
 	}
@@ -132,7 +133,7 @@ func (r *reader) withParts(ctx context.Context, row sqlrows.Row) (sqlrows.Row, e
 // addV2 archives a message. One that the upgrade took from the tables of OpenCode 1 is read from
 // there, because only there do its parts have the ids by which an older archive knows them.
 func (r *reader) addV2(ctx context.Context, row sqlrows.Row) error {
-	if upgraded, err := r.isUpgraded(ctx, r.id, row.Text("id"), row); err != nil || upgraded {
+	if upgraded, err := r.isUpgraded(ctx, r.ID, row.Text("id"), row); err != nil || upgraded {
 		return err
 	}
 	line := row.With("role", row.Text("type")).With("type", messageRow).Embed("data")
@@ -150,7 +151,7 @@ func (r *reader) addV2(ctx context.Context, row sqlrows.Row) error {
 	} else if strings.HasSuffix(row.Text("id"), "_"+strconv.FormatInt(row.Position(), 10)) && r.session.Text("fork_session_id") != "" {
 		line = line.With("copy_of", "") // the original is deleted
 	}
-	r.out.Add(line)
+	r.Out.Add(line)
 	return nil
 }
 
@@ -159,7 +160,7 @@ func (r *reader) readUpgraded(ctx context.Context, original sqlrows.Row, isCompa
 	if err := r.readMessage(ctx, original.Text("id"), 0); err != nil || !isCompaction {
 		return err
 	}
-	summary, err := r.db.One(ctx, "SELECT id FROM message WHERE session_id = ? AND json_valid(data) AND data ->> 'parentID' = ?",
+	summary, err := r.DB.One(ctx, "SELECT id FROM message WHERE session_id = ? AND json_valid(data) AND data ->> 'parentID' = ?",
 		original.Text("session_id"), original.Text("id"))
 	if err != nil {
 		return err
@@ -169,10 +170,10 @@ func (r *reader) readUpgraded(ctx context.Context, original sqlrows.Row, isCompa
 
 // isUpgraded also knows the row that the upgrade splits off a prompt, which has a new id but the prompt's time.
 func (r *reader) isUpgraded(ctx context.Context, session, id string, row sqlrows.Row) (bool, error) {
-	if !hasV1Tables(r.schema) {
+	if !hasV1Tables(r.Schema) {
 		return false, nil
 	}
-	found, err := r.db.One(ctx, "SELECT id FROM message WHERE id = ?1 OR ?2 = 'synthetic' AND session_id = ?3 AND time_created = ?4",
+	found, err := r.DB.One(ctx, "SELECT id FROM message WHERE id = ?1 OR ?2 = 'synthetic' AND session_id = ?3 AND time_created = ?4",
 		id, row.Text("type"), session, row.Int("time_created"))
 	return found != nil, err
 }
@@ -182,7 +183,7 @@ func (r *reader) findV2Original(ctx context.Context, row sqlrows.Row) (sqlrows.R
 	if row.Int("time_created") >= r.session.Int("time_created") {
 		return nil, nil
 	}
-	return r.db.One(ctx, `SELECT m.id, m.session_id FROM session_message m CROSS JOIN session_v2 s ON s.id = m.session_id
+	return r.DB.One(ctx, `SELECT m.id, m.session_id FROM session_message m CROSS JOIN session_v2 s ON s.id = m.session_id
 		WHERE m.time_created = ?1 AND m.seq = ?2 AND m.type = ?3 AND s.time_created <= ?1 ORDER BY s.id != ?4, s.time_created`,
 		row.Int("time_created"), row.Position(), row.Text("type"), r.session.Text("fork_session_id"))
 }

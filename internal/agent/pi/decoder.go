@@ -13,27 +13,15 @@ import (
 )
 
 // Format decodes pi's entries, and those that OpenClaw adds: reset and leaf.
-type Format struct {
-	// KeyByID knows an entry by its id and time, for an agent that edits entries in place.
-	// Otherwise it is known by its time and content, because pi gives a version 1 file new ids
-	// when it opens it.
-	KeyByID bool
-}
-
-// Version implements [event.Format].
-func (Format) Version() int { return 2 }
-
-// NewDecoder implements [event.Format]. It returns a *[Decoder].
-func (f Format) NewDecoder(event.Stream) event.Decoder { return &Decoder{KeyByID: f.KeyByID} }
-
-// Bodies implements [event.Format].
-func (Format) Bodies(_ event.Layout, record string) []event.Body { return parse(record).parts.Bodies() }
+func Format() event.Format { return decode.Format(2, decode.Zero[Decoder], parse) }
 
 // pathLength is how many entries back a compaction or a move in the tree can be followed.
 const pathLength = 200
 
 // Decoder is the state between two entries.
 type Decoder struct {
+	// KeyByID knows an entry by its id and time, for an agent that edits entries in place. Otherwise it is
+	// known by its time and content, because pi gives a version 1 file new ids when it opens it.
 	KeyByID bool      `json:"by_id,omitempty"`
 	Started time.Time `json:"started,omitzero"`
 	Parent  string    `json:"parent,omitempty"`
@@ -58,10 +46,9 @@ type step struct {
 func (d *Decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
 	at := jsontext.Time(e.timestamp)
-	d.Model = cmp.Or(e.facts.Model, d.Model)
-	e.facts.Settings = d.readSettings(&e)
-	out.Facts.Merge(e.facts)
-	out.NotUnderstood = append(out.NotUnderstood, e.unknown...)
+	d.Model = cmp.Or(e.Facts.Model, d.Model)
+	e.Facts.Settings = d.readSettings(&e)
+	e.Report(out)
 	switch e.kind {
 	case "session":
 		d.start(&e, at, out)
@@ -97,8 +84,8 @@ func (d *Decoder) key(e *entry) string {
 	if e.timestamp.Str == "" {
 		fields[0] = strconv.Itoa(d.Entries)
 	}
-	for i := range e.parts {
-		fields = append(fields, e.parts[i].Text)
+	for i := range e.Parts {
+		fields = append(fields, e.Parts[i].Text)
 	}
 	return decode.Digest(fields...)
 }
@@ -108,7 +95,7 @@ func (d *Decoder) addEvents(e *entry, identity event.Identity, at time.Time, out
 	if e.message.role == "assistant" {
 		d.Calls = map[string]string{}
 	}
-	for _, part := range e.parts {
+	for _, part := range e.Parts {
 		callID := part.Key
 		part.Identity, part.Time = identity, at
 		part.Key += "." + strconv.Itoa(part.Part)
@@ -169,7 +156,7 @@ func (d *Decoder) extendPath(e *entry, key string) {
 	if i := d.indexOf(id); i >= 0 {
 		d.Path = d.Path[:i] // the entry was written again
 	}
-	d.Path = append(d.Path[max(0, len(d.Path)+1-pathLength):], step{ID: id, Key: key})
+	d.Path = decode.AppendRecent(d.Path, pathLength, step{ID: id, Key: key})
 }
 
 func (d *Decoder) indexOf(id string) int {

@@ -11,18 +11,15 @@ import (
 	"reins/internal/jsontext"
 )
 
-// entry is what one record says by itself. A call's Key and a result's Call hold the model's own
-// call id, which need not be unique.
+// entry is what one record says by itself.
 type entry struct {
+	decode.Record
 	kind, id, parentID string
 	timestamp          gjson.Result
 	whole              gjson.Result
 	record             decode.Object
 	message            message
 	usage              gjson.Result
-	parts              decode.Parts
-	facts              event.Facts
-	unknown            []string
 }
 
 type message struct {
@@ -57,42 +54,37 @@ func (e *entry) addParts() {
 	case "message":
 		e.addMessage()
 	case "session":
-		e.facts.Cwd, e.facts.Model = e.text("cwd"), e.text("modelId")
+		e.Facts.Cwd, e.Facts.Model = e.text("cwd"), e.text("modelId")
 	case "model_change":
-		e.facts.Model = e.text("modelId")
+		e.Facts.Model = e.text("modelId")
 	case "session_info":
-		e.facts.Title, e.facts.TitleRank = e.text("name"), event.TitleChosen
+		e.Facts.Title, e.Facts.TitleRank = e.text("name"), event.TitleChosen
 	case "compaction":
 		sizes := event.Compaction{TokensBefore: e.record.Get("tokensBefore").Int(), TokensAfter: e.record.Get("tokensAfter").Int()}
-		e.parts.Add(event.Event{Kind: event.KindCompaction, Compaction: sizes, Body: event.Body{Text: "Context compacted"}})
-		e.parts.AddText(event.KindSystem, event.TagSummary, e.text("summary"))
-		e.facts.ContextTokens = sizes.TokensAfter
+		e.Add(event.Event{Kind: event.KindCompaction, Compaction: sizes, Body: event.Body{Text: decode.CompactedText}})
+		e.AddText(event.KindSystem, event.TagSummary, e.text("summary"))
+		e.Facts.ContextTokens = sizes.TokensAfter
 	case "reset":
-		e.parts.AddText(event.KindCompaction, "", "Context reset ("+cmp.Or(e.text("reason"), "reset")+")")
-		e.facts.Turn = event.TurnClosed
+		e.AddText(event.KindCompaction, "", "Context reset ("+cmp.Or(e.text("reason"), "reset")+")")
+		e.Facts.Turn = event.TurnClosed
 	case "branch_summary":
-		e.parts.AddText(event.KindSystem, event.TagSummary, e.text("summary"))
+		e.AddText(event.KindSystem, event.TagSummary, e.text("summary"))
 	case "custom_message":
-		e.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(e.record.Get("content")))
+		e.AddText(event.KindSystem, event.TagHook, jsontext.Content(e.record.Get("content")))
 	case "thinking_level_change", "label", "custom", "usage", "context_edit", "leaf":
 	default:
-		e.addUnknown("type", e.kind, e.whole)
+		e.AddUnknown(decode.Shape("type", e.kind), e.whole)
 	}
 }
 
 func (e *entry) text(field string) string { return e.record.Keep(field) }
 
-func (e *entry) addUnknown(field, name string, value gjson.Result) {
-	e.unknown = append(e.unknown, decode.Shape(field, name))
-	e.parts.AddOther(value)
-}
-
 func (e *entry) addMessage() {
 	m := &e.message
 	switch m.role {
 	case "user":
-		e.parts.AddText(event.KindPrompt, "", jsontext.Content(m.content))
-		e.facts.Turn = event.TurnOpen
+		e.AddText(event.KindPrompt, "", jsontext.Content(m.content))
+		e.Facts.Turn = event.TurnOpen
 	case "assistant":
 		e.addBlocks()
 		e.addEnding()
@@ -104,40 +96,40 @@ func (e *entry) addMessage() {
 		if m.isError {
 			result.Tag = decode.RefusalTag(text, "Tool execution was blocked", "Blocked by user", "Tool call blocked", "exec denied", "Exec denied")
 		}
-		e.parts.Add(result)
-		e.facts.Turn = event.TurnOpen
+		e.Add(result)
+		e.Facts.Turn = event.TurnOpen
 	case "bashExecution":
-		e.parts.AddText(event.KindSystem, event.TagCommand, "!"+m.whole.Get("command").Str+"\n"+m.whole.Get("output").Str)
+		e.AddText(event.KindSystem, event.TagCommand, "!"+m.whole.Get("command").Str+"\n"+m.whole.Get("output").Str)
 	case "custom", "hookMessage":
-		e.parts.AddText(event.KindSystem, event.TagHook, jsontext.Content(m.content))
+		e.AddText(event.KindSystem, event.TagHook, jsontext.Content(m.content))
 	case "branchSummary", "compactionSummary":
-		e.parts.AddText(event.KindSystem, event.TagSummary, m.whole.Get("summary").Str)
+		e.AddText(event.KindSystem, event.TagSummary, m.whole.Get("summary").Str)
 	case "system":
 	default:
-		e.addUnknown("message role", m.role, m.whole)
+		e.AddUnknown(decode.Shape("message role", m.role), m.whole)
 	}
 }
 
 func (e *entry) addBlocks() {
 	if !e.message.content.IsArray() {
-		e.parts.AddText(event.KindReply, "", jsontext.Content(e.message.content))
+		e.AddText(event.KindReply, "", jsontext.Content(e.message.content))
 		return
 	}
 	e.message.content.ForEach(func(_, block gjson.Result) bool {
 		switch kind := block.Get("type").Str; kind {
 		case "text", "image":
-			e.parts.AddText(event.KindReply, "", jsontext.Content(block))
+			e.AddText(event.KindReply, "", jsontext.Content(block))
 		case "thinking":
-			e.parts.AddText(event.KindThinking, "", block.Get("thinking").Str)
+			e.AddText(event.KindThinking, "", block.Get("thinking").Str)
 		case "toolCall":
 			call := decode.Call(block.Get("name").Str, block.Get("arguments"))
 			call.Key = block.Get("id").Str
-			e.parts.Add(call)
+			e.Add(call)
 			if call.Todos != nil {
-				e.facts.Todos = call.Todos
+				e.Facts.Todos = call.Todos
 			}
 		default:
-			e.addUnknown("content type", kind, block)
+			e.AddUnknown(decode.Shape("content type", kind), block)
 		}
 		return true
 	})
@@ -145,18 +137,17 @@ func (e *entry) addBlocks() {
 
 func (e *entry) addEnding() {
 	m := &e.message
-	e.facts.Model, e.facts.Turn = strings.Clone(m.model), event.TurnClosed
+	e.Facts.Model, e.Facts.Turn = strings.Clone(m.model), event.TurnClosed
 	switch {
 	case m.stopReason == "toolUse":
-		e.facts.Turn = event.TurnOpen
+		e.Facts.Turn = event.TurnOpen
 	case m.stopReason == "aborted":
-		e.parts.AddText(event.KindInterrupt, "", cmp.Or(m.errorMessage, "Operation aborted"))
-		e.facts.Turn = event.TurnAborted
+		e.AddText(event.KindInterrupt, "", cmp.Or(m.errorMessage, "Operation aborted"))
+		e.Facts.Turn = event.TurnAborted
 	case m.stopReason == "error" && decode.IsRateLimit(m.errorMessage):
-		e.parts.Add(event.Event{Kind: event.KindLimit, Error: true, Body: event.Body{Text: m.errorMessage}})
-		e.facts.Turn = event.TurnLimited
+		e.AddLimit(m.errorMessage)
 	case m.stopReason == "error":
-		e.parts.AddText(event.KindError, "", cmp.Or(m.errorMessage, "The model call failed"))
+		e.AddText(event.KindError, "", cmp.Or(m.errorMessage, "The model call failed"))
 	}
 }
 

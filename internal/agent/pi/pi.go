@@ -2,7 +2,6 @@
 package pi
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -19,26 +18,18 @@ const Name event.Agent = "pi"
 
 // New returns the pi agent.
 func New(env agent.Env) agent.Agent {
-	return agent.Agent{Name: Name, Title: "pi", Sources: []agent.Source{source{env}}, Format: Format{}}
+	return agent.Agent{Name: Name, Title: "pi", Sources: []agent.Source{source{env}}, Format: Format()}
 }
 
 type source struct{ env agent.Env }
 
 func (s source) Roots() []string {
-	dir := cmp.Or(s.env.Getenv("PI_CODING_AGENT_DIR"), filepath.Join(s.env.Home, ".pi", "agent"))
-	roots := []string{filepath.Join(s.expandHome(dir), "sessions")}
+	dir := s.env.Folder("PI_CODING_AGENT_DIR", ".pi/agent")
+	roots := []string{filepath.Join(s.env.ExpandHome(dir), "sessions")}
 	if sessions := s.env.Getenv("PI_CODING_AGENT_SESSION_DIR"); sessions != "" {
-		roots = append(roots, s.expandHome(sessions))
+		roots = append(roots, s.env.ExpandHome(sessions))
 	}
 	return roots
-}
-
-// expandHome does what pi does with a leading "~" in its variables.
-func (s source) expandHome(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		return filepath.Join(s.env.Home, rest)
-	}
-	return path
 }
 
 func (source) Matches(path string) bool {
