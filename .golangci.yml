@@ -139,6 +139,7 @@ linters:
             - {pkg: reins/actions/spawn, desc: the server only reads}
             - {pkg: reins/internal/tmux, desc: the server only reads}
             - {pkg: reins/internal/cli, desc: a command starts the server}
+            - {pkg: reins/internal/app, desc: the server is handed its Sources}
         query:
           files: ["**/store/query/**", "!$test"]
           deny:
