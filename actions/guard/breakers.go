@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/human"
 )
 
 const (
 	mostThreshold = 50
 	// longestCycle is the most calls that one round of a cycle may have.
 	longestCycle = 8
-	// memory is how many steps the breakers look back.
-	memory = mostThreshold * longestCycle
+	// stepsKept is how many steps the breakers look back.
+	stepsKept = mostThreshold * longestCycle
 )
 
 // step is a finished tool call, a failed model call, or a word from the operator.
@@ -51,7 +52,7 @@ func remember(steps []step, next step) []step {
 	if next.prompt {
 		return nil
 	}
-	return append(steps[max(0, len(steps)-memory+1):], next)
+	return append(steps[max(0, len(steps)-stepsKept+1):], next)
 }
 
 // trips returns the breakers that the last step trips. They trip again at each step that goes on.
@@ -141,4 +142,42 @@ func names(steps []step) string {
 		list[i] = s.name
 	}
 	return strings.Join(list, "; ")
+}
+
+func (r Rules) judgeBreakers(s Situation) []Verdict {
+	responses := map[Key]Response{KeyRepeats: r.OnRepeats, KeyCycles: r.OnCycles, KeyErrors: r.OnErrors, KeyStall: r.OnStall}
+	trips := slices.DeleteFunc(append(slices.Clone(s.Trips), r.stall(s)...), func(t Trip) bool { return !s.fresh(t.Time) })
+	var verdicts []Verdict
+	for i, trip := range trips {
+		// One circle can trip several breakers, and needs one response of a kind.
+		if slices.ContainsFunc(trips[:i], func(t Trip) bool {
+			return responses[t.Rule] == responses[trip.Rule] && t.Session == trip.Session && t.Seq == trip.Seq
+		}) || slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Rule == trip.Rule }) {
+			continue
+		}
+		finding := trip.Finding
+		if trip.Session != s.Session {
+			finding = "in subagent " + trip.Session.ID + ", " + finding
+		}
+		v := notice(trip.Rule, string(trip.Rule), finding)
+		if trip.Seq > 0 {
+			v.Finding += fmt.Sprintf(", events %d to %d", trip.First, trip.Seq)
+		}
+		// An agent that has stopped by itself is not woken.
+		if s.working() {
+			v = v.respond(responses[trip.Rule], "Stop and take stock: "+finding+
+				". Work out why before you go on, and try another way. If there is none, say what blocks you and end your turn.")
+		}
+		verdicts = append(verdicts, r.afterCooldown(s, trip.Time, v)...)
+	}
+	return verdicts
+}
+
+func (r Rules) stall(s Situation) []Trip {
+	quiet := s.Now.Sub(latest(s.Active, s.Since, s.Awake))
+	if r.Stall == 0 || s.State != event.StateWorking || s.ToolRunning || s.Turn == event.TurnLimited || s.Turn == event.TurnWaiting || quiet < r.Stall {
+		return nil
+	}
+	return []Trip{{Rule: KeyStall, Session: s.Session, Time: s.Now,
+		Finding: "the agent is at work with no tool running, but has logged nothing for " + human.Duration(quiet)}}
 }

@@ -38,7 +38,7 @@ func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Setti
 	if key.IsZero() {
 		return s.checkAll(ctx, snapshot, changes)
 	}
-	f, err := s.family(ctx, key)
+	f, g, err := s.load(ctx, key, proposal{FromSession: changes})
 	if err != nil {
 		return nil, err
 	}
@@ -49,23 +49,15 @@ func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Setti
 	if at := slices.IndexFunc(f.chain(), func(k event.SessionKey) bool { return slices.Contains(snapshot.Running(), k) }); at >= 0 && !snapshot.Status(f.session()).State.Live() {
 		f.key = f.chain()[at]
 	}
-	g, err := s.guardOf(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := g.inherited.with(g.Own.with(changes)).Rules()
-	if err != nil {
-		return nil, err
-	}
 	status := snapshot.Status(f.session())
-	flaws, err := s.flaws(ctx, f, s.adapt(ctx, f.key, rules, status), status.State)
+	flaws, err := s.flaws(ctx, f, g.Rules, status)
 	for _, flaw := range flaws {
 		if flaw.armedBy(changes) {
 			return nil, &flaw.Impossible
 		}
 		warnings = append(warnings, flaw.Error())
 	}
-	return append(warnings, s.cautions(f, rules, status.State)...), err
+	return append(warnings, s.warnings(f, g.Rules, status.State)...), err
 }
 
 func (f flaw) armedBy(changes Settings) bool {
@@ -74,20 +66,11 @@ func (f flaw) armedBy(changes Settings) bool {
 
 func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, changes Settings) (warnings []string, err error) {
 	for _, key := range snapshot.Running() {
-		f, err := s.family(ctx, key)
+		f, g, err := s.load(ctx, key, proposal{FromAll: changes})
 		if err != nil {
 			return nil, err
 		}
-		g, err := s.guardOf(ctx, f)
-		if err != nil {
-			return nil, err
-		}
-		rules, err := g.inherited.with(changes).with(g.Own).Rules()
-		if err != nil {
-			return nil, err
-		}
-		status := snapshot.Status(f.session())
-		flaws, err := s.flaws(ctx, f, s.adapt(ctx, key, rules, status), status.State)
+		flaws, err := s.flaws(ctx, f, g.Rules, snapshot.Status(f.session()))
 		if err != nil {
 			return nil, err
 		}
@@ -100,53 +83,57 @@ func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, chan
 	return warnings, nil
 }
 
-// adapt has a budget stop a background session that cannot be interrupted. An agent can go there
+// onLimit has a budget stop a background session that cannot be interrupted. An agent can go there
 // after its budget was armed, and nobody is at its screen.
-func (s *Service) adapt(ctx context.Context, key event.SessionKey, rules Rules, status actions.Status) Rules {
+func (s *Service) onLimit(ctx context.Context, key event.SessionKey, rules Rules, status actions.Status) Response {
 	if status.Background && rules.OnLimit == Interrupt && len(rules.Meters(Spent{})) > 0 {
 		_, err := s.actions.CheckWhenWorking(ctx, actions.Request{Session: key, Verb: event.VerbInterrupt})
 		if _, refused := errors.AsType[*actions.Impossible](err); refused {
-			rules.OnLimit = Stop
+			return Stop
 		}
 	}
-	return rules
+	return rules.OnLimit
 }
 
 func ended(state event.State) bool { return state == event.StateExited || state == event.StateCrashed }
 
-// cautions says what the operator may not expect of rules that can be armed.
-func (s *Service) cautions(f family, rules Rules, state event.State) []string {
-	var cautions []string
+// warnings says what the operator may not expect of rules that can be armed.
+func (s *Service) warnings(f family, rules Rules, state event.State) []string {
+	var warnings []string
 	session := f.session()
 	if ended(state) {
-		cautions = append(cautions, fmt.Sprintf("the session has %s, so the responses are checked when it runs again", state))
+		warnings = append(warnings, fmt.Sprintf("the session has %s, so the responses are checked when it runs again", state))
 	}
 	if session.Model == "" && (rules.Dollars > 0 || rules.RotateAt > 0) {
-		cautions = append(cautions, "the log names no model yet, so its price and window are checked when it does")
+		warnings = append(warnings, "the log names no model yet, so its price and window are checked when it does")
 	}
 	cost := s.prices.Cost(f.usage())
 	if session.Model != "" && !s.prices.Priced(session.Model) && f.usage().Total().Calls == 0 {
 		cost.Unpriced = append(cost.Unpriced, session.Model)
 	}
 	for _, model := range rules.estimated(Spent{Cost: cost, Today: cost}) {
-		cautions = append(cautions, price.EstimateNotice(model))
+		warnings = append(warnings, price.EstimateNotice(model))
 	}
 	if window := s.prices.Window(session.Facts); rules.RotateAt > 0 && state == event.StateIdle && session.ContextTokens > 0 &&
 		float64(session.ContextTokens) >= rules.RotateAt*float64(window.Tokens) {
-		cautions = append(cautions, "the context is "+window.Percent(session.ContextTokens)+" full already, so it rotates at the agent's next step")
+		warnings = append(warnings, "the context is "+window.Percent(session.ContextTokens)+" full already, so it rotates at the agent's next step")
 	}
-	return cautions
+	return warnings
 }
 
 // flaws returns what keeps each of the rules from working in a session.
-func (s *Service) flaws(ctx context.Context, f family, rules Rules, state event.State) ([]flaw, error) {
-	flaws, err := s.blindSpots(ctx, f, rules)
-	if err != nil || ended(state) {
+func (s *Service) flaws(ctx context.Context, f family, rules Rules, status actions.Status) ([]flaw, error) {
+	flaws, err := s.unmeasurable(ctx, f, rules)
+	if err != nil || ended(status.State) {
 		return flaws, err
 	}
-	for _, need := range rules.needs() {
-		request := actions.Request{Session: f.key, Verb: need.verb, Origin: event.OriginGuard, InPlace: true}
-		if f.session().LastSeq == 0 && (need.verb == event.VerbReset || need.verb == event.VerbResume) {
+	rules.OnLimit = s.onLimit(ctx, f.key, rules, status)
+	for _, rule := range rules.all() {
+		if !rule.armed || rule.verb == event.VerbNotice {
+			continue
+		}
+		request := actions.Request{Session: f.key, Verb: rule.verb, Origin: event.OriginGuard, InPlace: true}
+		if f.session().LastSeq == 0 && (rule.verb == event.VerbReset || rule.verb == event.VerbResume) {
 			request.Verb = event.VerbRestart // which asks the same of the process, and needs no log
 		}
 		_, err := s.actions.CheckWhenWorking(ctx, request)
@@ -156,8 +143,8 @@ func (s *Service) flaws(ctx context.Context, f family, rules Rules, state event.
 		} else if !refused {
 			continue
 		}
-		found := flaw{need.keys, actions.Impossible{Why: fmt.Sprintf("%s could not %s the agent: %s", need.what, need.verb, refusal.Why), Remedy: refusal.Remedy}}
-		if slices.Contains(need.keys, KeyOnLimit) {
+		found := flaw{rule.keys, actions.Impossible{Why: fmt.Sprintf("%s could not %s the agent: %s", rule.name, rule.verb, refusal.Why), Remedy: refusal.Remedy}}
+		if slices.Contains(rule.keys, KeyOnLimit) {
 			other := Notify
 			if _, err := s.actions.CheckWhenWorking(ctx, actions.Request{Session: f.key, Verb: event.VerbStop}); err == nil {
 				other = Stop
@@ -169,29 +156,8 @@ func (s *Service) flaws(ctx context.Context, f family, rules Rules, state event.
 	return flaws, nil
 }
 
-// need is an action that a rule must be able to take.
-type need struct {
-	armed bool
-	what  string
-	verb  event.Verb
-	keys  []Key
-}
-
-func (r Rules) needs() []need {
-	return slices.DeleteFunc([]need{
-		{len(r.Meters(Spent{})) > 0, "the budget", r.OnLimit.verb(), append(budgetKeys(), KeyOnLimit)},
-		{r.RotateAt > 0, "rotation", event.VerbReset, []Key{KeyRotateAt}},
-		{r.Repeats > 0, "the repeats breaker", r.OnRepeats.verb(), []Key{KeyRepeats, KeyOnRepeats}},
-		{r.Cycles > 0, "the cycles breaker", r.OnCycles.verb(), []Key{KeyCycles, KeyOnCycles}},
-		{r.Errors > 0, "the errors breaker", r.OnErrors.verb(), []Key{KeyErrors, KeyOnErrors}},
-		{r.Stall > 0, "the stall breaker", r.OnStall.verb(), []Key{KeyStall, KeyOnStall}},
-		{r.Resume, string(KeyResume), event.VerbResume, []Key{KeyResume}},
-		{r.Continue, string(KeyContinue), event.VerbSteer, []Key{KeyContinue}},
-	}, func(n need) bool { return !n.armed || n.verb == event.VerbNotice })
-}
-
-// blindSpots returns what the rules would have to measure and cannot.
-func (s *Service) blindSpots(ctx context.Context, f family, rules Rules) ([]flaw, error) {
+// unmeasurable returns what the rules would have to measure and cannot.
+func (s *Service) unmeasurable(ctx context.Context, f family, rules Rules) ([]flaw, error) {
 	var flaws []flaw
 	add := func(why, remedy string, keys ...Key) {
 		flaws = append(flaws, flaw{keys, actions.Impossible{Why: why, Remedy: remedy}})

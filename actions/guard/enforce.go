@@ -13,6 +13,7 @@ import (
 	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/internal/lease"
+	"reins/internal/poll"
 	"reins/internal/price"
 	"reins/store"
 )
@@ -23,9 +24,9 @@ const (
 	hungAfter = 10 * time.Second
 	// A commit or a change of state is looked at at once. For the rules that go by the clock, looks
 	// follow at gaps that grow between these two while nothing happens.
-	lookEvery = time.Second
-	mostGap   = 20 * time.Second
-	leastGap  = 50 * time.Millisecond
+	lookEvery   = time.Second
+	longestGap  = 20 * time.Second
+	shortestGap = 50 * time.Millisecond
 )
 
 // Enforced reports whether any reins is enforcing guards. One that is suspended or hung is not.
@@ -46,24 +47,22 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 func (s *Service) enforce(ctx context.Context, report func(error)) {
 	e := s.newEnforcer(s.clock.Now())
 	changes, snapshots := s.store.Changes(ctx), s.actions.Watch(ctx)
-	var failure string
-	stirred := s.clock.Now()
+	report = poll.Quietly(ctx, report)
+	lastChange := s.clock.Now()
 	for snapshot := <-snapshots; ctx.Err() == nil; {
 		done := lease.Watchdog(ctx, hungAfter)
-		err := e.look(ctx, snapshot, s.clock.Now())
-		if err != nil && ctx.Err() == nil && err.Error() != failure && lease.Check(ctx) == nil {
+		if err := e.look(ctx, snapshot, s.clock.Now()); err != nil && lease.Check(ctx) == nil {
 			report(fmt.Errorf("guard: %w", err))
 		}
 		done()
-		failure = fmt.Sprint(err)
-		time.Sleep(leastGap)
+		time.Sleep(shortestGap)
 		select {
-		case <-s.clock.After(min(max(s.clock.Since(stirred)/2, lookEvery), mostGap)):
+		case <-s.clock.After(min(max(s.clock.Since(lastChange)/2, lookEvery), longestGap)):
 			continue
 		case snapshot = <-snapshots:
 		case <-changes:
 		}
-		stirred = s.clock.Now()
+		lastChange = s.clock.Now()
 	}
 }
 
@@ -111,7 +110,7 @@ func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now tim
 	}
 	for _, key := range keys {
 		if e.watches[key] == nil {
-			e.watches[key] = &watch{stale: true, followers: map[event.SessionKey]*follower{}}
+			e.watches[key] = newWatch()
 		}
 	}
 	var failures []error
@@ -142,7 +141,7 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 		}
 		w.stale = w.family.session().LastSeq == 0 // a link to a session without a log changes no revision
 	}
-	g, err := e.guardOf(ctx, w.family)
+	g, err := e.guardOf(ctx, w.family, nil)
 	if err != nil {
 		return err
 	}
@@ -150,7 +149,7 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 		return err
 	}
 	status := snapshot.Status(w.family.session())
-	g.Rules = e.adapt(ctx, key, g.Rules, status)
+	g.Rules.OnLimit = e.onLimit(ctx, key, g.Rules, status)
 	s, err := e.situation(ctx, w, g, status, now)
 	if err != nil {
 		return err
@@ -174,12 +173,12 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status acti
 	session := w.family.session()
 	s := Situation{Now: now, Session: session.Key, State: status.State, Since: status.Since, SetAt: g.SetAt, Armed: g.SetAt, Awake: e.awake,
 		Turn: session.Turn, ToolRunning: w.toolRunning(status.Process.StartedAt()), LimitResets: session.LimitResets,
-		Spent: w.family.spent(e.prices, now), Context: session.ContextTokens, Window: e.prices.Window(session.Facts),
+		Spent: w.family.spent(e.prices, w.family.usage(), now), Context: session.ContextTokens, Window: e.prices.Window(session.Facts),
 		FirstContext: w.firstContext, Trips: w.trips, Resumable: slices.Contains(e.resumable, session.Key)}
 	if s.Armed.IsZero() {
 		s.Armed = e.began
 	}
-	for _, member := range w.family.crew() {
+	for _, member := range w.family.withSubagents() {
 		s.Active = latest(s.Active, member.UpdatedAt)
 		if !member.TopLevel() && member.Turn == event.TurnOpen {
 			s.Delegated = latest(s.Delegated, member.UpdatedAt)
@@ -200,91 +199,4 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status acti
 	s.Spent.Today = e.today
 	s.Journal, err = e.store.Journal.Heads(ctx, w.family.chain()...)
 	return s, err
-}
-
-// withdraw takes back what other rules began before the budget ran out, such as a rotation. The halt
-// must not wait for that: what is not withdrawn is tried at the next look, or halted once it works.
-func (e *enforcer) withdraw(ctx context.Context, key event.SessionKey) {
-	const longestWait = 300 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	open, _ := e.store.Journal.List(ctx, store.EntryFilter{Session: key, Open: true})
-	for _, entry := range open {
-		if wakesAgent(entry) {
-			_, err := e.actions.Cancel(ctx, entry.ID)
-			slog.Debug("a spent budget withdraws an action", "action", entry.ID, "withdrawn", err == nil)
-		}
-	}
-}
-
-// carryOut journals a verdict. An action that is refused leaves a notice in its place.
-func (e *enforcer) carryOut(ctx context.Context, s Situation, rules Rules, v Verdict) error {
-	if v.Verb != event.VerbNotice {
-		// A crash may take the pane with it, but only a session that ran in one is resumable.
-		entry, err := e.actions.Submit(ctx, actions.Request{Session: s.Session, Verb: v.Verb, Origin: event.OriginGuard,
-			Text: v.Text, Evidence: v.Evidence(), Source: actions.FromAgentOrLog, InPlace: v.Verb != event.VerbResume})
-		if err == nil && v.Verb == event.VerbInterrupt {
-			// Every moment may cost a model call, so its first step is taken here.
-			oneStep, cancel := context.WithCancel(ctx)
-			cancel()
-			_, err = e.actions.Wait(oneStep, entry.ID, nil)
-		}
-		refusal, refused := errors.AsType[*actions.Impossible](err)
-		if !refused {
-			return err
-		}
-		if tell, err := e.worthTelling(ctx, s, rules, v); !tell {
-			return err
-		}
-		v.Text = fmt.Sprintf("%s, but reins could not %s the agent: %s", v.Finding, v.Verb, refusal)
-	}
-	_, err := e.actions.Notice(ctx, s.Session, event.OriginGuard, v.Text, v.Evidence())
-	return err
-}
-
-// worthTelling leaves out a refusal that was just told, and one that came of a change of state.
-func (e *enforcer) worthTelling(ctx context.Context, s Situation, rules Rules, v Verdict) (bool, error) {
-	told := s.firings(v.Label, s.Now.Add(-max(rules.Cooldown, time.Minute)))
-	if slices.ContainsFunc(told, func(entry event.Entry) bool { return entry.Verb == event.VerbNotice }) {
-		return false, nil
-	}
-	snapshot, err := e.actions.Observe(ctx)
-	if err != nil {
-		return false, err
-	}
-	return snapshot.Status(e.watches[s.Session].family.session()).State == s.State, nil
-}
-
-// audit says in the timeline which rules cannot work in a session, since defaults are armed without
-// a check and a session may change its model or its terminal. It also enrols it for resuming.
-func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation, status actions.Status) error {
-	session, enrolled := w.family.session(), slices.Contains(e.resumable, s.Session)
-	if ended(s.State) {
-		if enrolled && !s.replacing() && (s.State == event.StateExited || !rules.Resume || s.Now.Sub(s.Active) > day) {
-			return e.store.Guards.SetResumable(ctx, s.Session, false)
-		}
-		return nil
-	}
-	current := audit{rules, status.Process, session.Model, len(w.family.usage()), s.Now.Truncate(time.Minute)}
-	if current == w.audited || s.replacing() || !s.State.Live() && !s.fresh(s.Active) {
-		return nil
-	}
-	flaws, err := e.flaws(ctx, w.family, rules, s.State)
-	if err != nil {
-		return err
-	}
-	resumable := rules.Resume
-	for _, flaw := range flaws {
-		resumable = resumable && !slices.Contains(flaw.keys, KeyResume)
-		v := notice(flaw.keys[0], fmt.Sprintf("%s unarmed", flaw.keys[0]), flaw.Error())
-		if !slices.ContainsFunc(s.firings(v.Label, time.Time{}), func(told event.Entry) bool { return told.Evidence == v.Evidence() }) {
-			if err := e.carryOut(ctx, s, rules, v); err != nil {
-				return err
-			}
-		}
-	}
-	if w.audited = current; resumable != enrolled {
-		return e.store.Guards.SetResumable(ctx, s.Session, resumable)
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"reins/internal/event"
@@ -22,20 +21,18 @@ func (s *Service) family(ctx context.Context, key event.SessionKey) (family, err
 	if key.IsZero() {
 		return family{members: []event.Session{{}}}, nil
 	}
-	members, err := session.RelativesIn(s.store.Sessions).Family(ctx, key)
+	members, err := s.store.Relatives.Family(ctx, key)
 	return family{key, members, session.NewTree(members)}, err
 }
 
-func (f family) find(key event.SessionKey) (event.Session, bool) {
-	if at := slices.IndexFunc(f.members, func(m event.Session) bool { return m.Key == key }); at >= 0 {
-		return f.members[at], true
-	}
-	return event.Session{}, false
+func (f family) has(key event.SessionKey) bool {
+	_, found := f.tree.Get(key)
+	return found
 }
 
 func (f family) session() event.Session {
-	session, _ := f.find(f.key)
-	return session
+	s, _ := f.tree.Get(f.key)
+	return s
 }
 
 // chain returns the first session and its successors.
@@ -49,8 +46,8 @@ func (f family) chain() []event.SessionKey {
 	return keys
 }
 
-// crew returns the session and the subagents that work for it.
-func (f family) crew() []event.Session { return f.tree.WithSubagents(f.session()) }
+// withSubagents returns the session and the subagents that work for it.
+func (f family) withSubagents() []event.Session { return f.tree.WithSubagents(f.session()) }
 
 // succeeded reports whether another session has taken this one's place.
 func (f family) succeeded() bool { return len(f.tree.Successors(f.session())) > 0 }
@@ -63,18 +60,14 @@ func (f family) usage() event.Usage {
 	return usage
 }
 
-func (f family) elapsed(now time.Time) time.Duration {
-	var longest time.Duration
+// spent measures some of the family's usage, and its time up to now.
+func (f family) spent(prices *price.Table, usage event.Usage, now time.Time) Spent {
+	spent := Spent{Cost: prices.Cost(usage), Tokens: usage.Total().Tokens.Total()}
 	for _, member := range f.members {
 		// A fork's copied history is older than the fork.
 		if began := latest(member.StartedAt, member.Began); !began.IsZero() {
-			longest = max(longest, now.Sub(began))
+			spent.Elapsed = max(spent.Elapsed, now.Sub(began))
 		}
 	}
-	return longest
-}
-
-func (f family) spent(prices *price.Table, now time.Time) Spent {
-	usage := f.usage()
-	return Spent{Cost: prices.Cost(usage), Tokens: usage.Total().Tokens.Total(), Elapsed: f.elapsed(now)}
+	return spent
 }

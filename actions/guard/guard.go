@@ -14,26 +14,28 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions"
 	"reins/internal/calendar"
 	"reins/internal/clock"
 	"reins/internal/event"
 	"reins/internal/price"
+	"reins/internal/session"
 	"reins/store"
 )
 
 // Service reads, sets and enforces guards. It is safe for concurrent use.
 type Service struct {
-	store      *store.Store
-	actions    *actions.Service
+	store      archive
+	actions    Actions
 	clock      *clock.Clock
 	prices     *price.Table
 	configured Settings
 }
 
 // New returns a service with the config's defaults. It starts nothing.
-func New(archive *store.Store, acting *actions.Service, prices *price.Table, configured Settings) *Service {
-	return &Service{store: archive, clock: archive.Clock(), actions: acting, prices: prices, configured: configured}
+func New(s *store.Store, acting Actions, prices *price.Table, configured Settings) *Service {
+	return &Service{clock: s.Clock(), actions: acting, prices: prices, configured: configured,
+		store: archive{file: s, Guards: s.Guards, Spending: s.Spending, Events: s.Events, Sessions: s.Sessions,
+			Relatives: session.RelativesIn(s.Sessions), Journal: s.Journal}}
 }
 
 // Source is where a setting's value comes from.
@@ -57,8 +59,6 @@ type Guard struct {
 	Meters []Meter
 	// SetAt is when the operator last changed a rule that applies, if ever.
 	SetAt time.Time
-
-	inherited Settings
 }
 
 // Meter returns one budget's meter, if that budget is set.
@@ -72,16 +72,12 @@ func (g Guard) Meter(key Key) (Meter, bool) {
 // Get returns the guard that a session is under. It shares it with its subagents, predecessors and
 // successors.
 func (s *Service) Get(ctx context.Context, key event.SessionKey) (Guard, error) {
-	f, err := s.family(ctx, key)
-	if err != nil {
-		return Guard{}, err
-	}
-	g, err := s.guardOf(ctx, f)
+	f, g, err := s.load(ctx, key, nil)
 	if err != nil {
 		return g, err
 	}
 	now := s.clock.Now()
-	spent := f.spent(s.prices, now)
+	spent := f.spent(s.prices, f.usage(), now)
 	if g.Rules.DailyDollars > 0 {
 		spent.Today, err = s.spentToday(ctx, now)
 	}
@@ -89,11 +85,24 @@ func (s *Service) Get(ctx context.Context, key event.SessionKey) (Guard, error) 
 	return g, err
 }
 
-func (s *Service) guardOf(ctx context.Context, f family) (Guard, error) {
+// proposal is changes that are not armed yet, by where they would be set.
+type proposal map[Source]Settings
+
+func (s *Service) load(ctx context.Context, key event.SessionKey, proposed proposal) (family, Guard, error) {
+	f, err := s.family(ctx, key)
+	if err != nil {
+		return f, Guard{}, err
+	}
+	g, err := s.guardOf(ctx, f, proposed)
+	return f, g, err
+}
+
+func (s *Service) guardOf(ctx context.Context, f family, proposed proposal) (Guard, error) {
 	g := Guard{Sources: map[Key]Source{}}
 	apply := func(source Source, settings Settings) {
-		g.inherited, g.Own, g.Settings = g.Settings, settings, g.Settings.with(settings)
-		for key := range settings {
+		g.Own = settings.with(proposed[source])
+		g.Settings = g.Settings.with(g.Own)
+		for key := range g.Own {
 			g.Sources[key] = source
 		}
 	}

@@ -72,12 +72,7 @@ func notice(rule Key, label, finding string) Verdict {
 // Judge returns what the rules call for now: any number of notices, and at most one action. It
 // reads no clock and no file, and serves both enforcement and replay.
 func (r Rules) Judge(s Situation) []Verdict {
-	// An agent at rest has no turn to interrupt, but can be stopped.
-	spending := s
-	if s.subagentWorksOn() && (r.OnLimit == Stop || r.OnLimit == Interrupt && s.State == event.StateBlocked) {
-		spending.State = event.StateWorking
-	}
-	verdicts, halted := r.judgeBudgets(spending)
+	verdicts, halted := r.judgeBudgets(s), r.halted(s.Spent)
 	if !halted { // everything else would set the agent to work again
 		verdicts = slices.Concat(verdicts, r.judgeBreakers(s), r.judgeRotation(s), r.judgeCrash(s), r.judgeLimit(s))
 	}
@@ -97,21 +92,6 @@ func (s Situation) fresh(t time.Time) bool { return !t.Before(s.Armed) && s.Now.
 // working takes the log's word for an agent whose process cannot be seen.
 func (s Situation) working() bool {
 	return s.State == event.StateWorking || s.State == event.StateUnknown && s.fresh(s.Active) && (s.Turn == event.TurnOpen || s.Turn == "")
-}
-
-// subagentWorksOn reports whether a subagent has gone on since its agent came to a dialog or to rest.
-func (s Situation) subagentWorksOn() bool {
-	return s.State.Live() && s.Delegated.After(s.Since) && s.Now.Sub(s.Delegated) < freshFor
-}
-
-// halted reports whether a spent budget holds the agent.
-func (r Rules) halted(spent Spent) bool {
-	return r.OnLimit.halts() && slices.ContainsFunc(r.Meters(spent), Meter.Over)
-}
-
-// wakesAgent reports whether an entry is a guard's action that has yet to set the agent to work.
-func wakesAgent(e event.Entry) bool {
-	return e.Origin == event.OriginGuard && e.Status.Open() && e.Verb != event.VerbInterrupt && e.Verb != event.VerbStop
 }
 
 // replacing reports whether the session's process or context is about to go.
@@ -143,8 +123,8 @@ func (s Situation) once(since time.Time, v Verdict) []Verdict {
 	return []Verdict{v}
 }
 
-// paced applies the cool-down and the cap to a verdict whose evidence dates from seen.
-func (r Rules) paced(s Situation, seen time.Time, v Verdict) []Verdict {
+// afterCooldown applies the cool-down and the cap to a verdict whose evidence dates from seen.
+func (r Rules) afterCooldown(s Situation, seen time.Time, v Verdict) []Verdict {
 	earlier := s.firings(v.Label, s.capFrom())
 	if n := len(earlier); n > 0 && (earlier[n-1].Status.Open() || !seen.After(earlier[n-1].CreatedAt.Add(r.Cooldown))) {
 		return nil
@@ -160,35 +140,6 @@ func (r Rules) capped(s Situation, responses int, v Verdict) []Verdict {
 		fmt.Sprintf("%s; this rule has reached its cap of %s, and does no more", v.Finding, human.Plural(r.Cap, "response"))))
 }
 
-func (r Rules) judgeBreakers(s Situation) []Verdict {
-	responses := map[Key]Response{KeyRepeats: r.OnRepeats, KeyCycles: r.OnCycles, KeyErrors: r.OnErrors, KeyStall: r.OnStall}
-	trips := slices.DeleteFunc(append(slices.Clone(s.Trips), r.stall(s)...), func(t Trip) bool { return !s.fresh(t.Time) })
-	var verdicts []Verdict
-	for i, trip := range trips {
-		// One circle can trip several breakers, and needs one response of a kind.
-		if slices.ContainsFunc(trips[:i], func(t Trip) bool {
-			return responses[t.Rule] == responses[trip.Rule] && t.Session == trip.Session && t.Seq == trip.Seq
-		}) || slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Rule == trip.Rule }) {
-			continue
-		}
-		finding := trip.Finding
-		if trip.Session != s.Session {
-			finding = "in subagent " + trip.Session.ID + ", " + finding
-		}
-		v := notice(trip.Rule, string(trip.Rule), finding)
-		if trip.Seq > 0 {
-			v.Finding += fmt.Sprintf(", events %d to %d", trip.First, trip.Seq)
-		}
-		// An agent that has stopped by itself is not woken.
-		if s.working() {
-			v = v.respond(responses[trip.Rule], "Stop and take stock: "+finding+
-				". Work out why before you go on, and try another way. If there is none, say what blocks you and end your turn.")
-		}
-		verdicts = append(verdicts, r.paced(s, trip.Time, v)...)
-	}
-	return verdicts
-}
-
 // respond turns a notice into a response, with these words if it is a steer.
 func (v Verdict) respond(response Response, words string) Verdict {
 	if v.Verb = response.verb(); response == Steer {
@@ -197,15 +148,6 @@ func (v Verdict) respond(response Response, words string) Verdict {
 		v.Text = ""
 	}
 	return v
-}
-
-func (r Rules) stall(s Situation) []Trip {
-	quiet := s.Now.Sub(latest(s.Active, s.Since, s.Awake))
-	if r.Stall == 0 || s.State != event.StateWorking || s.ToolRunning || s.Turn == event.TurnLimited || s.Turn == event.TurnWaiting || quiet < r.Stall {
-		return nil
-	}
-	return []Trip{{Rule: KeyStall, Session: s.Session, Time: s.Now,
-		Finding: "the agent is at work with no tool running, but has logged nothing for " + human.Duration(quiet)}}
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -25,6 +25,7 @@ import (
 type lab struct {
 	*testing.T
 	*Service
+	store  *store.Store
 	home   string
 	agents []agent.Agent
 	tailer *tail.Tailer
@@ -48,7 +49,7 @@ func newLab(t *testing.T, home string, configured Settings) *lab {
 	archive, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "reins.db"), formats)
 	l.must(err)
 	t.Cleanup(func() { l.must(archive.Close()) })
-	l.tailer = tail.New(archive, l.agents)
+	l.store, l.tailer = archive, tail.New(archive, l.agents)
 	// A token of output costs a dollar a thousand, and nothing else costs anything.
 	prices := price.New(map[string]price.Model{"flat": {Input: new(0.0), Output: new(1000.0)}})
 	l.Service = New(archive, actions.New(actions.Options{Store: archive, Agents: l.agents}), prices, configured)

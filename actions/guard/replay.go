@@ -26,26 +26,20 @@ func (s *Service) Replay(ctx context.Context, key event.SessionKey, changes Sett
 	if err := changes.Validate(); err != nil {
 		return nil, nil, err
 	}
-	f, err := s.family(ctx, key)
+	f, g, err := s.load(ctx, key, proposal{FromSession: changes})
 	if err != nil {
 		return nil, nil, err
 	}
-	g, err := s.guardOf(ctx, f)
+	r := &replay{Service: s, watch: newWatch(), rules: g.Rules, now: Situation{Session: key}}
+	r.watch.family = f
+	flaws, err := s.unmeasurable(ctx, f, r.rules)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &replay{Service: s, watch: watch{family: f, followers: map[event.SessionKey]*follower{}}, now: Situation{Session: key}}
-	if r.rules, err = g.inherited.with(g.Own.with(changes)).Rules(); err != nil {
-		return nil, nil, err
+	for _, flaw := range flaws {
+		warnings = append(warnings, flaw.Error())
 	}
-	blind, err := s.blindSpots(ctx, f, r.rules)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, spot := range blind {
-		warnings = append(warnings, spot.Error())
-	}
-	events, err := r.load(ctx)
+	events, err := r.history(ctx)
 	for i := 0; err == nil && i < len(events); i++ {
 		err = r.play(ctx, events[i])
 	}
@@ -54,7 +48,7 @@ func (s *Service) Replay(ctx context.Context, key event.SessionKey, changes Sett
 
 type replay struct {
 	*Service
-	watch
+	*watch
 	rules Rules
 	now   Situation
 	seq   int
@@ -64,11 +58,11 @@ type replay struct {
 	firings                         []Firing
 }
 
-// load returns the events of the session and its subagents in the order of time, each session's
+// history returns the events of the session and its subagents in the order of time, each session's
 // in the order of its log.
-func (r *replay) load(ctx context.Context) ([]store.Event, error) {
+func (r *replay) history(ctx context.Context) ([]store.Event, error) {
 	var events []store.Event
-	for _, member := range r.watch.family.crew() {
+	for _, member := range r.watch.family.withSubagents() {
 		own, err := r.store.Events.List(ctx, member.Key, store.EventFilter{Own: true})
 		if err != nil {
 			return nil, err
@@ -106,11 +100,7 @@ func (r *replay) play(ctx context.Context, e store.Event) error {
 	if due := r.now.Active.Add(r.rules.Stall); r.rules.Stall > 0 && r.now.Turn == event.TurnOpen && answered && !e.ApproxTime && due.Before(e.Time) {
 		r.judgeAt(due)
 	}
-	f := r.followers[e.Session]
-	stepped, err := f.read(ctx, r.store, e)
-	if stepped {
-		r.note(f, e, r.rules)
-	}
+	err := r.read(ctx, r.store.Events, e, r.rules)
 	if r.now.Active = e.Time; e.Session == r.now.Session {
 		r.seq, r.now.Turn = e.Seq, turnAfter(e, r.now.Turn)
 		if e.Kind == event.KindPrompt && r.now.State != event.StateWorking {
@@ -149,14 +139,15 @@ func (r *replay) judgeAt(moment time.Time) {
 	if s.Turn == event.TurnOpen {
 		s.State = event.StateWorking
 	}
-	r.familyCalls = pass(r.familyCalls, moment, func(call store.ModelCall) { r.usage.AddModel(call.Model, call.Spend) })
-	r.ownCalls = pass(r.ownCalls, moment, func(call store.ModelCall) { s.Context = cmp.Or(call.Context, s.Context) })
-	r.allCalls = pass(r.allCalls, moment, func(call store.ModelCall) {
+	r.familyCalls = visitUntil(r.familyCalls, moment, func(call store.ModelCall) { r.usage.AddModel(call.Model, call.Spend) })
+	r.ownCalls = visitUntil(r.ownCalls, moment, func(call store.ModelCall) { s.Context = cmp.Or(call.Context, s.Context) })
+	r.allCalls = visitUntil(r.allCalls, moment, func(call store.ModelCall) {
 		if !call.Time.Before(calendar.DayStart(moment)) {
 			r.usageToday.AddModel(call.Model, call.Spend)
 		}
 	})
-	s.Spent = Spent{r.prices.Cost(r.usage), r.usage.Total().Tokens.Total(), r.watch.family.elapsed(moment), r.prices.Cost(r.usageToday)}
+	s.Spent = r.watch.family.spent(r.prices, r.usage, moment)
+	s.Spent.Today = r.prices.Cost(r.usageToday)
 	for _, v := range r.rules.Judge(*s) {
 		s.Journal = append(s.Journal, v.entry(*s))
 		r.firings = append(r.firings, Firing{v, r.seq, moment})
@@ -168,8 +159,8 @@ func (r *replay) judgeAt(moment time.Time) {
 	}
 }
 
-// pass visits the calls up to a moment, and returns the rest.
-func pass(calls []store.ModelCall, moment time.Time, visit func(store.ModelCall)) []store.ModelCall {
+// visitUntil visits the calls up to a moment, and returns the rest.
+func visitUntil(calls []store.ModelCall, moment time.Time, visit func(store.ModelCall)) []store.ModelCall {
 	for ; len(calls) > 0 && !calls[0].Time.After(moment); calls = calls[1:] {
 		visit(calls[0])
 	}

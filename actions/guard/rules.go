@@ -55,6 +55,28 @@ type Rules struct {
 	Resume, Continue bool
 }
 
+// rule is one of the Rules, with the action that it responds by.
+type rule struct {
+	name  string
+	armed bool
+	verb  event.Verb
+	// keys are the settings that make it up.
+	keys []Key
+}
+
+func (r Rules) all() []rule {
+	return []rule{
+		{"the budget", len(r.Meters(Spent{})) > 0, r.OnLimit.verb(), append(budgetKeys(), KeyOnLimit)},
+		{"rotation", r.RotateAt > 0, event.VerbReset, []Key{KeyRotateAt}},
+		{"the repeats breaker", r.Repeats > 0, r.OnRepeats.verb(), []Key{KeyRepeats, KeyOnRepeats}},
+		{"the cycles breaker", r.Cycles > 0, r.OnCycles.verb(), []Key{KeyCycles, KeyOnCycles}},
+		{"the errors breaker", r.Errors > 0, r.OnErrors.verb(), []Key{KeyErrors, KeyOnErrors}},
+		{"the stall breaker", r.Stall > 0, r.OnStall.verb(), []Key{KeyStall, KeyOnStall}},
+		{string(KeyResume), r.Resume, event.VerbResume, []Key{KeyResume}},
+		{string(KeyContinue), r.Continue, event.VerbSteer, []Key{KeyContinue}},
+	}
+}
+
 // Spent is what counts toward the budgets.
 type Spent struct {
 	Cost    price.Cost

@@ -23,7 +23,7 @@ type follower struct {
 }
 
 // read takes the next event, and reports whether it completed a step.
-func (f *follower) read(ctx context.Context, archive *store.Store, e store.Event) (bool, error) {
+func (f *follower) read(ctx context.Context, events eventReader, e store.Event) (bool, error) {
 	next := step{session: e.Session, seq: e.Seq, time: e.Time}
 	switch {
 	case e.Echo: // a subagent is judged by its own log
@@ -43,7 +43,7 @@ func (f *follower) read(ctx context.Context, archive *store.Store, e store.Event
 	case e.Kind == event.KindError && e.Tag != event.TagRetry:
 		next.name, next.call, next.failed = "the model: "+clip(e.Summary), uint64(e.Digest), true
 	case e.Kind == event.KindToolResult && e.Pair > 0 && e.Tag != event.TagSkipped && e.Tag != event.TagDenied:
-		if err := f.describe(ctx, archive, e, &next); err != nil {
+		if err := f.describe(ctx, events, e, &next); err != nil {
 			return false, err
 		}
 	default:
@@ -55,11 +55,11 @@ func (f *follower) read(ctx context.Context, archive *store.Store, e store.Event
 	return true, nil
 }
 
-func (f *follower) describe(ctx context.Context, archive *store.Store, result store.Event, s *step) (err error) {
+func (f *follower) describe(ctx context.Context, events eventReader, result store.Event, s *step) (err error) {
 	call, known := f.open[result.Pair]
 	// Some agents fill a call in after they first log it.
 	if !known || call.Outcome == nil {
-		if call, err = archive.Events.Get(ctx, result.Session, result.Pair); err != nil {
+		if call, err = events.Get(ctx, result.Session, result.Pair); err != nil {
 			return err
 		}
 	}
@@ -69,11 +69,11 @@ func (f *follower) describe(ctx context.Context, archive *store.Store, result st
 	s.waits = call.Class == event.ToolWait || call.Class == event.ToolQuestion
 	if call.Class == event.ToolShell {
 		// The rest of the input, such as a description, may change while the command does not.
-		input, err := archive.Events.Body(ctx, call)
+		input, err := events.Body(ctx, call)
 		if err != nil {
 			return err
 		}
-		output, err := archive.Events.Body(ctx, result)
+		output, err := events.Body(ctx, result)
 		if err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type watch struct {
 	crashedAt    time.Time
 }
 
+func newWatch() *watch { return &watch{stale: true, followers: map[event.SessionKey]*follower{}} }
+
 // audit holds what the flaws of a session's rules depend on.
 type audit struct {
 	rules   Rules
@@ -35,22 +37,20 @@ type audit struct {
 
 // concerns reports whether a changed session is, or has just become, one of the family.
 func (w *watch) concerns(changed event.Session) bool {
-	_, member := w.family.find(changed.Key)
-	_, child := w.family.find(changed.ParentKey())
-	return member || child
+	return w.family.has(changed.Key) || w.family.has(changed.ParentKey())
 }
 
 // follow reads the events that the session and its subagents have gained.
-func (w *watch) follow(ctx context.Context, archive *store.Store, rules Rules, now time.Time) error {
+func (w *watch) follow(ctx context.Context, archive archive, rules Rules, now time.Time) error {
 	w.trips = slices.DeleteFunc(w.trips, func(t Trip) bool { return now.Sub(t.Time) > freshFor })
-	for _, member := range w.family.crew() {
+	for _, member := range w.family.withSubagents() {
 		if !member.TopLevel() && member.Turn != event.TurnOpen && now.Sub(member.UpdatedAt) > freshFor {
 			delete(w.followers, member.Key)
 			continue
 		}
 		// Steps further back than the breakers look are not read. A rebuild may shorten a session.
 		const eventsPerStep = 5
-		f, from := w.followers[member.Key], member.LastSeq-memory*eventsPerStep
+		f, from := w.followers[member.Key], member.LastSeq-stepsKept*eventsPerStep
 		if f == nil || f.seq > member.LastSeq || f.seq < from {
 			f = &follower{seq: max(0, from)}
 			w.followers[member.Key] = f
@@ -58,13 +58,10 @@ func (w *watch) follow(ctx context.Context, archive *store.Store, rules Rules, n
 		if f.seq == member.LastSeq {
 			continue
 		}
-		err := archive.Events.Each(ctx, member.Key, store.EventFilter{From: f.seq + 1, To: member.LastSeq}, func(e store.Event) error {
-			stepped, err := f.read(ctx, archive, e)
-			if stepped && !e.Copy {
-				w.note(f, e, rules)
-			}
-			return err
-		})
+		events, err := archive.Events.List(ctx, member.Key, store.EventFilter{From: f.seq + 1, To: member.LastSeq})
+		for i := 0; err == nil && i < len(events); i++ {
+			err = w.read(ctx, archive.Events, events[i], rules)
+		}
 		if err != nil {
 			return err
 		}
@@ -72,15 +69,20 @@ func (w *watch) follow(ctx context.Context, archive *store.Store, rules Rules, n
 	return w.readFirstContext(ctx, archive)
 }
 
-// note keeps each breaker's latest trip, until someone speaks to the agent.
-func (w *watch) note(f *follower, e store.Event, rules Rules) {
+// read takes the next event, and keeps each breaker's latest trip until someone speaks to the agent.
+func (w *watch) read(ctx context.Context, events eventReader, e store.Event, rules Rules) error {
+	f := w.followers[e.Session]
+	if stepped, err := f.read(ctx, events, e); !stepped || e.Copy {
+		return err
+	}
 	trips := rules.trips(f.steps)
 	w.trips = append(slices.DeleteFunc(w.trips, func(old Trip) bool {
 		return old.Session == e.Session && (len(f.steps) == 0 || slices.ContainsFunc(trips, func(t Trip) bool { return t.Rule == old.Rule }))
 	}), trips...)
+	return nil
 }
 
-func (w *watch) readFirstContext(ctx context.Context, archive *store.Store) error {
+func (w *watch) readFirstContext(ctx context.Context, archive archive) error {
 	session := w.family.session()
 	if w.firstContext > 0 || session.Relation != event.RelationReset || len(session.Usage) == 0 {
 		return nil

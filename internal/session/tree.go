@@ -21,7 +21,7 @@ type Tree struct {
 func NewTree(sessions []event.Session) Tree {
 	t := Tree{map[event.SessionKey]event.Session{}, map[event.SessionKey][]event.Session{}}
 	for _, s := range sessions {
-		if t.Has(s.Key) {
+		if _, found := t.Get(s.Key); found {
 			continue
 		}
 		t.sessions[s.Key] = s
@@ -32,15 +32,15 @@ func NewTree(sessions []event.Session) Tree {
 	return t
 }
 
-// Has reports whether a session is in the tree.
-func (t Tree) Has(key event.SessionKey) bool {
-	_, found := t.sessions[key]
-	return found
+// Get returns a session, if it is in the tree.
+func (t Tree) Get(key event.SessionKey) (_ event.Session, found bool) {
+	s, found := t.sessions[key]
+	return s, found
 }
 
 // Root returns a session's first ancestor.
 func (t Tree) Root(s event.Session) event.Session {
-	return ancestors(s, anyRelation, func(key event.SessionKey) (event.Session, bool) { return t.sessions[key], t.Has(key) })[0]
+	return ancestors(s, anyRelation, t.Get)[0]
 }
 
 // Lineage returns a session's first ancestor and all that descends from that. Each session is

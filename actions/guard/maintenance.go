@@ -25,7 +25,7 @@ func (r Rules) judgeRotation(s Situation) []Verdict {
 	if float64(s.FirstContext) >= threshold || r.Cap > 0 && recent >= r.Cap {
 		return s.once(s.Armed, notice(v.Rule, v.Label+" too low", v.Finding+", so soon after a reset that another would not help; raise --rotate-at"))
 	}
-	return r.paced(s, s.Active, v.respond(Reset, ""))
+	return r.afterCooldown(s, s.Active, v.respond(Reset, ""))
 }
 
 // backOff is the wait before a try that follows so many others.
