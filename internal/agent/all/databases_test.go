@@ -163,7 +163,8 @@ func TestALiveDatabaseIsFollowedAndItsWriterNeverWaits(t *testing.T) {
 			var want []string
 			for n := range 30 {
 				write(d.prompts(n))
-				if want = append(want, fmt.Sprint(n)); n%10 != 9 {
+				want = append(want, fmt.Sprint(n))
+				if n%10 != 9 {
 					continue
 				}
 				for deadline := time.Now().Add(50 * time.Second); !slices.Equal(promptsOf(t, archive, d.agent), want); time.Sleep(10 * time.Millisecond) {
