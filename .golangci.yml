@@ -71,6 +71,7 @@ linters:
           deny:
             - {pkg: reins/internal/agent, desc: the store is handed the decoders that it needs}
             - {pkg: reins/internal/config, desc: the store is handed its settings}
+            - {pkg: reins/internal/session, desc: package session reads the store}
             - {pkg: reins/tail, desc: tail writes to the store}
             - {pkg: reins/actions, desc: actions use the store}
         tail:
@@ -145,8 +146,25 @@ linters:
           deny:
             - {pkg: reins/store$, desc: the store runs queries}
         leaves:
-          files: ["**/internal/secret/**", "**/internal/calendar/**", "**/internal/human/**", "!$test"]
+          files: ["**/internal/secret/**", "**/internal/calendar/**", "**/internal/human/**", "**/internal/clock/**", "!$test"]
           allow: [$gostd]
+        lease:
+          files: ["**/internal/lease/**", "!$test"]
+          allow: [$gostd, golang.org/x/sys/unix, reins/internal/poll, reins/internal/proc]
+        roles-are-leases:
+          files: ["$all", "!**/store/*.go", "!**/actions/loop/tree.go", "!**/test/**", "!$test"]
+          deny:
+            - {pkg: github.com/gofrs/flock, desc: a suspended process keeps a plain lock; use Store.Lease}
+        session:
+          files: ["**/internal/session/**", "!$test"]
+          allow: [$gostd, reins/internal/event, reins/internal/safetext, reins/store$]
+        guard:
+          files: ["**/actions/guard/**", "!$test"]
+          deny:
+            - {pkg: reins/actions/loop, desc: a guard reaches a run only by an action}
+            - {pkg: reins/actions/spawn, desc: a guard responds only by an action}
+            - {pkg: reins/internal/tmux, desc: a guard responds only by an action}
+            - {pkg: reins/tail, desc: a guard reads only the archive}
         sql:
           files: ["$all", "!**/store/**", "!**/internal/agent/**", "!$test"]
           deny:

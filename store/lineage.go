@@ -29,25 +29,3 @@ func (s Sessions) Below(ctx context.Context, key event.SessionKey, relations ...
 		`+selectSessions+`WHERE name IN family AND name != ?1 AND +agent = ?2 ORDER BY updated_at, name`,
 		key.ID, key.Agent, len(relations) == 0, wanted)
 }
-
-// Descendants returns key and all that descends from it through relations that follow accepts.
-func (s Sessions) Descendants(ctx context.Context, key event.SessionKey, follow func(event.Relation) bool) ([]event.Session, error) {
-	root, err := s.Get(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	family := []event.Session{root}
-	for next := 0; next < len(family); next++ {
-		children, err := s.Children(ctx, family[next].Key)
-		if err != nil {
-			return nil, err
-		}
-		for _, child := range children {
-			// A session has one parent, so a circle can only close at the root.
-			if follow(child.Relation) && child.Key != key {
-				family = append(family, child)
-			}
-		}
-	}
-	return family, nil
-}

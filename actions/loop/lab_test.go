@@ -108,6 +108,7 @@ func (l lab) start(args ...string) running {
 	l.Helper()
 	r := running{l, l.command(self(), args...), &bytes.Buffer{}, &bytes.Buffer{}}
 	r.cmd.Stdout, r.cmd.Stderr = r.stdout, r.stderr
+	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // as a shell starts a job
 	l.must(r.cmd.Start())
 	l.Cleanup(func() { _ = r.cmd.Process.Kill() })
 	return r

@@ -14,6 +14,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/price"
+	"reins/internal/session"
 	"reins/internal/worktree"
 	"reins/store"
 	"reins/tail"
@@ -182,7 +183,7 @@ func (s *Service) baseline(ctx context.Context, id int64) (ratchet.Baseline, err
 func (s *Service) Spend(ctx context.Context, run Run) (price.Cost, error) {
 	var usage event.Usage
 	for _, key := range run.Sessions() {
-		family, err := s.store.Sessions.Descendants(ctx, key, func(r event.Relation) bool { return r == event.RelationSubagent })
+		family, err := session.RelativesIn(s.store.Sessions).WithSubagents(ctx, key)
 		err = unlessNotFound(err)
 		if err != nil {
 			return price.Cost{}, err

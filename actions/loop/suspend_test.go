@@ -16,9 +16,10 @@ func (r running) signal(signal syscall.Signal) {
 	r.must(r.cmd.Process.Signal(signal))
 }
 
+// suspend does what Ctrl+Z does.
 func (r running) suspend() {
 	r.Helper()
-	r.signal(syscall.SIGSTOP)
+	r.signal(syscall.SIGTSTP)
 	r.until("the run is abandoned", func() bool { return r.status().State == loop.Abandoned })
 }
 
