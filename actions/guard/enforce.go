@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/calendar"
 	"reins/internal/event"
 	"reins/internal/lease"
-	"reins/internal/poll"
 	"reins/internal/price"
 	"reins/store"
 )
@@ -46,24 +46,17 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 
 func (s *Service) enforce(ctx context.Context, report func(error)) {
 	e := s.newEnforcer(s.clock.Now())
-	changes, snapshots := s.store.Changes(ctx), s.actions.Watch(ctx)
-	report = poll.Quietly(ctx, report)
-	lastChange := s.clock.Now()
-	for snapshot := <-snapshots; ctx.Err() == nil; {
-		done := lease.Watchdog(ctx, hungAfter)
-		if err := e.look(ctx, snapshot, s.clock.Now()); err != nil && lease.Check(ctx) == nil {
+	// A terminal that is held by Ctrl+S would hang the report.
+	reportOrYield := func(err error) {
+		defer lease.Watchdog(ctx, hungAfter)()
+		if lease.Check(ctx) == nil {
 			report(fmt.Errorf("guard: %w", err))
 		}
-		done()
-		time.Sleep(shortestGap)
-		select {
-		case <-s.clock.After(min(max(s.clock.Since(lastChange)/2, lookEvery), longestGap)):
-			continue
-		case snapshot = <-snapshots:
-		case <-changes:
-		}
-		lastChange = s.clock.Now()
 	}
+	s.actions.Follow(ctx, shortestGap, reportOrYield, func(snapshot *observe.Snapshot, quiet time.Duration) (time.Duration, error) {
+		defer lease.Watchdog(ctx, hungAfter)()
+		return min(max(quiet/2, lookEvery), longestGap), e.look(ctx, snapshot, s.clock.Now())
+	})
 }
 
 type enforcer struct {

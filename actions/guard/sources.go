@@ -2,8 +2,10 @@ package guard
 
 import (
 	"context"
+	"time"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/internal/lease"
 	"reins/store"
@@ -29,7 +31,6 @@ type archive struct {
 
 type file interface {
 	Lease(name string) lease.Lease
-	Changes(context.Context) <-chan struct{}
 }
 
 type eventReader interface {
@@ -42,7 +43,7 @@ type eventReader interface {
 type Actions interface {
 	ReadOnly() bool
 	Observe(context.Context) (*actions.Snapshot, error)
-	Watch(context.Context) <-chan *actions.Snapshot
+	Follow(ctx context.Context, gap time.Duration, report func(error), look observe.Look)
 	CheckWhenWorking(context.Context, actions.Request) (actions.Plan, error)
 	Submit(context.Context, actions.Request) (event.Entry, error)
 	Wait(ctx context.Context, id int64, onChange func(event.Entry)) (event.Entry, error)
