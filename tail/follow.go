@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reins/internal/agent"
+	"reins/internal/poll"
 	"reins/store"
 )
 
@@ -39,7 +40,7 @@ func (w *watcher) mark(path string) {
 	defer w.mu.Unlock()
 	failing, ok := w.failing[path]
 	w.dirty[path] = !ok || w.store.Clock().Now().After(failing.until)
-	signal(w.readNow)
+	poll.Signal(w.readNow)
 }
 
 // markLater leaves a path for the next revisit.
@@ -49,7 +50,7 @@ func (w *watcher) markLater(path string) {
 	if !w.dirty[path] {
 		w.dirty[path] = false
 	}
-	signal(w.readNow)
+	poll.Signal(w.readNow)
 }
 
 // takeDirty returns the paths that are due, and whether any are left for later.
@@ -101,7 +102,7 @@ func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
 		return
 	}
 	if err != nil {
-		signal(w.sweepNow) // which keeps trying
+		poll.Signal(w.sweepNow) // which keeps trying
 	}
 	w.update(func(s *Status) {
 		if err != nil {
@@ -119,7 +120,7 @@ func (w *watcher) leaveToSweep(l logFile) bool {
 		return false
 	}
 	w.recent[l.path] = l
-	signal(w.sweepNow)
+	poll.Signal(w.sweepNow)
 	return true
 }
 
@@ -162,7 +163,7 @@ func (w *watcher) checkRepeatedly(ctx context.Context) {
 		w.mu.Lock()
 		if err == nil && !maps.Equal(inodes, w.swept) {
 			w.swept = inodes
-			signal(w.sweepNow)
+			poll.Signal(w.sweepNow)
 		}
 		var polled []logFile
 		wait = rootsCheckEvery

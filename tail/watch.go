@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"reins/internal/poll"
 )
 
 const (
@@ -141,21 +143,8 @@ func (t *Tailer) leaseName() string {
 
 // pause waits for the time or the signal, and reports whether ctx lives.
 func pause(ctx context.Context, longest time.Duration, signal <-chan struct{}) bool {
-	timer := time.NewTimer(longest)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-signal:
-	case <-ctx.Done():
-	}
+	poll.Loop{Changes: signal}.Wait(ctx, longest)
 	return ctx.Err() == nil
-}
-
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
 }
 
 func (w *watcher) update(change func(*Status)) {
@@ -234,7 +223,7 @@ func (w *watcher) collectEvents(ctx context.Context) {
 			w.mark(strings.TrimSuffix(change.Name, walSuffix))
 		case err := <-w.notify.Errors:
 			if errors.Is(err, fsnotify.ErrEventOverflow) {
-				signal(w.sweepNow)
+				poll.Signal(w.sweepNow)
 			}
 		case <-ctx.Done():
 			return

@@ -18,6 +18,7 @@ import (
 
 	"reins/actions/spawn/envpipe"
 	"reins/internal/agent"
+	"reins/internal/outside"
 	"reins/internal/proc"
 	"reins/internal/safetext"
 	"reins/internal/tmux"
@@ -97,12 +98,10 @@ func (a Agent) Try(ctx context.Context, limit time.Duration) error {
 	if len(a.Probe) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, a.Program.Path, a.Probe[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = a.Program.Dir, a.Program.Env, 2*time.Second
-	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%s does not start (%w): %.300s; repair it first", a.Program.Path, err, safetext.Line(string(out)))
+	out, err := outside.Call{Peer: a.Program.Path, Name: "probe", Limit: limit}.Run(ctx, append([]string{a.Program.Path}, a.Probe[1:]...),
+		func(cmd *exec.Cmd) { cmd.Dir, cmd.Env = a.Program.Dir, a.Program.Env })
+	if err != nil {
+		return fmt.Errorf("%s does not start (%w): %.300s; repair it first", a.Program.Path, err, safetext.Line(out.Stdout+out.Stderr))
 	}
 	return nil
 }

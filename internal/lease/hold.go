@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reins/internal/poll"
 	"reins/internal/proc"
 )
 
@@ -103,12 +104,7 @@ func Watchdog(ctx context.Context, limit time.Duration) (done func()) {
 
 func (h *Hold) keepBeating() {
 	defer h.end()
-	for {
-		select {
-		case <-h.lasts.Done():
-			return
-		case <-time.After(beatEvery):
-		}
+	for poll.Sleep(h.lasts, beatEvery) == nil {
 		if h.lost() {
 			slog.Debug("a lease was lost", "lease", filepath.Base(h.path))
 			return

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"reins/internal/poll"
 	"reins/internal/proc"
 )
 
@@ -116,10 +117,7 @@ func (l Lease) await(ctx context.Context, every time.Duration) (*Hold, error) {
 		if hold, err := l.Try(ctx); hold != nil || err != nil {
 			return hold, err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(every):
-		}
+		poll.Loop{}.Wait(ctx, every)
 	}
 	return nil, ctx.Err()
 }

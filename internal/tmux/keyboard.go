@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
 	"reins/internal/lease"
+	"reins/internal/poll"
 	"reins/internal/proc"
 	"reins/internal/safetext"
 )
@@ -39,7 +41,9 @@ func (k Keyboard) Look(ctx context.Context) (Screen, Rule, error) {
 	if err != nil {
 		return Screen{}, Rule{}, err
 	}
-	return screen, k.Profile.Recognise(screen), screen.Reaches(k.Process)
+	rule := k.Profile.Recognise(screen)
+	slog.Debug("screen", "pane", k.Pane.ID, "rule", rule.Name, "shows", rule.View)
+	return screen, rule, screen.Reaches(k.Process)
 }
 
 // CanType returns an error that says why text cannot be typed now, or nil.
@@ -91,7 +95,7 @@ func (k Keyboard) Type(ctx context.Context, text string) error {
 	if err := k.Pane.paste(ctx, safetext.Block(text)); err != nil {
 		return err
 	}
-	if err := pause(ctx, k.Profile.EnterDelay); err != nil {
+	if err := poll.Sleep(ctx, k.Profile.EnterDelay); err != nil {
 		return err
 	}
 	return k.Submit(ctx)
@@ -102,7 +106,7 @@ var ErrTyping = errors.New("someone is typing in its input box")
 
 // stash puts a draft aside, unless it is still being written.
 func (k Keyboard) stash(ctx context.Context, draft string) (Screen, error) {
-	if err := pause(ctx, typingPause); err != nil {
+	if err := poll.Sleep(ctx, typingPause); err != nil {
 		return Screen{}, err
 	}
 	screen, rule, err := k.Look(ctx)
@@ -164,7 +168,7 @@ func (k Keyboard) Await(ctx context.Context, views ...View) (Screen, error) {
 		case rule.View == ViewPermission || rule.View == ViewDialog || rule.View == ViewWorking && !slices.Contains(views, ViewPermission) || time.Now().After(deadline):
 			return screen, shows(rule)
 		}
-		if err := pause(ctx, redrawPoll); err != nil {
+		if err := poll.Sleep(ctx, redrawPoll); err != nil {
 			return screen, err
 		}
 	}
@@ -177,7 +181,7 @@ func (p Pane) press(ctx context.Context, keys ...string) error {
 func (p Pane) pressWith(ctx context.Context, ticket Ticket, keys []string) error {
 	for i, key := range keys {
 		if i > 0 {
-			if err := pause(ctx, keyGap); err != nil {
+			if err := poll.Sleep(ctx, keyGap); err != nil {
 				return err
 			}
 		}
@@ -211,13 +215,4 @@ func (p Pane) send(ctx context.Context, ticket [][]string, command string, args 
 	}
 	_, err := p.Server.run(ctx, "", append(ticket, p.leaveModes(), append([]string{command, "-t", p.ID}, args...))...)
 	return err
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/poll"
 	"reins/internal/proc"
 )
 
@@ -54,7 +55,7 @@ func (p Pane) Start(ctx context.Context, dir string, args []string) error {
 				[]string{"send-keys", "-l", "-t", p.ID, " " + Quote(args)}, []string{"send-keys", "-t", p.ID, "Enter"})
 			return err
 		}
-		if err := pause(ctx, redrawPoll); err != nil {
+		if err := poll.Sleep(ctx, redrawPoll); err != nil {
 			return err
 		}
 	}

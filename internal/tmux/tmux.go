@@ -3,7 +3,6 @@
 package tmux
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -75,26 +74,16 @@ func (s Server) exec(ctx context.Context, stdin string, commands [][]string) (st
 			args = append(args, arg)
 		}
 	}
-	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "tmux", args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
-	cmd.WaitDelay = time.Second
-	// A hung server holds the client's pipes open, so Run would outlast the context.
-	done := make(chan error, 1)
-	go func() { done <- cmd.Run() }()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		return "", fmt.Errorf("tmux %s: %w", commands[0][0], ctx.Err())
-	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		if message := strings.TrimSpace(stderr.String()); message != "" {
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := outside.Run(ctx, cmd)
+	if err != nil {
+		if message := strings.TrimSpace(out.Stderr); message != "" {
 			err = errors.New(message)
 		}
 		return "", fmt.Errorf("tmux %s: %w", commands[0][0], err)
 	}
-	return strings.TrimSuffix(stdout.String(), "\n"), nil
+	return strings.TrimSuffix(out.Stdout, "\n"), nil
 }
 
 func (s Server) flags(more ...string) []string {

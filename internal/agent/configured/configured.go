@@ -16,6 +16,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/outside"
 	"reins/internal/safetext"
 )
 
@@ -165,16 +166,17 @@ func (r router) run(ctx context.Context, args, env []string, text string) error 
 		return err
 	}
 	defer stderr.Close()
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, r.env.ExpandHome(args[0]), args[1:]...)
-	// Not the session's directory: a log must not choose which "./script" runs.
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.env.Home, append(os.Environ(), env...), stdin, stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	switch err := cmd.Run(); {
+	err = outside.Call{Peer: "a configured command", Name: "run", Limit: timeLimit}.Do(ctx, func(ctx context.Context) error {
+		cmd := exec.CommandContext(ctx, r.env.ExpandHome(args[0]), args[1:]...)
+		// Not the session's directory: a log must not choose which "./script" runs.
+		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.env.Home, append(os.Environ(), env...), stdin, stderr
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		return cmd.Run()
+	})
+	switch {
 	case err == nil:
 		return nil
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || errors.Is(err, outside.ErrSilent):
 		return fmt.Errorf("%s did not end within %s; %w", args[0], timeLimit, agent.ErrMayHaveArrived)
 	default:
 		return fmt.Errorf("%s: %w%s", args[0], err, endOfOutput(stderr))

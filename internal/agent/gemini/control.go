@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"time"
 
 	"reins/internal/agent"
@@ -45,18 +44,13 @@ func describe(p *live.Process) {
 }
 
 func launchArgs(launch agent.Launch) (args []string, session string) {
-	args = launch.Flags
-	if launch.Resume != "" {
-		args = append(args, "--resume", launch.Resume)
-	} else if launch.NewID != "" {
-		args = append(args, "--session-id", launch.NewID)
-	}
+	args, session = live.SessionArgs(launch, "--resume", "--session-id")
 	if launch.Headless {
 		args = append(args, "--prompt=")
 	} else if launch.Prompt != "" {
 		args = append(args, "--prompt-interactive="+launch.Prompt)
 	}
-	return args, cmp.Or(launch.Resume, launch.NewID)
+	return args, session
 }
 
 // The input box follows a line and a row of hints, and a short footer follows it. Its sign is "*" in

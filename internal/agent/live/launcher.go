@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"reins/internal/agent"
 	"reins/internal/proc"
@@ -57,4 +58,30 @@ func (l Launcher) Command(launch agent.Launch) (agent.Command, error) {
 
 func (l Launcher) IsTool(session string, process proc.Info) bool {
 	return l.Tool != nil && l.Tool(session, process)
+}
+
+// SessionArgs returns a launch's flags and then the one that names its session, which it also returns.
+// newFlag is empty for an agent that chooses the id of a new session itself.
+func SessionArgs(launch agent.Launch, resumeFlag, newFlag string) (args []string, session string) {
+	switch {
+	case launch.Resume != "":
+		return append(launch.Flags, resumeFlag, launch.Resume), launch.Resume
+	case launch.NewID != "" && newFlag != "":
+		return append(launch.Flags, newFlag, launch.NewID), launch.NewID
+	}
+	return launch.Flags, ""
+}
+
+// ToolShell recognises the shell that an agent starts for a command, with the session's id in a variable
+// and with mark in its script. The variable alone would not do: an editor or a server that a tool once
+// started has inherited it too.
+func ToolShell(variable, mark string) func(session string, process proc.Info) bool {
+	return func(session string, process proc.Info) bool {
+		if process.Terminal != 0 || process.Group != process.PID || !strings.HasSuffix(process.Name, "sh") {
+			return false
+		}
+		args, _ := process.Args()
+		env, _ := process.Environ()
+		return env.Get(variable) == session && slices.Contains(args, "-c") && strings.Contains(args[len(args)-1], mark)
+	}
 }

@@ -1,7 +1,6 @@
 package openclaw
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -21,6 +20,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/event"
+	"reins/internal/outside"
 	"reins/internal/proc"
 	"reins/internal/safetext"
 )
@@ -172,20 +172,18 @@ func (g gateway) call(ctx context.Context, method string, params any) error {
 	if err != nil {
 		return fmt.Errorf("the gateway: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*callPatience)
-	defer cancel()
 	path := env.Get("PATH") + string(filepath.ListSeparator) + os.Getenv("PATH")
-	cmd := exec.CommandContext(ctx, "env", "openclaw", "gateway", "call", method, "--json", "--params", string(encoded),
-		"--port", strconv.FormatInt(g.port, 10), "--timeout", strconv.FormatInt(callPatience.Milliseconds(), 10))
-	cmd.Env = slices.Concat(env, []string{"PATH=" + path, "OPENCLAW_STATE_DIR=" + g.dir, "OPENCLAW_CONFIG_PATH=" + g.config})
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
-	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	args := []string{"env", "openclaw", "gateway", "call", method, "--json", "--params", string(encoded),
+		"--port", strconv.FormatInt(g.port, 10), "--timeout", strconv.FormatInt(callPatience.Milliseconds(), 10)}
+	out, failure := outside.Call{Peer: "openclaw gateway", Name: method, Limit: 3 * callPatience}.Run(ctx, args, func(cmd *exec.Cmd) {
+		cmd.Env = slices.Concat(env, []string{"PATH=" + path, "OPENCLAW_STATE_DIR=" + g.dir, "OPENCLAW_CONFIG_PATH=" + g.config})
+	})
+	if failure == nil {
 		return nil
 	}
-	message := cmp.Or(gjson.GetBytes(stdout.Bytes(), "error.message").Str, stderr.String(), err.Error())
+	message := cmp.Or(gjson.Get(out.Stdout, "error.message").Str, out.Stderr, failure.Error())
 	err = fmt.Errorf("openclaw gateway call %s: %.300s", method, safetext.Line(message))
-	if ctx.Err() != nil || strings.Contains(message, "timeout") {
+	if ctx.Err() != nil || errors.Is(failure, outside.ErrSilent) || strings.Contains(message, "timeout") {
 		return fmt.Errorf("%w; %w", err, agent.ErrMayHaveArrived)
 	}
 	return err

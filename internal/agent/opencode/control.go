@@ -53,16 +53,13 @@ func isDir(path string) bool {
 }
 
 func launchArgs(launch agent.Launch) (args []string, session string) {
-	args = launch.Flags
-	if launch.Resume != "" {
-		args = append(args, "--session", launch.Resume)
-	}
+	args, session = live.SessionArgs(launch, "--session", "")
 	if launch.Headless {
 		args = append([]string{"run"}, args...)
 	} else if launch.Prompt != "" {
 		args = append(args, "--prompt="+launch.Prompt)
 	}
-	return args, launch.Resume
+	return args, session
 }
 
 // The input box has a bar on its left and a rule below. Its last row names the agent and the model,

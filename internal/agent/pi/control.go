@@ -1,13 +1,10 @@
 package pi
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"reins/internal/agent"
 	"reins/internal/agent/live"
-	"reins/internal/proc"
 	"reins/internal/tmux"
 )
 
@@ -21,7 +18,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 		Folder: func(env agent.Env) string { roots := source{env}.Roots(); return roots[len(roots)-1] },
 	}.Controller(env, table)
 	controller.Inheritance = inheritance(syntax)
-	controller.Launcher = live.Launcher{Usual: "pi", Syntax: syntax, Args: launchArgs, Tool: isTool,
+	controller.Launcher = live.Launcher{Usual: "pi", Syntax: syntax, Args: launchArgs, Tool: live.ToolShell("PI_SESSION_ID", ""),
 		NotReplayed: `--print -p --continue -c --resume -r --session --session-id --fork --mode --name -n`,
 		Unset:       []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"}}
 	return controller
@@ -39,12 +36,7 @@ func describe(p *live.Process) {
 }
 
 func launchArgs(launch agent.Launch) (args []string, session string) {
-	args = launch.Flags
-	if launch.Resume != "" {
-		args = append(args, "--session", launch.Resume)
-	} else if launch.NewID != "" {
-		args = append(args, "--session-id", launch.NewID)
-	}
+	args, session = live.SessionArgs(launch, "--session", "--session-id")
 	switch {
 	case launch.Headless:
 		args = append(args, "--print")
@@ -53,18 +45,7 @@ func launchArgs(launch agent.Launch) (args []string, session string) {
 	case launch.Prompt != "":
 		args = append(args, "--", launch.Prompt)
 	}
-	return args, cmp.Or(launch.Resume, launch.NewID)
-}
-
-// isTool knows the shell that the bash tool starts. The variable alone would not do: a server that
-// a tool once started has inherited it too.
-func isTool(session string, process proc.Info) bool {
-	if process.Terminal != 0 || process.Group != process.PID || !strings.HasSuffix(process.Name, "sh") {
-		return false
-	}
-	args, _ := process.Args()
-	env, _ := process.Environ()
-	return env.Get("PI_SESSION_ID") == session && slices.Contains(args, "-c")
+	return args, session
 }
 
 // The editor lies between two lines, above a short footer. A picker takes its place, and starts with

@@ -100,14 +100,12 @@ func (d daemon) stop(ctx context.Context, id string) error {
 	if _, err := exec.LookPath(path); err != nil {
 		path = program[0]
 	}
-	return outside.Call{Peer: "claude daemon", Name: "stop", Limit: 15 * time.Second}.Do(ctx, func(ctx context.Context) error {
-		cmd := exec.CommandContext(ctx, path, slices.Concat(program[1:], []string{"stop", id})...)
-		cmd.Env, cmd.WaitDelay = origin.Env, time.Second
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("claude stop %s: %.300s", id, cmp.Or(safetext.Line(string(out)), err.Error()))
-		}
-		return nil
-	})
+	out, err := outside.Call{Peer: "claude daemon", Name: "stop", Limit: 15 * time.Second}.Run(ctx,
+		slices.Concat([]string{path}, program[1:], []string{"stop", id}), func(cmd *exec.Cmd) { cmd.Env = origin.Env })
+	if err != nil {
+		return fmt.Errorf("claude stop %s: %.300s", id, cmp.Or(safetext.Line(out.Stdout+out.Stderr), err.Error()))
+	}
+	return nil
 }
 
 func (daemon) Capabilities() []agent.Capability {

@@ -3,9 +3,12 @@ package control
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
 	"reins/internal/tmux"
@@ -21,10 +24,16 @@ func New(env agent.Env) agent.Controller {
 		Launcher: launcher, Inheritance: inheritance(), PlanTool: "ExitPlanMode", Quit: registry{dir}.quit, Hooks: hooks{dir}}
 }
 
-// settingsFiles lists the files that hold a session's settings. Each overrides those before it.
-func settingsFiles(dir, cwd string) []string {
-	return []string{filepath.Join(dir, "settings.json"),
-		filepath.Join(cwd, ".claude", "settings.json"), filepath.Join(cwd, ".claude", "settings.local.json")}
+// setting returns the value that a session's settings give a key. Each file overrides those before it.
+func setting(dir, cwd, key string) (value gjson.Result) {
+	for _, path := range []string{filepath.Join(dir, "settings.json"),
+		filepath.Join(cwd, ".claude", "settings.json"), filepath.Join(cwd, ".claude", "settings.local.json")} {
+		settings, _ := os.ReadFile(path)
+		if found := gjson.GetBytes(settings, key); found.Exists() {
+			value = found
+		}
+	}
+	return value
 }
 
 // The input box lies between two lines, of which the upper may hold the session's name. Only a

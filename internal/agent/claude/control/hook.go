@@ -58,13 +58,7 @@ func (h hooks) remedy(i agent.Instance) string {
 	if installed, _ := h.Installed(); !installed {
 		return "run `reins hooks install`"
 	}
-	disabled := false
-	for _, path := range settingsFiles(h.dir, i.Cwd) {
-		settings, _ := os.ReadFile(path)
-		if value := gjson.GetBytes(settings, "disableAllHooks"); value.Exists() {
-			disabled = value.Bool()
-		}
-	}
+	disabled := setting(h.dir, i.Cwd, "disableAllHooks").Bool()
 	origin, _ := i.Origin()
 	args := origin.Args
 	for at, arg := range args {

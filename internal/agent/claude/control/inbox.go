@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/outside"
 )
 
 // Inbox is the socket on which a session takes messages. It cannot touch a dialog or a draft, and
@@ -34,23 +34,18 @@ func (b inbox) Routes(_ context.Context, target agent.Target) []agent.Route {
 	case i.Address == "":
 		return []agent.Route{{Channel: Inbox, Closed: "it has no inbox socket, which needs Claude Code 2.1.224 or later without --bare"}}
 	}
-	steer := func(ctx context.Context, text, _ string) error { return post(ctx, i.Address, i.Session, text) }
+	steer := func(ctx context.Context, text, _ string) error {
+		return outside.Call{Peer: i.Address, Name: "post", Limit: 10 * time.Second}.Do(ctx, func(ctx context.Context) error {
+			return post(ctx, i.Address, i.Session, text)
+		})
+	}
 	return []agent.Route{{Channel: Inbox, Closed: b.refusal(i), Steer: steer, Limit: inboxLimit, LogsAtOnce: true}}
 }
 
 // refusal says why a message would be dropped, or held behind a dialog.
 func (b inbox) refusal(i agent.Instance) string {
 	const remedy = ` (set "crossSessionInbound": "accept" in its settings)`
-	var inbound, mode string
-	for _, path := range settingsFiles(b.dir, i.Cwd) {
-		settings, _ := os.ReadFile(path)
-		if value := gjson.GetBytes(settings, "crossSessionInbound"); value.Exists() {
-			inbound = value.Str
-		}
-		if value := gjson.GetBytes(settings, "permissions.defaultMode"); value.Exists() {
-			mode = value.Str
-		}
-	}
+	inbound, mode := setting(b.dir, i.Cwd, "crossSessionInbound").Str, setting(b.dir, i.Cwd, "permissions.defaultMode").Str
 	origin, _ := i.Origin()
 	args := origin.Args
 	bypasses := mode == "bypassPermissions" || slices.ContainsFunc(args, func(arg string) bool {
@@ -68,17 +63,17 @@ func (b inbox) refusal(i agent.Instance) string {
 }
 
 func post(ctx context.Context, socket, session, text string) error {
-	const patience = 10 * time.Second
 	type message struct {
 		Role    string `json:"role"`
 		Content string `json:"content"`
 	}
-	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, "unix", socket)
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
 		return fmt.Errorf("its inbox: %w", err)
 	}
+	deadline, _ := ctx.Deadline()
 	// With the session named, a message that crosses a /clear is dropped and not misdelivered.
-	return errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(struct {
+	return errors.Join(conn.SetDeadline(deadline), json.NewEncoder(conn).Encode(struct {
 		Type    string  `json:"type"`
 		Message message `json:"message"`
 		Session string  `json:"session_id"`

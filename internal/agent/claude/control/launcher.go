@@ -1,13 +1,8 @@
 package control
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	"reins/internal/agent"
 	"reins/internal/agent/live"
-	"reins/internal/proc"
 )
 
 // Flags by how many values they take. Any other is taken to have one, if a value follows it.
@@ -29,40 +24,24 @@ const (
 var syntax = live.Syntax{Switches: switches, Lists: lists, Texts: texts}
 
 var launcher = live.Launcher{Usual: "claude", Syntax: syntax, NotReplayed: notReplayed, BackgroundFlags: "--bg --background",
-	Args: launchArgs, Tool: isTool,
+	Args: launchArgs, Tool: live.ToolShell("CLAUDE_CODE_SESSION_ID", "eval "),
 	// A session that inherits these takes itself for a tool of another, and writes no log.
 	Unset: []string{"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID",
 		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED"}}
 
 func launchArgs(launch agent.Launch) (args []string, session string) {
-	args = launch.Flags
 	if launch.Background && !launch.Headless {
 		// The daemon chooses a new session's id. It keeps an old one's flags, and would make a copy if given any.
 		if launch.Resume != "" {
-			args = nil
+			launch.Flags = nil
 		}
-		args, launch.NewID = append([]string{"--bg"}, args...), ""
+		launch.Flags, launch.NewID = append([]string{"--bg"}, launch.Flags...), ""
 	}
-	if launch.Resume != "" {
-		args = append(args, "--resume", launch.Resume)
-	} else if launch.NewID != "" {
-		args = append(args, "--session-id", launch.NewID)
-	}
+	args, session = live.SessionArgs(launch, "--resume", "--session-id")
 	if launch.Headless {
 		args = append(args, "--print")
 	} else if launch.Prompt != "" {
 		args = append(args, "--", launch.Prompt)
 	}
-	return args, cmp.Or(launch.Resume, launch.NewID)
-}
-
-// isTool knows the shell that the Bash tool starts. The session's id alone would not do: an editor
-// or a tmux server that a tool once opened has inherited it too.
-func isTool(session string, process proc.Info) bool {
-	if process.Terminal != 0 || process.Group != process.PID || !strings.HasSuffix(process.Name, "sh") {
-		return false
-	}
-	args, _ := process.Args()
-	env, _ := process.Environ()
-	return env.Get("CLAUDE_CODE_SESSION_ID") == session && slices.Contains(args, "-c") && strings.Contains(args[len(args)-1], "eval ")
+	return args, session
 }

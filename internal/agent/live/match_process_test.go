@@ -154,7 +154,7 @@ func TestProcessesInOneDirectoryAreToldApartByTheirScreens(t *testing.T) {
 	l.expect("gone", proc.ID{}, exited)
 }
 
-func TestAProcessOfAnotherFolderIsNeverTied(t *testing.T) {
+func TestAProcessOfAnotherFolderIsNeverMatched(t *testing.T) {
 	l := newLab(t)
 	other := l.home + "/other"
 	must(t, os.MkdirAll(other+"/.pi/agent/sessions", 0o700))
@@ -168,14 +168,14 @@ func TestAProcessOfAnotherFolderIsNeverTied(t *testing.T) {
 	}
 }
 
-func TestALogOfAnotherFolderIsNeverTied(t *testing.T) {
+func TestALogOfAnotherFolderIsNeverMatched(t *testing.T) {
 	l := newLab(t)
 	l.start("Port the billing code" + editor)
 	l.logAt(l.home+"/copy.jsonl", "billing", "Port the billing code", time.Second)
 	l.expect("billing", proc.ID{}, exited)
 }
 
-func TestTheOnlySessionIsTiedUnlessTheScreenBeliesIt(t *testing.T) {
+func TestTheOnlySessionIsMatchedUnlessTheScreenBeliesIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		screen  string
 		began   time.Duration

@@ -91,9 +91,9 @@ func (s *suspect) atRest() bool {
 	return s.rule.View == tmux.ViewReady || s.rule.View == tmux.ViewDraft
 }
 
-func (s *suspect) tie(trace agent.Trace, why string) { s.likely, s.sure = []agent.Trace{trace}, why }
+func (s *suspect) match(trace agent.Trace, why string) { s.likely, s.sure = []agent.Trace{trace}, why }
 
-// examine finds the sessions that a process may have, and ties it to one if its own evidence is enough.
+// examine finds the sessions that a process may have, and matches it to one if its own evidence is enough.
 func (s *survey) examine(ctx context.Context, one *suspect) (err error) {
 	if one.likely, err = s.tracesOf(ctx, one, s.likelyIDs(one)); err != nil {
 		return err
@@ -114,16 +114,16 @@ func (s *survey) examine(ctx context.Context, one *suspect) (err error) {
 	}
 	if found {
 		one.shown = trace.Session.Key.ID
-		one.tie(trace, "its pane shows this conversation")
+		one.match(trace, "its pane shows this conversation")
 	} else if at := indexOf(one.likely, one.shown); at == 0 { // and no other has been updated since
-		one.tie(one.likely[at], "its pane showed this conversation")
+		one.match(one.likely[at], "its pane showed this conversation")
 	}
 	return nil
 }
 
 func (s *suspect) examineHeadless() {
 	if at := indexOf(s.likely, s.Session); at >= 0 {
-		s.tie(s.likely[at], "its command line names the session")
+		s.match(s.likely[at], "its command line names the session")
 	} else if s.Session != "" {
 		s.likely = nil // its log is yet to come
 	} else if open := slices.DeleteFunc(slices.Clone(s.likely), func(t agent.Trace) bool { return !midTurn(t.Session) }); len(open) > 0 {
@@ -192,7 +192,7 @@ func indexOf(traces []agent.Trace, id string) int {
 	return slices.IndexFunc(traces, func(t agent.Trace) bool { return t.Session.Key.ID == id })
 }
 
-// eliminate ties each process that is left with one session, if no other may have that.
+// eliminate matches each process that is left with one session, if no other may have that.
 func (s *survey) eliminate() {
 	claims := func(one *suspect, id string, surely bool) bool {
 		return slices.ContainsFunc(s.suspects, func(other *suspect) bool {
