@@ -85,8 +85,8 @@ linters:
             - {pkg: reins/actions/loop, desc: runs use actions}
         spawn:
           files: ["**/actions/spawn/**", "!$test"]
-          allow: [$gostd, golang.org/x/sys/unix, reins/actions/spawn/, reins/internal/agent$, reins/internal/lease, reins/internal/poll,
-            reins/internal/proc, reins/internal/safetext, reins/internal/secret, reins/internal/tmux]
+          allow: [$gostd, golang.org/x/sys/unix, reins/actions/spawn/, reins/internal/agent$, reins/internal/lease, reins/internal/outside,
+            reins/internal/poll, reins/internal/proc, reins/internal/safetext, reins/internal/secret, reins/internal/tmux]
         only-spawn-starts-agents:
           files: ["**/actions/*.go", "**/actions/loop/*.go", "**/actions/guard/**", "!$test"]
           deny:
@@ -146,8 +146,16 @@ linters:
           deny:
             - {pkg: reins/store$, desc: the store runs queries}
         leaves:
-          files: ["**/internal/secret/**", "**/internal/calendar/**", "**/internal/human/**", "**/internal/clock/**", "!$test"]
+          files: ["**/internal/secret/**", "**/internal/calendar/**", "**/internal/human/**", "**/internal/clock/**",
+            "**/internal/outside/**", "!$test"]
           allow: [$gostd]
+        poll:
+          files: ["**/internal/poll/**", "!$test"]
+          allow: [$gostd, reins/internal/clock]
+        observe:
+          files: ["**/actions/observe/**", "!$test"]
+          allow: [$gostd, reins/actions/spawn$, reins/internal/agent$, reins/internal/event, reins/internal/outside, reins/internal/poll,
+            reins/internal/proc, reins/internal/tmux, reins/store$]
         lease:
           files: ["**/internal/lease/**", "!$test"]
           allow: [$gostd, golang.org/x/sys/unix, reins/internal/poll, reins/internal/proc]
