@@ -18,7 +18,6 @@ import (
 	"errors"
 	"time"
 
-	"reins/actions/observe"
 	"reins/internal/event"
 )
 
@@ -90,9 +89,3 @@ func (e *Impossible) Error() string {
 
 // ErrInvalid is wrapped by the error for a request that is wrong whatever the agent's state.
 var ErrInvalid = errors.New("invalid request")
-
-// Snapshot and Status are those of package observe.
-type (
-	Snapshot = observe.Snapshot
-	Status   = observe.Status
-)

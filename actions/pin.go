@@ -10,8 +10,8 @@ import (
 	"reins/internal/tmux"
 )
 
-// Pin ties a session to the agent in a tmux pane, such as "%3" or "work:1.0", for the life of that
-// process. It is for sessions that reins cannot tie to one process by itself.
+// Pin matches a session to the agent in a tmux pane, such as "%3" or "work:1.0", for the life of that
+// process. It is for sessions that reins cannot match to one process by itself.
 func (s *Service) Pin(ctx context.Context, key event.SessionKey, target string) error {
 	if s.options.ReadOnly {
 		return errReadOnly

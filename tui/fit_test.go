@@ -12,8 +12,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"pgregory.net/rapid"
 
-	"reins/actions"
 	"reins/actions/loop"
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/archivetest"
 	"reins/internal/event"
@@ -62,7 +62,7 @@ func (o *operator) openAwkward(d *desk, log *loggen.Session, text string) {
 func (o *operator) pressAwkward(text string, keys []string) {
 	o.send(probe(func(m *model) {
 		s := m.env.Session()
-		s.Status = actions.Status{State: event.StateBlocked, Since: m.env.Now, Ask: agent.Ask{Kind: agent.AskPermission, Tool: text, Text: text}}
+		s.Status = observe.Status{State: event.StateBlocked, Since: m.env.Now, Ask: agent.Ask{Kind: agent.AskPermission, Tool: text, Text: text}}
 		s.Todos = []event.Todo{{Text: text, Status: event.TodoActive}, {Text: text}}
 		m.onKeys(uitest.Key(keys[0]))
 		m.arrange()

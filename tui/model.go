@@ -9,7 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/internal/notify"
 	"reins/tail"
@@ -88,7 +88,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.onMouse(msg)
 	case ui.ArchiveChanged:
 		m.onArchiveChanged()
-	case *actions.Snapshot:
+	case *observe.Snapshot:
 		m.onSnapshot(msg)
 	case notify.Notice:
 		m.announce(msg)
@@ -123,7 +123,7 @@ func (m *model) refreshFigures() {
 	})
 }
 
-func (m *model) onSnapshot(snapshot *actions.Snapshot) {
+func (m *model) onSnapshot(snapshot *observe.Snapshot) {
 	was := m.env.Session().Status.State
 	m.env.Catalog.Observe(snapshot)
 	changed := m.env.Session().Status.State != was

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/price"
@@ -64,7 +65,7 @@ func (f flaw) armedBy(changes Settings) bool {
 	return slices.ContainsFunc(f.keys, func(key Key) bool { return changes[key] != "" && changes[key] != Off })
 }
 
-func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, changes Settings) (warnings []string, err error) {
+func (s *Service) checkAll(ctx context.Context, snapshot *observe.Snapshot, changes Settings) (warnings []string, err error) {
 	for _, key := range snapshot.Running() {
 		f, g, err := s.load(ctx, key, proposal{FromAll: changes})
 		if err != nil {
@@ -85,7 +86,7 @@ func (s *Service) checkAll(ctx context.Context, snapshot *actions.Snapshot, chan
 
 // onLimit has a budget stop a background session that cannot be interrupted. An agent can go there
 // after its budget was armed, and nobody is at its screen.
-func (s *Service) onLimit(ctx context.Context, key event.SessionKey, rules Rules, status actions.Status) Response {
+func (s *Service) onLimit(ctx context.Context, key event.SessionKey, rules Rules, status observe.Status) Response {
 	if status.Background && rules.OnLimit == Interrupt && len(rules.Meters(Spent{})) > 0 {
 		_, err := s.actions.CheckWhenWorking(ctx, actions.Request{Session: key, Verb: event.VerbInterrupt})
 		if _, refused := errors.AsType[*actions.Impossible](err); refused {
@@ -122,7 +123,7 @@ func (s *Service) warnings(f family, rules Rules, state event.State) []string {
 }
 
 // flaws returns what keeps each of the rules from working in a session.
-func (s *Service) flaws(ctx context.Context, f family, rules Rules, status actions.Status) ([]flaw, error) {
+func (s *Service) flaws(ctx context.Context, f family, rules Rules, status observe.Status) ([]flaw, error) {
 	flaws, err := s.unmeasurable(ctx, f, rules)
 	if err != nil || ended(status.State) {
 		return flaws, err

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions"
 	"reins/actions/observe"
 	"reins/internal/calendar"
 	"reins/internal/event"
@@ -63,7 +62,7 @@ type enforcer struct {
 	*Service
 	began, awake, looked time.Time
 	// snapshot and judgedAll are those of the last look that left no session out.
-	snapshot  *actions.Snapshot
+	snapshot  *observe.Snapshot
 	judgedAll time.Time
 	revision  int64
 	watches   map[event.SessionKey]*watch
@@ -78,7 +77,7 @@ func (s *Service) newEnforcer(now time.Time) *enforcer {
 }
 
 // look judges every session that runs, has just logged something, or may need to be resumed.
-func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now time.Time) error {
+func (e *enforcer) look(ctx context.Context, snapshot *observe.Snapshot, now time.Time) error {
 	now = now.Round(0) // the monotonic clock stands still while the machine sleeps
 	if now.Sub(e.looked) > time.Minute {
 		e.awake = now
@@ -127,7 +126,7 @@ func (e *enforcer) look(ctx context.Context, snapshot *actions.Snapshot, now tim
 	return errors.Join(failures...)
 }
 
-func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, snapshot *actions.Snapshot, now time.Time) (err error) {
+func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, snapshot *observe.Snapshot, now time.Time) (err error) {
 	if w.stale {
 		if w.family, err = e.family(ctx, key); err != nil {
 			return err
@@ -162,7 +161,7 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 	return e.audit(ctx, w, g.Rules, s, status)
 }
 
-func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status actions.Status, now time.Time) (_ Situation, err error) {
+func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status observe.Status, now time.Time) (_ Situation, err error) {
 	session := w.family.session()
 	s := Situation{Now: now, Session: session.Key, State: status.State, Since: status.Since, SetAt: g.SetAt, Armed: g.SetAt, Awake: e.awake,
 		Turn: session.Turn, ToolRunning: w.toolRunning(status.Process.StartedAt()), LimitResets: session.LimitResets,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -68,7 +69,7 @@ func (e *enforcer) refusalIsNews(ctx context.Context, s Situation, rules Rules, 
 
 // audit says in the timeline which rules cannot work in a session, since defaults are armed without
 // a check and a session may change its model or its terminal. It also enrols it for resuming.
-func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation, status actions.Status) error {
+func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation, status observe.Status) error {
 	session, enrolled := w.family.session(), slices.Contains(e.resumable, s.Session)
 	if ended(s.State) {
 		if enrolled && !s.replacing() && (s.State == event.StateExited || !rules.Resume || s.Now.Sub(s.Active) > day) {

@@ -42,7 +42,7 @@ type eventReader interface {
 // Actions is how guards see agents and respond to them. *actions.Service is one.
 type Actions interface {
 	ReadOnly() bool
-	Observe(context.Context) (*actions.Snapshot, error)
+	Observe(context.Context) (*observe.Snapshot, error)
 	Follow(ctx context.Context, gap time.Duration, report func(error), look observe.Look)
 	CheckWhenWorking(context.Context, actions.Request) (actions.Plan, error)
 	Submit(context.Context, actions.Request) (event.Entry, error)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/human"
@@ -37,7 +38,7 @@ type ability struct {
 }
 
 type sessionInspector interface {
-	Observe(context.Context) (*actions.Snapshot, error)
+	Observe(context.Context) (*observe.Snapshot, error)
 	Abilities(context.Context, event.SessionKey) ([]actions.Ability, error)
 	WorkerRunning() bool
 }

@@ -3,7 +3,7 @@ package mcp
 import (
 	"context"
 
-	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/insight"
@@ -33,7 +33,7 @@ type Sources struct {
 		WhyNoMatch(context.Context, query.Query, store.SearchOptions) (string, error)
 	}
 	Processes interface {
-		Observe(context.Context) (*actions.Snapshot, error)
+		Observe(context.Context) (*observe.Snapshot, error)
 	}
 }
 

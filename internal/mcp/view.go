@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/session"
@@ -21,7 +21,7 @@ type view struct {
 	*server
 	sessions map[event.SessionKey]event.Session
 	tree     session.Tree
-	live     *actions.Snapshot
+	live     *observe.Snapshot
 	// self is the caller's session. If it is zero, noSelf says why.
 	self   event.SessionKey
 	noSelf error

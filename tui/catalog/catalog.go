@@ -5,7 +5,7 @@ package catalog
 import (
 	"time"
 
-	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/event"
 )
 
@@ -26,7 +26,7 @@ type Catalog struct {
 	// Loaded says that all sessions have been read once.
 	Loaded bool
 	// Snapshot is the latest look at the agents' processes, and nil before the first.
-	Snapshot *actions.Snapshot
+	Snapshot *observe.Snapshot
 	// Version rises with every change.
 	Version int
 }
@@ -34,7 +34,7 @@ type Catalog struct {
 // Session is a session with its live state and its place in a tree.
 type Session struct {
 	event.Session
-	Status   actions.Status
+	Status   observe.Status
 	Activity []int
 
 	// Trees sets the rest.
@@ -56,7 +56,7 @@ func (c *Catalog) Get(key event.SessionKey) *Session {
 	if s, ok := c.All[key]; ok {
 		return s
 	}
-	return &Session{Session: event.Session{Key: key}, Status: actions.Status{State: event.StateUnknown}}
+	return &Session{Session: event.Session{Key: key}, Status: observe.Status{State: event.StateUnknown}}
 }
 
 // Put adds a session, or updates it.
@@ -79,7 +79,7 @@ func (c *Catalog) updateStatus(s *Session) {
 }
 
 // Observe takes the states from a snapshot. A session with no log is listed only while it runs.
-func (c *Catalog) Observe(snapshot *actions.Snapshot) {
+func (c *Catalog) Observe(snapshot *observe.Snapshot) {
 	c.Snapshot = snapshot
 	c.Version++
 	for key, s := range c.All {

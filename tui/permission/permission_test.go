@@ -3,7 +3,7 @@ package permission
 import (
 	"testing"
 
-	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/tui/ui"
@@ -15,7 +15,7 @@ type showsWhole bool
 func (s showsWhole) ShowsWholeRequest() bool { return bool(s) }
 
 func block(s *uitest.Shell, id, command string) {
-	s.Env.Session().Status = actions.Status{State: event.StateBlocked, Ask: agent.Ask{ID: id, Kind: agent.AskPermission, Tool: "Bash", Text: command}}
+	s.Env.Session().Status = observe.Status{State: event.StateBlocked, Ask: agent.Ask{ID: id, Kind: agent.AskPermission, Tool: "Bash", Text: command}}
 }
 
 func TestAnApprovalNamesTheRequestThatWasRead(t *testing.T) {

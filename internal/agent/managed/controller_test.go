@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"reins/actions"
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
 )
@@ -51,7 +52,7 @@ func (r *rig) wait(service *actions.Service, entry event.Entry, longest time.Dur
 	return entry
 }
 
-func (r *rig) status(service *actions.Service) actions.Status {
+func (r *rig) status(service *actions.Service) observe.Status {
 	snapshot, err := service.Observe(r.t.Context())
 	must(r.t, err)
 	session, err := r.archive.Sessions.Get(r.t.Context(), r.key)
