@@ -47,8 +47,11 @@ const (
 	ownTurn      = `esc to interrupt.*(?:\n.*){0,12}\z`
 	// The first option of a plan switches to auto or bypass mode. This one asks before each edit.
 	planOption = `(?m)^ +(?:❯ )?\d\. Yes,\s+(?:manually\s+approve\s+edits|and\s+switch\s+to\s+default)`
+	// In a session that has a name, a line with it ends the screen below a dialog.
+	nameLine  = `(?:\n─+ .* ─+)?\z`
+	dialogEnd = `(?:\n(?:[^─\n].*)?)*` + nameLine
 	// A list of choices with the cursor on one. It may be a prompt from earlier, so the box must not follow.
-	choices = `(?m)^(?: +❯ |❯ \d+\. ).*(?:\n(?:[^─\n].*)?)*\z`
+	choices = `(?m)^(?: +❯ |❯ \d+\. ).*` + dialogEnd
 )
 
 // Terminal describes Claude Code's screen.
@@ -56,10 +59,10 @@ func Terminal() *tmux.Profile {
 	return &tmux.Profile{
 		Rules: []tmux.Rule{
 			// The question may wrap in a narrow pane.
-			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^ Do you want(?:.*\n){1,6} (?:❯| ) 1\. Yes$(?:\n(?:[^─\n].*)?)*\z`},
-			{Name: "plan", View: tmux.ViewPermission, Plan: true, Text: planOption + `.*(?:\n(?:[^─\n].*)?)*\z`},
+			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^ Do you want(?:.*\n){1,6} (?:❯| ) 1\. Yes$` + dialogEnd},
+			{Name: "plan", View: tmux.ViewPermission, Plan: true, Text: planOption + `.*` + dialogEnd},
 			{Name: "choices", View: tmux.ViewDialog, Text: choices},
-			{Name: "dialog footer", View: tmux.ViewDialog, Text: `(?:Esc to cancel|Enter to (?:select|confirm)).*\z`},
+			{Name: "dialog footer", View: tmux.ViewDialog, Text: `(?:Esc to cancel|Enter to (?:select|confirm)).*` + nameLine},
 			{Name: "interrupt hint", View: tmux.ViewWorking, Text: `esc to interrupt.*\z`},
 			{Name: "empty box", View: tmux.ViewReady, Text: boxTop + `.*` + boxBottom, Bright: `(?m)^❯$(?:\n.*){0,13}\z`},
 			{Name: "draft", View: tmux.ViewDraft, Text: boxTop + `.*(?:\n(?:  .*)?)*` + boxBottom},
