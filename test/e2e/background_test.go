@@ -95,6 +95,22 @@ func TestStopKeepsACrashedBackgroundSessionFromBeingRevived(t *testing.T) {
 	equal(t, "the state", c.Session(session).State, "exited")
 }
 
+func TestClaudesOwnStopIsNoCrash(t *testing.T) {
+	c := rig.NewClaude(t)
+	tool := c.NewTool("slow")
+	c.Model.On("WORK", rig.Bash(tool.Command))
+	session := inBackground(c, "WORK on")
+	tool.AwaitRunning()
+	c.Lab.Start(c.Command("reins", "watch", "--debug", c.Path("debug.log")))
+	c.Until("the watcher sees it", func() bool {
+		return c.Exists("debug.log") && strings.Contains(c.Read("debug.log"), session+" state=working")
+	})
+
+	c.Run(c.Command("claude", "stop", session[:8]))
+
+	c.AwaitState(session, "exited")
+}
+
 func TestParkedSessionKeepsItsGuardAndSpending(t *testing.T) {
 	c := rig.NewClaude(t)
 	c.Run(c.Command("git", "init", "-q"))

@@ -32,6 +32,7 @@ type job struct {
 	Flags       []string          `json:"respawnFlags"`
 	ProviderEnv map[string]string `json:"providerEnv"`
 	Isolation   string            `json:"bgIsolation"`
+	UpdatedAt   time.Time         `json:"updatedAt"`
 }
 
 func (d daemon) job(id string) (j job) {

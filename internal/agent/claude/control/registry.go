@@ -85,9 +85,13 @@ func readRegistration(path string) (registration, bool) {
 	return registration{}, false
 }
 
-// quit looks among the last things that were typed, since /exit leaves nothing in the session's log.
+// quit looks at the session's job and among the last things that were typed, since neither `claude stop`
+// nor /exit leaves anything in its log.
 func (r registry) quit(session string, since time.Time) bool {
 	const recent = 64 << 10
+	if j := daemon(r).job(fmt.Sprintf("%.8s", session)); j.Session == session && j.State == "stopped" && j.UpdatedAt.After(since) {
+		return true
+	}
 	file, err := os.Open(filepath.Join(r.dir, "history.jsonl"))
 	if err != nil {
 		return false
