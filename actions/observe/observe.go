@@ -194,7 +194,7 @@ func (o *Observer) findPane(ctx context.Context, key event.SessionKey, seen *Sig
 		seen.NoPane = tmux.ErrNoPane
 	case before.Process == seen.Process && (before.NoPane == nil || before.NoPane == tmux.ErrNoPane): //nolint:errorlint // any other error may pass
 		seen.Pane, seen.NoPane = before.Pane, before.NoPane
-	case journalled.Process == seen.Process && journalled.Pane.Server.Exists():
+	case journalled.Process == seen.Process && journalled.Pane.Server.Exists() && tmux.Installed():
 		seen.Pane = journalled.Pane // a process stays in its pane, so tmux need not be asked again
 	default:
 		seen.Pane, seen.NoPane = tmux.PaneOf(ctx, seen.Process)
