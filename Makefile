@@ -2,7 +2,9 @@ GO ?= go
 # Arguments for `make run`, and for `go test` in `make e2e`, such as ARGS='-run Steer -v'.
 ARGS ?=
 
-PACKAGES ?= ./...
+# What `make race` tests: each package that starts a goroutine, and the guards, which package app starts.
+PACKAGES ?= ./actions/guard $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' \
+	'^\s*go [a-z]|\.Go\b|AfterFunc' ./actions ./internal ./store ./tail ./tui)))
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -10,7 +12,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build run test race lint e2e e2e-openclaw bench soak install dist check-install screenshots prices clean
+.PHONY: build run test race lint cross e2e e2e-openclaw bench soak install dist check-install screenshots prices clean
 
 build:
 	$(GO) build -o bin/reins .
@@ -21,14 +23,19 @@ run: build
 test:
 	$(GO) test -vet=off ./...
 
-# SQLite is ten times slower under the race detector, so the published logs that REINS_CORPUS may name are left out.
+# SQLite is ten times slower under the race detector, so -short leaves out the published logs.
 race:
-	REINS_CORPUS= CGO_ENABLED=1 $(GO) test -vet=off -race -timeout 30m $(PACKAGES)
+	CGO_ENABLED=1 $(GO) test -vet=off -short -race -timeout 30m $(PACKAGES)
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
 	$(GO) vet -tags e2e,openclaw ./...
 	golangci-lint run
+
+# The macOS code is compiled and vetted here, tests included.
+cross:
+	GOOS=darwin GOARCH=arm64 $(GO) build -o /dev/null .
+	GOOS=darwin GOARCH=arm64 $(GO) vet ./...
 
 # Real agents against a mock model. Needs Linux, tmux, npm, micromamba, unshare and ip.
 e2e: build

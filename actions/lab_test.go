@@ -23,6 +23,7 @@ import (
 	"reins/internal/tmux"
 	"reins/store"
 	"reins/tail"
+	"reins/test/need"
 )
 
 // The test binary is also the launcher, a sender and, under the name "fake", the agent.
@@ -71,9 +72,7 @@ type lab struct {
 
 func newLab(t *testing.T) *lab {
 	t.Helper()
-	if !tmux.Installed() {
-		t.Skip("tmux is not installed")
-	}
+	need.Program(t, "tmux")
 	t.Parallel()
 	home, err := os.MkdirTemp("", "")
 	l := &lab{T: t, ctx: t.Context(), home: home, dir: filepath.Join(home, "my #project;")}

@@ -13,6 +13,7 @@ import (
 
 	"reins/internal/archivetest"
 	"reins/internal/loggen"
+	"reins/test/need"
 )
 
 // register writes the file by which Claude Code tells that a process waits for permission in a session.
@@ -26,9 +27,7 @@ func register(t *testing.T, home string, log *loggen.Session, pid string) {
 
 func TestOneKeyGoesToTheAgentsPane(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("tmux"); err != nil {
-		t.Skip("tmux is not installed")
-	}
+	need.Program(t, "tmux")
 	home, err := os.MkdirTemp("/tmp", "pane") // short, because it holds a socket
 	archivetest.Must(t, err)
 	env := slices.Concat(reinsIn(home).Env, []string{"PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh"})

@@ -1,17 +1,14 @@
 package guard
 
 import (
-	"os"
 	"testing"
 
 	"reins/store"
+	"reins/test/need"
 )
 
 func TestDefaultBreakersAreQuietOnPublishedSessions(t *testing.T) {
-	home := os.Getenv("REINS_CORPUS")
-	if home == "" {
-		t.Skip("REINS_CORPUS is not set")
-	}
+	home := need.Corpus(t)
 	l := newLab(t, home, nil)
 	l.index()
 	sessions, err := l.store.Sessions.List(t.Context(), store.SessionFilter{})

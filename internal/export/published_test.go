@@ -11,13 +11,11 @@ import (
 	"reins/internal/app"
 	. "reins/internal/archivetest"
 	"reins/internal/export"
+	"reins/test/need"
 )
 
 func TestRawExportOfEveryPublishedLogIsTheOriginal(t *testing.T) {
-	home := os.Getenv("REINS_CORPUS")
-	if home == "" {
-		t.Skip("REINS_CORPUS is not set")
-	}
+	home := need.Corpus(t)
 	a, err := app.Open(t.Context(), app.Options{Env: agent.Env{Home: home, Getenv: func(string) string { return "" }},
 		Archive: filepath.Join(t.TempDir(), "reins.db")})
 	Must(t, err)

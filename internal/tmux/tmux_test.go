@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reins/internal/proc"
+	"reins/test/need"
 )
 
 func TestMain(m *testing.M) {
@@ -39,9 +40,7 @@ func until(t *testing.T, what string, holds func() bool) {
 // open runs a command in a server of the test's own, and waits until its pane shows "ready".
 func open(t *testing.T, args ...string) (Pane, proc.ID, string) {
 	t.Helper()
-	if !Installed() {
-		t.Skip("tmux is not installed")
-	}
+	need.Program(t, "tmux")
 	dir, err := os.MkdirTemp("/tmp", "tmux") // short, because it holds a socket
 	must(t, err)
 	t.Setenv("HOME", dir)

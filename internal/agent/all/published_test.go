@@ -10,17 +10,18 @@ import (
 	"reins/internal/event"
 	"reins/internal/price"
 	"reins/store"
+	"reins/test/need"
 )
 
 // The corpus is logs that people published, with totals that another program counted.
 func TestPublishedLogs(t *testing.T) {
-	home := folderFrom(t, "REINS_CORPUS")
+	home := need.Corpus(t)
 	want := readJSON[struct {
 		Codex struct {
 			Tokens event.Tokens
 			USD    float64 `json:"cost_usd"`
 		}
-	}](t, filepath.Join(folderFrom(t, "REINS_SHARED"), "corpus", "expected.json")).Codex
+	}](t, need.Shared(t, "corpus", "expected.json")).Codex
 	folders := []string{filepath.Join(home, ".codex"), filepath.Join(home, ".pi"), filepath.Join(home, ".gemini")}
 	archive := suite.Index(t, t.TempDir(), folders...)
 	checkUnderstood(t, archive, "codex", "pi", "gemini")
@@ -45,7 +46,7 @@ func TestPublishedLogs(t *testing.T) {
 }
 
 func TestSamples(t *testing.T) {
-	samples := filepath.Join(folderFrom(t, "REINS_SHARED"), "samples")
+	samples := need.Shared(t, "samples")
 	for name, want := range map[string]event.Agent{
 		"microsoft-agent-framework/demo-1.jsonl":               "agent-framework",
 		"microsoft-agent-framework/~session-dGVhbS9hIGI.jsonl": "agent-framework",

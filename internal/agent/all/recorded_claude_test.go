@@ -10,6 +10,7 @@ import (
 
 	"reins/internal/event"
 	"reins/store"
+	"reins/test/need"
 )
 
 // claudeTruth is what the mock model saw of a Claude Code session or subagent.
@@ -25,7 +26,7 @@ type claudeTruth struct {
 }
 
 func TestRecordedClaudeSessions(t *testing.T) {
-	folder := filepath.Join(folderFrom(t, "REINS_SHARED"), "logs", "claude-code")
+	folder := need.Shared(t, "logs", "claude-code")
 	archive := suite.Index(t, t.TempDir(), filepath.Join(folder, "projects"))
 	checkUnderstood(t, archive, "claude")
 	for id, tr := range readJSON[struct{ Sessions map[string]claudeTruth }](t, filepath.Join(folder, "expected.json")).Sessions {

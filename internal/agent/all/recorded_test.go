@@ -13,15 +13,8 @@ import (
 
 	"reins/internal/event"
 	"reins/store"
+	"reins/test/need"
 )
-
-func folderFrom(t *testing.T, variable string) string {
-	folder := os.Getenv(variable)
-	if folder == "" {
-		t.Skip(variable + " is not set")
-	}
-	return folder
-}
 
 func readJSON[T any](t *testing.T, path string) T {
 	var value T
@@ -92,7 +85,7 @@ func (tr truth) logged(agent event.Agent) outcome {
 }
 
 func TestRecordedSessions(t *testing.T) {
-	logs := filepath.Join(folderFrom(t, "REINS_SHARED"), "logs")
+	logs := need.Shared(t, "logs")
 	for folder, name := range map[string]event.Agent{"codex": "codex", "pi": "pi", "gemini-cli": "gemini"} {
 		byVersion := map[string][]truth{}
 		for _, tr := range readJSON[struct{ Sessions []truth }](t, filepath.Join(logs, folder, "expected.json")).Sessions {
@@ -113,7 +106,7 @@ func TestRecordedSessions(t *testing.T) {
 
 // OpenCode's databases are kept as scripts. The JSON folders of 1.1 are not read.
 func TestRecordedOpenCode(t *testing.T) {
-	folder := filepath.Join(folderFrom(t, "REINS_SHARED"), "logs", "opencode")
+	folder := need.Shared(t, "logs", "opencode")
 	dir := t.TempDir()
 	for _, version := range []string{"1.19.5", "1.19.5-api-engine"} {
 		script, err := os.ReadFile(filepath.Join(folder, version, "opencode.db.sql"))
@@ -131,7 +124,7 @@ func TestRecordedOpenCode(t *testing.T) {
 
 // A migration or a compression leaves the same sessions in other files, which must add nothing.
 func TestRecordedCodexVersionsTogether(t *testing.T) {
-	folder := filepath.Join(folderFrom(t, "REINS_SHARED"), "logs", "codex")
+	folder := need.Shared(t, "logs", "codex")
 	archive := suite.Index(t, t.TempDir(), folder)
 	for _, tr := range readJSON[struct{ Sessions []truth }](t, filepath.Join(folder, "expected.json")).Sessions {
 		checkTruth(t, archive, "codex", tr)

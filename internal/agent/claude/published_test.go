@@ -17,14 +17,8 @@ import (
 	"reins/internal/event"
 	"reins/internal/price"
 	"reins/store"
+	"reins/test/need"
 )
-
-func sharedPath(t *testing.T, variable string, names ...string) string {
-	if os.Getenv(variable) == "" {
-		t.Skip(variable + " is not set")
-	}
-	return filepath.Join(append([]string{os.Getenv(variable)}, names...)...)
-}
 
 func readJSON[T any](t *testing.T, path string) (value T) {
 	text, err := os.ReadFile(path)
@@ -59,7 +53,7 @@ func indexShuffled(t *testing.T, projects string, seed uint64) *Machine {
 }
 
 func TestPublishedTotalsInAnyOrder(t *testing.T) {
-	projects := sharedPath(t, "REINS_CORPUS", ".claude", "projects")
+	projects := need.Corpus(t, ".claude", "projects")
 	want := readJSON[struct {
 		Claude struct {
 			ModelCalls  int `json:"model_calls"`
@@ -70,7 +64,7 @@ func TestPublishedTotalsInAnyOrder(t *testing.T) {
 			Cost        float64 `json:"cost_usd"`
 			Prompts     float64 `json:"prompts_about"`
 		}
-	}](t, sharedPath(t, "REINS_SHARED", "corpus", "expected.json")).Claude
+	}](t, need.Shared(t, "corpus", "expected.json")).Claude
 	m := indexShuffled(t, projects, 1)
 	sessions, err := m.Sessions.List(t.Context(), store.SessionFilter{})
 	Must(t, err)
@@ -105,7 +99,7 @@ type truth struct {
 }
 
 func TestRecordedSessions(t *testing.T) {
-	folder := sharedPath(t, "REINS_SHARED", "logs", "claude-code")
+	folder := need.Shared(t, "logs", "claude-code")
 	m := indexShuffled(t, filepath.Join(folder, "projects"), 1)
 	for id, want := range readJSON[struct{ Sessions map[string]truth }](t, filepath.Join(folder, "expected.json")).Sessions {
 		if want.Scenario == "steer-stream" {

@@ -17,6 +17,7 @@ import (
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"
+	"reins/test/need"
 )
 
 func TestMain(m *testing.M) {
@@ -42,9 +43,7 @@ type lab struct {
 }
 
 func newLab(t testing.TB) lab {
-	if !tmux.Installed() {
-		t.Skip("tmux is not installed")
-	}
+	need.Program(t, "tmux")
 	home, err := os.MkdirTemp("/tmp", "live") // short, because it holds a socket
 	must(t, err)
 	home, err = filepath.EvalSymlinks(home)
