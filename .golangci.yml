@@ -165,7 +165,7 @@ linters:
             - {pkg: github.com/gofrs/flock, desc: a suspended process keeps a plain lock; use Store.Lease}
         session:
           files: ["**/internal/session/**", "!$test"]
-          allow: [$gostd, reins/internal/event, reins/internal/safetext, reins/store$]
+          allow: [$gostd, reins/internal/event, reins/internal/repository, reins/internal/safetext, reins/store$]
         guard:
           files: ["**/actions/guard/**", "!$test"]
           deny:

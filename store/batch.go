@@ -31,11 +31,15 @@ type Batch struct {
 	calls         []*callRow
 	totals        []totalRow
 	facts         event.Facts
+	checkout      event.Checkout
 	problems      []Problem
 }
 
 // Path returns where the batch's bytes came from.
 func (b *Batch) Path() string { return b.after.Path }
+
+// dir is the first directory that the batch names.
+func (b *Batch) dir() string { return cmp.Or(b.after.Known.Cwd, b.facts.Cwd) }
 
 // Size returns how many raw bytes the batch holds.
 func (b *Batch) Size() int64 { return b.after.decoded - b.before.decoded }

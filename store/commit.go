@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"reins/internal/event"
+	"reins/internal/repository"
 )
 
 // ErrConflict says that another process moved a stream on first. Nothing is lost: look again.
@@ -17,6 +18,9 @@ var ErrConflict = errors.New("another process read this log first")
 // Commit archives batches, with their cursors and all that derives from them, in one transaction.
 // A batch whose stream is no longer where it began is left out and marked Conflict.
 func (s Ingest) Commit(ctx context.Context, batches ...*Batch) error {
+	for _, batch := range batches {
+		batch.checkout = repository.Of(batch.dir()) // before the write lock, since a folder may be slow to answer
+	}
 	var disordered []event.SessionKey
 	err := s.derive(ctx, killSafe, func(d *derivation) error {
 		for _, batch := range batches {
@@ -170,6 +174,12 @@ func (d *derivation) commit(batch *Batch) error {
 		session.Facts.Merge(batch.after.Known)
 	}
 	session.Facts.Merge(batch.facts)
+	if found := batch.checkout; found.Repository != "" && batch.dir() == session.Facts.Cwd {
+		if err := d.exec(`UPDATE sessions SET repository = ?, worktree = ? WHERE id = ? AND repository = ''`,
+			found.Repository, found.Worktree, session.id); err != nil {
+			return err
+		}
+	}
 	for _, id := range batch.facts.ContinuedIn {
 		if err := link(d.tx, event.SessionKey{Agent: session.key.Agent, ID: id}, session.key.ID, event.RelationContinuation); err != nil {
 			return err

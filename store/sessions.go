@@ -10,14 +10,14 @@ import (
 	"reins/internal/event"
 )
 
-const selectSessions = `SELECT agent, name, summary, revision, last_seq, cwd, parent, relation FROM sessions `
+const selectSessions = `SELECT agent, name, summary, revision, last_seq, cwd, parent, relation, repository, worktree FROM sessions `
 
 func scanSession(row scanner) (event.Session, error) {
 	var s event.Session
 	var text []byte
 	var cwd, parent, relation string
 	var sum summary
-	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &cwd, &parent, &relation); err != nil {
+	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &cwd, &parent, &relation, &s.Repository, &s.Worktree); err != nil {
 		return s, err
 	}
 	err := json.Unmarshal(text, &sum)
@@ -53,6 +53,8 @@ type SessionFilter struct {
 	Agent    event.Agent
 	IDPrefix string
 	Cwd      string
+	// WorktreesOf keeps the sessions in the linked worktrees of a repository.
+	WorktreesOf string
 	// AfterRevision keeps the sessions that changed since the highest Revision that the caller has seen.
 	AfterRevision int64
 	// WithEmpty includes the sessions that have no event.
@@ -67,6 +69,7 @@ func (s Sessions) List(ctx context.Context, filter SessionFilter) ([]event.Sessi
 	where.addIf(filter.Agent != "", `+agent = ?`, filter.Agent)
 	where.addIf(filter.IDPrefix != "", `name >= ? AND name < ?`, filter.IDPrefix, filter.IDPrefix+"\xff")
 	where.addIf(filter.Cwd != "", `cwd = ?`, filter.Cwd)
+	where.addIf(filter.WorktreesOf != "", `repository = ? AND worktree != ''`, filter.WorktreesOf)
 	where.addIf(filter.AfterRevision > 0, `revision > ?`, filter.AfterRevision)
 	return collect(ctx, s.db, scanSession, selectSessions+where.String()+` ORDER BY updated_at DESC, name, agent LIMIT ?`,
 		append(where.args, sqlLimit(filter.Limit))...)

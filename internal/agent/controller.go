@@ -286,4 +286,6 @@ type Command struct {
 	Session string
 	// Probe, if set, is a quick and harmless command that succeeds only if Args can start.
 	Probe []string
+	// SignIn, if set, is a regular expression for the screen of an agent that is not logged in.
+	SignIn string
 }

@@ -70,7 +70,10 @@ func (c *cli) printSessions(prices *price.Table, sessions []event.Session, state
 			title = fmt.Sprintf("[%s] %s", s.Relation, title)
 		}
 		if s.Cwd != "" {
-			project = ansi.Truncate(filepath.Base(s.Cwd), projectWidth, "…")
+			project = ansi.Truncate(filepath.Base(s.ListedUnder()), projectWidth, "…")
+		}
+		if s.Worktree != "" {
+			title = fmt.Sprintf("[worktree %s] %s", filepath.Base(s.Worktree), title)
 		}
 		if !s.UpdatedAt.IsZero() {
 			age = human.Age(time.Since(s.UpdatedAt))

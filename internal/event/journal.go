@@ -7,6 +7,8 @@ type Verb string
 
 // The verbs.
 const (
+	VerbStart     Verb = "start"
+	VerbDismiss   Verb = "dismiss" // takes note of a crash, so that the session counts as exited
 	VerbSteer     Verb = "steer"
 	VerbInterrupt Verb = "interrupt"
 	VerbApprove   Verb = "approve"

@@ -2,6 +2,7 @@
 package event
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -149,11 +150,20 @@ func replaceIfSet[T comparable](field *T, value T) {
 	}
 }
 
+// Checkout is where a directory lies in git. It is zero outside any repository.
+type Checkout struct {
+	// Repository is the root of the main working tree, which all its worktrees share.
+	Repository string
+	// Worktree is the root of the linked worktree, and empty in the main one.
+	Worktree string
+}
+
 // Session is one conversation as the archive knows it.
 // Its numbers are its own, without children or copied history.
 type Session struct {
 	Key SessionKey
 	Facts
+	Checkout
 	Events      int
 	Prompts     int
 	ToolCalls   int
@@ -180,3 +190,14 @@ func (s Session) ParentKey() SessionKey {
 
 // TopLevel reports whether the session is anything but a subagent.
 func (s Session) TopLevel() bool { return s.Relation != RelationSubagent }
+
+// RepositoryOrCwd is what sessions are grouped by, so that those in a repository's worktrees stand with it.
+func (s Session) RepositoryOrCwd() string { return cmp.Or(s.Repository, s.Cwd) }
+
+// ListedUnder is the directory that names the session in a list: its own, or for one in a worktree the repository's.
+func (s Session) ListedUnder() string {
+	if s.Worktree != "" {
+		return s.Repository
+	}
+	return s.Cwd
+}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"reins/internal/event"
+	"reins/internal/repository"
 	"reins/store"
 )
 
@@ -33,17 +35,13 @@ type Resolver struct {
 func NewResolver(dir string, sources Sources) Resolver { return Resolver{dir, sources} }
 
 // Candidates returns the archived sessions that a name fits, newest first. Here fits the top-level
-// sessions of the directory.
+// sessions of the directory and of its worktrees.
 func (r *Resolver) Candidates(ctx context.Context, name string) ([]event.Session, error) {
-	var filters []store.SessionFilter
-	for _, reading := range withID(name) {
-		filters = append(filters, store.SessionFilter{Agent: reading.Agent, IDPrefix: reading.ID, WithEmpty: true})
-	}
 	if name == Here {
-		filters = []store.SessionFilter{{Cwd: r.Dir}, {Cwd: r.trueDir()}}
+		return r.here(ctx)
 	}
-	for _, filter := range slices.Compact(filters) {
-		sessions, err := r.sources.List(ctx, filter)
+	for _, reading := range slices.Compact(withID(name)) {
+		sessions, err := r.sources.List(ctx, store.SessionFilter{Agent: reading.Agent, IDPrefix: reading.ID, WithEmpty: true})
 		if err != nil || len(sessions) > 0 {
 			return preferring(r.fitting(name, sessions), func(s event.Session) bool { return s.LastSeq > 0 }), err
 		}
@@ -51,12 +49,36 @@ func (r *Resolver) Candidates(ctx context.Context, name string) ([]event.Session
 	return nil, nil
 }
 
+func (r *Resolver) here(ctx context.Context) (sessions []event.Session, _ error) {
+	filters := []store.SessionFilter{{Cwd: r.Dir}, {Cwd: r.trueDir()}}
+	if checkout := repository.Of(r.trueDir()); checkout.Repository != "" && checkout.Worktree == "" {
+		filters = append(filters, store.SessionFilter{WorktreesOf: checkout.Repository})
+	}
+	for _, filter := range slices.Compact(filters) {
+		found, err := r.sources.List(ctx, filter)
+		if err != nil {
+			return nil, err
+		}
+		sessions = append(sessions, found...)
+	}
+	slices.SortStableFunc(sessions, func(a, b event.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return r.fitting(Here, sessions), nil
+}
+
+// IsHere reports whether a session started in dir, or in a worktree's copy of it. The root of a repository has all its worktrees.
+func IsHere(s event.Session, dir string) bool {
+	if s.Worktree != "" && (dir == s.Repository || dir == s.Repository+strings.TrimPrefix(s.Cwd, s.Worktree)) {
+		return true
+	}
+	return dir != "" && s.Cwd == dir
+}
+
 func (r *Resolver) fitting(name string, sessions []event.Session) []event.Session {
 	if name != Here {
 		return fit(withID(name), sessions)
 	}
 	trueDir := r.trueDir()
-	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || s.Cwd != r.Dir && s.Cwd != trueDir })
+	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || !IsHere(s, r.Dir) && !IsHere(s, trueDir) })
 }
 
 // withID leaves out the readings that have no id, so that an empty variable in a script names nothing.
@@ -98,6 +120,9 @@ func (r *Resolver) ResolveLive(ctx context.Context, name string) (event.Session,
 		return event.Session{}, err
 	}
 	unlogged = slices.DeleteFunc(unlogged, func(s event.Session) bool { return holds(sessions, s.Key) })
+	for i := range unlogged {
+		unlogged[i].Checkout = repository.Of(unlogged[i].Cwd)
+	}
 	isRunning := func(s event.Session) bool { return slices.Contains(running, s.Key) }
 	sessions = preferring(preferring(r.fitting(name, append(sessions, unlogged...)), event.Session.TopLevel), isRunning)
 	noneRunsHere := name == Here && !slices.ContainsFunc(sessions, isRunning)
@@ -106,6 +131,8 @@ func (r *Resolver) ResolveLive(ctx context.Context, name string) (event.Session,
 		if s, found := r.sources.OfRun(ctx, r.Dir); found {
 			return s, nil
 		}
+	} else if name == Here { // an agent in the directory itself goes before those in its worktrees
+		sessions = preferring(sessions, func(s event.Session) bool { return s.Cwd == r.Dir || s.Cwd == r.trueDir() })
 	}
 	return r.one(name, sessions, noneRunsHere)
 }

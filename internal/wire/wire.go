@@ -50,6 +50,8 @@ type Session struct {
 	Agent       event.Agent     `json:"agent"`
 	Title       string          `json:"title"`
 	Cwd         string          `json:"cwd"`
+	Repository  string          `json:"repository,omitempty"`
+	Worktree    string          `json:"worktree,omitempty"`
 	Model       string          `json:"model"`
 	State       event.State     `json:"state"`
 	Parent      *string         `json:"parent"`
@@ -72,7 +74,7 @@ type Session struct {
 func NewSession(s event.Session, state event.State, prices *price.Table) Session {
 	window := prices.Window(s.Facts)
 	return Session{
-		ID: s.Key.ID, Agent: s.Key.Agent, Title: s.Title, Cwd: s.Cwd, Model: s.Model, State: state,
+		ID: s.Key.ID, Agent: s.Key.Agent, Title: s.Title, Cwd: s.Cwd, Repository: s.Repository, Worktree: s.Worktree, Model: s.Model, State: state,
 		Parent: OrNull(s.Parent), Relation: OrNull(s.Relation), Events: s.Events, LastSeq: s.LastSeq, Prompts: s.Prompts,
 		ToolCalls: s.ToolCalls, ToolErrors: s.ToolErrors, Compactions: s.Compactions, Usage: NewUsage(s.Usage, prices),
 		ContextTokens: s.ContextTokens, ContextWindow: window.Tokens, ContextWindowGuessed: window.Guessed,

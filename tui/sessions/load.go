@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"reins/internal/event"
+	"reins/internal/session"
 	"reins/store"
 	"reins/tui/catalog"
 	"reins/tui/ui"
@@ -102,7 +103,9 @@ func (p *Pane) openBest() {
 	if len(tops) == 0 {
 		return
 	}
-	here := slices.IndexFunc(tops, func(s *catalog.Session) bool { return s.Cwd != "" && (s.Cwd == p.env.Cwd || s.Cwd == p.realCwd) })
+	here := slices.IndexFunc(tops, func(s *catalog.Session) bool {
+		return session.IsHere(s.Session, p.env.Cwd) || session.IsHere(s.Session, p.realCwd)
+	})
 	best := tops[max(here, 0)].Key
 	p.env.Send(ui.Focus{Sessions: here < 0 && len(tops) > 1})
 	if open.Key() != best && !slices.ContainsFunc(open.Chain(), func(s event.Session) bool { return s.Key == best }) {

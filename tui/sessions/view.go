@@ -59,7 +59,8 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 		state = ink(string(it.Status.State) + " " + human.Age(p.env.Now.Sub(it.Status.Since)))
 	}
 	fill, cost := p.contextFill(it), t.Dim(p.env.Prices.Cost(it.TreeUsage(nil)).String())
-	project := t.Dim(safetext.Line(cmp.Or(it.Cwd[strings.LastIndexAny(it.Cwd, `/\`)+1:], string(it.Key.Agent))))
+	dir := it.ListedUnder()
+	project := t.Dim(safetext.Line(cmp.Or(dir[strings.LastIndexAny(dir, `/\`)+1:], string(it.Key.Agent))))
 	activity := t.Accent(render.Sparkline(it.Activity, 5))
 	if paneWidth < tableWidth {
 		trunk := strings.NewReplacer("├", "│", "└", " ").Replace(it.branch)

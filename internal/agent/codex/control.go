@@ -24,6 +24,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	controller.CallerKey = "threadId"
 	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "codex", Syntax: syntax, Args: launchArgs, Tool: isTool, Unset: []string{threadVariable},
+		SignIn: `(?m)^[>› ] 1\. Sign in with ChatGPT$`,
 		NotReplayed: headlessSwitches + `--last --all --include-non-interactive -i --image -C --cd --worktree --color -o --output-last-message
 			--output-schema --thread-source --cyber-access-program`}
 	return controller

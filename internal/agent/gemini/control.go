@@ -20,6 +20,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	}.Controller(env, table)
 	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "gemini", Syntax: syntax, Args: launchArgs,
+		SignIn: `(?m)^│ +How would you like to authenticate`,
 		// A prompt that comes with --resume reaches the model before the conversation is loaded, and is not logged.
 		ResumesSilently: true,
 		NotReplayed: `-p --prompt -i --prompt-interactive -r --resume --session-id --session-file -w --worktree -o --output-format

@@ -25,6 +25,8 @@ type Launcher struct {
 	ResumesSilently bool
 	// Unset names inherited variables that would mislead the agent.
 	Unset []string
+	// SignIn is that of agent.Command.
+	SignIn string
 	// Tool, if set, recognises a process that runs one of a session's tools.
 	Tool func(session string, process proc.Info) bool
 }
@@ -48,7 +50,7 @@ func (l Launcher) Command(launch agent.Launch) (agent.Command, error) {
 		launch.Prompt = ""
 	}
 	args, session := l.Args(launch)
-	command := agent.Command{Args: slices.Concat(program, args), Session: session, Unset: l.Unset, PromptOmitted: omitted,
+	command := agent.Command{Args: slices.Concat(program, args), Session: session, Unset: l.Unset, PromptOmitted: omitted, SignIn: l.SignIn,
 		Probe: slices.Concat(program, []string{"--version"})}
 	if launch.Headless {
 		command.Stdin = launch.Prompt

@@ -19,6 +19,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	}.Controller(env, table)
 	controller.Inheritance = inheritance(syntax)
 	controller.Launcher = live.Launcher{Usual: "pi", Syntax: syntax, Args: launchArgs, Tool: live.ToolShell("PI_SESSION_ID", ""),
+		SignIn:      `(?m)^ ?(?:Error|Warning): No (?:API key found for|models available)`,
 		NotReplayed: `--print -p --continue -c --resume -r --session --session-id --fork --mode --name -n`,
 		Unset:       []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"}}
 	return controller
