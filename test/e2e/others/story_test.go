@@ -83,6 +83,10 @@ func (s *story) steerAndInterrupt() {
 	text := "/clear is not meant; $(touch pwned)\n\n" + unique("second line")
 	s.act("steer", text)
 	s.arrivedOnce(text)
+	if s.channel == "tmux" {
+		s.abandonedPaste("")
+		s.abandonedPaste(strings.Repeat("\nAnother line, so that the paste is shown as a placeholder.", 30))
+	}
 
 	endless := unique("THINK")
 	s.Model.On(endless, rig.Reply{Text: "Never said.", Hold: make(chan struct{})})
@@ -103,6 +107,13 @@ func (s *story) steerAndInterrupt() {
 	close(release)
 	s.Act("actions", "--wait", fmt.Sprint(sent.ID))
 	s.arrivedOnce(late)
+}
+
+// abandonedPaste has another process submit what a killed sender left in the input box.
+func (s *story) abandonedPaste(more string) {
+	text := unique("Left in the box")
+	s.Act("actions", "--wait", s.KilledBeforeEnter(s.session, text+more))
+	s.arrivedOnce(text)
 }
 
 // leave steers without waiting for the proof.

@@ -1,6 +1,12 @@
 package rig
 
-import "slices"
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
 
 // Action is the output of an action's command.
 type Action struct {
@@ -17,6 +23,21 @@ func (l *Lab) Act(args ...string) Action {
 		l.T.Fatalf("reins %q: want one delivered action, got %+v", args, actions)
 	}
 	return actions[0]
+}
+
+// KilledBeforeEnter runs a steer whose sender is killed between its paste and its Enter, and returns the action's id.
+func (l *Lab) KilledBeforeEnter(session, text string) string {
+	l.T.Helper()
+	tmux, err := exec.LookPath("tmux")
+	l.Must(err)
+	shim := filepath.Join(l.Home, "killing", "tmux")
+	l.Write(shim, "#!/bin/sh\ncase \"$*\" in *send-keys*Enter) kill -9 $PPID; exit;; esac\nexec "+tmux+" \"$@\"\n")
+	sender := l.Command("reins", "steer", session, text)
+	sender.Env = append(slices.Clone(sender.Env), "PATH="+filepath.Dir(shim)+":"+os.Getenv("PATH"))
+	if out, _ := sender.CombinedOutput(); sender.ProcessState.ExitCode() != -1 {
+		l.T.Fatalf("the sender was not killed: %s", out)
+	}
+	return strconv.Itoa(Lines[Action](l, l.Reins("actions", session, "--json", "--limit", "1"))[0].ID)
 }
 
 // Session is a line of `reins sessions`.
