@@ -91,9 +91,7 @@ func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *strin
 	for _, e := range entries {
 		spoke := e.Verb == event.VerbSteer || e.Verb == event.VerbResume
 		text := strings.TrimSpace(e.Text)
-		// A steer that is still queued for a process passes to the successor by itself.
-		passesOn := e.Status == event.StatusQueued && e.Verb == event.VerbSteer && e.Channel != ChannelRun && !progressOf(e).Process.IsZero()
-		if !spoke || passesOn || e.Origin != event.OriginOperator || e.Status == event.StatusCancelled {
+		if !spoke || e.Origin != event.OriginOperator || e.Status == event.StatusCancelled {
 			continue
 		}
 		if *goal == "" {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"reins/internal/agent"
@@ -108,7 +110,8 @@ func pace(ctx context.Context, j *job, route agent.Route) (wait string, _ error)
 	return "", nil
 }
 
-// followSuccessor gives a queued steer of the operator's to whatever reins has put in its process's place.
+// followSuccessor gives a queued steer of the operator's to whatever reins has put in its process's
+// place, unless that has it among the corrections that it started with.
 func followSuccessor(ctx context.Context, j *job) (moved bool, _ error) {
 	if j.entry.Verb != event.VerbSteer || j.entry.Origin != event.OriginOperator {
 		return false, nil
@@ -122,6 +125,11 @@ func followSuccessor(ctx context.Context, j *job) (moved bool, _ error) {
 	}
 	key := j.entry.Session
 	key.ID = cmp.Or(since[i].Successor, key.ID)
+	if where, err := carriedOver(ctx, j, since[i], key); err != nil {
+		return false, err
+	} else if where != "" {
+		return true, j.finish(ctx, event.StatusDelivered, fmt.Sprintf("%s %d gave it to the successor in %s", since[i].Verb, since[i].ID, where))
+	}
 	next, err := j.viewIn(ctx, j.now.snapshot, key)
 	if err != nil || key == j.entry.Session && next.status.Process.IsZero() {
 		return false, err
@@ -132,4 +140,28 @@ func followSuccessor(ctx context.Context, j *job) (moved bool, _ error) {
 	j.Process, j.Step = next.status.Process, stepNone
 	j.entry.Reason = fmt.Sprintf("it has passed to what %s %d started", since[i].Verb, since[i].ID)
 	return true, j.save(ctx)
+}
+
+// carriedOver says where a fresh context was given the steer as a correction, or returns "".
+func carriedOver(ctx context.Context, j *job, replaced event.Entry, successor event.SessionKey) (where string, _ error) {
+	if replaced.Successor == "" {
+		return "", nil
+	}
+	correction := strings.TrimSpace(bullets([]string{strings.TrimSpace(j.entry.Text)}))
+	lists := func(text string) bool {
+		before, _ := Unmarked(text)
+		return strings.Contains(before+"\n", "\n"+correction+"\n")
+	}
+	if handoff, err := os.ReadFile(OwnHandoff(replaced)); err == nil && lists(string(handoff)) {
+		return "its handoff", nil
+	}
+	if lists(replaced.Text) {
+		return "its first prompt", nil
+	}
+	// With a handoff file of the operator's, the corrections are only in the successor's log.
+	prompts, err := j.lastBodies(ctx, successor, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}, Limit: maxLaterPrompts})
+	if slices.ContainsFunc(prompts, func(prompt event.Body) bool { return lists(prompt.Text) }) {
+		return "its first prompt", nil
+	}
+	return "", err
 }

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -257,25 +258,34 @@ func TestAResetSurvivesAKillBeforeEachPasteAndEnter(t *testing.T) {
 	}
 }
 
-func TestAQueuedSteerPassesToTheSuccessor(t *testing.T) {
-	for _, request := range []Request{{Verb: event.VerbReset, Source: FromLog}, {Verb: event.VerbRestart}, {Verb: event.VerbResume}} {
-		t.Run(string(request.Verb), func(t *testing.T) {
+func TestAQueuedSteerReachesTheSuccessorOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		request Request
+		reason  string
+	}{
+		"reset":               {Request{Verb: event.VerbReset, Source: FromLog}, "in its handoff"},
+		"reset from a file":   {Request{Verb: event.VerbReset, Handoff: "mine.md"}, "in its first prompt"},
+		"restart":             {Request{Verb: event.VerbRestart}, "in its first prompt"},
+		"restart on a prompt": {Request{Verb: event.VerbRestart, Text: "Start over"}, "of the log shows it"},
+		"resume":              {Request{Verb: event.VerbResume}, "of the log shows it"},
+	} {
+		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			a := l.start("Port billing", event.StateIdle, "--inbox", "off")
-			l.do(steer(a, "Use cents"))
 			l.keys(a, "C-w")
 			l.await(a.key, event.StateWorking)
 			queued := l.submit(steer(a, "Then the docs"))
-			request.Session = a.key
-
-			replaced := l.do(request)
-
-			queued = l.ends(queued, event.StatusDelivered, "")
-			if replaced.Successor != "" {
-				a.key.ID = replaced.Successor
+			c.request.Session = a.key
+			if c.request.Handoff != "" {
+				c.request.Handoff = l.dir + "/" + c.request.Handoff
+				l.must(os.WriteFile(c.request.Handoff, []byte("My notes"), 0o600))
 			}
-			equal(l, "its session", queued.Session, a.key)
-			equal(l, "times heard", l.heard(a.key.ID, "Then the docs")+strings.Count(l.read(replaced.Handoff), "Then the docs"), 1)
+
+			replaced := l.do(c.request)
+
+			l.ends(queued, event.StatusDelivered, c.reason)
+			successor := cmp.Or(replaced.Successor, a.key.ID)
+			equal(l, "times heard", l.heard(successor, "Then the docs")+strings.Count(l.read(replaced.Handoff), "Then the docs"), 1)
 		})
 	}
 }

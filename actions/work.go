@@ -144,6 +144,9 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 		if !j.entry.Status.Open() {
 			s.terminals.Delete(j.entry.ID)
 		}
+		if j.verb.ReplacesProcess && j.entry.Status == event.StatusDelivered {
+			return s.stepAll(ctx, key) // earlier steers have waited for this
+		}
 	}
 	return nil
 }
