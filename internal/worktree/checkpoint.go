@@ -1,46 +1,137 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"reins/internal/lease"
 )
 
+// Mode is what git keeps of a file's kind and permissions.
+type Mode string
+
+// The modes.
+const (
+	ModeFile       Mode = "100644"
+	ModeExecutable Mode = "100755"
+	ModeLink       Mode = "120000"
+	ModeSubmodule  Mode = "160000"
+)
+
+func (m Mode) regular() bool { return m == ModeFile || m == ModeExecutable }
+
+// Version is one state of a file. The zero value is that of a file which is not there.
+type Version struct {
+	Mode   Mode
+	Object string
+}
+
+// Exists reports whether the file is there.
+func (v Version) Exists() bool { return v != Version{} }
+
 // Checkpoint commits the files as they are on disk, on top of HEAD, and points ref at that commit.
 // The branch, the index and the files stay as they were.
 func (t Tree) Checkpoint(ctx context.Context, ref, message string) error {
+	files, _, err := t.Capture(ctx)
+	if err != nil {
+		return err
+	}
+	commit, err := t.Commit(ctx, files, message)
+	if err != nil {
+		return err
+	}
+	return t.SetRef(ctx, ref, commit)
+}
+
+// Capture stores the files byte for byte, and returns their tree object. It leaves out what git
+// ignores and what cannot be read, and lists that; a folder's name ends in a slash.
+func (t Tree) Capture(ctx context.Context) (files string, leftOut []string, _ error) {
+	names, err := t.listed(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	versions, unreadable, err := t.versions(ctx, names)
+	if err != nil {
+		return "", nil, err
+	}
+	ignored, err := t.ignored(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	files, err = t.Amend(ctx, "", versions)
+	return files, append(ignored, unreadable...), err
+}
+
+func (t Tree) ignored(ctx context.Context) ([]string, error) {
+	out, err := t.git(ctx, call{}, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	names := fields(out)
+	slices.Sort(names)
+	var ignored []string
+	for i, name := range names {
+		// Git also lists a folder that is not ignored itself, if all that is in it is.
+		if !strings.HasSuffix(name, "/") || i+1 == len(names) || !strings.HasPrefix(names[i+1], name) {
+			ignored = append(ignored, name)
+		}
+	}
+	return ignored, err
+}
+
+// Amend returns the tree object that is base with some files replaced. An empty base has no files.
+func (t Tree) Amend(ctx context.Context, base string, versions map[string]Version) (string, error) {
 	scratch, err := os.MkdirTemp("", "reins")
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	entries, err := t.indexEntries(ctx)
-	if err != nil {
-		return err
+	index := call{env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}
+	if base != "" {
+		if _, err := t.git(ctx, index, "read-tree", base); err != nil {
+			return "", err
+		}
 	}
-	env := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index"),
-		"GIT_AUTHOR_NAME=reins", "GIT_AUTHOR_EMAIL=reins@localhost", "GIT_COMMITTER_NAME=reins", "GIT_COMMITTER_EMAIL=reins@localhost"}
-	if _, err := t.git(ctx, call{strings.NewReader(entries), env}, "update-index", "-z", "--index-info"); err != nil {
-		return err
+	var entries strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(versions)) { // git is slow to take them out of order
+		if version := versions[name]; version.Exists() {
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", version.Mode, version.Object, name)
+		} else if base != "" {
+			fmt.Fprintf(&entries, "0 %s\t%s\x00", strings.Repeat("0", len(base)), name)
+		}
 	}
-	tree, err := t.git(ctx, call{env: env}, "write-tree")
-	if err != nil {
-		return err
+	if _, err := t.git(ctx, call{stdin: strings.NewReader(entries.String()), env: index.env}, "update-index", "-z", "--index-info"); err != nil {
+		return "", err
 	}
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
+	return t.git(ctx, index, "write-tree")
+}
+
+// Commit commits a tree object on top of HEAD, and moves nothing.
+func (t Tree) Commit(ctx context.Context, files, message string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", files}
 	if head := t.head(ctx); head != "" {
 		args = append(args, "-p", head)
 	}
-	commit, err := t.git(ctx, call{env: env}, args...)
-	if err = cmp.Or(err, lease.Check(ctx)); err != nil {
+	return t.git(ctx, call{stdin: strings.NewReader(message + "\n"), env: identity()}, args...)
+}
+
+// identity spares the operator from having told git their name.
+func identity() []string {
+	return []string{"GIT_AUTHOR_NAME=reins", "GIT_AUTHOR_EMAIL=reins@localhost", "GIT_COMMITTER_NAME=reins", "GIT_COMMITTER_EMAIL=reins@localhost"}
+}
+
+// SetRef points a ref at a commit.
+func (t Tree) SetRef(ctx context.Context, ref, commit string) error {
+	if err := lease.Check(ctx); err != nil {
 		return err
 	}
-	_, err = t.git(ctx, call{env: env}, "update-ref", "--no-deref", ref, commit)
+	_, err := t.git(ctx, call{env: identity()}, "update-ref", "--no-deref", ref, commit)
 	return err
 }
 
@@ -50,45 +141,60 @@ func (t Tree) head(ctx context.Context) string {
 	return head
 }
 
-// indexEntries stores the files as objects, and lists them for `git update-index --index-info`.
-func (t Tree) indexEntries(ctx context.Context) (string, error) {
-	names, err := t.listed(ctx)
-	if err != nil {
-		return "", err
-	}
-	var entries, paths strings.Builder
-	add := func(mode, object, name string) {
-		fmt.Fprintf(&entries, "%s %s\t%s\x00", mode, object, filepath.Clean(name))
-	}
-	var files, modes []string
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
+// versions stores those of the files that are there as objects.
+func (t Tree) versions(ctx context.Context, names []string) (_ map[string]Version, unreadable []string, _ error) {
+	versions := map[string]Version{}
+	var files []string
+	var paths strings.Builder
+	obstacle := t.obstacles()
 	for _, name := range names {
+		name = filepath.Clean(name)
 		switch info, err := os.Lstat(t.Path(name)); {
-		case err != nil: // deleted, and not yet committed
+		case errors.Is(err, fs.ErrPermission), err == nil && info.Mode().IsRegular() && unix.Access(t.Path(name), unix.R_OK) != nil:
+			unreadable = append(unreadable, name)
+		case err != nil || obstacle(name) != "": // deleted, and not yet committed
 		case info.Mode().IsRegular():
-			mode := "100644"
+			versions[name] = Version{Mode: ModeFile}
 			if info.Mode()&0o100 != 0 {
-				mode = "100755"
+				versions[name] = Version{Mode: ModeExecutable}
 			}
-			files, modes = append(files, name), append(modes, mode)
-			paths.WriteString(`"` + quote.Replace(name) + "\"\n")
+			files = append(files, name)
+			paths.WriteString(quoted(name) + "\n")
 		case info.Mode()&os.ModeSymlink != 0:
 			object, err := t.storeLink(ctx, name)
 			if err != nil {
-				return "", err
+				return nil, nil, err
 			}
-			add("120000", object, name)
+			versions[name] = Version{ModeLink, object}
 		case info.IsDir():
 			if inner := Tree(t.Path(name)); inner.HasGit(ctx) && inner.head(ctx) != "" {
-				add("160000", inner.head(ctx), name)
+				versions[name] = Version{ModeSubmodule, inner.head(ctx)}
 			}
 		}
 	}
 	objects, err := t.git(ctx, call{stdin: strings.NewReader(paths.String())}, "hash-object", "-w", "--no-filters", "--stdin-paths")
 	for i, object := range strings.Fields(objects) {
-		add(modes[i], object, files[i])
+		versions[files[i]] = Version{versions[files[i]].Mode, object}
 	}
-	return entries.String(), err
+	return versions, unreadable, err
+}
+
+// obstacles returns a function that names the file or link, if any, which stands where one of a
+// name's folders should. What lies behind a link is not the tree's.
+func (t Tree) obstacles() func(name string) string {
+	known := map[string]string{".": ""}
+	var obstacle func(string) string
+	obstacle = func(name string) string {
+		folder := filepath.Dir(name)
+		if _, ok := known[folder]; !ok {
+			known[folder] = obstacle(folder)
+			if info, err := os.Lstat(t.Path(folder)); known[folder] == "" && err == nil && !info.IsDir() {
+				known[folder] = folder
+			}
+		}
+		return known[folder]
+	}
+	return obstacle
 }
 
 func (t Tree) storeLink(ctx context.Context, name string) (string, error) {
@@ -96,5 +202,13 @@ func (t Tree) storeLink(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.git(ctx, call{stdin: strings.NewReader(target)}, "hash-object", "-w", "--no-filters", "--stdin")
+	return t.store(ctx, target)
+}
+
+func (t Tree) store(ctx context.Context, content string) (string, error) {
+	return t.git(ctx, call{stdin: strings.NewReader(content)}, "hash-object", "-w", "--no-filters", "--stdin")
+}
+
+func (t Tree) content(ctx context.Context, v Version) (string, error) {
+	return t.git(ctx, call{verbatim: true}, "cat-file", "blob", v.Object)
 }

@@ -1,10 +1,11 @@
-// Package worktree lists, fingerprints and checkpoints a folder, with or without git. It runs no
-// program that a repository names: no hook, filter, monitor, signer or transport.
+// Package worktree lists, fingerprints, checkpoints, compares and restores the files of a folder. It
+// runs no program that a repository names: no hook, filter, monitor, signer or transport.
 package worktree
 
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,8 +15,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
+
+	"reins/internal/outside"
 )
 
 // Tree is the root of a working tree.
@@ -38,6 +42,26 @@ func Of(ctx context.Context, dir string) Tree {
 func (t Tree) HasGit(ctx context.Context) bool {
 	top, err := t.git(ctx, call{}, "rev-parse", "--show-toplevel")
 	return err == nil && top == string(t)
+}
+
+// Repository returns the git working tree that dir belongs to, or says why there is none.
+func Repository(ctx context.Context, dir string) (Tree, error) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the directory %s is gone", dir)
+	}
+	if tree := Of(ctx, dir); tree.HasGit(ctx) {
+		return tree, nil
+	}
+	switch _, err := Tree(dir).git(ctx, call{env: []string{"LC_ALL=C"}}, "rev-parse", "--show-toplevel"); {
+	case err == nil:
+		return "", fmt.Errorf("git ignores the directory %s", dir)
+	case errors.Is(err, exec.ErrNotFound):
+		return "", errors.New("git is not installed")
+	case strings.Contains(err.Error(), "not a git repository"):
+		return "", fmt.Errorf("%s is not in a git repository", dir)
+	default:
+		return "", err
+	}
 }
 
 // Path returns where a file of the tree is. An absolute name stays as it is.
@@ -109,7 +133,7 @@ func (t Tree) Walk() ([]string, error) {
 
 func (t Tree) listed(ctx context.Context) ([]string, error) {
 	out, err := t.git(ctx, call{}, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	names := strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	names := fields(out)
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
@@ -136,28 +160,68 @@ func (t Tree) Fingerprint(ctx context.Context, leaveOut func(name string) bool) 
 	return fmt.Sprintf("%016x", sum.Sum64()), err
 }
 
+// fields divides the output of a git command that was given -z.
+func fields(out string) []string { return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }) }
+
 // call is what a git command gets beside its arguments.
 type call struct {
 	stdin io.Reader
 	env   []string
+	// settings go before the command's name.
+	settings []string
+	// verbatim keeps the newline at the end of the output.
+	verbatim bool
+}
+
+// gitLimit leaves time to read every file of a large tree from a cold disk.
+const gitLimit = 5 * time.Minute
+
+type trialKey struct{}
+
+// Trial returns a context in which the objects that are stored go to a scratch folder and not to the
+// repository, until end removes them.
+func (t Tree) Trial(ctx context.Context) (_ context.Context, end func(), _ error) {
+	objects, err := t.git(ctx, call{}, "rev-parse", "--git-path", "objects")
+	if err != nil {
+		return nil, nil, err
+	}
+	scratch, err := os.MkdirTemp("", "reins")
+	if err != nil {
+		return nil, nil, err
+	}
+	env := []string{"GIT_OBJECT_DIRECTORY=" + scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted(t.Path(objects))}
+	return context.WithValue(ctx, trialKey{}, env), func() { _ = os.RemoveAll(scratch) }, nil
+}
+
+// quoted writes a path so that git reads it back whatever is in it.
+func quoted(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(path) + `"`
 }
 
 // git runs plumbing only. Commands that compare files with the index, as status and add do, would
 // run the repository's filters, and no setting turns those off.
 func (t Tree) git(ctx context.Context, with call, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
-		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.untrackedCache=false"}, args...)...)
 	// Variables such as GIT_DIR would point at another repository.
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG_") && !strings.HasPrefix(entry, "GIT_CEILING_")
 	})
-	cmd.Env = slices.Concat(inherited, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}, with.env)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stderr = string(t), with.stdin, &stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the caller to handle
-	out, err := cmd.Output()
+	trial, _ := ctx.Value(trialKey{}).([]string)
+	var stdout, stderr bytes.Buffer
+	err := outside.Call{Peer: "git", Name: args[0], Limit: gitLimit}.Do(ctx, func(ctx context.Context) error {
+		cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
+			"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.untrackedCache=false"}, with.settings, args)...)
+		cmd.Env = slices.Concat(inherited, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}, trial, with.env)
+		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = string(t), with.stdin, &stdout, &stderr
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the caller to handle
+		// On this signal git removes its lock files.
+		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
+		return cmd.Run()
+	})
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return strings.TrimSuffix(string(out), "\n"), nil
+	if with.verbatim {
+		return stdout.String(), nil
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), nil
 }

@@ -1,0 +1,117 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"reins/internal/event"
+	"reins/internal/worktree"
+	"reins/store"
+)
+
+// stepKinds are the events that place a checkpoint in the log: a prompt, and what the agent does.
+func stepKinds() []event.Kind {
+	return []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall, event.KindToolResult, event.KindInterrupt}
+}
+
+// lastStep is the zero event in a session that has none.
+func (s *Service) lastStep(ctx context.Context, key event.SessionKey) (store.Event, error) {
+	last, err := s.store.Events.List(ctx, key, store.EventFilter{Kinds: stepKinds(), Limit: 1, Last: true})
+	if len(last) == 0 {
+		return store.Event{}, err
+	}
+	return last[0], err
+}
+
+// Possible says why checkpoints cannot be taken of a session, if they cannot.
+func Possible(ctx context.Context, session event.Session) error {
+	_, err := treeOf(ctx, session)
+	return err
+}
+
+// Update takes a checkpoint if one is due: the first, or the one at the start or the end of a turn.
+// Busy says that a turn is under way.
+func (s *Service) Update(ctx context.Context, session event.Session, busy bool) error {
+	return s.update(ctx, session, busy, func(previous checkpoint, last store.Event) bool {
+		if !busy {
+			return last.Seq > previous.Seq
+		}
+		// A turn can begin without a prompt, and before the log shows one.
+		return last.Seq > previous.Seq && last.Kind == event.KindPrompt || last.Seq <= previous.Seq && !previous.Busy
+	})
+}
+
+// BeforeTurn takes a checkpoint of a session that rests and is about to be spoken to, if it has them turned on.
+func (s *Service) BeforeTurn(ctx context.Context, session event.Session) error {
+	if !s.on(ctx, session.Key) {
+		return nil
+	}
+	return s.update(ctx, session, false, func(checkpoint, store.Event) bool { return true })
+}
+
+func (s *Service) on(ctx context.Context, key event.SessionKey) bool {
+	return s.options.On != nil && s.options.On(ctx, key)
+}
+
+func (s *Service) update(ctx context.Context, session event.Session, busy bool, due func(previous checkpoint, last store.Event) bool) error {
+	tree, err := treeOf(ctx, session)
+	if err != nil {
+		return err
+	}
+	earlier, err := s.checkpoints(ctx, tree, session)
+	last, lastErr := s.lastStep(ctx, session.Key)
+	if err := errors.Join(err, lastErr); err != nil || len(earlier) > 0 && !due(earlier[len(earlier)-1], last) {
+		return err
+	}
+	_, err = take(ctx, tree, session.Key, earlier, last, busy)
+	return err
+}
+
+// take returns the checkpoint that has the files as they are now. That is the last one, if the agent has done nothing since and no file differs.
+func take(ctx context.Context, tree worktree.Tree, key event.SessionKey, earlier []checkpoint, last store.Event, busy bool) (checkpoint, error) {
+	c, err := capture(ctx, tree, earlier)
+	if err != nil {
+		return c, err
+	}
+	if n := len(earlier); n > 0 && earlier[n-1].files == c.files && earlier[n-1].Seq >= last.Seq && slices.Equal(earlier[n-1].LeftOut, c.LeftOut) {
+		return earlier[n-1], nil
+	}
+	c.Seq, c.SeqTime, c.Busy = last.Seq, last.Time, busy
+	slog.Debug("taking a checkpoint", "session", key.ID, "seq", c.Seq, "busy", busy, "changed", len(c.Changed))
+	return c, c.save(ctx, tree, c.ref(key), fmt.Sprintf("After event %d", c.Seq))
+}
+
+// follower is what Follow last acted on for a session.
+type follower struct {
+	seq           int
+	busy, running bool
+}
+
+// Follow is Update for a caller that looks at a session often and must not wait for git. It does the
+// work on a goroutine that start gives it, and only when the session is at the edge of a turn.
+func (s *Service) Follow(ctx context.Context, session event.Session, busy bool, start func(func()), report func(error)) error {
+	last, err := s.lastStep(ctx, session.Key)
+	now := follower{last.Seq, busy, true}
+	if busy && last.Kind != event.KindPrompt {
+		now.seq = -1 // all of a turn's steps are alike
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if before := s.followers[session.Key]; err != nil || before != nil && (before.running || before.seq == now.seq && before.busy == busy) {
+		return err
+	}
+	s.followers[session.Key] = &now
+	start(func() {
+		err := s.Update(ctx, session, busy)
+		if err != nil && ctx.Err() == nil {
+			report(err)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		now.running = false
+	})
+	return nil
+}
