@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"reins/actions/checkpoint"
 	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/clock"
@@ -27,6 +28,8 @@ type Options struct {
 	// Restore, if set, puts back whichever of a session's files are deleted. It runs before every
 	// resume, since a log can outlive its subagents' logs and its tool results.
 	Restore func(ctx context.Context, session event.SessionKey) error
+	// Checkpoints, if set, is what undo works with, and takes a checkpoint before a steer wakes an agent.
+	Checkpoints *checkpoint.Service
 }
 
 // Service observes agents and acts on them. It is safe for concurrent use.

@@ -16,7 +16,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -37,14 +36,11 @@ type Options struct {
 type Service struct {
 	store   *store.Store
 	options Options
-
-	mu        sync.Mutex
-	followers map[event.SessionKey]*follower
 }
 
 // New returns a service. It starts nothing.
 func New(archive *store.Store, options Options) *Service {
-	return &Service{store: archive, options: options, followers: map[event.SessionKey]*follower{}}
+	return &Service{store: archive, options: options}
 }
 
 // checkpoint is one copy of the files. As JSON it is the body of its commit's message.
@@ -72,7 +68,9 @@ type stamp struct {
 // name is a path, which JSON would spoil if it is not UTF-8.
 type name string
 
-func (n name) MarshalText() ([]byte, error) { return []byte((&url.URL{Path: string(n)}).EscapedPath()), nil }
+func (n name) MarshalText() ([]byte, error) {
+	return []byte((&url.URL{Path: string(n)}).EscapedPath()), nil
+}
 
 func (n *name) UnmarshalText(text []byte) error {
 	path, err := url.PathUnescape(string(text))

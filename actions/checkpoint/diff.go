@@ -97,7 +97,9 @@ func (s *Service) Diff(ctx context.Context, session event.Session, turn int) (Di
 	if turn > 0 && (len(h.checkpoints) == 0 || turns[turn-1].workedIn(0, h.checkpoints[0].Seq)) {
 		return s.fromLog(ctx, diff, turn, fmt.Sprintf("there is no checkpoint from before turn %d", turn))
 	}
-	return s.fromSpans(ctx, diff, h, func(sp span) bool { return turn == 0 || sp.first <= turn && turn <= sp.last && turns[turn-1].firstCall > 0 })
+	return s.fromSpans(ctx, diff, h, func(sp span) bool {
+		return turn == 0 || sp.first <= turn && turn <= sp.last && turns[turn-1].firstCall > 0
+	})
 }
 
 // Checkpointed returns the files that checkpoints show a session to have changed from an event on.
@@ -151,7 +153,9 @@ func (s *Service) fromSpans(ctx context.Context, diff Diff, h *history, wanted f
 	return diff, err
 }
 
-func (d *Diff) note(format string, args ...any) { d.Notes = append(d.Notes, fmt.Sprintf(format, args...)) }
+func (d *Diff) note(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
+}
 
 // explain notes where the spans are not exactly the agent's work.
 func (d *Diff) explain(h *history, spans []span, mixed []string) {

@@ -26,12 +26,6 @@ func (s *Service) lastStep(ctx context.Context, key event.SessionKey) (store.Eve
 	return last[0], err
 }
 
-// Possible says why checkpoints cannot be taken of a session, if they cannot.
-func Possible(ctx context.Context, session event.Session) error {
-	_, err := treeOf(ctx, session)
-	return err
-}
-
 // Update takes a checkpoint if one is due: the first, or the one at the start or the end of a turn.
 // Busy says that a turn is under way.
 func (s *Service) Update(ctx context.Context, session event.Session, busy bool) error {
@@ -84,34 +78,17 @@ func take(ctx context.Context, tree worktree.Tree, key event.SessionKey, earlier
 	return c, c.save(ctx, tree, c.ref(key), fmt.Sprintf("After event %d", c.Seq))
 }
 
-// follower is what Follow last acted on for a session.
-type follower struct {
-	seq           int
-	busy, running bool
+// Edge changes when a checkpoint may have become due, and not with each step of a turn.
+type Edge struct {
+	seq  int
+	busy bool
 }
 
-// Follow is Update for a caller that looks at a session often and must not wait for git. It does the
-// work on a goroutine that start gives it, and only when the session is at the edge of a turn.
-func (s *Service) Follow(ctx context.Context, session event.Session, busy bool, start func(func()), report func(error)) error {
-	last, err := s.lastStep(ctx, session.Key)
-	now := follower{last.Seq, busy, true}
+// EdgeOf lets a caller that looks at a session often call Update seldom. It does not run git.
+func (s *Service) EdgeOf(ctx context.Context, key event.SessionKey, busy bool) (Edge, error) {
+	last, err := s.lastStep(ctx, key)
 	if busy && last.Kind != event.KindPrompt {
-		now.seq = -1 // all of a turn's steps are alike
+		return Edge{busy: true}, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if before := s.followers[session.Key]; err != nil || before != nil && (before.running || before.seq == now.seq && before.busy == busy) {
-		return err
-	}
-	s.followers[session.Key] = &now
-	start(func() {
-		err := s.Update(ctx, session, busy)
-		if err != nil && ctx.Err() == nil {
-			report(err)
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		now.running = false
-	})
-	return nil
+	return Edge{last.Seq + 1, busy}, err
 }

@@ -27,7 +27,9 @@ type Undo struct {
 }
 
 // Fingerprint differs for any two undos that would do different things.
-func (u Undo) Fingerprint() string { return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, u.Changes))) }
+func (u Undo) Fingerprint() string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, u.Changes)))
+}
 
 // Lines says what happens to each file.
 func (u Undo) Lines() []string {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"reins/actions/observe"
@@ -45,6 +46,7 @@ func (s *Service) Enforce(ctx context.Context, report func(error)) {
 
 func (s *Service) enforce(ctx context.Context, report func(error)) {
 	e := s.newEnforcer(s.clock.Now())
+	defer e.taking.Wait()
 	// A terminal that is held by Ctrl+S would hang the report.
 	reportOrYield := func(err error) {
 		defer lease.Watchdog(ctx, hungAfter)()
@@ -67,6 +69,8 @@ type enforcer struct {
 	revision  int64
 	watches   map[event.SessionKey]*watch
 	resumable []event.SessionKey
+	// taking is the checkpoints that are under way.
+	taking sync.WaitGroup
 	// today is the day's spend as of todayAt, which is zero once a session has changed.
 	today   price.Cost
 	todayAt time.Time
@@ -148,6 +152,9 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 	}
 	if w.family.succeeded() && !s.State.Live() {
 		g.Rules = Rules{} // they are its successor's now
+	}
+	if g.Rules.Checkpoints {
+		e.keepCheckpoints(ctx, w, snapshot)
 	}
 	if g.Rules.halted(s.Spent) && slices.ContainsFunc(s.Journal, wakesAgent) {
 		e.withdraw(ctx, key)

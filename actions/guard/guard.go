@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"reins/actions/checkpoint"
 	"reins/internal/calendar"
 	"reins/internal/clock"
 	"reins/internal/event"
@@ -24,16 +25,17 @@ import (
 
 // Service reads, sets and enforces guards. It is safe for concurrent use.
 type Service struct {
-	store      archive
-	actions    Actions
-	clock      *clock.Clock
-	prices     *price.Table
-	configured Settings
+	store       archive
+	actions     Actions
+	clock       *clock.Clock
+	prices      *price.Table
+	configured  Settings
+	checkpoints *checkpoint.Service
 }
 
 // New returns a service with the config's defaults. It starts nothing.
 func New(s *store.Store, acting Actions, prices *price.Table, configured Settings) *Service {
-	return &Service{clock: s.Clock(), actions: acting, prices: prices, configured: configured,
+	return &Service{clock: s.Clock(), actions: acting, prices: prices, configured: configured, checkpoints: checkpoint.New(s, checkpoint.Options{}),
 		store: archive{file: s, Guards: s.Guards, Spending: s.Spending, Events: s.Events, Sessions: s.Sessions,
 			Relatives: session.RelativesIn(s.Sessions), Journal: s.Journal}}
 }
@@ -143,6 +145,9 @@ func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Setting
 		return nil, err
 	}
 	f, err := s.family(ctx, key)
+	if err == nil && changes[KeyCheckpoints] == On && !key.IsZero() {
+		err = s.firstCheckpoint(ctx, f)
+	}
 	if err != nil {
 		return nil, err
 	}

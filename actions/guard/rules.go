@@ -53,6 +53,7 @@ type Rules struct {
 	Cooldown         time.Duration
 	Cap              int
 	Resume, Continue bool
+	Checkpoints      bool
 }
 
 // rule is one of the Rules, with the action that it responds by.

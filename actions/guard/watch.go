@@ -18,9 +18,10 @@ type watch struct {
 	followers map[event.SessionKey]*follower
 	trips     []Trip
 	// firstContext is Situation.FirstContext, once it is known.
-	firstContext int64
-	audited      audit
-	crashedAt    time.Time
+	firstContext  int64
+	audited       audit
+	crashedAt     time.Time
+	checkpointing checkpointing
 }
 
 func newWatch() *watch { return &watch{stale: true, followers: map[event.SessionKey]*follower{}} }

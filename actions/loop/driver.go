@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/actions/checkpoint"
 	"reins/actions/loop/features"
 	"reins/actions/loop/ratchet"
 	"reins/internal/event"
@@ -225,7 +226,7 @@ func (d *Driver) checkpoint(ctx context.Context, iteration int, ref string) (mad
 	if every := d.run.Spec.CheckpointEvery; every == 0 || iteration%every != 0 || !d.run.Tree.HasGit(ctx) {
 		return "", nil
 	}
-	if err := d.run.Tree.Checkpoint(ctx, ref, fmt.Sprintf("Run %d after iteration %d", d.run.ID, iteration)); err != nil {
+	if err := checkpoint.Keep(ctx, d.run.Tree, ref, fmt.Sprintf("Run %d after iteration %d", d.run.ID, iteration)); err != nil {
 		return "", d.tell(ctx, "no checkpoint: "+err.Error(), "")
 	}
 	return ref, d.tell(ctx, "checkpoint "+ref, "")

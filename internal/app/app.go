@@ -8,11 +8,13 @@ import (
 	"sync"
 
 	"reins/actions"
+	"reins/actions/checkpoint"
 	"reins/actions/guard"
 	"reins/actions/loop"
 	"reins/internal/agent"
 	"reins/internal/agent/all"
 	"reins/internal/config"
+	"reins/internal/event"
 	"reins/internal/insight"
 	"reins/internal/notify"
 	"reins/internal/price"
@@ -60,8 +62,9 @@ type App struct {
 	Actions   *actions.Service
 	Runs      *loop.Service
 	// Notifier works while Run does.
-	Notifier *notify.Notifier
-	Guards   *guard.Service
+	Notifier    *notify.Notifier
+	Guards      *guard.Service
+	Checkpoints *checkpoint.Service
 }
 
 // Open reads the config and opens the archive. It reads no log yet.
@@ -86,12 +89,18 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		return nil, err
 	}
 	a.Store.Privacy.Exclude(settings.Exclude.Folders(options.Env.Home))
+	a.Checkpoints = checkpoint.New(a.Store, checkpoint.Options{
+		On: func(ctx context.Context, key event.SessionKey) bool { return a.Guards.TakesCheckpoints(ctx, key) },
+		OfRun: func(ctx context.Context, key event.SessionKey) (string, string) {
+			return a.Runs.CheckpointsOf(ctx, key)
+		},
+	})
 	a.Relatives = session.RelativesIn(a.Store.Sessions)
 	a.Insights = insight.New(insight.Archive{Relatives: a.Relatives, Sessions: a.Store.Sessions, Events: a.Store.Events, Journal: a.Store.Journal,
 		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
-		Restore: a.restoreForResume})
+		Restore: a.restoreForResume, Checkpoints: a.Checkpoints})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})

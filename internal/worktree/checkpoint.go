@@ -38,20 +38,6 @@ type Version struct {
 // Exists reports whether the file is there.
 func (v Version) Exists() bool { return v != Version{} }
 
-// Checkpoint commits the files as they are on disk, on top of HEAD, and points ref at that commit.
-// The branch, the index and the files stay as they were.
-func (t Tree) Checkpoint(ctx context.Context, ref, message string) error {
-	files, _, err := t.Capture(ctx)
-	if err != nil {
-		return err
-	}
-	commit, err := t.Commit(ctx, files, message)
-	if err != nil {
-		return err
-	}
-	return t.SetRef(ctx, ref, commit)
-}
-
 // Capture stores the files byte for byte, and returns their tree object. It leaves out what git
 // ignores and what cannot be read, and lists that; a folder's name ends in a slash.
 func (t Tree) Capture(ctx context.Context) (files string, leftOut []string, _ error) {

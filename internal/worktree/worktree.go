@@ -3,7 +3,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -206,22 +205,20 @@ func (t Tree) git(ctx context.Context, with call, args ...string) (string, error
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG_") && !strings.HasPrefix(entry, "GIT_CEILING_")
 	})
 	trial, _ := ctx.Value(trialKey{}).([]string)
-	var stdout, stderr bytes.Buffer
-	err := outside.Call{Peer: "git", Name: args[0], Limit: gitLimit}.Do(ctx, func(ctx context.Context) error {
-		cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
-			"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.untrackedCache=false"}, with.settings, args)...)
+	command := slices.Concat([]string{"git", "--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
+		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.untrackedCache=false"}, with.settings, args)
+	out, err := outside.Call{Peer: "git", Name: args[0], Limit: gitLimit}.Run(ctx, command, func(cmd *exec.Cmd) {
 		cmd.Env = slices.Concat(inherited, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}, trial, with.env)
-		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = string(t), with.stdin, &stdout, &stderr
+		cmd.Dir, cmd.Stdin = string(t), with.stdin
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the caller to handle
 		// On this signal git removes its lock files.
-		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
-		return cmd.Run()
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	})
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(out.Stderr))
 	}
 	if with.verbatim {
-		return stdout.String(), nil
+		return out.Stdout, nil
 	}
-	return strings.TrimSuffix(stdout.String(), "\n"), nil
+	return strings.TrimSuffix(out.Stdout, "\n"), nil
 }

@@ -32,6 +32,18 @@ func repository(t *testing.T, script string) (Tree, func(string) string) {
 	return Tree(filepath.Join(home, "project")), sh
 }
 
+func checkpoint(t *testing.T, tree Tree, ref string) error {
+	files, _, err := tree.Capture(t.Context())
+	if err != nil {
+		return err
+	}
+	commit, err := tree.Commit(t.Context(), files, "message")
+	if err != nil {
+		return err
+	}
+	return tree.SetRef(t.Context(), ref, commit)
+}
+
 func TestCheckpointLeavesBranchIndexAndFilesAlone(t *testing.T) {
 	tree, sh := repository(t, `echo 1 >kept; echo 1 >gone; echo secret >.gitignore; git add -A; git commit -qm start
 		echo 2 >kept; git add kept; echo 3 >kept; rm gone; echo s >secret; ln -s kept link; echo x >run; chmod +x run
@@ -39,7 +51,7 @@ func TestCheckpointLeavesBranchIndexAndFilesAlone(t *testing.T) {
 é '; git init -q inner; git -C inner commit -q --allow-empty -m inner`)
 	const state = "git rev-parse --symbolic-full-name HEAD; git rev-parse HEAD; cksum .git/index; ls -A; cat kept"
 	before := sh(state)
-	if err := tree.Checkpoint(t.Context(), "refs/reins/1", "message"); err != nil {
+	if err := checkpoint(t, tree, "refs/reins/1"); err != nil {
 		t.Fatal(err)
 	}
 	if after := sh(state); after != before {
@@ -52,7 +64,7 @@ func TestCheckpointLeavesBranchIndexAndFilesAlone(t *testing.T) {
 
 func TestCheckpointBeforeTheFirstCommit(t *testing.T) {
 	tree, sh := repository(t, "rm ../.gitconfig; echo new >file")
-	if err := tree.Checkpoint(t.Context(), "refs/reins/0", "message"); err != nil {
+	if err := checkpoint(t, tree, "refs/reins/0"); err != nil {
 		t.Fatal(err)
 	}
 	if got := sh("git show refs/reins/0:file"); got != "new\n" {
@@ -73,7 +85,7 @@ func TestRunsNothingThatTheRepositoryNames(t *testing.T) {
 	if _, err := tree.Fingerprint(t.Context(), func(string) bool { return false }); err != nil {
 		t.Fatal(err)
 	}
-	if err := tree.Checkpoint(t.Context(), "refs/reins/1", "message"); err != nil {
+	if err := checkpoint(t, tree, "refs/reins/1"); err != nil {
 		t.Fatal(err)
 	}
 	if ran := sh("cat ../ran 2>/dev/null || true"); ran != "" {

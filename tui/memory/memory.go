@@ -9,6 +9,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/insight"
+	"reins/internal/linediff"
 	"reins/internal/safetext"
 	"reins/tui/history"
 	"reins/tui/look"
@@ -84,7 +85,7 @@ func (p *page) correct() {
 	write, _ := p.Selected()
 	var quote []string
 	for _, edit := range write.Edits {
-		for line := range strings.Lines(render.PatchOf(edit)) {
+		for line := range strings.Lines(linediff.Of(edit)) {
 			if added, ok := strings.CutPrefix(line, "+"); ok && strings.TrimSpace(added) != "" && len(quote) < mostQuoted {
 				quote = append(quote, "> "+safetext.Line(added)+"\n")
 			}
