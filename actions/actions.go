@@ -64,6 +64,9 @@ type Plan struct {
 	Lacks []string
 	// Why is a sentence for the operator.
 	Why string
+	// Details has a line for each thing that the action would change, and Fingerprint stands for them all.
+	Details     []string
+	Fingerprint string
 }
 
 // Ability says whether one action is possible: with this plan, or not, for this reason.

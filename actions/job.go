@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"reins/actions/checkpoint"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"
@@ -25,6 +26,8 @@ const (
 	stepOpened      step = "opened"   // that session was given its first prompt
 	stepStopping    step = "stopping" // the old process is being replaced
 	stepStarted     step = "started"
+	stepRestoring   step = "restoring" // an undo may have put back only some of its files
+	stepRestored    step = "restored"
 )
 
 // progress is all that another process needs to carry an action on.
@@ -57,7 +60,10 @@ type progress struct {
 	// RemainOnExit is the pane's own setting, to be put back.
 	RemainOnExit string `json:"remain_on_exit,omitempty"`
 	// UpAt is when a resumed agent was first seen with its session.
-	UpAt time.Time `json:"up_at,omitzero"`
+	UpAt time.Time           `json:"up_at,omitzero"`
+	Undo checkpoint.Prepared `json:"undo,omitzero"`
+	// Checkpointed says that the checkpoint before a steer was tried.
+	Checkpointed bool `json:"checkpointed,omitempty"`
 }
 
 // job is an open action, during one step.

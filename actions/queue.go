@@ -66,7 +66,7 @@ func (q *queue) has(match func(*job) bool) bool {
 // awaitsTyped reports whether the agent may look idle although it was just given text.
 func awaitsTyped(j *job) bool {
 	return j.entry.Status == event.StatusSent && j.entry.Channel == ChannelTmux && !j.Heard && j.Sending == nil &&
-		(j.entry.Verb == event.VerbSteer || j.Step == stepAsked)
+		(j.entry.Verb == event.VerbSteer || j.entry.Verb == event.VerbUndo || j.Step == stepAsked)
 }
 
 const awaitsSuccessor = "it waits for the session's successor"

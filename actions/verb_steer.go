@@ -91,7 +91,10 @@ func (v *view) steerRoute(ctx context.Context, timing Timing) (_ agent.Route, wh
 	return agent.Route{}, strings.Join(append([]string{"it waits, because " + obstacle}, v.closed...), "; "), nil
 }
 
-func sendSteer(ctx context.Context, j *job) error { return say(ctx, j, j.entry.Text, stepSent) }
+func sendSteer(ctx context.Context, j *job) error {
+	checkpointBeforeTurn(ctx, j)
+	return say(ctx, j, j.entry.Text, stepSent)
+}
 
 // say sends text when the request's timing and a channel allow, and then the action is at the next step.
 func say(ctx context.Context, j *job, text string, next step) error {

@@ -13,7 +13,7 @@ import (
 // Verbs is the table of actions, in the order in which they are listed. The commands, the hints of
 // the TUI's keys, the lines of `reins doctor` and a guard's responses all come from it.
 func Verbs() []Verb {
-	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb()}
+	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb(), undoVerb()}
 }
 
 // Request asks for an action.
@@ -32,6 +32,10 @@ type Request struct {
 	// Handoff is an existing file for a reset to start from.
 	Handoff string        `json:"handoff,omitempty"`
 	Source  HandoffSource `json:"source,omitempty"`
+	// To is the turn that an undo goes back to before, as the operator typed it.
+	To string `json:"to,omitempty"`
+	// Shown is the Plan.Fingerprint that the operator agreed to. The action fails if it would do anything else.
+	Shown string `json:"shown,omitempty"`
 	// PinToRun asks the caller to keep a steer for the later iterations of the session's run.
 	PinToRun bool `json:"-"`
 	// InPlace refuses a reset, restart or resume that would move the agent out of its terminal.
@@ -63,6 +67,8 @@ type Verb struct {
 	ReplacesProcess bool
 	// DropsContext says that the operator is asked first.
 	DropsContext bool
+	// ShowsFirst says that the operator is shown Plan.Details, and asked.
+	ShowsFirst bool
 
 	// byKeys reports whether it can be done in the tmux pane of an agent with this profile.
 	byKeys func(*tmux.Profile) bool

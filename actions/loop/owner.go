@@ -56,6 +56,11 @@ func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (
 		if run.State == Running && !whole {
 			return plan, &actions.Impossible{Why: fmt.Sprintf("run %d is not paused", run.ID)}
 		}
+	case event.VerbUndo:
+		if run.State != Paused {
+			return plan, &actions.Impossible{Why: fmt.Sprintf("run %d is working on these files", run.ID), Remedy: "pause it with `reins runs pause`"}
+		}
+		return actions.Plan{}, nil
 	default:
 		return actions.Plan{}, nil
 	}

@@ -74,6 +74,11 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 	if err := x.confirmSuccessor(ctx, a, session, request); err != nil {
 		return event.Entry{}, err
 	}
+	if x.verb.ShowsFirst {
+		if err := x.showFirst(ctx, a, &request); err != nil {
+			return event.Entry{}, err
+		}
+	}
 	if request.PinToRun {
 		if err := pinToRunOf(ctx, a, request); err != nil {
 			return event.Entry{}, err
@@ -84,6 +89,20 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 		return entry, err
 	}
 	return x.wait(ctx, a, entry.ID)
+}
+
+// showFirst lists what an action would change, asks, and binds the request to what was listed.
+func (x *actor) showFirst(ctx context.Context, a *app.App, request *actions.Request) error {
+	plan, err := a.Actions.Check(ctx, *request)
+	if err != nil {
+		return err
+	}
+	for _, line := range plan.Details {
+		_, _ = fmt.Fprintln(x.stderr, "  "+safetext.Block(strings.ReplaceAll(line, "\n", " ")))
+	}
+	x.warn("%s", plan.Why)
+	request.Shown = plan.Fingerprint
+	return x.confirm(ctx, fmt.Sprintf("Go on with the %s?", request.Verb))
 }
 
 // confirmSuccessor asks before a context is lost, and before a successor starts without its provider's variables.
@@ -200,6 +219,9 @@ func (c *cli) printEntry(e event.Entry) error {
 	details := [][2]string{{"handoff", e.Handoff}, {"successor", e.Successor}, {"attach", e.Attach}}
 	if actions.FindVerb(e.Verb).Answers {
 		details = [][2]string{{"request", e.Text}}
+	}
+	if e.Verb == event.VerbUndo && e.Status == event.StatusDelivered {
+		details = [][2]string{{"proof", e.Reason}, {"saved", e.Evidence}}
 	}
 	for _, detail := range details {
 		if detail[1] != "" {

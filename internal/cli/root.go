@@ -38,6 +38,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.searchCommand(),
 		c.usageCommand(),
 		c.reportCommand(),
+		c.diffCommand(),
 		c.mcpCommand(),
 	)
 	root.AddCommand(c.verbCommands()...)

@@ -60,7 +60,7 @@ func (x *actor) addFlags(command *cobra.Command, request *actions.Request) {
 	flags := command.Flags()
 	flags.DurationVar(&x.timeout, "timeout", x.verb.Timeout, "how long to wait for proof of delivery; 0 does not wait")
 	flags.StringVar(&x.pane, "pane", "", "the agent's tmux `PANE`, where reins cannot tell; remembered while its process lives")
-	if x.verb.ReplacesProcess || x.verb.DropsContext {
+	if x.verb.ReplacesProcess || x.verb.DropsContext || x.verb.ShowsFirst {
 		x.asksFirst(command)
 	}
 	var exclusive []string

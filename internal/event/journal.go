@@ -17,6 +17,7 @@ const (
 	VerbRestart   Verb = "restart"
 	VerbResume    Verb = "resume"
 	VerbStop      Verb = "stop"   // ends the process so that the session can be resumed
+	VerbUndo      Verb = "undo"   // puts files back, and tells the agent
 	VerbNotice    Verb = "notice" // only says something in the timeline
 )
 
