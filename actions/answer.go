@@ -103,7 +103,8 @@ func sendAnswer(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
-		if route, err = v.answerRoute(j.Request.Ask); err != nil {
+		route, err = v.answerRoute(j.Request.Ask)
+		if err != nil {
 			return err
 		}
 		return route.Answer(ctx, j.entry.Verb == event.VerbApprove)

@@ -43,7 +43,8 @@ func (j *job) wording(text string, asUser bool) string {
 
 // listen looks in a session's log for the action's text. Without it, lost says why it will not come.
 func (j *job) listen(ctx context.Context, v *view, afterSeq int) (seq int, lost string, err error) {
-	if seq, err = j.findMark(ctx, v.session.Key, afterSeq); seq > 0 || err != nil {
+	seq, err = j.findMark(ctx, v.session.Key, afterSeq)
+	if seq > 0 || err != nil {
 		return seq, "", err
 	}
 	switch {

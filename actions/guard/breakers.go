@@ -94,7 +94,8 @@ func sameFailures(steps []step) []step {
 	between, edited := 0, false
 	for _, s := range slices.Backward(steps) {
 		if s.call != last.call {
-			if between, edited = between+1, edited || s.edited; between > mostBetween {
+			between, edited = between+1, edited || s.edited
+			if between > mostBetween {
 				break
 			}
 			continue

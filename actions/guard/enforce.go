@@ -91,7 +91,8 @@ func (e *enforcer) look(ctx context.Context, snapshot *observe.Snapshot, now tim
 	if err != nil {
 		return err
 	}
-	if e.resumable, err = e.store.Guards.Resumable(ctx); err != nil {
+	e.resumable, err = e.store.Guards.Resumable(ctx)
+	if err != nil {
 		return err
 	}
 	keys := append(snapshot.Running(), e.resumable...)
@@ -132,7 +133,8 @@ func (e *enforcer) look(ctx context.Context, snapshot *observe.Snapshot, now tim
 
 func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, snapshot *observe.Snapshot, now time.Time) (err error) {
 	if w.stale {
-		if w.family, err = e.family(ctx, key); err != nil {
+		w.family, err = e.family(ctx, key)
+		if err != nil {
 			return err
 		}
 		w.stale = w.family.session().LastSeq == 0 // a link to a session without a log changes no revision
@@ -186,11 +188,15 @@ func (e *enforcer) situation(ctx context.Context, w *watch, g Guard, status obse
 	// Nothing records when a process died, so its back-off counts from when that was seen.
 	if s.State != event.StateCrashed {
 		w.crashedAt = time.Time{}
-	} else if s.Since = w.crashedAt; s.Since.IsZero() {
-		s.Since, w.crashedAt = now, now
+	} else {
+		if w.crashedAt.IsZero() {
+			w.crashedAt = now
+		}
+		s.Since = w.crashedAt
 	}
 	if g.Rules.DailyDollars > 0 && !calendar.DayStart(e.todayAt).Equal(calendar.DayStart(now)) {
-		if e.today, err = e.spentToday(ctx, now); err != nil {
+		e.today, err = e.spentToday(ctx, now)
+		if err != nil {
 			return s, err
 		}
 		e.todayAt = now

@@ -141,7 +141,8 @@ func merged(guards []store.Guard) Settings {
 
 // Set checks a change as Check does, and arms it. The warnings are for the operator.
 func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Settings) (warnings []string, err error) {
-	if warnings, err = s.Check(ctx, key, changes); err != nil {
+	warnings, err = s.Check(ctx, key, changes)
+	if err != nil {
 		return nil, err
 	}
 	f, err := s.family(ctx, key)

@@ -142,7 +142,8 @@ func (r Rules) capped(s Situation, responses int, v Verdict) []Verdict {
 
 // respond turns a notice into a response, with these words if it is a steer.
 func (v Verdict) respond(response Response, words string) Verdict {
-	if v.Verb = response.verb(); response == Steer {
+	v.Verb = response.verb()
+	if response == Steer {
 		v.Text = words
 	} else if response != Notify {
 		v.Text = ""

@@ -78,13 +78,15 @@ func (r *replay) history(ctx context.Context) ([]store.Event, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.familyCalls = append(r.familyCalls, calls...); member.Key == r.now.Session {
+		r.familyCalls = append(r.familyCalls, calls...)
+		if member.Key == r.now.Session {
 			r.ownCalls = calls
 		}
 	}
 	slices.SortStableFunc(r.familyCalls, func(a, b store.ModelCall) int { return a.Time.Compare(b.Time) })
 	session := r.watch.family.session()
-	if r.now.Window = r.prices.Window(session.Facts); session.Relation == event.RelationReset {
+	r.now.Window = r.prices.Window(session.Facts)
+	if session.Relation == event.RelationReset {
 		r.now.FirstContext = firstContext(r.ownCalls)
 	}
 	var err error
@@ -101,7 +103,8 @@ func (r *replay) play(ctx context.Context, e store.Event) error {
 		r.judgeAt(due)
 	}
 	err := r.read(ctx, r.store.Events, e, r.rules)
-	if r.now.Active = e.Time; e.Session == r.now.Session {
+	r.now.Active = e.Time
+	if e.Session == r.now.Session {
 		r.seq, r.now.Turn = e.Seq, turnAfter(e, r.now.Turn)
 		if e.Kind == event.KindPrompt && r.now.State != event.StateWorking {
 			r.now.Since = e.Time
@@ -131,7 +134,8 @@ func turnAfter(e store.Event, before event.Turn) event.Turn {
 
 func (r *replay) judgeAt(moment time.Time) {
 	s := &r.now
-	if moment = moment.Local(); !calendar.DayStart(moment).Equal(calendar.DayStart(s.Now)) {
+	moment = moment.Local()
+	if !calendar.DayStart(moment).Equal(calendar.DayStart(s.Now)) {
 		r.usageToday = nil
 	}
 	s.Now, s.Trips, s.ToolRunning = moment, r.trips, r.toolRunning(s.Since)

@@ -95,7 +95,8 @@ func (e *enforcer) audit(ctx context.Context, w *watch, rules Rules, s Situation
 			}
 		}
 	}
-	if w.audited = current; resumable != enrolled {
+	w.audited = current
+	if resumable != enrolled {
 		return e.store.Guards.SetResumable(ctx, s.Session, resumable)
 	}
 	return nil

@@ -115,7 +115,8 @@ func response(key Key, initial Response, help string, of func(*Rules) *Response)
 
 func toggle(key Key, help string, of func(*Rules) *bool) Field {
 	return Field{Key: key, Choices: []string{Off, On}, Default: Off, Help: help, set: func(r *Rules, value string) error {
-		if *of(r) = value == On; value != On && value != Off {
+		*of(r) = value == On
+		if value != On && value != Off {
 			return errors.New("on or off")
 		}
 		return nil

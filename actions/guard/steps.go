@@ -59,7 +59,8 @@ func (f *follower) describe(ctx context.Context, events eventReader, result stor
 	call, known := f.open[result.Pair]
 	// Some agents fill a call in after they first log it.
 	if !known || call.Outcome == nil {
-		if call, err = events.Get(ctx, result.Session, result.Pair); err != nil {
+		call, err = events.Get(ctx, result.Session, result.Pair)
+		if err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func (l agentLogs) Trace(ctx context.Context, id string) (trace agent.Trace, err
 	for _, stream := range streams {
 		trace.Paths = append(trace.Paths, stream.Path)
 	}
-	if trace.Session, err = l.store.Sessions.GetOrBlank(ctx, key); err != nil {
+	trace.Session, err = l.store.Sessions.GetOrBlank(ctx, key)
+	if err != nil {
 		return trace, err
 	}
 	const aScreenful = 6

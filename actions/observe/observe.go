@@ -85,7 +85,8 @@ func (o *Observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 	if err := o.examineAll(ctx, now, maxAge > 0); err != nil {
 		return nil, err
 	}
-	if now.records = o.records; !now.equal(o.last) {
+	now.records = o.records
+	if !now.equal(o.last) {
 		o.stirredAt = time.Now()
 	}
 	o.last, o.lastAt = now, time.Now()
@@ -177,7 +178,8 @@ func (o *Observer) hides(ctx context.Context, key event.SessionKey, instance age
 }
 
 func (o *Observer) readArchive(ctx context.Context, edition store.Edition) (err error) {
-	if o.revision, err = o.store.Sessions.LatestRevision(ctx); err != nil {
+	o.revision, err = o.store.Sessions.LatestRevision(ctx)
+	if err != nil {
 		return err
 	}
 	if err := o.loadRecords(ctx); err != nil {

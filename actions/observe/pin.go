@@ -36,7 +36,8 @@ func (o *Observer) PinPane(ctx context.Context, key event.SessionKey, pane tmux.
 		if at < 0 {
 			return &WrongPane{fmt.Sprintf("pane %s runs %s, not %s", pane.ID, front.Name, key.Agent), "name the pane that shows the agent"}
 		}
-		if seen.Instance = pinnedInstance(instances, instances[at].Process, key.ID); seen.Session != key.ID {
+		seen.Instance = pinnedInstance(instances, instances[at].Process, key.ID)
+		if seen.Session != key.ID {
 			return &WrongPane{fmt.Sprintf("pane %s has session %s", pane.ID, seen.Session), "name that session, or another pane"}
 		}
 	}

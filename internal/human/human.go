@@ -28,7 +28,8 @@ func scaled(n int64, units ...string) string {
 // Duration gives 4.2s, 42s, 3m12s, 3h12m, 21d4h.
 func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < 10*time.Second:
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	case d < time.Minute:

@@ -34,7 +34,8 @@ func parse(text string, open int) container {
 			next.name, _ = key.(string)
 		}
 		var value json.RawMessage
-		if err = decoder.Decode(&value); err == nil {
+		err = decoder.Decode(&value)
+		if err == nil {
 			next.value, next.end = offset()-len(value), offset()
 			c.items = append(c.items, next)
 		}

@@ -95,7 +95,8 @@ func (l Lease) takeOver(ctx context.Context) (*Hold, error) {
 		return nil, err
 	}
 	hold := newHold(l.Path, file)
-	if _, err = tryLock(file, syscall.LOCK_EX); err == nil {
+	_, err = tryLock(file, syscall.LOCK_EX)
+	if err == nil {
 		err = os.Rename(file.Name(), l.Path)
 	}
 	if err == nil && l.AfterTakeover != nil {

@@ -60,7 +60,8 @@ func (w *watch) look(ctx context.Context, snapshot *observe.Snapshot, now time.T
 		if err != nil {
 			return due, err
 		}
-		if f.announced = f.occasion; !expected {
+		f.announced = f.occasion
+		if !expected {
 			due = append(due, notice)
 		}
 	}
@@ -116,7 +117,8 @@ func (w *watch) follow(ctx context.Context, session event.Session) error {
 		return err
 	}
 	f := cmp.Or(w.sessions[session.Key], &followed{})
-	if f.session, w.sessions[session.Key] = session, f; len(events) > 0 {
+	f.session, w.sessions[session.Key] = session, f
+	if len(events) > 0 {
 		f.last = events[0]
 	}
 	return nil

@@ -120,7 +120,8 @@ func extent(text string) (end, deepest int) {
 			depth++
 			deepest = max(deepest, depth)
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, deepest
 			}
 		}

@@ -4,7 +4,8 @@ import "strings"
 
 // CodeSpan is Line as Markdown code, so that it is never markup.
 func CodeSpan(text string) string {
-	if text = Line(text); text == "" {
+	text = Line(text)
+	if text == "" {
 		return ""
 	}
 	fence := fenceFor(text, 1)

@@ -91,7 +91,8 @@ func (p pane) await(ctx context.Context, text string) error {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the screen never settled on %q:\n%s", text, screen)
 		}
-		if still++; screen != last || !awaited.MatchString(screen) {
+		still++
+		if screen != last || !awaited.MatchString(screen) {
 			still = 0
 		}
 		last = screen

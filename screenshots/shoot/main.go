@@ -52,7 +52,8 @@ func shootAll(ctx context.Context, program, out, only string) error {
 	if err != nil {
 		return err
 	}
-	if program, err = filepath.Abs(program); err != nil {
+	program, err = filepath.Abs(program)
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(out, 0o755); err != nil {

@@ -56,7 +56,7 @@ func TestEveryInsertNamesItsColumns(t *testing.T) {
 
 // An assignment in the head of an if is easily missed, although its effect outlives the if.
 func TestNoIfAssignsToAnOuterVariable(t *testing.T) {
-	folders := []string{"store", "tail", "internal/app", "internal/cli", "internal/export", "internal/insight", "internal/mcp", "internal/secret"}
+	folders := []string{"actions", "internal", "packaging", "screenshots", "store", "tail", "test", "tui"}
 	eachSource(t, ".go", folders, func(name string, text []byte) {
 		positions := token.NewFileSet()
 		file, err := parser.ParseFile(positions, name, text, parser.SkipObjectResolution)

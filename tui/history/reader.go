@@ -95,7 +95,8 @@ func (r Reader) Summarise(ctx context.Context, chain []event.Session, old Totals
 		if session.LastSeq == 0 || old.Current(session) {
 			continue
 		}
-		if t.Windows[session.Key], err = r.archive.Events.Window(ctx, session.Key); err != nil {
+		t.Windows[session.Key], err = r.archive.Events.Window(ctx, session.Key)
+		if err != nil {
 			return t, err
 		}
 		last, err := r.archive.Events.List(ctx, session.Key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}, Limit: 1, Last: true})

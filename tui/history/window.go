@@ -87,7 +87,8 @@ func (r Reader) Load(ctx context.Context, request Request, toEnd bool) (Window, 
 		return Window{}, err
 	}
 	w := Window{Chain: chain, Rows: append(before, after...), AtStart: atStart, AtEnd: atEnd}
-	if w.Rows, err = l.withJournal(ctx, w); err != nil {
+	w.Rows, err = l.withJournal(ctx, w)
+	if err != nil {
 		return Window{}, err
 	}
 	return w, l.fill(ctx, w.Rows)
@@ -172,7 +173,10 @@ func (l *loader) appendRows(ctx context.Context, rows []Row, events []store.Even
 			var err error
 			if call := l.known[place]; call.Failed() {
 				e = *call.Event
-			} else if e, err = l.archive.Events.Get(ctx, e.Session, place.Seq); err != nil {
+			} else {
+				e, err = l.archive.Events.Get(ctx, e.Session, place.Seq)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}

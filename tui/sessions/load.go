@@ -37,7 +37,8 @@ func (p *Pane) loadChanges() {
 	c, erasures := p.env.Catalog, p.erasures
 	filter := store.SessionFilter{AfterRevision: p.revision, WithEmpty: true}
 	ui.Load(p.env, &p.loading, func(ctx context.Context) (found changes, err error) {
-		if found.erasures, err = p.sources.Erasures(ctx); err != nil {
+		found.erasures, err = p.sources.Erasures(ctx)
+		if err != nil {
 			return found, err
 		}
 		if found.erasures != erasures {

@@ -59,7 +59,8 @@ func launchArgs(launch agent.Launch) (args []string, session string) {
 	switch {
 	case launch.Headless:
 		// `exec resume` takes fewer flags than `exec`, so they come before it.
-		if args = append([]string{"exec"}, launch.Flags...); launch.Resume != "" {
+		args = append([]string{"exec"}, launch.Flags...)
+		if launch.Resume != "" {
 			args = append(args, "resume")
 		}
 		words = append(words, "-")

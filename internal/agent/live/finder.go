@@ -65,7 +65,8 @@ func (f *finder) Find(ctx context.Context, logs agent.Logs) ([]agent.Instance, e
 	if err != nil {
 		return nil, err
 	}
-	if f.listedAt = time.Now(); len(processes) == 0 {
+	f.listedAt = time.Now()
+	if len(processes) == 0 {
 		f.processes, f.recent, f.found, f.revision = nil, nil, nil, revision
 		return nil, nil
 	}
@@ -123,7 +124,8 @@ func (f *finder) list(exact bool) ([]*Process, error) {
 		if !known || process == nil && time.Since(info.StartedAt()) < startingFor {
 			process = f.program.inspect(info, folder)
 		}
-		if inspected[id] = process; process != nil && process.Alive() {
+		inspected[id] = process
+		if process != nil && process.Alive() {
 			all = append(all, process)
 		}
 	}

@@ -95,7 +95,8 @@ func (s *suspect) match(trace agent.Trace, why string) { s.likely, s.sure = []ag
 
 // examine finds the sessions that a process may have, and matches it to one if its own evidence is enough.
 func (s *survey) examine(ctx context.Context, one *suspect) (err error) {
-	if one.likely, err = s.tracesOf(ctx, one, s.likelyIDs(one)); err != nil {
+	one.likely, err = s.tracesOf(ctx, one, s.likelyIDs(one))
+	if err != nil {
 		return err
 	}
 	if one.Role == Headless {
@@ -108,7 +109,8 @@ func (s *survey) examine(ctx context.Context, one *suspect) (err error) {
 	}
 	trace, found := recognise(one.screen, one.likely)
 	if !found && s.program.Redraws && one.screen.Text != "" {
-		if trace, found, err = s.recogniseOlder(ctx, one); err != nil {
+		trace, found, err = s.recogniseOlder(ctx, one)
+		if err != nil {
 			return err
 		}
 	}
@@ -175,7 +177,8 @@ func (s *survey) tracesOf(ctx context.Context, one *suspect, ids []string) ([]ag
 		trace, known := s.traces[id]
 		if !known {
 			var err error
-			if trace, err = s.logs.Trace(ctx, id); err != nil {
+			trace, err = s.logs.Trace(ctx, id)
+			if err != nil {
 				return nil, err
 			}
 			trace.Session.Key.ID = id

@@ -118,10 +118,12 @@ func (p Program) inspect(info proc.Info, folder os.FileInfo) *Process {
 	if err != nil || !p.is(process.Line) {
 		return nil
 	}
-	if process.Env, err = info.Environ(); err != nil {
+	process.Env, err = info.Environ()
+	if err != nil {
 		return nil
 	}
-	if process.Dir, err = info.Cwd(); err != nil {
+	process.Dir, err = info.Cwd()
+	if err != nil {
 		return nil
 	}
 	process.Started = info.StartedAt()

@@ -34,7 +34,8 @@ func (s *survey) instances(processes []*Process) []agent.Instance {
 			found = append(found, s.pair(one, base, trace.Session))
 		}
 		if one.sure == "" {
-			if base.State, base.Ask.Kind, base.Why = one.screenState(); base.State == "" {
+			base.State, base.Ask.Kind, base.Why = one.screenState()
+			if base.State == "" {
 				base.State, base.Why = event.StateUnknown, "neither a log nor its screen tells"
 			}
 			found = append(found, base)

@@ -57,7 +57,8 @@ func (t *Table) list(exact bool) ([]proc.Info, error) {
 			r.info, _ = proc.Find(pid)
 			r.read = now
 		}
-		if rows[pid] = r; !r.info.IsZero() {
+		rows[pid] = r
+		if !r.info.IsZero() {
 			infos = append(infos, r.info)
 		}
 	}

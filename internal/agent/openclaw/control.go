@@ -89,7 +89,8 @@ func (c *controller) Find(ctx context.Context, logs agent.Logs) ([]agent.Instanc
 	defer c.mu.Unlock()
 	revision, err := logs.Revision(ctx)
 	if err == nil && (revision != c.revision || !slices.Equal(gateways, c.gateways)) {
-		if c.found, err = conversations(ctx, logs, gateways); err == nil {
+		c.found, err = conversations(ctx, logs, gateways)
+		if err == nil {
 			c.gateways, c.revision = gateways, revision
 		}
 	}

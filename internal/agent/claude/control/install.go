@@ -64,7 +64,8 @@ func ours(settings, event string) string {
 
 func (h hooks) read() (settings string, exists bool, _ error) {
 	data, err := os.ReadFile(h.Settings())
-	switch settings = string(data); {
+	settings = string(data)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "{}\n", false, nil
 	case err != nil:
@@ -73,7 +74,8 @@ func (h hooks) read() (settings string, exists bool, _ error) {
 		return "{}\n", true, nil
 	}
 	var shape *struct{ Hooks map[string][]json.RawMessage }
-	if err = json.Unmarshal([]byte(strings.TrimPrefix(settings, "\ufeff")), &shape); err == nil && shape == nil {
+	err = json.Unmarshal([]byte(strings.TrimPrefix(settings, "\ufeff")), &shape)
+	if err == nil && shape == nil {
 		err = errors.New("it is not an object")
 	}
 	if err != nil {
@@ -176,7 +178,8 @@ func replaceFile(path, content string) error {
 	mode := fs.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	}
