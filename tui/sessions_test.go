@@ -64,7 +64,7 @@ func TestItStartsOnTheSessionOfThisDirectory(t *testing.T) {
 	o.press("f", "nothing like it", "enter").see("No session matches").press("esc").click("Port the billing").click("Port the billing").see("All done.")
 	o.close()
 
-	d.app.Dir = "/nowhere"
+	d.app.Cwd = "/nowhere"
 	d.open(80, 24).see("╭ Sessions").at("Elsewhere")
 }
 
