@@ -48,6 +48,8 @@ func (b *Batch) Size() int64 { return b.after.decoded - b.before.decoded }
 type step struct {
 	row   *eventRow
 	words string
+	// prose is what the index of prose has of the event.
+	prose string
 	// keyless says that row.key is only the digest of the record so far.
 	keyless bool
 	// seen is when the record was first seen. It is set only if the record is dated in the future.
@@ -168,7 +170,7 @@ func (b *batchBuilder) addEvent(r record.Record, e *event.Event) {
 	}
 	row.extra.Offset = int64(a.stream.progress.LastOffset / time.Second)
 	a.scratch = a.words.Append(a.scratch[:0], e.Text)
-	next := step{row: row, words: string(a.scratch), keyless: e.Key == ""}
+	next := step{row: row, words: string(a.scratch), prose: proseOf(e), keyless: e.Key == ""}
 	if inFuture(millis) {
 		next.seen, b.usedSeen = b.seenAt(r.Offset+int64(len(r.Text))), true
 	}

@@ -53,6 +53,7 @@ type derivation struct {
 	// documents are indexed last, in order of id: FTS5 starts a new segment whenever ids fall.
 	documents map[int64]document
 	unindexed []int64
+	prose     proseEdits
 	idDrift   int64
 	// contested keys are held by several sessions, and need their owner chosen.
 	contestedEvents, contestedCalls []int64
@@ -97,12 +98,13 @@ func (d *derivation) finish() error {
 			return err
 		}
 	}
-	return nil
+	return d.prose.save(d.tx)
 }
 
 func (d *derivation) saveSessions() error {
 	for _, id := range slices.Sorted(maps.Keys(d.sessions)) {
 		if session := d.sessions[id]; session.changed {
+			d.prose.retitle(session)
 			if err := session.save(d.tx); err != nil {
 				return err
 			}

@@ -138,6 +138,10 @@ func (e *eventEdits) upsert(next step) {
 	}
 	if !known || edited.digest != row.digest || edited.attachment != row.attachment || edited.filterWords() != row.filterWords() {
 		edited.words = &next.words
+		if known && mayHaveProse(edited.eventRow) {
+			e.prose.remove(row.session, row.seq)
+		}
+		e.prose.add(row.session, row.seq, proseText{next.prose, roleOf(e.session, row)})
 	}
 	edited.eventRow = row
 	e.session.count(row, +1)
@@ -271,5 +275,6 @@ func (d *derivation) removeProvisional(session *sessionRow, key int64) error {
 		session.FirstTime, session.LastTime, session.Timed = 0, 0, false
 	}
 	d.unindex(row.id)
+	d.prose.remove(row.session, row.seq)
 	return d.exec(`DELETE FROM events WHERE id = ?`, row.id)
 }

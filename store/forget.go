@@ -137,8 +137,9 @@ func (s Privacy) Scrub(ctx context.Context) error {
 	if err != nil || due == 0 {
 		return err
 	}
-	// Until its segments are merged, the index only marks a row as deleted, and keeps its words.
-	if err := s.write(ctx, func(t *tx) error { return t.script(`INSERT INTO words (words) VALUES ('optimize')`) }); err != nil {
+	// Until its segments are merged, an index only marks a row as deleted, and keeps its words.
+	const merge = `INSERT INTO words (words) VALUES ('optimize'); INSERT INTO prose (prose) VALUES ('optimize')`
+	if err := s.write(ctx, func(t *tx) error { return t.script(merge) }); err != nil {
 		return err
 	}
 	if err := s.vacuum(ctx); err != nil {

@@ -28,7 +28,8 @@ func (s Ingest) Rebuild(ctx context.Context) error {
 				return err
 			}
 		}
-		return t.script(`INSERT INTO words (words) VALUES ('delete-all'); DELETE FROM events; DELETE FROM model_calls;
+		return t.script(`INSERT INTO words (words) VALUES ('delete-all'); INSERT INTO prose (prose) VALUES ('delete-all');
+			DELETE FROM events; DELETE FROM model_calls;
 			DELETE FROM spending; DELETE FROM running_totals; DELETE FROM overlaps; DELETE FROM repeats; DELETE FROM problems;
 			UPDATE streams SET decoded = 0, progress = '{}'`)
 	})
@@ -92,6 +93,7 @@ func (d *derivation) clear(session *sessionRow) error {
 	for _, id := range ids {
 		d.unindex(id)
 	}
+	d.prose.removeSession(session.id)
 	for _, statement := range []string{
 		`DELETE FROM events WHERE session = ?`,
 		`DELETE FROM model_calls WHERE session = ?`,

@@ -54,6 +54,8 @@ type sessionRow struct {
 	spent map[int64]event.Usage
 	// chargedFrom is the time of the earliest call that the transaction has changed, if any.
 	chargedFrom int64
+	// indexedTitle is the title that the index of prose has.
+	indexedTitle string
 	summary
 }
 
@@ -65,7 +67,9 @@ func scanSessionRow(row scanner) (*sessionRow, error) {
 	if err := row.Scan(&s.id, &s.key.Agent, &s.key.ID, &s.version, &s.lastSeq, &text); err != nil {
 		return nil, err
 	}
-	return &s, json.Unmarshal(text, &s.summary)
+	err := json.Unmarshal(text, &s.summary)
+	s.indexedTitle = s.Facts.Title
+	return &s, err
 }
 
 func (s *sessionRow) save(t *tx) error {

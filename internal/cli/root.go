@@ -36,6 +36,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.sessionsCommand(),
 		c.eventsCommand(),
 		c.searchCommand(),
+		c.findCommand(),
 		c.usageCommand(),
 		c.reportCommand(),
 		c.diffCommand(),

@@ -48,18 +48,9 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 		Example: "  reins search '\"connection refused\" tool:Bash since:2d'\n  reins search --regex 'E[0-9]{4}'\n  reins search flaky --count-by day",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			text := strings.Join(args, " ")
-			q, err := a.ParseQuery(ctx, text, regex)
-			switch {
-			case errors.Is(err, store.ErrNotFound):
+			q, err := c.parseQuery(ctx, a, args, regex)
+			if err != nil {
 				return err
-			case err != nil:
-				return wrongCall("%w", err)
-			case strings.TrimSpace(text) == "":
-				return wrongCall("the query is empty")
-			}
-			for _, warning := range q.Warnings {
-				c.warn("%s", warning)
 			}
 			line := c.progressLine()
 			defer line.clear()
@@ -85,6 +76,24 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 	return command
 }
 
+// parseQuery reads a query from a command's arguments, and prints its warnings.
+func (c *cli) parseQuery(ctx context.Context, a *app.App, args []string, regex bool) (query.Query, error) {
+	text := strings.Join(args, " ")
+	q, err := a.ParseQuery(ctx, text, regex)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return q, err
+	case err != nil:
+		return q, wrongCall("%w", err)
+	case strings.TrimSpace(text) == "":
+		return q, wrongCall("the query is empty")
+	}
+	for _, warning := range q.Warnings {
+		c.warn("%s", warning)
+	}
+	return q, nil
+}
+
 func noMatch(ctx context.Context, index searcher, q query.Query, options store.SearchOptions) error {
 	switch why, err := index.WhyNoMatch(ctx, q, options); {
 	case err != nil:
@@ -94,7 +103,7 @@ func noMatch(ctx context.Context, index searcher, q query.Query, options store.S
 	case q.Pattern != nil || len(q.Warnings) > 0:
 		return errors.New("no match")
 	}
-	return errors.New("no match; --regex also finds parts of words and punctuation")
+	return errors.New("no match; --regex also finds parts of words and punctuation, and `reins find` forgives missing words and typos")
 }
 
 func (c *cli) printHits(ctx context.Context, index searcher, q query.Query, options store.SearchOptions, line *progressLine) (found int, _ error) {

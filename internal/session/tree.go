@@ -43,6 +43,14 @@ func (t Tree) Root(s event.Session) event.Session {
 	return ancestors(s, anyRelation, t.Get)[0]
 }
 
+// FamilyRoot returns the first session that s succeeded or works for, however indirectly.
+func (t Tree) FamilyRoot(s event.Session) event.Session {
+	return ancestors(s, func(r event.Relation) bool { return r.Succeeds() || isSubagent(r) }, t.Get)[0]
+}
+
+// Employer returns the session that a subagent works for, however indirectly. Any other is its own.
+func (t Tree) Employer(s event.Session) event.Session { return ancestors(s, isSubagent, t.Get)[0] }
+
 // Lineage returns a session's first ancestor and all that descends from that. Each session is
 // followed by its own descendants, and siblings are sorted by order.
 func (t Tree) Lineage(s event.Session, order func(a, b event.Session) int) []event.Session {

@@ -132,16 +132,20 @@ func findLiteral(text, literal string, limit int) []Span {
 
 // Snippet returns one harmless line of text around the first match. Find gives its highlights.
 func (q Query) Snippet(text string) string {
-	const before, length = 40, 200
-	start, end := 0, length
 	if spans := q.find(text, 1); len(spans) > 0 {
-		start = max(0, spans[0].Start-before)
-		if space := strings.IndexAny(text[start:spans[0].Start], " \n"); start > 0 && space >= 0 {
-			start += space + 1
-		}
-		end = start + length
+		return SnippetAt(text, spans[0].Start)
 	}
-	start, end = runeStart(text, start), runeStart(text, end)
+	return SnippetAt(text, 0)
+}
+
+// SnippetAt returns one harmless line of text around a place in it.
+func SnippetAt(text string, at int) string {
+	const before, length = 40, 200
+	start := max(0, at-before)
+	if space := strings.IndexAny(text[start:at], " \n"); start > 0 && space >= 0 {
+		start += space + 1
+	}
+	start, end := runeStart(text, start), runeStart(text, start+length)
 	snippet := safetext.Line(text[start:end])
 	if start > 0 {
 		snippet = "…" + snippet

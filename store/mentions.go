@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"reins/internal/event"
+	"reins/store/query"
+)
+
+// Scope says where words occur in the part of history that a query's filters let through.
+type Scope struct {
+	// Sessions has those within SearchOptions.Within, whether or not they pass the filters. Each
+	// holds only its key, its parent, its LastSeq and its UpdatedAt.
+	Sessions map[SessionNumber]event.Session
+
+	store   *database
+	filters query.Query
+	options SearchOptions
+	passes  map[SessionNumber]bool
+	// copies are the places whose original is in the scope too.
+	copies map[Mention]bool
+}
+
+// Scope applies a query's filters, and leaves its words to the caller.
+func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) (*Scope, error) {
+	q.Groups = nil
+	scope := &Scope{Sessions: map[SessionNumber]event.Session{}, store: s.database, filters: q, options: options,
+		passes: map[SessionNumber]bool{}, copies: map[Mention]bool{}}
+	within := map[event.SessionKey]bool{}
+	for _, key := range options.Within {
+		within[key] = true
+	}
+	passing, narrowed, err := s.sessionsFor(ctx, q, options)
+	if err != nil {
+		return nil, err
+	}
+	err = eachRow(ctx, s.db, func(row scanner) error {
+		var id, updated int64
+		var agent, relation string
+		var outline event.Session
+		err := row.Scan(&id, &agent, &outline.Key.ID, &outline.Parent, &relation, &outline.LastSeq, &updated)
+		outline.Key.Agent, outline.Relation, outline.UpdatedAt = event.Agent(agent), event.Relation(relation), fromMillis(updated)
+		if options.Within == nil || within[outline.Key] {
+			scope.Sessions[SessionNumber(id)] = outline
+		}
+		if !narrowed {
+			passing = append(passing, id)
+		}
+		return err
+	}, `SELECT id, agent, name, parent, relation, last_seq, updated_at FROM sessions WHERE last_seq > 0`)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range passing {
+		scope.passes[SessionNumber(id)] = true
+	}
+	copies, err := scanMentions(s.db.QueryRowContext(ctx, `SELECT group_concat(`+placeOfEvent+`) FROM events e WHERE e.flags & 1
+		AND e.session IN (SELECT second FROM overlaps WHERE +first IN (SELECT value FROM json_each(?)))`, idList(passing)))
+	for _, place := range copies {
+		scope.copies[place] = true
+	}
+	return scope, err
+}
+
+// placeOfEvent is placeInProse in SQL.
+const placeOfEvent = `(e.session << 36) | (e.seq << 6)`
+
+// scanMentions reads a list in one row, which costs a fraction of a row for each.
+func scanMentions(row scanner) ([]Mention, error) {
+	list, err := scanValue[sql.NullString](row)
+	if err != nil || !list.Valid {
+		return nil, err
+	}
+	mentions := make([]Mention, 0, strings.Count(list.String, ",")+1)
+	for text := range strings.SplitSeq(list.String, ",") {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return nil, err
+		}
+		mentions = append(mentions, Mention(id))
+	}
+	return mentions, nil
+}
+
+// InProse returns the prose that has all of some stems, with at most one other between them.
+// With prefix, the last one may be the start of a stem.
+func (s *Scope) InProse(ctx context.Context, prefix bool, stems ...string) ([]Mention, error) {
+	phrases := `"` + strings.Join(stems, `" "`) + `"` // a stem holds no quote
+	if prefix {
+		phrases += "*"
+	}
+	var where conditions
+	where.addIf(true, `prose MATCH ?`, fmt.Sprintf("NEAR(%s, %d)", phrases, len(stems)-1))
+	from := ` FROM prose p`
+	if s.filterEvents(&where); len(where.clauses) > 1 {
+		// A title goes by its session's first event.
+		from += ` CROSS JOIN events e ON e.session = p.rowid >> 36 AND e.seq = max(p.rowid % (1 << 36) >> 6, 1)`
+	}
+	mentions, err := scanMentions(s.store.db.QueryRowContext(ctx, `SELECT group_concat(p.rowid)`+from+where.String(), where.args...))
+	return slices.DeleteFunc(mentions, func(m Mention) bool { return !s.passes[m.Session()] || s.copies[m.Place()] }), err
+}
+
+// filterEvents adds the filters that the index of words applies by itself, and that of prose cannot.
+func (s *Scope) filterEvents(where *conditions) {
+	q, wanted := withoutNotes(s.filters)
+	where.addIf(!wanted, `false`)
+	where.addIf(!q.Since.IsZero(), `e.id >= ? AND e.time >= ?`, firstID(q.Since), toMillis(q.Since))
+	where.addIf(!q.Until.IsZero(), `e.time < ?`, toMillis(q.Until))
+	addFilter(where, `e.kind`, q.Kinds, kindCode)
+	addFilter(where, `lower(e.tool)`, q.Tools, strings.ToLower)
+	addFilter(where, `e.flags & 2`, q.Errors, func(bool) int64 { return int64(flagError) })
+}
+
+func addFilter[T comparable, Stored any](where *conditions, column string, filter query.Filter[T], stored func(T) Stored) {
+	add := func(operator string, values []T) {
+		args := make([]any, len(values))
+		for i, value := range values {
+			args[i] = stored(value)
+		}
+		where.addIf(len(args) > 0, column+operator+`(`+strings.TrimSuffix(strings.Repeat("?,", len(args)), ",")+`)`, args...)
+	}
+	add(` IN `, filter.Only)
+	add(` NOT IN `, filter.Except)
+}
+
+// InEvents takes the newest events of any kind that have all of some terms, and returns them with
+// errors first and then short ones. All have RoleOther.
+func (s *Scope) InEvents(ctx context.Context, limit int, terms ...query.Term) ([]Mention, error) {
+	q, wanted := withoutNotes(s.filters)
+	for _, term := range terms {
+		q.Groups = append(q.Groups, []query.Term{term})
+	}
+	plan, err := s.store.planSearch(ctx, q, s.options)
+	if err != nil || plan.noSession || !wanted {
+		return nil, err
+	}
+	return scanMentions(s.store.db.QueryRowContext(ctx, `SELECT group_concat(place | ? ORDER BY failed DESC, size) FROM (SELECT `+placeOfEvent+
+		` AS place, e.flags & 2 AS failed, e.size`+matchingEvents+plan.where.String()+` ORDER BY w.rowid DESC LIMIT ?)`,
+		slices.Concat([]any{int64(RoleOther) << roleShift}, plan.where.args, []any{limit})...))
+}
+
+// Notes returns the operator's notes that have any of some terms.
+func (s *Scope) Notes(ctx context.Context, terms []query.Term) ([]Hit, error) {
+	q := s.filters
+	q.Groups = [][]query.Term{terms}
+	return s.store.noteHits(ctx, q, s.options)
+}
+
+// Commonest returns the one of some stems that is in the most prose, or "" if none is in any.
+func (s *Scope) Commonest(ctx context.Context, stems []string) (string, error) {
+	list, err := toJSON(stems)
+	if err != nil {
+		return "", err
+	}
+	return scanValue[string](s.store.db.QueryRowContext(ctx, `SELECT coalesce((SELECT v.term FROM json_each(?) j
+		CROSS JOIN prose_stems v ON v.term = j.value ORDER BY v.doc DESC, v.term LIMIT 1), '')`, list))
+}
