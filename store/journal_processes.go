@@ -30,3 +30,8 @@ func (s Journal) Processes(ctx context.Context, afterID int64) ([]Process, error
 		return p, err
 	}, `SELECT id, agent, session, facts FROM processes WHERE id > ? ORDER BY id`, afterID)
 }
+
+// ProcessBeforeLast returns the ID after which only so many processes are journalled.
+func (s Journal) ProcessBeforeLast(ctx context.Context, count int) (int64, error) {
+	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT coalesce((SELECT id FROM processes ORDER BY id DESC LIMIT 1 OFFSET ?), 0)`, count))
+}

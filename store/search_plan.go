@@ -59,7 +59,7 @@ func (s *database) sessionsFor(ctx context.Context, q query.Query, options Searc
 			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) &&
 			q.Agents.Passes(func(want event.Agent) bool { return event.Agent(agent) == want }) &&
 			q.Sessions.Passes(func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
-			q.Projects.Passes(func(project string) bool { return inProject(cwd, project) }) {
+			q.Projects.Passes(func(project string) bool { return InProject(cwd, project) }) {
 			ids = append(ids, id)
 		}
 		return err
@@ -72,8 +72,8 @@ func InFolder(cwd, folder string) bool {
 	return cwd != "" && strings.HasPrefix(cwd+"/", strings.TrimSuffix(folder, "/")+"/")
 }
 
-// inProject takes an absolute path as a folder, and anything else as part of one's name.
-func inProject(cwd, project string) bool {
+// InProject takes an absolute path as a folder, and anything else as part of one's name.
+func InProject(cwd, project string) bool {
 	if filepath.IsAbs(project) {
 		return InFolder(cwd, project)
 	}

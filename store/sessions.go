@@ -71,8 +71,17 @@ func (s Sessions) List(ctx context.Context, filter SessionFilter) ([]event.Sessi
 	where.addIf(filter.Cwd != "", `cwd = ?`, filter.Cwd)
 	where.addIf(filter.WorktreesOf != "", `repository = ? AND worktree != ''`, filter.WorktreesOf)
 	where.addIf(filter.AfterRevision > 0, `revision > ?`, filter.AfterRevision)
-	return collect(ctx, s.db, scanSession, selectSessions+where.String()+` ORDER BY updated_at DESC, name, agent LIMIT ?`,
+	order := ` ORDER BY +updated_at`
+	if filter.Limit > 0 && filter.IDPrefix == "" { // only then does the index save more than it costs
+		order = ` ORDER BY updated_at`
+	}
+	return collect(ctx, s.db, scanSession, selectSessions+where.String()+order+` DESC, name, agent LIMIT ?`,
 		append(where.args, sqlLimit(filter.Limit))...)
+}
+
+// Count returns how many sessions there are, empty ones included.
+func (s Sessions) Count(ctx context.Context) (int, error) {
+	return scanValue[int](s.db.QueryRowContext(ctx, `SELECT count(*) FROM sessions`))
 }
 
 // Children returns the sessions whose parent is key, oldest first.

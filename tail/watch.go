@@ -230,3 +230,6 @@ func (w *watcher) collectEvents(ctx context.Context) {
 		}
 	}
 }
+
+// Watched reports whether some process follows these logs, and so keeps the archive current.
+func (t *Tailer) Watched() bool { return t.store.Lease(t.leaseName()).Held() }

@@ -9,7 +9,9 @@ import (
 	"reins/tui/guardform"
 	"reins/tui/help"
 	"reins/tui/history"
+	"reins/tui/marked"
 	"reins/tui/memory"
+	"reins/tui/palette"
 	"reins/tui/permission"
 	"reins/tui/runs"
 	"reins/tui/search"
@@ -37,6 +39,7 @@ func (m *model) addScreens(s Services) {
 	m.features = []ui.Feature{
 		m.topBar.Feature(),
 		m.welcome.Feature(),
+		marked.New(env, s.Actions, m.sessions),
 		m.sessions.Feature(),
 		m.timeline.Feature(),
 		permission.New(env, m.timeline),
@@ -49,6 +52,7 @@ func (m *model) addScreens(s Services) {
 		memory.New(env, s.Insights),
 		runs.New(env, m.timeline, s.Runs),
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
+		palette.New(env, m.sessions, m.timeline),
 		help.New(env),
 		m.exitKeys(),
 	}

@@ -31,6 +31,8 @@ type Observer struct {
 
 	// failure is the error of the last poll, so that only one follower reports it.
 	failure atomic.Value
+	// peeking says that nothing is journalled.
+	peeking bool
 
 	mu     sync.Mutex
 	last   *Snapshot
@@ -147,7 +149,9 @@ func (o *Observer) examineAll(ctx context.Context, now *Snapshot, polling bool) 
 		if err := o.examine(ctx, key, &sightings[i]); err != nil {
 			return err
 		}
-		_ = o.noteSettings(ctx, key, sightings[i], polling) // the next look tries again
+		if !o.peeking {
+			_ = o.noteSettings(ctx, key, sightings[i], polling) // the next look tries again
+		}
 		now.seen[key] = sightings[i]
 		if seen, before := sightings[i], o.last.seen[key]; seen.State != before.State || seen.Why != before.Why {
 			slog.Debug("state", "agent", key.Agent, "session", key.ID, "state", seen.State, "why", seen.Why, "doubt", seen.Doubt, "pane", seen.Pane.ID)
@@ -224,6 +228,9 @@ func (o *Observer) examine(ctx context.Context, key event.SessionKey, seen *Sigh
 		if err := o.describeAsk(ctx, key, &seen.Ask); err != nil {
 			return err
 		}
+	}
+	if o.peeking {
+		return nil
 	}
 	// A full disk must not blind the operator. The next look tries again, and so does an action.
 	_ = o.journal(ctx, key, *seen)

@@ -32,6 +32,7 @@ type actor struct {
 	// successor is an agent that runs in this terminal.
 	successor *exec.Cmd
 	answers   *bufio.Reader
+	several   several
 }
 
 // asksFirst adds the flag that skips the question.
@@ -141,10 +142,25 @@ func (x *actor) confirm(ctx context.Context, question string) error {
 	if x.yes {
 		return nil
 	}
+	line, err := x.ask(ctx, safetext.Line(question)+" [y/N] ")
+	if err != nil {
+		return err
+	}
+	if line == "" {
+		return wrongCall("there was no answer, so nothing was done; --yes skips the question")
+	}
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was done")
+	}
+	return nil
+}
+
+// ask returns the line that the operator answers, which is empty if stdin has ended.
+func (x *actor) ask(ctx context.Context, prompt string) (string, error) {
 	if x.answers == nil {
 		x.answers = bufio.NewReader(x.stdin)
 	}
-	_, _ = fmt.Fprint(x.stderr, safetext.Line(question)+" [y/N] ")
+	_, _ = fmt.Fprint(x.stderr, prompt)
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := x.answers.ReadString('\n')
@@ -152,16 +168,12 @@ func (x *actor) confirm(ctx context.Context, question string) error {
 	}()
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
+		return "", ctx.Err()
 	case line := <-answers:
 		if line == "" {
 			_, _ = fmt.Fprintln(x.stderr)
-			return wrongCall("there was no answer, so nothing was done; --yes skips the question")
 		}
-		if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
-			return errors.New("nothing was done")
-		}
-		return nil
+		return line, nil
 	}
 }
 

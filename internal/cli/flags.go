@@ -3,7 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"reins/internal/agent"
@@ -68,6 +70,28 @@ func (c *choice[T]) Set(text string) error {
 		return fmt.Errorf("it takes one of %s", join(c.allowed, ", "))
 	}
 	c.value = value
+	return nil
+}
+
+// choices is a flag that takes several of a few words: with commas between them, or by being repeated.
+type choices[T ~string] struct {
+	choice[T]
+	values []T
+}
+
+func someOf[T ~string](allowed ...T) *choices[T] { return &choices[T]{choice: *oneOf(allowed...)} }
+
+func (c *choices[T]) String() string { return join(c.values, ",") }
+
+func (c *choices[T]) Set(text string) error {
+	for word := range strings.SplitSeq(text, ",") {
+		if err := c.choice.Set(strings.TrimSpace(word)); err != nil {
+			return err
+		}
+		if !slices.Contains(c.values, c.value) {
+			c.values = append(c.values, c.value)
+		}
+	}
 	return nil
 }
 

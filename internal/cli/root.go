@@ -34,6 +34,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 	root.SetCompletionCommandGroupID(groupSetUp)
 	root.AddCommand(
 		c.sessionsCommand(),
+		c.statusCommand(),
 		c.eventsCommand(),
 		c.searchCommand(),
 		c.findCommand(),
@@ -44,6 +45,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 	)
 	root.AddCommand(c.verbCommands()...)
 	root.AddCommand(
+		c.waitCommand(),
 		c.actionsCommand(),
 		c.guardCommand(),
 		launchCommand(),

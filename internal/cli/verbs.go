@@ -9,6 +9,7 @@ import (
 
 	"reins/actions"
 	"reins/internal/app"
+	"reins/internal/event"
 )
 
 // verbCommands returns a command for each row of the table of verbs.
@@ -28,6 +29,7 @@ func (c *cli) verbCommand(verb actions.Verb) *cobra.Command {
 		command.Use, command.Args = command.Use+" TEXT", cobra.MinimumNArgs(2)
 	}
 	x.addFlags(command, &request)
+	act := x.act
 	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if x.timeout < 0 {
 			return wrongCall("--timeout cannot be negative")
@@ -47,11 +49,15 @@ func (c *cli) verbCommand(verb actions.Verb) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return x.act(ctx, a, args[0], request) })(cmd, args)
+		err = c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return act(ctx, a, args[0], request) })(cmd, args)
 		if x.successor != nil {
 			err = errors.Join(err, x.successor.Wait())
 		}
 		return err
+	}
+	if verb.Name == event.VerbSteer {
+		act = x.steer
+		x.takesSeveral(command)
 	}
 	return command
 }

@@ -104,6 +104,7 @@ type Facts struct {
 	ContextWindow int64     `json:"context_window,omitempty"`
 	Turn          Turn      `json:"turn,omitempty"`
 	LimitResets   time.Time `json:"limit_resets,omitzero"`
+	PlanUsage     PlanUsage `json:"plan_usage,omitzero"`
 	Settings      Settings  `json:"settings,omitzero"`
 	// Todos is the whole current list; empty but not nil clears it.
 	Todos []Todo `json:"todos,omitempty"`
@@ -134,6 +135,9 @@ func (f *Facts) Merge(later Facts) {
 	}
 	if later.Todos != nil {
 		f.Todos = later.Todos
+	}
+	if later.PlanUsage.Limits != nil && !later.PlanUsage.At.Before(f.PlanUsage.At) {
+		f.PlanUsage = later.PlanUsage
 	}
 	f.Settings.Merge(later.Settings)
 	replaceIfSet(&f.Turn, later.Turn)

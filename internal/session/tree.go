@@ -51,6 +51,12 @@ func (t Tree) FamilyRoot(s event.Session) event.Session {
 // Employer returns the session that a subagent works for, however indirectly. Any other is its own.
 func (t Tree) Employer(s event.Session) event.Session { return ancestors(s, isSubagent, t.Get)[0] }
 
+// Circular reports whether a session's ancestors run in a circle.
+func (t Tree) Circular(s event.Session) bool {
+	_, found := t.Get(t.Root(s).ParentKey())
+	return found
+}
+
 // Lineage returns a session's first ancestor and all that descends from that. Each session is
 // followed by its own descendants, and siblings are sorted by order.
 func (t Tree) Lineage(s event.Session, order func(a, b event.Session) int) []event.Session {

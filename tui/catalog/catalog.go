@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"slices"
 	"time"
 
 	"reins/actions/observe"
@@ -36,6 +37,8 @@ type Session struct {
 	event.Session
 	Status   observe.Status
 	Activity []int
+	// Marked says that the operator chose it, to act on several sessions at once.
+	Marked bool
 
 	// Trees sets the rest.
 	Children  []*Session
@@ -105,6 +108,21 @@ func (c *Catalog) KeepOnly(sessions []event.Session) {
 			c.All[s.Key] = s
 		}
 	}
+}
+
+// Marked returns the sessions that are marked, in the order of the list.
+func (c *Catalog) Marked() (keys []event.SessionKey) {
+	var marked []*Session
+	for _, s := range c.All {
+		if s.Marked {
+			marked = append(marked, s)
+		}
+	}
+	slices.SortFunc(marked, ByUrgency)
+	for _, s := range marked {
+		keys = append(keys, s.Key)
+	}
+	return keys
 }
 
 // Busy reports whether the agent is in the middle of a turn.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/session"
 )
 
 // Trees arranges the sessions as the list shows them: the latest of a chain on top, and under it its
@@ -14,17 +15,14 @@ func (c *Catalog) Trees(now time.Time) (tops []*Session) {
 	for _, s := range c.All {
 		s.Children, s.Successor, s.Urgency, s.latest = nil, nil, s.urgency(now), s.UpdatedAt
 	}
+	tree := c.linked()
 	for _, s := range c.All {
-		if !s.Relation.Succeeds() {
-			continue
-		}
-		if before := c.All[s.ParentKey()]; before != nil && !before.Status.State.Live() &&
-			(before.Successor == nil || before.Successor.UpdatedAt.Before(s.UpdatedAt)) {
-			before.Successor = s
+		if next := tree.Successors(s.Session); len(next) > 0 && !s.Status.State.Live() {
+			s.Successor = c.All[slices.MaxFunc(next, func(a, b event.Session) int { return a.UpdatedAt.Compare(b.UpdatedAt) }).Key]
 		}
 	}
 	for _, s := range c.All {
-		if above := c.above(s); above != nil {
+		if above := c.above(s, tree); above != nil {
 			above.Children = append(above.Children, s)
 		} else {
 			tops = append(tops, s)
@@ -48,24 +46,34 @@ func (s *Session) urgency(now time.Time) int {
 	return slices.Index([]event.State{event.StateIdle, event.StateWorking, event.StateLimited, event.StateCrashed, event.StateBlocked}, s.Status.State) + 1
 }
 
-// above returns the session that s is listed under. Lineage that runs in a circle has none.
-func (c *Catalog) above(s *Session) *Session {
-	step := func(s *Session) *Session {
-		if !s.TopLevel() {
-			return c.All[s.ParentKey()]
+// linked returns the tree of the successors, and of the subagents of subagents. The others need no
+// walk, and copying them all would slow each change of a long list.
+func (c *Catalog) linked() session.Tree {
+	var sessions []event.Session
+	for _, s := range c.All {
+		if parent := c.All[s.ParentKey()]; parent != nil && (s.Relation.Succeeds() || !s.TopLevel() && !parent.TopLevel()) {
+			sessions = append(sessions, s.Session)
 		}
-		return s.Successor
 	}
-	top := step(s)
-	for hops, next := 0, top; next != nil; hops, next = hops+1, step(next) {
-		if hops > len(c.All) {
+	return session.NewTree(sessions)
+}
+
+// above returns the session that s is listed under. Lineage that runs in a circle has none.
+func (c *Catalog) above(s *Session, tree session.Tree) *Session {
+	if !s.TopLevel() {
+		if _, nested := tree.Get(s.Key); nested && tree.Circular(s.Session) {
 			return nil
 		}
-		if s.TopLevel() { // all of a chain stands directly under its latest
-			top = next
-		}
+		return c.All[s.ParentKey()]
 	}
-	return top
+	latest := s.Successor // all of a chain stands directly under its latest
+	for latest != nil && latest != s && latest.Successor != nil {
+		latest = latest.Successor
+	}
+	if latest == s {
+		return nil
+	}
+	return latest
 }
 
 // ByUrgency keeps running sessions in the order of their start, so that they do not jump about.

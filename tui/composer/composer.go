@@ -4,6 +4,7 @@ package composer
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/bubbles/cursor"
@@ -40,8 +41,10 @@ type draftKey struct {
 type dialog struct {
 	feature
 	request actions.Request
-	title   string
-	field   textarea.Model
+	// also are further sessions that get the steer.
+	also  []event.SessionKey
+	title string
+	field textarea.Model
 	// given is text that came whole, and shown is what the field made of it, such as spaces for tabs.
 	// Until it is edited, given is what is sent.
 	given, shown string
@@ -72,14 +75,18 @@ func New(env *ui.Env, actions Actions, inputs ui.Inputs) ui.Feature {
 
 func (f feature) handle(message ui.Message) {
 	if m, ok := message.(ui.Steer); ok {
-		f.steer(m.Session, m.Text)
+		d := f.steer(m.Session, m.Text)
+		if len(m.Also) > 0 {
+			d.also, d.title = m.Also, fmt.Sprintf("%s and %d more", d.title, len(m.Also))
+		}
 	}
 }
 
-func (f feature) steer(session event.SessionKey, text string) {
+func (f feature) steer(session event.SessionKey, text string) *dialog {
 	d := f.open(f.env.Request(session, event.VerbSteer), "Steer", look.Join("\n\n", f.drafts[draftKey{session, event.VerbSteer}], text))
 	ui.Load(f.env, nil, func(ctx context.Context) ([]string, error) { return f.inputs.List(ctx, store.InputSteer) },
 		func(earlier []string) { d.recall.Earlier = earlier })
+	return d
 }
 
 // restart opens the first prompt, with the operator's corrections under it.
@@ -177,6 +184,8 @@ func (d *dialog) nextTiming() {
 func (d *dialog) submit() {
 	switch {
 	case strings.TrimSpace(d.text()) == "" || d.sending.Busy():
+	case len(d.also) > 0:
+		d.sendToEach()
 	case d.steers():
 		d.send()
 	default:
@@ -205,4 +214,14 @@ func (d *dialog) send() {
 				d.env.Remember(d.inputs, store.InputSteer, request.Text)
 			}
 		})
+}
+
+// sendToEach leaves any refusal to the page of results. The text can be recalled as an earlier steer.
+func (d *dialog) sendToEach() {
+	request := d.request
+	request.Text = d.text()
+	d.env.Close(d)
+	delete(d.drafts, d.draftKey())
+	d.env.Remember(d.inputs, store.InputSteer, request.Text)
+	d.env.Send(ui.SubmitEach{Request: request, Sessions: append([]event.SessionKey{request.Session}, d.also...)})
 }

@@ -47,6 +47,9 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 	t, width := p.env.Theme, paneWidth-4
 	sign, ink := render.State(t, it.Status.State)
 	name := t.Border(it.branch) + ink(sign) + " " + it.name(t)
+	if it.Marked {
+		name = t.Title("[x] ") + name
+	}
 	if todo, _ := render.CurrentTodo(it.Todos); todo != "" && it.Status.State.Live() {
 		name += t.Dim(" ▸ " + safetext.Line(todo))
 	}

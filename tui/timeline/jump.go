@@ -59,20 +59,35 @@ func (p *Pane) goToContextStart() {
 }
 
 func (p *Pane) askTime() {
-	p.env.AskLine("Go to", "14:30, 2h, yesterday, 2026-03-14, 2026-03-14T09:00, or an event: #412", "", func(text string) {
-		text = strings.TrimSpace(text)
-		if seq, err := strconv.Atoi(strings.TrimPrefix(text, "#")); err == nil {
-			p.goTo(history.At(p.place().Session, seq))
-			return
-		}
-		at, err := p.parseTime(text)
-		chain, reader := p.window.Chain, p.sources.History
-		if err != nil {
-			p.env.Fail(err)
-		} else if len(chain) > 0 {
-			ui.Load(p.env, &p.seeking, func(ctx context.Context) (history.Place, error) { return reader.SeekTime(ctx, chain, at) }, p.goTo)
-		}
-	})
+	p.env.AskLine("Go to", "14:30, 2h, yesterday, 2026-03-14, 2026-03-14T09:00, or an event: #412", "", p.GoTo)
+}
+
+func eventNumber(text string) (seq int, ok bool) {
+	seq, err := strconv.Atoi(strings.TrimPrefix(text, "#"))
+	return seq, err == nil
+}
+
+// IsPlace reports whether a text is a time or an event's number.
+func (p *Pane) IsPlace(text string) bool {
+	_, isNumber := eventNumber(text)
+	_, err := p.parseTime(text)
+	return isNumber || err == nil
+}
+
+// GoTo selects the event that has this number, or the one at this time.
+func (p *Pane) GoTo(text string) {
+	text = strings.TrimSpace(text)
+	if seq, ok := eventNumber(text); ok {
+		p.goTo(history.At(p.place().Session, seq))
+		return
+	}
+	at, err := p.parseTime(text)
+	chain, reader := p.window.Chain, p.sources.History
+	if err != nil {
+		p.env.Fail(err)
+	} else if len(chain) > 0 {
+		ui.Load(p.env, &p.seeking, func(ctx context.Context) (history.Place, error) { return reader.SeekTime(ctx, chain, at) }, p.goTo)
+	}
 }
 
 // parseTime takes a time of day to be on the day of the selected row.

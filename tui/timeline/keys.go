@@ -23,7 +23,7 @@ func keys() []ui.Key {
 		seek("C", "previous compaction", compactionFilter(), true),
 		seek("}", "next note or bookmark", noteFilter(), false),
 		seek("{", "previous note or bookmark", noteFilter(), true),
-		ui.Bind("t :", "go to a time or an event number", (*Pane).askTime),
+		ui.Bind("t", "go to a time or an event number", (*Pane).askTime),
 		ui.Bind("'", "go to where you left off", (*Pane).goToMarker),
 		ui.Bind("v", "go to the oldest event that the model still sees", (*Pane).goToContextStart),
 		ui.Bind("G end", "follow the live end", (*Pane).follow).HintWhen(paused, 5, "follow"),

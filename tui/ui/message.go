@@ -49,6 +49,13 @@ type (
 	Steer struct {
 		Session event.SessionKey
 		Text    string
+		// Also are further sessions that get the same text.
+		Also []event.SessionKey
+	}
+	// SubmitEach journals an action for each of several sessions, and shows how each stands.
+	SubmitEach struct {
+		Request  actions.Request
+		Sessions []event.SessionKey
 	}
 	// ChartMatches charts the matches of a search over time. Query runs off the UI's goroutine.
 	ChartMatches struct {
@@ -90,6 +97,7 @@ func (OpenSession) message()      {}
 func (Visit) message()            {}
 func (VisitEvent) message()       {}
 func (Submit) message()           {}
+func (SubmitEach) message()       {}
 func (Steer) message()            {}
 func (ChartMatches) message()     {}
 func (Started) message()          {}

@@ -69,6 +69,11 @@ func (r *record) parseSynthetic(text string) {
 		r.AddText(event.KindLimit, "", text)
 		r.Facts.Turn = event.TurnLimited
 		r.Facts.LimitResets = r.limitEnd(text)
+		if !r.Facts.LimitResets.IsZero() {
+			name := strings.NewReplacer("five_hour", "5h", "seven_day", "7d", "_", " ").Replace(r.fields.Get("quotaLimits").Get("rateLimitType").Str)
+			r.Facts.PlanUsage = event.PlanUsage{At: r.time, Refused: true,
+				Limits: []event.PlanLimit{{Name: strings.Clone(name), UsedPercent: 100, Resets: r.Facts.LimitResets}}}
+		}
 	default:
 		r.AddText(event.KindError, "", cmp.Or(text, "API error"))
 	}

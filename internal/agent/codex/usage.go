@@ -50,6 +50,9 @@ func (d *decoder) readUsage(r *record, out *event.Changes) {
 func (d *decoder) readTotals(r *record, out *event.Changes) {
 	if limits := r.payload.Get("rate_limits"); limits.IsObject() {
 		d.Meter.Resets = resetTime(limits)
+		if !d.identity(r).Copied { // a fork gives old figures a new time
+			out.Facts.PlanUsage = planUsage(limits, r.time)
+		}
 	}
 	info := decode.Split(r.payload.Get("info"))
 	if info == nil {
@@ -90,4 +93,30 @@ func resetTime(limits gjson.Result) time.Time {
 		}
 	}
 	return latest
+}
+
+func planUsage(limits gjson.Result, at time.Time) (usage event.PlanUsage) {
+	for _, name := range []string{"primary", "secondary"} {
+		window := limits.Get(name)
+		limit := event.PlanLimit{UsedPercent: window.Get("used_percent").Num, Resets: jsontext.UnixTime(window.Get("resets_at")),
+			Name: strings.Clone(strings.TrimSpace(periodName(window.Get("window_minutes").Int()) + " " + limits.Get("limit_name").Str))}
+		if seconds := window.Get("resets_in_seconds").Int(); seconds > 0 && seconds < 1e8 { // as older versions give it
+			limit.Resets = at.Add(time.Duration(seconds) * time.Second)
+		}
+		if !limit.Resets.IsZero() && limit.UsedPercent >= 0 && limit.UsedPercent < 1e4 {
+			usage.At, usage.Limits = at, append(usage.Limits, limit)
+		}
+	}
+	return usage
+}
+
+// periodName rounds, since five hours have also been given as 299 minutes.
+func periodName(minutes int64) string {
+	switch hours := (minutes + 30) / 60; {
+	case hours >= 24:
+		return strconv.FormatInt((hours+12)/24, 10) + "d"
+	case hours > 0:
+		return strconv.FormatInt(hours, 10) + "h"
+	}
+	return ""
 }

@@ -1,0 +1,71 @@
+// Package marked lets the operator mark several sessions in the list, and act on them all.
+package marked
+
+import (
+	"strings"
+
+	"reins/actions"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/tui/ui"
+)
+
+type feature struct {
+	env     *ui.Env
+	actions Actions
+}
+
+// New returns the keys for marks. They work only in the list of sessions, where the marks are seen,
+// and must come before the same keys for the open session.
+func New(env *ui.Env, actions Actions, list ui.Screen) ui.Feature {
+	f := feature{env, actions}
+	bind := func(names, help string, run func()) ui.Binding[ui.Screen] {
+		return ui.BindIn(ui.Pane, names, help, run).Where(func(s ui.Screen) bool { return s == list })
+	}
+	some := func(ui.Screen) bool { return len(env.Catalog.Marked()) > 0 }
+	confirming := func(verb event.Verb) func() { return func() { f.confirm(verb) } }
+	return ui.Feature{Handle: f.handle, Keys: append(ui.Group(ui.GroupAct,
+		bind("s", "steer the marked sessions", f.steer).When(some).Hint(0, "steer marked").Acting(),
+		bind("i", "interrupt the marked sessions", confirming(event.VerbInterrupt)).When(some).Hint(0, "interrupt marked").Acting(),
+		bind("r", "reset the marked sessions", confirming(event.VerbReset)).When(some).Acting(),
+		bind("u", "resume the marked sessions", confirming(event.VerbResume)).When(some).Acting(),
+	), ui.Group(ui.GroupSessions,
+		bind("x", "mark or unmark the session, to act on several", f.toggle).Hint(5, "mark"),
+		bind("*", "mark all that run", f.markRunning),
+		bind("esc", "unmark all", f.unmarkAll).When(some).Hint(1, "unmark"),
+	)...)}
+}
+
+func (f feature) toggle() {
+	s := f.env.Session()
+	s.Marked = !s.Marked
+}
+
+func (f feature) markRunning() {
+	for _, s := range f.env.Catalog.Active {
+		s.Marked = s.Marked || s.Status.State.Live()
+	}
+}
+
+func (f feature) unmarkAll() {
+	for _, key := range f.env.Catalog.Marked() {
+		f.env.Catalog.Get(key).Marked = false
+	}
+}
+
+func (f feature) steer() {
+	keys := f.env.Catalog.Marked()
+	f.env.Send(ui.Steer{Session: keys[0], Also: keys[1:]})
+}
+
+// confirm names the sessions, since a filter may hide some of them.
+func (f feature) confirm(verb event.Verb) {
+	keys := f.env.Catalog.Marked()
+	titles := make([]string, len(keys))
+	for i, key := range keys {
+		titles[i] = f.env.Title(key)
+	}
+	submit := func() { f.env.Send(ui.SubmitEach{Request: actions.Request{Verb: verb}, Sessions: keys}) }
+	label := string(verb) + " " + human.Plural(len(keys), "session")
+	f.env.Show(f.env.Menu(strings.ToUpper(label[:1])+label[1:]+"?", strings.Join(titles, "\n"), ui.Choice{Key: "y", Label: label, Run: submit}))
+}
