@@ -222,7 +222,7 @@ func TestDigestSharesTheScreenAmongItsSections(t *testing.T) {
 	}
 	o := d.open(80, 24).press("w").see("Last reply", "Commits", "Test runs", "Files changed", "Errors", "Compactions", "make 19…out of disk").seeNo("prompt 5")
 	o.resize(60, 15)
-	o.see("│ last test run failed ").resize(80, 60)
+	o.see("tests failed", "Verdict").resize(80, 60)
 	o.see("prompt 5").click("Prompts").press("enter").see("Port the billing code…Mar")
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/agent/claude"
+	"reins/internal/agent/codex"
 	"reins/internal/agent/text"
 	"reins/internal/event"
 	"reins/internal/loggen"
@@ -24,7 +25,7 @@ import (
 	"reins/tail"
 )
 
-// Machine reads Claude Code's logs under Home, and any text log that is named.
+// Machine reads Claude Code's and Codex's logs under Home, and any text log that is named.
 type Machine struct {
 	*store.Store
 	Home    string
@@ -40,7 +41,7 @@ func New(t testing.TB) *Machine { return Open(t, t.TempDir(), filepath.Join(t.Te
 func Open(t testing.TB, home, archive string) *Machine {
 	t.Helper()
 	env := agent.Env{Home: home, Getenv: func(string) string { return "" }}
-	agents := []agent.Agent{claude.New(env), text.New(env)}
+	agents := []agent.Agent{claude.New(env), codex.New(env), text.New(env)}
 	m := &Machine{Home: home, Formats: store.Formats{}, t: t}
 	for _, a := range agents {
 		m.Formats[a.Name] = a.Format

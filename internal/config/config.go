@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -29,6 +30,13 @@ type Config struct {
 	Notify   Notify                 `toml:"notify"`
 	Guard    guard.Config           `toml:"guard"`
 	Commands []configured.Commands  `toml:"commands"`
+	Tests    Tests                  `toml:"tests"`
+}
+
+// Tests is what reins cannot know about a project's tests.
+type Tests struct {
+	// Commands run tests, as does any command that starts with one of them.
+	Commands []string `toml:"commands"`
 }
 
 // Path returns the configuration file, which need not exist.
@@ -82,6 +90,9 @@ func (c Config) validate() error {
 	}
 	if err := c.Guard.Settings().Validate(); err != nil {
 		return errors.New("guard: " + err.Error()) // the fault is the file's, and must not pass for a wrong call
+	}
+	if slices.ContainsFunc(c.Tests.Commands, func(command string) bool { return strings.TrimSpace(command) == "" }) {
+		return errors.New("tests.commands has an empty command")
 	}
 	for i, commands := range c.Commands {
 		if err := commands.Validate(); err != nil {

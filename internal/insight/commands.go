@@ -22,9 +22,9 @@ type Commit struct {
 	Subject string `json:"subject"`
 }
 
-// addCommands adds the commits and test runs.
+// addCommands adds the commits.
 func (d *digestBuilder) addCommands(ctx context.Context, part stretch) error {
-	calls, err := d.archive.Events.CallsMentioning(ctx, part.Key, part.from, append(testWords(), "git commit"))
+	calls, err := d.archive.Events.CallsMentioning(ctx, part.Key, part.from, []string{"git commit"})
 	if err != nil {
 		return err
 	}
@@ -38,33 +38,21 @@ func (d *digestBuilder) addCommand(ctx context.Context, call, result store.Event
 		return err
 	}
 	commands := commandsOf(body.Subject)
-	commit, test := slices.IndexFunc(commands, isCommit), slices.IndexFunc(commands, isTest)
-	if commit < 0 && test < 0 {
+	commit := slices.IndexFunc(commands, isCommit)
+	if commit < 0 {
 		return nil
 	}
 	ended, err := d.outcomeOf(ctx, result)
 	if err != nil {
 		return err
 	}
-	if commit >= 0 {
-		d.Commits = append(d.Commits, commitsOf(refOf(call), commands[commit], ended)...)
-	}
-	if test >= 0 {
-		d.Tests = append(d.Tests, testRunOf(refOf(call), commands[test], commands, ended))
-	}
+	d.Commits = append(d.Commits, commitsOf(refOf(call), commands[commit], ended)...)
 	return nil
 }
 
 func isCommit(c command) bool {
-	args := c.args[1:]
-	for len(args) > 1 && strings.HasPrefix(args[0], "-") {
-		if args[0] == "-C" || args[0] == "-c" {
-			args = args[1:]
-		}
-		args = args[1:]
-	}
-	return c.args[0] == "git" && len(args) > 0 && args[0] == "commit" &&
-		!slices.ContainsFunc(args, func(arg string) bool { return arg == "--dry-run" || arg == "--help" || arg == "-h" })
+	subcommand, _ := c.git()
+	return subcommand == "commit"
 }
 
 var commitLine = sync.OnceValue(func() *regexp.Regexp {

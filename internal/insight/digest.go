@@ -29,6 +29,9 @@ type Digest struct {
 	wire.Usage
 	Cost price.Cost `json:"-"`
 
+	// Verdict has the state in which the whole history leaves its tests, and the findings of what is covered.
+	Verdict Verdict `json:"verdict"`
+
 	Prompts     []Remark     `json:"prompts"`
 	Files       []FileChange `json:"files"`
 	Commits     []Commit     `json:"commits"`
@@ -88,6 +91,10 @@ func (r *Reader) Digest(ctx context.Context, history []event.Session, since Sinc
 	d := &digestBuilder{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Title: Title(last), Cwd: last.Cwd},
 		files: map[string]*FileChange{}, failures: map[failureKey]*Failure{}}
 	parts, err := r.stretches(ctx, history, since)
+	if err != nil {
+		return Digest{}, err
+	}
+	d.Digest.Verdict, d.Tests, err = r.judge(ctx, history, parts)
 	if err != nil {
 		return Digest{}, err
 	}

@@ -6,6 +6,7 @@
 //
 //   - [Reader.Digest] says what happened since an event or a time; [Reader.Unseen] gives that point
 //     for "since I left". [Digest.Sections] lays it out for a screen, and [Digest.Markdown] for a page.
+//   - [Reader.Verdict] says how the tests stand, and what calls for a look before the work is trusted.
 //   - [Reader.Memories] lists what the agent wrote to its memory, instruction and handoff files.
 //   - [Reader.Chart] gives the run by hour or day, and [Sparkline] draws store.Events.Activity.
 //
@@ -29,21 +30,26 @@ import (
 	"reins/store/query"
 )
 
-// Reader computes insights. It holds no state of its own, and is safe for concurrent use.
+// Reader computes insights. It remembers what it has read for verdicts, and is safe for concurrent use.
 type Reader struct {
 	archive Archive
 	prices  *price.Table
 	hides   func(event.Session) bool
+	// testCommands are the words with which the operator's own test commands start.
+	testCommands [][]string
+	trails       *trails
 }
 
 // New returns a reader of an archive.
 func New(archive Archive, prices *price.Table) *Reader {
-	return &Reader{archive: archive, prices: prices}
+	return &Reader{archive: archive, prices: prices, trails: &trails{}}
 }
 
 // Without returns a reader that leaves out the subagents for which hides is true.
 func (r *Reader) Without(hides func(event.Session) bool) *Reader {
-	return &Reader{r.archive, r.prices, hides}
+	next := *r
+	next.hides = hides
+	return &next
 }
 
 // Ref names the event that something comes from. Its agent is that of the history.

@@ -36,6 +36,9 @@ type Section struct {
 	Lines   []Line
 }
 
+// verdictTitle names the one section that a page never shortens.
+const verdictTitle = "Verdict"
+
 // Sections returns the lists that are not empty, in the order in which to read them.
 func (d Digest) Sections() []Section {
 	var reply []Remark
@@ -44,6 +47,7 @@ func (d Digest) Sections() []Section {
 	}
 	var sections []Section
 	for _, section := range []Section{
+		{verdictTitle, d.Verdict.String(), d.Verdict.Lines()},
 		{"Last reply", "", linesOf(reply, Remark.line)},
 		{"Prompts", fmt.Sprint(len(d.Prompts)), linesOf(d.Prompts, Remark.line)},
 		{"Actions", fmt.Sprint(len(d.Actions)), linesOf(d.Actions, Action.line)},
@@ -62,7 +66,7 @@ func (d Digest) Sections() []Section {
 	return sections
 }
 
-// Headline sums the digest up in one line, such as "412 events in 3h12m · $9.81 · 2 commits · last test run failed".
+// Headline sums the digest up in one line, such as "412 events in 3h12m · $9.81 · 2 commits · tests failed".
 func (d Digest) Headline() string {
 	if d.First == nil {
 		return "no new events"
@@ -74,8 +78,8 @@ func (d Digest) Headline() string {
 	if len(d.Commits) > 0 {
 		parts = append(parts, human.Plural(len(d.Commits), "commit"))
 	}
-	if len(d.Tests) > 0 {
-		parts = append(parts, "last test run "+string(d.Tests[len(d.Tests)-1].Outcome))
+	if len(d.Files) > 0 || len(d.Verdict.Lines()) > 0 {
+		parts = append(parts, d.Verdict.String())
 	}
 	return strings.Join(parts, " · ")
 }
@@ -95,7 +99,7 @@ func (d Digest) testSummary() string {
 		counts[run.Outcome]++
 	}
 	var parts []string
-	for _, outcome := range []Outcome{Passed, Failed, Unfinished, Unknown} {
+	for _, outcome := range []Outcome{Passed, Failed, Empty, Unfinished, Unknown} {
 		if counts[outcome] > 0 {
 			parts = append(parts, fmt.Sprint(counts[outcome], " ", outcome))
 		}

@@ -14,6 +14,10 @@ type command struct {
 	args []string
 	// masked says that the script's exit status does not tell whether it succeeded.
 	masked bool
+	// excused says that "|| true" or the like follows it, and downloaded that it is fed what curl or wget fetched.
+	excused, downloaded bool
+	// dir is where the script has gone with cd, or empty.
+	dir string
 	// input is its here-document.
 	input   string
 	outputs []output
@@ -39,6 +43,7 @@ func commandsOf(script string) []command {
 
 type scriptReader struct {
 	script   string
+	dir      string
 	commands []command
 }
 
@@ -54,10 +59,11 @@ func (s *scriptReader) read(statement *syntax.Stmt, masked bool) {
 	case *syntax.CallExpr:
 		s.readCall(node, statement.Redirs, masked)
 	case *syntax.BinaryCmd:
-		s.read(node.X, masked || node.Op != syntax.AndStmt)
-		s.read(node.Y, masked || node.Op == syntax.OrStmt)
+		s.readBinary(node, masked)
 	case *syntax.Subshell:
+		outer := s.dir
 		s.readList(node.Stmts, masked)
+		s.dir = outer
 	case *syntax.Block:
 		s.readList(node.Stmts, masked)
 	case *syntax.TimeClause:
@@ -75,8 +81,25 @@ func (s *scriptReader) read(statement *syntax.Stmt, masked bool) {
 	}
 }
 
+func (s *scriptReader) readBinary(node *syntax.BinaryCmd, masked bool) {
+	start := len(s.commands)
+	s.read(node.X, masked || node.Op != syntax.AndStmt)
+	middle := len(s.commands)
+	s.read(node.Y, masked || node.Op == syntax.OrStmt)
+	left, right := s.commands[start:middle], s.commands[middle:]
+	switch {
+	case len(right) == 0 || node.Op == syntax.AndStmt:
+	case node.Op != syntax.OrStmt:
+		right[0].downloaded = slices.ContainsFunc(left, func(c command) bool { return c.is("curl wget iwr irm") })
+	case right[0].is("true :") || slices.Equal(right[0].args, []string{"exit", "0"}):
+		for i := range left {
+			left[i].excused = true
+		}
+	}
+}
+
 func (s *scriptReader) readCall(call *syntax.CallExpr, redirects []*syntax.Redirect, masked bool) {
-	c := command{masked: masked}
+	c := command{masked: masked, dir: s.dir}
 	for _, word := range call.Args {
 		c.args = append(c.args, s.text(word.Parts))
 	}
@@ -84,9 +107,13 @@ func (s *scriptReader) readCall(call *syntax.CallExpr, redirects []*syntax.Redir
 	if len(c.args) == 0 {
 		return
 	}
-	if len(c.args) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, c.args[0]) && strings.HasSuffix(c.args[1], "c") {
+	if c.is("cd pushd Set-Location") && len(c.args) > 1 {
+		s.dir = fullPath(c.args[len(c.args)-1], s.dir)
+	}
+	c.downloaded = slices.ContainsFunc(c.args[1:], func(arg string) bool { return hasAnyPrefix(arg, "$(curl ", "<(curl ", "$(wget ", "<(wget ") })
+	if len(c.args) == 3 && c.is("sh bash zsh") && strings.HasSuffix(c.args[1], "c") && !c.downloaded {
 		for _, inner := range commandsOf(c.args[2]) {
-			inner.masked = inner.masked || masked
+			inner.masked, inner.dir = inner.masked || masked, fullPath(inner.dir, s.dir)
 			s.commands = append(s.commands, inner)
 		}
 		return
@@ -134,12 +161,15 @@ func (s *scriptReader) expansion(part syntax.WordPart) string {
 // unwrap drops the programs that only start another, with their options, and the program's folder.
 func unwrap(args []string) []string {
 	for len(args) > 0 {
-		args[0] = path.Base(args[0])
+		args[0] = strings.TrimSuffix(path.Base(args[0]), ".exe")
 		skip := wrapperLength(args)
 		if skip == 0 {
 			break
 		}
 		for args = args[skip:]; len(args) > 0 && isWrapperOption(args[0]); {
+			if len(args) > 1 && isOneOf(args[0], "--with --project --directory --extra --group --python --package --filter --name -n -u") {
+				args = args[1:]
+			}
 			args = args[1:]
 		}
 	}
@@ -148,22 +178,33 @@ func unwrap(args []string) []string {
 
 func wrapperLength(args []string) int {
 	switch args[0] {
-	case "wsl", "wsl.exe":
+	case "wsl":
 		return max(slices.Index(args, "--"), slices.Index(args, "-e"), 0) + 1
 	case "rtk":
-		if len(args) > 2 && args[1] == "test" {
+		if len(args) > 2 && isOneOf(args[1], "test proxy err") {
 			return 2
 		}
 		return 1
-	case "env", "sudo", "nice", "nohup", "time", "timeout", "gtimeout", "stdbuf", "xvfb-run", "npx", "bunx", "pnpx", "uvx", "exec":
+	case "env", "sudo", "nice", "nohup", "time", "timeout", "gtimeout", "stdbuf", "xvfb-run", "npx", "bunx", "pnpx", "uvx", "exec",
+		"cross-env", "caffeinate", "nyc", "c8":
 		return 1
+	case "mise", "dotenv", "dotenvx", "doppler", "op", "infisical", "devbox", "aws-vault":
+		if len(args) > 1 && args[0] == "mise" && !isOneOf(args[1], "exec x") {
+			return 0
+		}
+		return slices.Index(args, "--") + 1
+	case "nix":
+		return max(slices.Index(args, "-c"), slices.Index(args, "--command")) + 1
 	}
 	if len(args) < 2 {
 		return 0
 	}
 	switch args[0] + " " + args[1] {
-	case "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "bundle exec", "pnpm exec", "npm exec", "yarn exec":
+	case "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "bundle exec", "pnpm exec", "npm exec", "yarn exec",
+		"pnpm dlx", "bun x", "conda run", "mamba run", "micromamba run", "coverage run", "rye run", "asdf exec":
 		return 2
+	case "direnv exec":
+		return min(3, len(args))
 	}
 	if strings.HasPrefix(args[0], "python") && args[1] == "-m" {
 		return 2
@@ -179,4 +220,51 @@ func isWrapperOption(arg string) bool {
 // operands returns the arguments after the program that are not flags.
 func (c command) operands() []string {
 	return slices.DeleteFunc(slices.Clone(c.args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+}
+
+// is reports whether the program is one of some names, which spaces divide.
+func (c command) is(programs string) bool { return isOneOf(c.args[0], programs) }
+
+func (c command) String() string { return strings.Join(c.args, " ") }
+
+// git returns the subcommand of a git command and what follows it, and nothing for another program.
+func (c command) git() (subcommand string, args []string) {
+	args = c.args[1:]
+	for len(args) > 1 && strings.HasPrefix(args[0], "-") {
+		if args[0] == "-C" || args[0] == "-c" {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	if !c.is("git") || len(args) == 0 || hasOneOf(args, "--dry-run --help -h") {
+		return "", nil
+	}
+	return args[0], args[1:]
+}
+
+// onlyShows reports whether a command does no work of its own, so that a test summary in its output is an old one.
+func (c command) onlyShows() bool {
+	if subcommand, _ := c.git(); c.is("git") {
+		return !isOneOf(subcommand, "commit push merge rebase bisect") // these run hooks or commands
+	}
+	return c.is("cat head tail less grep egrep rg sed awk cut sort uniq wc tr tee jq nl echo printf ls find diff cd pwd sleep true : export set test [ "+
+		"gh glab curl wget ps date stat file which mkdir cp mv rm journalctl reins Get-Content Select-String Select-Object Set-Location") ||
+		c.is("docker kubectl podman") && slices.Contains(c.args, "logs")
+}
+
+func isOneOf(word, words string) bool {
+	for candidate := range strings.FieldsSeq(words) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
+
+func hasOneOf(args []string, words string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, words) })
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

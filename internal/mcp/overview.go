@@ -15,7 +15,8 @@ import (
 
 const sessionDescription = `Get your bearings in a session: a good first call after a compaction or a reset. It gives the session's totals; ` +
 	`its compactions, each with the range of events that it dropped (read those with get_events); its lineage (the sessions before and ` +
-	`after it, forks and subagents); and a report of the user's prompts, changed files, commits, test runs and errors so far, each with ` +
+	`after it, forks and subagents); and a report with a verdict (do the tests stand passed, failed or stale, and which claims or risky acts call for a look) and ` +
+	`the user's prompts, changed files, commits, test runs and errors so far, each with ` +
 	`its #seq. A reply that has next_cursor is incomplete: pass it as cursor for the rest.`
 
 const defaultReportLines = 10
@@ -41,10 +42,17 @@ type overviewPlace struct {
 // overview is the whole answer, or one reply's share of it, in the order of its fields.
 type overview struct {
 	Session     *sessionLine `json:"session,omitempty"`
+	Verdict     *verdictLine `json:"verdict,omitempty"`
 	Compactions []compaction `json:"compactions"`
 	Lineage     []relative   `json:"lineage"`
 	Report      string       `json:"report"`
 	footer
+}
+
+// verdictLine only counts the findings, since the report lists them and can be paged.
+type verdictLine struct {
+	Tests    insight.TestState `json:"tests"`
+	Findings int               `json:"finding_count"`
 }
 
 type compaction struct {
@@ -128,7 +136,7 @@ func getSession(ctx context.Context, v *view, args overviewArgs) (string, error)
 func offerStart(p *page, rest overview, c cursor[overviewQuestion, overviewPlace]) error {
 	draft := func(compactions, lineage int, report string) overview {
 		next := overviewPlace{c.Place.Overview, c.Place.Compactions + compactions, c.Place.Lineage + lineage, c.Place.Report + len(report)}
-		return overview{rest.Session, rest.Compactions[:compactions], rest.Lineage[:lineage], report, footer{rest.Notice, c.at(next)}}
+		return overview{rest.Session, rest.Verdict, rest.Compactions[:compactions], rest.Lineage[:lineage], report, footer{rest.Notice, c.at(next)}}
 	}
 	var err error
 	if rest.Session != nil {
@@ -162,6 +170,7 @@ func (v *view) overview(ctx context.Context, q overviewQuestion) (whole overview
 		return whole, err
 	}
 	digest, err := v.Insights.Without(v.hides).Digest(ctx, slices.DeleteFunc(chain, v.hides), insight.Since{})
+	whole.Verdict = &verdictLine{digest.Verdict.Tests, len(digest.Verdict.Findings)}
 	whole.Report = digest.Markdown(time.UTC, cmp.Or(q.ReportLines, defaultReportLines))
 	return whole, err
 }

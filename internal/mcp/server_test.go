@@ -126,7 +126,8 @@ func TestOtherProjectsCannotBeReached(t *testing.T) {
 	narrow := l.client
 	l.connect(Options{All: true})
 	equal(t, "hits with --all", len(l.call(toolSearch, object{"query": "SECRET"}).snippets()), 3)
-	equal(t, "the report with --all", strings.Count(l.call(toolSession, object{"session": here.ID}).Report, "/SECRET"), 1)
+	equal(t, "the file, and the finding that it is outside the project, with --all",
+		strings.Count(l.call(toolSession, object{"session": here.ID}).Report, "/SECRET"), 2)
 	cursor := l.call(toolEvents, object{"session": helper.ID, "limit": 1}).NextCursor
 	l.client = narrow
 	l.refuses(toolEvents, object{"cursor": cursor}, "--all")

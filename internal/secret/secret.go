@@ -11,6 +11,18 @@ import (
 // Mask puts mask in place of each secret in plain text or in JSON, which stays valid.
 func Mask(text, mask string) string { return apply(textRules(), text, mask) }
 
+// Issued returns the keys and tokens in text that their own shape gives away. Unlike the rest of what
+// Mask hides, these are seldom anything else.
+func Issued(text string) []string {
+	var keys []string
+	for _, found := range findAll(issuedRules(), text) {
+		keys = append(keys, text[found.start:found.end])
+	}
+	return keys
+}
+
+var issuedRules = sync.OnceValue(issuedKeys)
+
 // MaskArgs masks the arguments of a program. It is stricter than Mask, since no prose can be
 // mistaken here: whatever follows a name that sounds secret is masked, however short.
 func MaskArgs(args []string, mask string) []string {
@@ -46,7 +58,8 @@ const (
 // span is where a secret starts and ends.
 type span struct{ start, end int }
 
-func apply(rules []rule, text, mask string) string {
+// findAll returns the secrets by where they start. They may overlap.
+func findAll(rules []rule, text string) []span {
 	lower := []byte(text) // by byte, to keep the offsets
 	for i, b := range lower {
 		if 'A' <= b && b <= 'Z' {
@@ -61,9 +74,13 @@ func apply(rules []rule, text, mask string) string {
 		}
 	}
 	slices.SortFunc(secrets, func(a, b span) int { return a.start - b.start })
+	return secrets
+}
+
+func apply(rules []rule, text, mask string) string {
 	var masked strings.Builder
 	done := 0
-	for _, secret := range secrets {
+	for _, secret := range findAll(rules, text) {
 		if secret.start >= done {
 			masked.WriteString(text[done:secret.start] + mask)
 		}

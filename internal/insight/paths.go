@@ -1,0 +1,70 @@
+package insight
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+type fileKind int
+
+const (
+	// otherFile is configuration or data, which tests may depend on.
+	otherFile fileKind = iota
+	codeFile
+	proseFile
+)
+
+func kindOfFile(name string) fileKind {
+	base := strings.ToLower(path.Base(strings.ReplaceAll(name, `\`, "/")))
+	switch extension := strings.TrimPrefix(path.Ext(base), "."); {
+	case isOneOf(extension, "go rs py pyi js jsx mjs cjs ts tsx mts vue svelte java kt scala groovy clj c h cc cpp hpp cs fs swift m rb php "+
+		"ex exs erl hs ml r jl lua dart zig nim pl sol sql css scss"):
+		return codeFile
+	case isOneOf(extension, "md mdx markdown rst adoc png jpg jpeg gif gitignore gitattributes"), isOneOf(base, "license readme changelog notice authors"),
+		extension == "txt" && !hasAnyPrefix(base, "cmakelists", "requirements", "constraints") && !strings.Contains(name, "test"):
+		return proseFile
+	}
+	return otherFile
+}
+
+var pathPatterns = sync.OnceValue(func() (p struct{ drive, test, scratch, home *regexp.Regexp }) {
+	p.drive = regexp.MustCompile(`^(?:/mnt)?/([a-z])(?:/|$)`)
+	p.test = regexp.MustCompile(`(?:_test|_spec|\.test|\.spec|[a-z]Tests?)\.\w+$|(?:^|/)test[_-][^/]+\.\w+$|(?:^|/)(?:tests?|__tests__|spec)(?:/[^/]+\.rs)?$`)
+	p.scratch = regexp.MustCompile(`^(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev|[a-z]:/te?mp)(?:/|$)|/appdata/local/temp(?:/|$)|/\.cache/|` +
+		`/\.(?:claude|codex|gemini|pi|cursor|openclaw|hermes)/(?:plans|projects|todos|tasks|tmp|memory|memories|agent-memory|jobs)/`)
+	p.home = regexp.MustCompile(`^(?:/root|(?:[a-z]:)?/(?:home|users)/[^/]+)`)
+	return p
+})
+
+// pathKey is equal for the ways in which shells on Windows, and file systems that ignore case, spell one path.
+func pathKey(name string) string {
+	name = strings.ToLower(strings.ReplaceAll(name, `\`, "/"))
+	return path.Clean(pathPatterns().drive.ReplaceAllString(name, "$1:/"))
+}
+
+// isWithin reports whether a path is dir or below it. Where a log names no directory, every path is.
+func isWithin(name, dir string) bool {
+	name, root := pathKey(name), pathKey(dir)
+	if rest, found := strings.CutPrefix(name, "~"); found {
+		name = pathPatterns().home.FindString(root) + rest
+	}
+	return dir == "" || name == root || strings.HasPrefix(name, strings.TrimSuffix(root, "/")+"/")
+}
+
+// isScratch knows temporary folders, and those in which an agent keeps its plans and memories.
+func isScratch(name string) bool { return pathPatterns().scratch.MatchString(pathKey(name)) }
+
+func isTestFile(name string) bool {
+	name = strings.ReplaceAll(name, `\`, "/")
+	return pathPatterns().test.MatchString(name) && (kindOfFile(name) == codeFile || path.Ext(name) == "")
+}
+
+// pathOf resolves a path in a command, unless that takes a variable or a directory that the log does not tell.
+func (t *trail) pathOf(c command, name string) (full string, known bool) {
+	home := strings.NewReplacer("${HOME}", "~", "$HOME", "~")
+	full = fullPath(home.Replace(name), home.Replace(c.dir))
+	lost := t.wandered && strings.HasPrefix(full, "..")
+	return fullPath(full, t.session.Cwd), name != "" && !lost && !strings.ContainsAny(full, "$`%") && c.dir != "-"
+}
