@@ -151,6 +151,8 @@ type scan struct {
 	// onFolder is called before a folder is listed, so that a watch on it misses nothing.
 	onFolder func(path string)
 	listed   map[string]bool
+	// entries counts what is in each folder that was listed.
+	entries map[string]int
 }
 
 func (t *Tailer) scan(roots []root, onFolder func(string)) *scan {
@@ -165,7 +167,7 @@ func (t *Tailer) newScan(onFolder func(string)) *scan {
 	if onFolder == nil {
 		onFolder = func(string) {}
 	}
-	return &scan{tailer: t, onFolder: onFolder, listed: map[string]bool{}}
+	return &scan{tailer: t, onFolder: onFolder, listed: map[string]bool{}, entries: map[string]int{}}
 }
 
 // visit follows symbolic links, but not into one of the folders above.
@@ -203,10 +205,36 @@ func (s *scan) visitFolder(r root, path string, above []fs.FileInfo) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.failures = append(s.failures, Failure{path, err})
 	}
+	s.entries[path] = len(entries)
 	for _, entry := range entries {
 		child := strings.TrimSuffix(path, "/") + "/" + entry.Name()
 		if !entry.Type().IsRegular() || s.tailer.wants(r, child) {
 			s.visit(r, child, above)
 		}
 	}
+}
+
+// folders returns those that were listed, and those that hold a log that is a root itself.
+func (s *scan) folders() []folder {
+	modified := map[string]time.Time{}
+	for path := range s.entries {
+		if info, err := os.Stat(path); err == nil {
+			modified[path] = info.ModTime()
+		}
+	}
+	for _, l := range s.logs {
+		if path := filepath.Dir(l.path); l.modified().After(modified[path]) {
+			modified[path] = l.modified()
+		}
+	}
+	var folders []folder
+	for path, at := range modified {
+		count, listed := s.entries[path]
+		if !listed {
+			entries, _ := os.ReadDir(path) // one that cannot be listed cannot be watched either
+			count = len(entries)
+		}
+		folders = append(folders, folder{path, count, at})
+	}
+	return folders
 }

@@ -25,6 +25,8 @@ type Tailer struct {
 	sources        []source
 	// reading holds the paths that a goroutine of this process is at.
 	reading sync.Map
+	// watchDescriptors is 0 where a watch takes none.
+	watchDescriptors int
 }
 
 // source is one agent's source with its agent.
@@ -35,7 +37,7 @@ type source struct {
 
 // New returns a tailer for the agents, which are asked in order whose a named file is.
 func New(s *store.Store, agents []agent.Agent) *Tailer {
-	t := &Tailer{store: archive{file: s, Ingest: s.Ingest, Sessions: s.Sessions, Privacy: s.Privacy}}
+	t := &Tailer{store: archive{file: s, Ingest: s.Ingest, Sessions: s.Sessions, Privacy: s.Privacy}, watchDescriptors: watchDescriptors()}
 	for _, a := range agents {
 		for _, each := range a.Sources {
 			t.sources = append(t.sources, source{each, a})

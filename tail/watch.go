@@ -35,7 +35,7 @@ type Status struct {
 	CaughtUp bool
 	// Watching says that this process is the one that follows the files.
 	Watching bool
-	// Polling says that the system had no watches left.
+	// Polling says that the watches do not reach to every folder.
 	Polling bool
 	// Failures are the logs that cannot be read now, by path.
 	Failures []Failure
@@ -46,7 +46,9 @@ type Status struct {
 // watcher is the state of one call to Watch.
 type watcher struct {
 	*Tailer
-	notify   *fsnotify.Watcher
+	notify *fsnotify.Watcher
+	// budget is nil where a watch takes no descriptor.
+	budget   *watchBudget
 	sweepNow chan struct{}
 	readNow  chan struct{}
 	live     priority
@@ -117,6 +119,9 @@ func (w *watcher) watch(ctx context.Context) {
 	w.notify, err = fsnotify.NewWatcher()
 	if err == nil {
 		defer func() { _ = w.notify.Close() }()
+		if w.watchDescriptors > 0 {
+			w.budget = &watchBudget{notifier: w.notify, descriptors: w.watchDescriptors}
+		}
 		running.Go(func() { w.collectEvents(ctx) })
 	}
 	w.update(func(s *Status) { s.Watching, s.Polling = true, err != nil })
@@ -186,7 +191,7 @@ func (w *watcher) sweepOnce(ctx context.Context) {
 			if p.Total > worthShowing {
 				w.update(func(s *Status) { s.Progress = p })
 			}
-		}}, func() *scan { return w.noteLogs(w.scan(roots, w.watchFolder)) })
+		}}, func() *scan { return w.noteLogs(w.scanAndWatch(roots)) })
 	}
 	if ctx.Err() != nil {
 		return
@@ -198,8 +203,24 @@ func (w *watcher) sweepOnce(ctx context.Context) {
 	})
 }
 
+func (w *watcher) scanAndWatch(roots []root) *scan {
+	if w.budget == nil {
+		return w.scan(roots, w.watchFolder)
+	}
+	found := w.scan(roots, nil)
+	added, short := w.budget.spendOn(found.folders())
+	if added {
+		poll.Signal(w.sweepNow)
+	}
+	w.update(func(s *Status) { s.Polling = short })
+	return found
+}
+
 func (w *watcher) watchFolder(path string) {
-	if w.notify == nil {
+	if w.budget != nil && !w.budget.knows(path) {
+		poll.Signal(w.sweepNow)
+	}
+	if w.notify == nil || w.budget != nil {
 		return
 	}
 	if err := w.notify.Add(path); outOfWatches(err) {
@@ -219,6 +240,9 @@ func (w *watcher) collectEvents(ctx context.Context) {
 				w.mu.Lock()
 				delete(w.swept, change.Name)
 				w.mu.Unlock()
+			}
+			if w.budget != nil && w.budget.outdatedBy(change) {
+				poll.Signal(w.sweepNow)
 			}
 			w.mark(strings.TrimSuffix(change.Name, walSuffix))
 		case err := <-w.notify.Errors:

@@ -80,3 +80,33 @@ func TestAFailureIsToldUntilItIsMended(t *testing.T) {
 	await(t, m, Key(log), "mended")
 	Eventually(t, "the failure is withdrawn", func() bool { return len(status().Failures) == 0 })
 }
+
+func TestLogsBeyondTheBudgetOfWatchesArePolled(t *testing.T) {
+	t.Parallel()
+	m, log, later := New(t), NewLog(1), NewLog(2)
+	m.Tailer.LimitWatches(1)
+	m.Append(log, log.Prompt("first"))
+	status, _ := m.Watch()
+	Eventually(t, "it polls", func() bool { return status().Polling })
+	m.Append(log, log.Reply("second"))
+	await(t, m, Key(log), "first", "second")
+	m.Append(later, later.Prompt("a new log"))
+	await(t, m, Key(later), "a new log")
+}
+
+func TestANewFolderIsWatchedWithinTheBudget(t *testing.T) {
+	t.Parallel()
+	m, log, child := New(t), NewLog(1), NewLog(2)
+	m.Tailer.LimitWatches(100)
+	m.Append(log, log.Prompt("first"))
+	status, _ := m.Watch()
+	path, key := filepath.Join(filepath.Dir(log.Path(m.Home)), log.ID, "subagents", "agent-a1.jsonl"), event.SessionKey{Agent: "claude", ID: "a1"}
+	prompt := child.Prompt("subagent")
+	m.Write(path, prompt)
+	await(t, m, key, "subagent")
+	m.Write(path, append(prompt, child.Reply("done")...))
+	await(t, m, key, "subagent", "done")
+	if status().Polling {
+		t.Error("it polls")
+	}
+}

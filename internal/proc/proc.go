@@ -4,12 +4,16 @@ package proc
 
 import (
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 )
 
 // ErrGone says that the process has ended.
 var ErrGone = errors.New("the process has ended")
+
+// ErrHiddenEnviron says that a process shows no environment, as the shells and other programs of macOS itself do.
+var ErrHiddenEnviron = errors.New("the system does not show the environment of the process")
 
 // ID identifies a process. The zero value is no process.
 type ID struct {
@@ -58,7 +62,30 @@ func (id ID) Alive() bool {
 func (id ID) Args() ([]string, error) { return whileAlive(id, args) }
 
 // Environ returns the environment that the process started with.
-func (id ID) Environ() (Environ, error) { return whileAlive(id, environ) }
+func (id ID) Environ() (Environ, error) {
+	env, err := whileAlive(id, environ)
+	if err == nil && len(env) == 0 {
+		return nil, ErrHiddenEnviron
+	}
+	return env, err
+}
+
+// PassedOn returns the process's environment or, where that is hidden, that of its nearest descendant
+// that shows one. It is empty if none does.
+func (id ID) PassedOn() Environ {
+	env, err := id.Environ()
+	if !errors.Is(err, ErrHiddenEnviron) {
+		return env
+	}
+	below, _ := Descendants([]ID{id}, nil)
+	for _, descendant := range below {
+		if env, err := descendant.Environ(); err == nil {
+			return env
+		}
+	}
+	slog.Debug("a hidden environment", "pid", id.PID)
+	return nil
+}
 
 // Cwd returns the working directory.
 func (id ID) Cwd() (string, error) { return whileAlive(id, cwd) }

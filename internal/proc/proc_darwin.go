@@ -1,11 +1,8 @@
 package proc
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -54,32 +51,22 @@ func describe(k *unix.KinfoProc) Info {
 // StartedAt is when the process started.
 func (id ID) StartedAt() time.Time { return time.UnixMicro(id.Start) }
 
-// startup reads the argument count, the executable, padding, the arguments and the environment.
-func startup(pid int) (path string, args []string, env Environ, err error) {
+func startup(pid int) ([]string, Environ, error) {
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil || len(data) < 4 {
-		return "", nil, nil, fmt.Errorf("the arguments of process %d cannot be read", pid)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the arguments of process %d cannot be read: %w", pid, err)
 	}
-	name, rest, _ := bytes.Cut(data[4:], []byte{0})
-	words := splitNUL(bytes.TrimLeft(rest, "\x00"))
-	count := min(int(binary.NativeEndian.Uint32(data)), len(words))
-	// A process that renames itself leaves more empty words than it had arguments.
-	for env = words[count:]; len(env) > 0 && env[0] == ""; {
-		env = env[1:]
-	}
-	if end := slices.Index(env, ""); end >= 0 {
-		env = env[:end]
-	}
-	return string(name), words[:count], env, nil
+	args, env := parseProcArgs(data)
+	return args, env, nil
 }
 
 func args(pid int) ([]string, error) {
-	_, args, _, err := startup(pid)
+	args, _, err := startup(pid)
 	return args, err
 }
 
 func environ(pid int) (Environ, error) {
-	_, _, env, err := startup(pid)
+	_, env, err := startup(pid)
 	return env, err
 }
 

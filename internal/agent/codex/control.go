@@ -85,7 +85,7 @@ func isTool(session string, process proc.Info) bool {
 	if err != nil || !strings.HasPrefix(parent.Name, "codex") {
 		return false
 	}
-	env, _ := process.Environ()
+	env := process.PassedOn()
 	args, _ := process.Args()
 	// A daemon that a tool started has inherited the variable, and so has all that it starts.
 	inherited, _ := parent.Environ()

@@ -83,7 +83,6 @@ func ToolShell(variable, mark string) func(session string, process proc.Info) bo
 			return false
 		}
 		args, _ := process.Args()
-		env, _ := process.Environ()
-		return env.Get(variable) == session && slices.Contains(args, "-c") && strings.Contains(args[len(args)-1], mark)
+		return slices.Contains(args, "-c") && strings.Contains(args[len(args)-1], mark) && process.PassedOn().Get(variable) == session
 	}
 }

@@ -45,7 +45,7 @@ func (d daemon) process() (proc.ID, bool) {
 	var lock registration
 	data, _ := os.ReadFile(filepath.Join(d.dir, "daemon.lock"))
 	_ = json.Unmarshal(data, &lock) // without one, no process is found
-	return lock.process()
+	return thisSystem().process(lock)
 }
 
 // origin returns what would start a job again. Its own process shows nothing of that: it began as

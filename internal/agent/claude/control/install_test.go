@@ -14,6 +14,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/jsonedit"
+	"reins/internal/proc"
 )
 
 // scratchHooks uses a folder whose name a shell would misread.
@@ -110,10 +111,10 @@ func TestInstallKeepsALinkAndItsMode(t *testing.T) {
 // agent has its first status before it has started, as here.
 func register(t testing.TB, h hooks, status string, stamp int64) agent.Instance {
 	path := filepath.Join(h.dir, "sessions", strconv.Itoa(os.Getpid())+".json")
-	noError(t, replaceFile(path, fmt.Sprintf(`{"pid":%d,"startedAt":%d,"entrypoint":"cli","waitingFor":%q,"statusUpdatedAt":%d}`,
-		os.Getpid(), time.Now().UnixMilli(), status, stamp)))
+	noError(t, replaceFile(path, fmt.Sprintf(`{"pid":%d,"procStart":"%d","startedAt":%d,"entrypoint":"cli","waitingFor":%q,"statusUpdatedAt":%d}`,
+		os.Getpid(), proc.Self().Start, time.Now().UnixMilli(), status, stamp)))
 	entry, _ := readRegistration(path)
-	return entry.instance(daemon{})
+	return entry.instance(thisSystem(), daemon{})
 }
 
 // runHook runs the installed command as Claude Code does, and returns all that it prints.

@@ -10,9 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -20,7 +18,6 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/event"
-	"reins/internal/proc"
 )
 
 // registry reads the file that each process keeps in sessions/. It stays behind after a crash.
@@ -31,7 +28,7 @@ type registration struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd"`
 	StartedAt int64  `json:"startedAt"`
-	// ProcStart is on Linux the start time that the kernel gives.
+	// ProcStart is on Linux the start time that the kernel gives, and on macOS the one that ps prints, in UTC.
 	ProcStart  string `json:"procStart"`
 	PIDDomain  string `json:"pidDomain"`
 	Kind       string `json:"kind"`
@@ -59,7 +56,7 @@ func (r registry) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
 			continue
 		}
 		if entry, ok := readRegistration(filepath.Join(dir, file.Name())); ok && !entry.Spare && entry.ParkedAs == "" {
-			instances = append(instances, entry.instance(daemon(r)))
+			instances = append(instances, entry.instance(thisSystem(), daemon(r)))
 		}
 	}
 	return instances, err
@@ -107,23 +104,21 @@ func (r registry) quit(session string, since time.Time) bool {
 	return false
 }
 
-var ownPIDSpace = sync.OnceValue(func() string {
-	name, _ := os.Readlink("/proc/self/ns/pid") // macOS has only one
-	return name
-})
-
-func (r registration) instance(d daemon) agent.Instance {
+func (r registration) instance(s system, d daemon) agent.Instance {
 	i := agent.Instance{Session: r.SessionID, Cwd: r.Cwd}
-	if !strings.HasSuffix(r.PIDDomain, ownPIDSpace()) && r.PIDDomain != "" {
+	if !s.sees(r) {
 		i.State, i.Why = event.StateUnknown, "it was registered in another container or machine, whose processes cannot be seen"
 		return i
 	}
-	process, alive := r.process()
-	if !alive {
+	process, sure := s.process(r)
+	if process.IsZero() {
 		i.State, i.Why = event.StateCrashed, fmt.Sprintf("process %d is gone, but left its registration behind", r.PID)
 		return i
 	}
 	i.Process, i.Address = process, r.Socket
+	if !sure {
+		i.Doubt = fmt.Sprintf("process %d has the pid that the session registered, but not its start time", r.PID)
+	}
 	i.Headless = r.Entrypoint != "cli" || r.Kind == "bg"
 	i.Why = fmt.Sprintf("process %d reports %q", r.PID, strings.TrimSuffix(r.Status+": "+r.WaitingFor, ": "))
 	if r.Kind == "bg" && r.Job != "" {
@@ -142,18 +137,6 @@ func (r registration) instance(d daemon) agent.Instance {
 		i.State = event.StateUnknown
 	}
 	return i
-}
-
-func (r registration) process() (proc.ID, bool) {
-	info, err := proc.Find(r.PID)
-	if err != nil {
-		return proc.ID{}, false
-	}
-	if start, err := strconv.ParseInt(r.ProcStart, 10, 64); err == nil && ownPIDSpace() != "" {
-		return info.ID, start == info.Start
-	}
-	// A process that only has the same pid began after the registration was written.
-	return info.ID, info.StartedAt().Before(time.UnixMilli(r.StartedAt).Add(time.Second))
 }
 
 func (r registration) ask() agent.Ask {
