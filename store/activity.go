@@ -84,6 +84,7 @@ func (s Events) Pairs(ctx context.Context, events []Event) (map[int]Event, error
 	}
 	err := eachRow(ctx, s.db, func(row scanner) error {
 		e, err := scanEvent(row)
+		redact(ctx, &e)
 		pairs[e.Seq] = e
 		return err
 	}, `SELECT `+listColumns+` FROM json_each(?) k CROSS JOIN events e INDEXED BY events_by_seq`+listJoins+

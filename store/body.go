@@ -32,8 +32,11 @@ func (s Events) Body(ctx context.Context, e Event) (event.Body, error) {
 		if found {
 			body.Text = text
 		}
-		return body, err
+		if err != nil {
+			return event.Body{}, err
+		}
 	}
+	redact(ctx, &body)
 	return body, nil
 }
 

@@ -60,7 +60,7 @@ func TestAForgottenWordIsInNoByteOfTheArchive(t *testing.T) {
 	want, chunks := m.Fingerprint(), count(t, m, `SELECT count(*) FROM chunks`)
 	// The second round starts from an index of one segment. No other word starts with a ж, so the
 	// index shares only that letter between the two, and holds the rest of each whole.
-	for round, word := range []string{"xq7zebrafish", "xq9wombatine"} {
+	for round, word := range []string{"xq7zebrafish", "xq9wombatfish"} {
 		log := NewLog(round + 1)
 		for _, line := range [][]byte{log.Prompt("ж" + word), log.Turn(), log.Reply(log.Text(20_000) + " ж" + word), []byte(`{"type":"` + word + "\"}\n")} {
 			m.Append(log, line)

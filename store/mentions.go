@@ -17,6 +17,8 @@ type Scope struct {
 	// Sessions has those within SearchOptions.Within, whether or not they pass the filters. Each
 	// holds only its key, its parent, its LastSeq and its UpdatedAt.
 	Sessions map[SessionNumber]event.Session
+	// IgnoredCalls has InEvents leave out the events with one of these in their tool's name or their summary.
+	IgnoredCalls []string
 
 	store   *database
 	filters query.Query
@@ -138,6 +140,9 @@ func (s *Scope) InEvents(ctx context.Context, limit int, terms ...query.Term) ([
 	plan, err := s.store.planSearch(ctx, q, s.options)
 	if err != nil || plan.noSession || !wanted {
 		return nil, err
+	}
+	for _, call := range s.IgnoredCalls {
+		plan.where.addIf(true, `NOT instr(e.tool, ?) AND NOT instr(e.summary, ?)`, call, call)
 	}
 	return scanMentions(s.store.db.QueryRowContext(ctx, `SELECT group_concat(place | ? ORDER BY failed DESC, size) FROM (SELECT `+placeOfEvent+
 		` AS place, e.flags & 2 AS failed, e.size`+matchingEvents+plan.where.String()+` ORDER BY w.rowid DESC LIMIT ?)`,

@@ -59,7 +59,8 @@ func (s *database) eachEventHit(ctx context.Context, q query.Query, options Sear
 	if err != nil || plan.noSession {
 		return err
 	}
-	scan, done, total, found := q.NeedsScan(), 0, 0, 0
+	// The index has the words of secrets too, and a hit would tell that a guess at one was right.
+	scan, done, total, found := q.NeedsScan() || redacts(ctx), 0, 0, 0
 	return s.eachCandidate(ctx, plan, options, func(e Event) (more bool, _ error) {
 		const progressEvery = 200
 		body, err := s.events().Body(ctx, e)
@@ -110,7 +111,7 @@ func (s *database) eachRanked(ctx context.Context, q query.Query, options Search
 func (s *database) eventHitTimes(ctx context.Context, q query.Query, options SearchOptions) (times []time.Time, _ error) {
 	defer func() { slices.SortFunc(times, func(a, b time.Time) int { return b.Compare(a) }) }()
 	options.Best, options.Limit = false, 0
-	if q.NeedsScan() {
+	if q.NeedsScan() || redacts(ctx) {
 		err := s.eachEventHit(ctx, q, options, func(hit Hit) error {
 			times = append(times, hit.Time)
 			return nil

@@ -45,6 +45,7 @@ func notFound(err error, key event.SessionKey) error {
 // Get returns one session, or ErrNotFound.
 func (s Sessions) Get(ctx context.Context, key event.SessionKey) (event.Session, error) {
 	session, err := scanSession(s.db.QueryRowContext(ctx, selectSessions+`WHERE name = ? AND agent = ?`, key.ID, key.Agent))
+	redact(ctx, &session)
 	return session, notFound(err, key)
 }
 

@@ -94,11 +94,12 @@ func eachRow(ctx context.Context, db querier, visit func(scanner) error, query s
 	return errors.Join(err, rows.Err(), rows.Close())
 }
 
-// collect returns every row of a query.
+// collect returns every row of a query, masked if ctx asks for that.
 func collect[T any](ctx context.Context, db querier, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
 	var all []T
 	err := eachRow(ctx, db, func(row scanner) error {
 		value, err := scan(row)
+		redact(ctx, &value)
 		all = append(all, value)
 		return err
 	}, query, args...)

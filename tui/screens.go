@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"reins/internal/find"
 	"reins/tui/chart"
 	"reins/tui/composer"
 	"reins/tui/control"
@@ -46,7 +47,7 @@ func (m *model) addScreens(s Services) {
 		composer.New(env, s.Actions, archive.Inputs),
 		control.New(env, s.Actions, m.timeline.Watched),
 		guardform.New(env, s.Guards),
-		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, History: rows, Inputs: archive.Inputs}),
+		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, Finder: find.In(archive), History: rows, Inputs: archive.Inputs}),
 		digest.New(env, s.Insights, m.timeline),
 		chart.New(env, s.Insights, archive.Index, m.timeline),
 		memory.New(env, s.Insights),

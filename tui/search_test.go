@@ -50,7 +50,7 @@ func TestSearchReadsMoreAsYouScroll(t *testing.T) {
 	d := newDesk(t)
 	d.numbered(archivetest.NewLog(0), 1, 85)
 	o := d.open(130, 30).press("/", "step ").see("1 of 40+")
-	for range 7 {
+	for range 9 {
 		o.press("pgdown")
 	}
 	o.see("85 of 85").at("step-001")
@@ -61,4 +61,15 @@ func TestSearchChart(t *testing.T) {
 	d.story()
 	o := d.open(80, 24).press("/", "kind:tool_call go ", "ctrl+t").see("Matches ·", "Mon 2 Mar  matches 1")
 	o.press("h").see("Sun 1 Mar  matches …").press("l", "enter").at("go vet")
+}
+
+func TestTheBestSessionsStandAboveTheHits(t *testing.T) {
+	d := newDesk(t)
+	here, far := archivetest.NewLog(24), archivetest.NewLog(1)
+	d.write(far, far.Prompt("Migrate the ledger"), far.Reply("It now rounds to cents"))
+	d.write(here, here.Prompt("Tidy up"), here.Reply("The ledger is unchanged"))
+	o := d.open(80, 24).press("/", "ledger").see("Best sessions", "◆ Migrate the ledger", "Events").at("ledger is unchanged")
+	o.press("up").at("◆ Tidy up").press("up").at("◆ Migrate the ledger").press("down", "down").at("ledger is unchanged")
+	o.press("ctrl+u", "rounding the cnets").see("No event has all of it").at("◆ Migrate the ledger")
+	o.press("enter").see("╭ Migrate the ledger").at("rounds to cents")
 }

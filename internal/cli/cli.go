@@ -39,6 +39,7 @@ type cli struct {
 	stdout, stderr io.Writer
 	options        app.Options
 	json, cached   bool
+	redact         bool
 	debug          string
 }
 
@@ -119,7 +120,7 @@ type appRun func(ctx context.Context, a *app.App, args []string) error
 
 // withApp opens the archive and, unless --cached says not to, first catches up with the logs.
 func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
-	return c.withArchive(c.caughtUp(run))
+	return c.withArchive(c.caughtUp(c.redacted(run)))
 }
 
 func (c *cli) caughtUp(run appRun) appRun {

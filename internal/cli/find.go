@@ -55,6 +55,7 @@ A chain of resets, with its subagents, is one result. It exits with 1 if nothing
 		}),
 	}
 	command.Flags().Var(&limit, "limit", "the most sessions to print; 0 is all")
+	c.redactFlag(command)
 	return command
 }
 

@@ -59,5 +59,6 @@ and continuations before and after the session are part of it, and so is its sub
 	flags.StringVar(&since, "since", "", "start at `WHEN`: an event number, a date, an age such as 8h, or \"seen\" for where you left the terminal UI")
 	flags.BoolVar(&alone, "alone", false, "leave out the session's predecessors and successors")
 	flags.Var(&limit, "limit", "the most lines of each list in Markdown, the latest ones; 0 is all, which JSON always has")
+	c.redactFlag(command)
 	return command
 }

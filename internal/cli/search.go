@@ -73,6 +73,7 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 	flags.Var(order, "sort", "newest first, or the best of the newest 500 first (default newest)")
 	flags.BoolVar(&regex, "regex", false, "scan the text for a regular expression; filters may stand before or after it")
 	flags.Var(countBy, "count-by", "count the matches in each period instead of listing them")
+	c.redactFlag(command)
 	return command
 }
 

@@ -18,6 +18,9 @@ import (
 	"reins/store/query"
 )
 
+// ToolName is what agents call this through MCP.
+const ToolName = "find_sessions"
+
 // ErrNoWords refuses a query of only filters or punctuation.
 var ErrNoWords = errors.New("the query has no word to look for")
 
@@ -61,6 +64,8 @@ func (f Finder) Find(ctx context.Context, q query.Query, options store.SearchOpt
 	if err != nil {
 		return nil, err
 	}
+	// An agent logs the very call that asks, which has every word and every typo.
+	scope.IgnoredCalls = []string{ToolName, "reins find "}
 	r := newRanking(scope)
 	if err := f.rank(ctx, r, words, q.Excluded); err != nil {
 		return nil, err

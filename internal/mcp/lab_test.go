@@ -20,6 +20,7 @@ import (
 	"reins/internal/app"
 	. "reins/internal/archivetest"
 	"reins/internal/event"
+	"reins/internal/find"
 	"reins/internal/loggen"
 	"reins/internal/proc"
 )
@@ -54,7 +55,8 @@ func (l *lab) connect(options Options) {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	sources := Sources{Cwd: l.Cwd, Home: l.Env.Home, Agents: l.Agents, Prices: l.Prices, Insights: l.Insights,
-		Events: l.Store.Events, Sessions: l.Store.Sessions, Relatives: l.Relatives, Index: l.Store.Index, Logs: l.Tailer, Processes: l.Actions}
+		Events: l.Store.Events, Sessions: l.Store.Sessions, Relatives: l.Relatives, Index: l.Store.Index, Logs: l.Tailer, Processes: l.Actions,
+		Finder: find.In(l.Store)}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := Serve(context.Background(), sources, options, serverIn, serverOut); err != nil {

@@ -13,11 +13,15 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"reins/internal/find"
+	"reins/store"
 )
 
 // The names of the tools.
 const (
 	toolSearch   = "session_search"
+	toolFind     = find.ToolName
 	toolEvents   = "get_events"
 	toolSession  = "get_session"
 	toolSessions = "list_sessions"
@@ -33,7 +37,9 @@ type Options struct {
 	// All shows the sessions of every project.
 	All bool
 	// Cached answers from the archive as it is, without catching up with the logs.
-	Cached  bool
+	Cached bool
+	// Redact masks secrets in all that the tools answer.
+	Redact  bool
 	Version string
 
 	patience time.Duration
@@ -61,6 +67,7 @@ func Serve(ctx context.Context, sources Sources, options Options, in io.Reader, 
 	}
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "reins", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
 	addTool(s, protocol, toolSearch, searchDescription, search)
+	addTool(s, protocol, toolFind, findDescription, findSessions)
 	addTool(s, protocol, toolEvents, eventsDescription, getEvents)
 	addTool(s, protocol, toolSession, sessionDescription, getSession)
 	addTool(s, protocol, toolSessions, sessionsDescription, listSessions)
@@ -84,14 +91,14 @@ func addTool[Args any](s *server, protocol *sdk.Server, name, description string
 		v, err := s.newView(ctx, request.Params.Meta)
 		var text string
 		if err == nil {
-			text, err = answer(ctx, v, args)
+			text, err = answer(store.WithRedaction(ctx, s.options.Redact), v, args)
 			if err != nil && v.notice != "" {
 				err = errors.Join(err, errors.New(v.notice))
 			}
 		}
 		if err != nil {
-			return nil, nil, errors.New(clip(err.Error(), leastBytes))
+			return nil, nil, errors.New(clip(s.redact(err.Error()), leastBytes))
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: s.redact(text)}}}, nil, nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/find"
 	"reins/internal/insight"
 	"reins/internal/price"
 	"reins/store"
@@ -20,6 +21,7 @@ type Sources struct {
 	Agents    []agent.Agent
 	Prices    *price.Table
 	Insights  *insight.Reader
+	Finder    find.Finder
 	Events    eventReader
 	Logs      logReader
 	Sessions  interface {

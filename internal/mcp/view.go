@@ -40,7 +40,7 @@ func (s *server) newView(ctx context.Context, meta map[string]any) (v *view, err
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.Sessions.List(ctx, store.SessionFilter{})
+	all, err := s.Sessions.List(store.WithRedaction(ctx, s.options.Redact), store.SessionFilter{})
 	if err != nil {
 		return nil, err
 	}

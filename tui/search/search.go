@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"reins/internal/event"
+	"reins/internal/find"
 	"reins/internal/insight"
 	"reins/store"
 	"reins/store/query"
@@ -27,6 +28,7 @@ type Sources struct {
 		EachHit(context.Context, query.Query, store.SearchOptions, func(store.Hit) error) error
 		WhyNoMatch(context.Context, query.Query, store.SearchOptions) (string, error)
 	}
+	Finder  find.Finder
 	History interface {
 		Load(ctx context.Context, request history.Request, toEnd bool) (history.Window, error)
 		WithSubagents(ctx context.Context, chain []event.Session) ([]event.Session, error)
@@ -57,7 +59,10 @@ type page struct {
 	earlier ui.List[string]
 
 	query query.Query
-	hits  ui.List[store.Hit]
+	// sessions stand above the hits, and inSessions says that the cursor is among them.
+	sessions   ui.List[find.Result]
+	inSessions bool
+	hits       ui.List[store.Hit]
 	// more says that there may be hits after these.
 	more    bool
 	problem error
@@ -85,7 +90,7 @@ func New(env *ui.Env, sources Sources) ui.Feature {
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
 		ui.BindIn(ui.Pane, "/", "search", open).Hint(4, "search"),
 	), ui.Group("Search",
-		ui.Bind("enter", "go to the hit, or recall the earlier query", (*page).open).Hint(1, "go"),
+		ui.Bind("enter", "go to the session or the hit, or recall the earlier query", (*page).open).Hint(1, "go"),
 		ui.Bind("tab", "scope: all, this project, this session", (*page).nextScope).Hint(2, "scope"),
 		ui.Bind("ctrl+o", "order: newest or best first", (*page).toggleOrder).Hint(3, "order"),
 		ui.Bind("ctrl+r", "words, or a regular expression", (*page).toggleRegex).Hint(3, "regex"),
@@ -109,11 +114,18 @@ func (p *page) list() interface {
 	if p.blank() {
 		return &p.earlier
 	}
+	if p.hits.Empty() {
+		return &p.sessions
+	}
 	return &p.hits
 }
 
 func (p *page) Move(by int) {
-	p.list().Move(by)
+	if p.blank() {
+		p.earlier.Move(by)
+		return
+	}
+	p.moveInResults(by)
 	if p.more && !p.finding.Busy() && p.hits.Cursor > len(p.hits.Items)-hitsAPage/2 {
 		p.find(true)
 	}
@@ -173,9 +185,10 @@ func (p *page) parser() func(context.Context) (query.Query, store.SearchOptions,
 }
 
 type found struct {
-	query   query.Query
-	hits    []store.Hit
-	whyNone string
+	query    query.Query
+	sessions []find.Result
+	hits     []store.Hit
+	whyNone  string
 }
 
 // find reads the first page of hits, or the next.
@@ -183,6 +196,7 @@ func (p *page) find(next bool) {
 	p.scanned, p.toScan, p.goWhenFound = 0, 0, false
 	if p.blank() {
 		p.finding.Cancel()
+		p.showSessions(nil)
 		p.hits.Items, p.hits.Cursor, p.earlier.Cursor, p.more, p.problem = nil, 0, 0, false, nil
 		return
 	}
@@ -197,10 +211,13 @@ func (p *page) find(next bool) {
 	ui.Try(p.env, &p.finding, func(ctx context.Context) (found, error) {
 		q, options, err := parse(ctx)
 		f := found{query: q}
+		if err == nil && !next {
+			f.sessions, err = p.bestSessions(ctx, q, options)
+		}
 		if err != nil {
 			return f, err
 		}
-		options.Limit, options.After, options.Progress = limit, after, p.progress(ctx, &f, kept)
+		options.Limit, options.After, options.Progress = limit, after, p.progress(ctx, &f, kept, next)
 		err = p.sources.Index.EachHit(ctx, q, options, func(hit store.Hit) error {
 			hit.Text, hit.Snippet = "", strings.Clone(insight.Said(hit.Kind, hit.Snippet))
 			f.hits = append(f.hits, hit)
@@ -214,6 +231,7 @@ func (p *page) find(next bool) {
 		p.query, p.hits.Items, p.problem = f.query, slices.Concat(kept, f.hits), problem
 		if !next {
 			p.hits.Cursor = min(p.hits.Cursor, p.scanned) // a hit that was chosen during a scan stays chosen
+			p.showSessions(f.sessions)
 		}
 		p.more, p.toScan, p.whyNone = len(f.hits) == limit, 0, f.whyNone
 		if p.goWhenFound && p.env.Focused() == ui.Screen(p) {
@@ -223,15 +241,19 @@ func (p *page) find(next bool) {
 }
 
 // progress shows each percent of a scan, with the hits so far.
-func (p *page) progress(ctx context.Context, f *found, kept []store.Hit) func(done, total int) {
+func (p *page) progress(ctx context.Context, f *found, kept []store.Hit, next bool) func(done, total int) {
 	shown := -1
 	return func(done, total int) {
 		if percent := 100 * done / total; percent > shown {
 			shown = percent
-			q, hits := f.query, slices.Concat(kept, f.hits)
+			q, sessions, hits := f.query, f.sessions, slices.Concat(kept, f.hits)
 			p.env.Post(func() {
 				if ctx.Err() == nil {
+					firstHits := p.hits.Empty() && len(hits) > 0
 					p.query, p.hits.Items, p.problem = q, hits, nil
+					if !next && (p.scanned == 0 || firstHits) {
+						p.showSessions(sessions)
+					}
 					p.scanned, p.toScan = done, total
 				}
 			})
@@ -243,9 +265,9 @@ func (p *page) open() {
 	p.goWhenFound = p.finding.Busy() && (p.toScan == 0 || p.hits.Empty())
 	if text, ok := p.earlier.Selected(); ok && p.blank() {
 		p.setText(text)
-	} else if hit, ok := p.hits.Selected(); ok && !p.goWhenFound {
+	} else if hit, highlight, ok := p.selected(); ok && !p.goWhenFound {
 		p.env.Remember(p.sources.Inputs, store.InputQuery, p.input.Value())
-		p.env.Send(ui.VisitHit(hit, p.query))
+		p.env.Send(ui.VisitHit(hit, highlight))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"reins/internal/human"
 	"reins/internal/safetext"
 	"reins/store"
+	"reins/store/query"
 	"reins/tui/history"
 	"reins/tui/look"
 	"reins/tui/render"
@@ -38,8 +39,9 @@ func (p *page) Arrange(area look.Rect) {
 	if width == area.W-2 && height > 0 {
 		room -= height + 1
 	}
-	p.hits.Fit(bodyTop, room, 2)
-	hit, ok := p.hits.Selected()
+	taken := p.fitSessions(bodyTop, room)
+	p.hits.Fit(bodyTop+taken, room-taken, 2)
+	hit, _, ok := p.selected()
 	if !ok || height == 0 {
 		p.loadingContext.Cancel()
 		p.context, p.contextOf = nil, history.Place{}
@@ -54,7 +56,19 @@ func (p *page) Arrange(area look.Rect) {
 
 func (p *page) Click(x, y int) (wasSelected bool) {
 	width, _ := split(p.env.Area(p))
-	return x <= width && p.list().Click(x, y)
+	switch before := p.inSessions; {
+	case x > width:
+		return false
+	case p.blank():
+		return p.earlier.Click(x, y)
+	case p.sessions.ItemAt(y) >= 0:
+		p.inSessions = true
+		return p.sessions.Click(x, y) && before
+	case p.hits.ItemAt(y) >= 0:
+		p.inSessions = false
+		return p.hits.Click(x, y) && !before
+	}
+	return false
 }
 
 func (p *page) View(area look.Rect) look.Box {
@@ -66,13 +80,14 @@ func (p *page) View(area look.Rect) look.Box {
 		box.Body = p.earlierQueries(area.W - 2)
 	case p.problem != nil:
 		box.Body = p.env.Notice(area.W, "✗ "+p.problem.Error())
-	case p.hits.Empty() && p.finding.Busy():
-	case p.hits.Empty():
-		box.Body = p.env.Notice(area.W, p.advice())
+	case p.hits.Empty() && p.sessions.Empty():
+		if !p.finding.Busy() {
+			box.Body = p.env.Notice(area.W, p.advice("No match."))
+		}
 	case width < area.W-2:
-		box.Body = look.Beside(look.Fill(p.hitLines(width), height), width, t.Border("│"), p.contextLines(area.W-3-width, height))
+		box.Body = look.Beside(look.Fill(p.resultLines(width), height), width, t.Border("│"), p.contextLines(area.W-3-width, height))
 	default:
-		box.Body, box.Foot = p.hitLines(width), p.contextLines(width, height)
+		box.Body, box.Foot = p.resultLines(width), p.contextLines(width, height)
 	}
 	return box
 }
@@ -108,8 +123,7 @@ func (p *page) status() string {
 	}
 }
 
-func (p *page) advice() string {
-	advice := "No match."
+func (p *page) advice(advice string) string {
 	switch {
 	case len(p.query.Warnings) > 0:
 		advice += " " + safetext.Line(strings.Join(p.query.Warnings, ". ")) + "."
@@ -137,8 +151,11 @@ func (p *page) earlierQueries(width int) []string {
 }
 
 func (p *page) hitLines(width int) []string {
-	t := p.env.Theme
-	return p.hits.Rows(t, width, func(hit store.Hit) []string {
+	t, hits := p.env.Theme, p.hits
+	if p.inSessions {
+		hits.Cursor = -1
+	}
+	return hits.Rows(t, width, func(hit store.Hit) []string {
 		label, ink := render.Page{Theme: t}.Label(history.Row{Event: &hit.Event})
 		if hit.Tag == event.TagDenied {
 			label, ink = label+" ⊘", t.Warn
@@ -147,16 +164,16 @@ func (p *page) hitLines(width int) []string {
 		}
 		when := fmt.Sprintf("#%d · %s ago", hit.Seq, human.Age(p.env.Now.Sub(hit.Time)))
 		place := look.Spread(ink(label)+t.Dim(" in "+render.Title(p.env.Catalog.Get(hit.Session).Session)), t.Dim(when), width-2)
-		return []string{place, "  " + p.snippet(hit.Snippet, width-4)}
+		return []string{place, "  " + p.snippet(hit.Snippet, p.query, width-4)}
 	})
 }
 
 // snippet keeps the first match within the width.
-func (p *page) snippet(text string, width int) string {
-	if spans := p.query.Find(text); len(spans) > 0 && look.Width(text[:spans[0].End]) > width*3/4 {
+func (p *page) snippet(text string, q query.Query, width int) string {
+	if spans := q.Find(text); len(spans) > 0 && look.Width(text[:spans[0].End]) > width*3/4 {
 		text = look.CutLeft(text[:spans[0].Start], width/3) + text[spans[0].Start:]
 	}
-	return ui.Highlight(p.env.Theme, look.Cut(text, width), p.query)
+	return ui.Highlight(p.env.Theme, look.Cut(text, width), q)
 }
 
 // contextLines shows the rows around the hit, with the hit a third of the way down.
@@ -164,11 +181,12 @@ func (p *page) contextLines(width, height int) []string {
 	t, page := p.env.Theme, p.env.Page(p.contextOf.Session, width-2)
 	at := slices.IndexFunc(p.context, func(r history.Row) bool { return r.Session == p.contextOf.Session && r.Seq >= p.contextOf.Seq })
 	first := look.Clamp(at-height/3, 0, len(p.context)-height)
+	_, highlight, _ := p.selected()
 	var lines []string
 	for i := first; i < min(first+height, len(p.context)); i++ {
 		row := p.context[i]
 		row.Content = nil
-		lines = append(lines, t.Row(ui.Highlight(t, page.Row(row, render.Circumstances{})[0], p.query), width, i == at))
+		lines = append(lines, t.Row(ui.Highlight(t, page.Row(row, render.Circumstances{})[0], highlight), width, i == at))
 	}
 	return look.Fill(lines, height)
 }
