@@ -18,8 +18,9 @@ import (
 const (
 	// startsWithin is how long an agent may still look idle after it was given a prompt.
 	startsWithin = 10 * time.Second
-	// succeededWithin is how long a session may look ended before its successor shows.
-	succeededWithin = 2 * time.Second
+	// namedWithin is how long a session may look ended before its successor is named, and runsWithin
+	// how long that may then take to start.
+	namedWithin, runsWithin = 2 * time.Second, 30 * time.Second
 )
 
 // Waited is how a session stands for someone who waits for it.
@@ -31,6 +32,10 @@ type Waited struct {
 
 	// process is the last one that was seen with the session.
 	process proc.ID
+	// earlier are the sessions whose place it took.
+	earlier []event.SessionKey
+	// activeAt is when it was last known to run, or to be about to.
+	activeAt time.Time
 }
 
 // WaitFor follows a session and its successors until one is in one of the states, or has ended, or a
@@ -46,7 +51,7 @@ func (a *App) WaitFor(ctx context.Context, s event.Session, states []event.State
 			now, err = a.Actions.Observe(ctx)
 		}
 		if err == nil {
-			w, err = a.lookWhileWaiting(ctx, now, w, states)
+			err = a.update(ctx, &w, now, states)
 		}
 		return err != nil || w.Reached || w.Ended
 	}
@@ -60,7 +65,7 @@ func (a *App) WaitFor(ctx context.Context, s event.Session, states []event.State
 	running.Go(func() { a.Tailer.Watch(waiting, nil) })
 	running.Go(func() { a.Actions.Work(waiting, report) })
 	a.Actions.Follow(waiting, 200*time.Millisecond, report, func(now *observe.Snapshot, _ time.Duration) (time.Duration, error) {
-		w, err = a.lookWhileWaiting(ctx, now, w, states)
+		err = a.update(ctx, &w, now, states)
 		if err != nil || (w.Reached || w.Ended) && lookAfresh() {
 			stop()
 			return 0, poll.ErrDone
@@ -70,71 +75,94 @@ func (a *App) WaitFor(ctx context.Context, s event.Session, states []event.State
 	return w, cmp.Or(err, ctx.Err())
 }
 
-func (a *App) lookWhileWaiting(ctx context.Context, now *observe.Snapshot, last Waited, states []event.State) (Waited, error) {
-	s, entries, err := a.latestInPlaceOf(ctx, now, last.Session.Key, last.process)
-	status := now.Status(s)
-	w := Waited{Session: s, State: status.State, process: cmp.Or(status.Process, last.process)}
+func (a *App) update(ctx context.Context, w *Waited, now *observe.Snapshot, states []event.State) error {
+	entries, err := a.followSuccessors(ctx, w, now)
+	if err != nil {
+		return err
+	}
+	// A reset stays open in its old session's journal until the successor has its prompt.
+	open, err := a.Store.Journal.List(ctx, store.EntryFilter{Open: true})
+	entries = append(entries, slices.DeleteFunc(open, func(e event.Entry) bool { return !slices.Contains(w.earlier, e.Session) })...)
+
+	status := now.Status(w.Session)
+	w.State, w.process = status.State, cmp.Or(status.Process, w.process)
+	if status.State.Live() {
+		w.activeAt = time.Now()
+	}
 	state := status.State
 	if state == event.StateUnknown && !slices.Contains(states, state) { // only the log can tell
-		state = event.StateIdle
-		if s.Turn == event.TurnOpen {
-			state = event.StateWorking
-		} else if s.Turn == event.TurnWaiting {
-			state = event.StateBlocked
-		}
+		byTurn := map[event.Turn]event.State{event.TurnOpen: event.StateWorking, event.TurnWaiting: event.StateBlocked, event.TurnLimited: event.StateLimited}
+		state = cmp.Or(byTurn[w.Session.Turn], event.StateIdle)
 	}
 	ended := state == event.StateExited || state == event.StateCrashed
-	if (ended || state == event.StateIdle) && aboutToWork(s, entries, ended, time.Now()) {
-		return w, err
+	passing := ended && w.mayBeSucceeded(entries) || state == event.StateIdle && w.aboutToWork(entries)
+	if status.State == event.StateUnknown && (w.Session.LastSeq == 0 || len(w.earlier) > 0 && within(w.activeAt, startsWithin)) {
+		passing = !slices.Contains(states, status.State) // its process is still starting
 	}
-	w.Reached = slices.Contains(states, state) || state != event.StateWorking && len(states) == 0
-	w.Ended = ended && !w.Reached
-	return w, err
+	w.Reached = !passing && (slices.Contains(states, state) || len(states) == 0 && state != event.StateWorking)
+	w.Ended = !passing && ended && !w.Reached
+	return err
 }
 
-// aboutToWork reports whether a session that looks idle or ended may only be between two things.
-func aboutToWork(s event.Session, entries []event.Entry, ended bool, now time.Time) bool {
-	return slices.ContainsFunc(entries, func(e event.Entry) bool {
-		unanswered := e.Status == event.StatusDelivered && e.Text != "" && !actions.FindVerb(e.Verb).Answers && s.LastSeq <= max(e.AfterSeq, e.ProofSeq)
-		return e.Status.Open() || !ended && unanswered && now.Sub(e.UpdatedAt) < startsWithin
-	}) || ended && now.Sub(s.UpdatedAt).Abs() < succeededWithin || !ended && s.Turn == event.TurnOpen && now.Sub(s.UpdatedAt).Abs() < startsWithin
+func within(at time.Time, d time.Duration) bool { return time.Since(at).Abs() < d }
+
+func isOpen(e event.Entry) bool { return e.Status.Open() }
+
+// mayBeSucceeded reports whether a session that looks ended may only be between two processes.
+func (w *Waited) mayBeSucceeded(entries []event.Entry) bool {
+	unstarted := len(w.earlier) > 0 && w.Session.LastSeq == 0
+	return slices.ContainsFunc(entries, isOpen) || within(w.Session.UpdatedAt, namedWithin) || within(w.activeAt, namedWithin) ||
+		unstarted && within(w.activeAt, runsWithin)
 }
 
-// latestInPlaceOf returns the session that now does this one's work, with its journal. The archive
-// links a successor only once it has a log, so the journal and the process are asked too.
-func (a *App) latestInPlaceOf(ctx context.Context, now *observe.Snapshot, key event.SessionKey, process proc.ID) (event.Session, []event.Entry, error) {
-	var journal []event.Entry
-	for passed := []event.SessionKey{key}; ; passed = append(passed, key) {
-		s, err := a.Store.Sessions.GetOrBlank(ctx, key)
+// aboutToWork reports whether an agent that looks idle has a prompt that it has yet to begin on.
+func (w *Waited) aboutToWork(entries []event.Entry) bool {
+	unanswered := func(e event.Entry) bool {
+		return e.Status == event.StatusDelivered && e.Text != "" && !actions.FindVerb(e.Verb).Answers &&
+			w.Session.LastSeq <= max(e.AfterSeq, e.ProofSeq) && within(e.UpdatedAt, startsWithin)
+	}
+	return slices.ContainsFunc(entries, isOpen) || slices.ContainsFunc(entries, unanswered) ||
+		w.Session.Turn == event.TurnOpen && within(w.Session.UpdatedAt, startsWithin)
+}
+
+// followSuccessors moves w on to the session that now does the work, and returns that one's journal.
+func (a *App) followSuccessors(ctx context.Context, w *Waited, now *observe.Snapshot) (_ []event.Entry, err error) {
+	for key := w.Session.Key; ; {
+		w.Session, err = a.Store.Sessions.GetOrBlank(ctx, key)
 		if err != nil {
-			return s, nil, err
+			return nil, err
 		}
 		entries, err := a.Store.Journal.List(ctx, store.EntryFilter{Session: key})
-		// A reset is open in its old session's journal until the successor has its prompt.
-		journal = append(slices.DeleteFunc(journal, func(e event.Entry) bool { return !e.Status.Open() }), entries...)
 		if err != nil || now.Sighting(key).Running() {
-			return s, journal, err
+			return entries, err
 		}
-		next := s.ContinuedIn
-		for _, e := range entries {
-			if e.Successor != "" {
-				next = append(next, e.Successor)
-			}
+		next := event.SessionKey{Agent: key.Agent, ID: a.successorOf(ctx, w, entries, now)}
+		if next.ID == "" || next == key || slices.Contains(w.earlier, next) {
+			return entries, nil
 		}
-		if chain, err := a.Relatives.Chain(ctx, key); err == nil && chain[len(chain)-1].Key != key {
-			next = append(next, chain[len(chain)-1].Key.ID)
+		if w.Session.UpdatedAt.After(w.activeAt) {
+			w.activeAt = w.Session.UpdatedAt
 		}
-		for _, other := range now.Running() {
-			if !process.IsZero() && now.Sighting(other).Process == process && len(next) == 0 {
-				next = append(next, other.ID)
-			}
-		}
-		if len(next) == 0 {
-			return s, journal, nil
-		}
-		key.ID = next[len(next)-1]
-		if slices.Contains(passed, key) {
-			return s, journal, nil
+		w.earlier, key = append(w.earlier, key), next
+	}
+}
+
+// successorOf also asks the journal, the log and the process, since the archive links a successor only once it has a log.
+func (a *App) successorOf(ctx context.Context, w *Waited, entries []event.Entry, now *observe.Snapshot) (id string) {
+	chain, _ := a.Relatives.Chain(ctx, w.Session.Key) // a session with no log has none
+	if i := slices.IndexFunc(chain, func(s event.Session) bool { return s.Key == w.Session.Key }); i+1 < len(chain) {
+		return chain[i+1].Key.ID
+	}
+	for _, key := range now.Running() {
+		if !w.process.IsZero() && now.Sighting(key).Process == w.process {
+			id = key.ID
 		}
 	}
+	for _, continued := range w.Session.ContinuedIn {
+		id = continued
+	}
+	for _, e := range entries {
+		id = cmp.Or(e.Successor, id)
+	}
+	return id
 }

@@ -30,5 +30,6 @@ var scenes = []scene{
 	{"chart", []step{press("context", "o")}},
 	{"memory", []step{press("MEMORY.md", "m")}},
 	{"guard", []step{press("on-limit", "$"), {text: "40", until: "budget +40"}}},
+	{"palette", []step{press("Commands", ":"), {text: "go to", until: "› go to"}}},
 	{"steer", []step{press("", "s"), {text: "Payouts go through the bank, not the gateway. Leave them out of the retries.", until: "retries."}}},
 }
