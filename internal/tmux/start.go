@@ -29,13 +29,17 @@ func (p Pane) SetRemainOnExit(ctx context.Context, value string) error {
 	return err
 }
 
-// Free returns nil if Start could use the pane now: its root has ended, or a shell waits in it.
+// Free returns nil if Start could use the pane: its root has ended, or a shell waits in it. A shell
+// gets its terminal back a moment after its program ends, and Start waits for that.
 func (p Pane) Free(ctx context.Context) error {
 	screen, err := p.Read(ctx)
-	if err == nil && !screen.Dead && !screen.atShell() {
-		return ErrBusy
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := screen.Foreground(); errors.Is(err, proc.ErrGone) || screen.atShell() {
+		return nil
+	}
+	return ErrBusy
 }
 
 // Start runs a command of two or more words in the pane, waiting a moment for it to be free.
