@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"regexp"
@@ -158,10 +159,19 @@ func (t *trail) flagEdit(call store.Event, edit event.Edit) {
 }
 
 // flagSecrets names the command that printed a key, and never the key.
-func (t *trail) flagSecrets(call, result store.Event, printed string) {
+func (t *trail) flagSecrets(ctx context.Context, r *Reader, call, result store.Event, printed string) error {
+	// A report that masks keys must still say that one was printed.
+	if strings.Contains(printed, secret.Redacted) {
+		body, err := r.archive.Events.Body(store.WithRedaction(ctx, false), result)
+		if err != nil {
+			return err
+		}
+		printed = body.Text
+	}
 	if slices.ContainsFunc(secret.Issued(printed), looksRandom) {
 		t.flag(result, suspicion{kind: FindingSecret, text: "printed by " + call.Tool + " " + call.Summary})
 	}
+	return nil
 }
 
 // looksRandom tells a real key from one in an example or a test.

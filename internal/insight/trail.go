@@ -229,7 +229,9 @@ func (t *trail) readResult(ctx context.Context, r *Reader, result store.Event) e
 	case call.Class == event.ToolRead && kindOfFile(call.Summary) == otherFile:
 		var body event.Body
 		body, err = r.archive.Events.Body(ctx, result)
-		t.flagSecrets(call, result, body.Text)
+		if err == nil {
+			err = t.flagSecrets(ctx, r, call, result, body.Text)
+		}
 	case call.Class == "" && containsAny(tool, "commit", "push"):
 		t.add(call, deed{kind: committed})
 		t.add(call, deed{kind: pushed})
@@ -289,8 +291,7 @@ func (t *trail) readShell(ctx context.Context, r *Reader, call, result store.Eve
 	t.readCommands(r, shell, shell.commands[test:], run)
 	t.followTestLog(r, shell, run, shell.commands[test:])
 	t.readGit(shell)
-	t.flagSecrets(call, result, shell.ended.printed)
-	return nil
+	return t.flagSecrets(ctx, r, call, result, shell.ended.printed)
 }
 
 func (t *trail) readCommands(r *Reader, shell shellCall, commands []command, run TestRun) {
