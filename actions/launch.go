@@ -126,8 +126,9 @@ func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) 
 	if v.record.Process.IsZero() && !v.seen.Running() {
 		place.Why += ", with no flags, because reins never saw it run"
 	}
-	if caveat := v.agent.Controller.Inheritance.Caveat; caveat != "" {
-		place.Why += "; " + caveat
+	place.Caveat = v.agent.Controller.Inheritance.Caveat
+	if place.Caveat != "" {
+		place.Why += "; " + place.Caveat
 	}
 	place.Lacks = v.wouldLack(ctx, place)
 	if len(place.Lacks) > 0 {

@@ -58,7 +58,20 @@ func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Setti
 		}
 		warnings = append(warnings, flaw.Error())
 	}
-	return append(warnings, s.warnings(f, g.Rules, status.State)...), err
+	return slices.Concat(warnings, s.warnings(f, g.Rules, status.State), s.caveats(ctx, f.key, g.Rules)), err
+}
+
+// caveats says what a successor would lose, since a guard that starts one has nobody to ask by then.
+func (s *Service) caveats(ctx context.Context, key event.SessionKey, rules Rules) (caveats []string) {
+	for _, rule := range rules.all() {
+		if rule.armed && (rule.verb == event.VerbReset || rule.verb == event.VerbResume || rule.verb == event.VerbRestart) {
+			// A request that is impossible is among the flaws.
+			if plan, _ := s.actions.CheckWhenWorking(ctx, actions.Request{Session: key, Verb: event.VerbRestart}); plan.Caveat != "" {
+				caveats = append(caveats, fmt.Sprintf("%s starts a new process without asking; %s", rule.name, plan.Caveat))
+			}
+		}
+	}
+	return caveats
 }
 
 func (f flaw) armedBy(changes Settings) bool {

@@ -106,7 +106,7 @@ func (x *actor) showFirst(ctx context.Context, a *app.App, request *actions.Requ
 	return x.confirm(ctx, fmt.Sprintf("Go on with the %s?", request.Verb))
 }
 
-// confirmSuccessor asks before a context is lost, and before a successor starts without its provider's variables.
+// confirmSuccessor asks before a context is lost, and before a successor starts without its flags or its provider's variables.
 func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.Session, request actions.Request) error {
 	if !x.verb.ReplacesProcess && !x.verb.DropsContext {
 		return nil
@@ -119,7 +119,7 @@ func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.
 	switch {
 	case x.verb.DropsContext && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s will lose its context; %s. Go on with the %s?", name, plan.Why, request.Verb))
-	case len(plan.Lacks) == 0:
+	case len(plan.Lacks) == 0 && plan.Caveat == "":
 	case isTerminal(x.stdin) && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s: %s. Go on with the %s?", name, plan.Why, request.Verb))
 	default:

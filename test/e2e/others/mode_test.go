@@ -65,7 +65,15 @@ func TestModeOfOpenCode(t *testing.T) {
 
 func TestModeOfPi(t *testing.T) {
 	t.Parallel()
-	s := begin(rig.NewPi(t), "tmux", "pi --tools read,grep")
+	s := begin(rig.NewPi(t), "tmux", "pi --no-mcp --tools read,grep")
+	s.equal("a guard warns of the flags", strings.Contains(s.Try("guard", s.session, "--rotate-at", "90%").Stderr, "--no-mcp"), true)
+	s.process()
+	s.act("stop")
+	operator := s.Shell()
+	operator.Keys("reins resume "+s.session, "Enter")
+	operator.Await("[y/N]")
+	s.equal("the state while reins asks", s.Session(s.session).State, "exited")
+	operator.Keys("y", "Enter")
 	s.succeedTwice(func(request rig.Request) {
 		s.equal("it may search", strings.Contains(request.System, "- grep:"), true)
 		s.equal("it may run commands", strings.Contains(request.System, "- bash:"), false)
