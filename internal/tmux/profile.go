@@ -27,9 +27,8 @@ type Rule struct {
 	View View
 	// Plan says that what a ViewPermission asks for is to carry out a plan.
 	Plan bool
-	// Title is matched against the pane's title, Text against Screen.Text and Bright against
-	// Screen.Bright.
-	Title, Text, Bright string
+	// Title is matched against the pane's title, and the others against the fields of Screen with their names.
+	Title, Text, Bright, Styled string
 }
 
 // Key is a key press, by tmux's name for it, such as "Escape" or "C-s".
@@ -83,7 +82,7 @@ func (p *Profile) Recognise(screen Screen) Rule {
 func (p *Profile) IsBlank(screen Screen) bool { return p.Blank != Rule{} && p.Blank.matches(screen) }
 
 func (r Rule) matches(screen Screen) bool {
-	return matches(r.Title, screen.Title) && matches(r.Text, screen.Text) && matches(r.Bright, screen.Bright)
+	return matches(r.Title, screen.Title) && matches(r.Text, screen.Text) && matches(r.Bright, screen.Bright) && matches(r.Styled, screen.Styled)
 }
 
 // Applicable returns the names of the keys that apply on this screen.

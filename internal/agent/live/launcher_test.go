@@ -21,6 +21,9 @@ func TestASuccessorKeepsTheFlagsAndNothingOfTheSession(t *testing.T) {
 		{"opencode", "opencode ../shop -c --port 4096 --prompt old --agent plan",
 			"opencode --port 4096 --agent plan --prompt=-p", "opencode --port 4096 --agent plan --session ID",
 			"opencode run --port 4096 --agent plan --session ID"},
+		{"hermes", "python3 /bin/hermes -p coder chat -t web -w --safe-mode -q old -r last",
+			"python3 /bin/hermes chat -p coder -t web --safe-mode --query=-p", "python3 /bin/hermes chat -p coder -t web --safe-mode --resume ID --query=-p",
+			"python3 /bin/hermes chat -p coder -t web --safe-mode --resume ID --quiet --query-file -"},
 		{"pi", "pi   ", "pi --session-id NEW -- -p", "pi --session ID -- -p", "pi --session ID --print"},
 	} {
 		launcher := controllerOf(c.agent).Launcher
