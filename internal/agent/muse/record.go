@@ -107,9 +107,16 @@ func (r *record) read(whole gjson.Result) {
 	case "session.resumed":
 		r.AddText(event.KindSystem, "", "Session resumed")
 		r.Facts.Turn = event.TurnClosed
-	case "approval_wait.effect.started", "approval_wait.effect.terminal", "tool_batch.effect.started",
-		"tool_batch.effect.terminal", "session.workspace_branch.observed":
+	case "runtime.session":
+		r.kind += "/" + payload.Str("kind")
+		fallthrough
 	default:
+		r.addUnlessBookkeeping(whole)
+	}
+}
+
+func (r *record) addUnlessBookkeeping(whole gjson.Result) {
+	if !isBookkeeping(r.kind) {
 		r.AddUnknown(decode.Shape("payload", r.kind), whole)
 	}
 }
@@ -151,11 +158,8 @@ func (r *record) readEvent(whole gjson.Result) {
 		r.AddText(event.KindSystem, "", "Approval requested for "+r.detail.Str("tool_name")+": "+cmp.Or(arguments.Subject, arguments.Text))
 	case "approval/decision_applied":
 		r.AddText(event.KindSystem, "", "Decision: "+r.detail.Str("decision")+" ("+r.detail.Get("decision_source").Get("kind").Str+")")
-	case "run/model_response_created", "approval/stage_requirement_resolved":
 	default:
-		if !strings.HasPrefix(r.kind, "task/") { // the scheduling of calls that are shown anyway
-			r.AddUnknown(decode.Shape("payload", r.kind), whole)
-		}
+		r.addUnlessBookkeeping(whole)
 	}
 }
 
