@@ -61,14 +61,17 @@ func (source) Read(ctx context.Context, path string, feed agent.Feed) error {
 	})
 }
 
-// query leaves out the oldest layout's "actions", which is a Python pickle.
+// query takes the "actions" column only where it is JSON, as the Go kit writes it. Python's is a pickle.
 func query(events sqlrows.Columns) string {
-	columns := []string{"id", "app_name", "user_id", "session_id", "timestamp", "event_data"}
+	columns := events.Select("e", "id", "app_name", "user_id", "session_id", "timestamp", "event_data")
 	if !events.Has("event_data") {
-		columns = append(columns, "invocation_id", "author", "branch", "content", "usage_metadata", "error_code",
+		columns += ", " + events.Select("e", "invocation_id", "author", "branch", "content", "usage_metadata", "error_code",
 			"error_message", "interrupted")
 	}
-	return "SELECT e.rowid AS position, " + events.Select("e", columns...) + " FROM events e WHERE e.rowid > ?1 ORDER BY e.rowid"
+	if !events.Has("event_data") && events.Has("actions") {
+		columns += ", CASE WHEN CAST(e.actions AS TEXT) LIKE '{%' THEN CAST(e.actions AS TEXT) END AS actions"
+	}
+	return "SELECT e.rowid AS position, " + columns + " FROM events e WHERE e.rowid > ?1 ORDER BY e.rowid"
 }
 
 // address is what ADK knows a session by.
@@ -158,7 +161,7 @@ func (r *reader) session(ctx context.Context, at address) (*session, error) {
 // annotate adds what the decoder cannot know: where a rewind lands.
 func (r *reader) annotate(ctx context.Context, at address, row sqlrows.Row) (sqlrows.Row, error) {
 	data := row.Text("event_data")
-	row = row.Embed("event_data", "content", "usage_metadata")
+	row = row.Embed("event_data", "content", "usage_metadata", "actions")
 	invocation := field(gjson.Get(data, "actions"), "rewind_before_invocation_id").Str
 	if invocation == "" {
 		return row, nil

@@ -45,6 +45,10 @@ func parse(record string) entry {
 		e.AddUnknown("an event with no author", e.event)
 		return e
 	}
+	if field(e.event, "is_compacted").Bool() { // the TypeScript kit's, whose content repeats the summary
+		e.AddCompaction(field(e.event, "compacted_content").Str)
+		return e
+	}
 	for _, part := range e.event.Get("content.parts").Array() {
 		e.addPart(part, author.Str == "user")
 	}
@@ -165,6 +169,21 @@ func (e *entry) tokens() event.Tokens {
 		Output: count("candidates") + count("thoughts")}
 }
 
+// timeOf reads a number, the Go kit's text as each SQLite driver writes it, or the Python kit's, which names no zone.
+func timeOf(stamp gjson.Result) (at time.Time, assumedOffset time.Duration) {
+	if stamp.Type != gjson.String {
+		return jsontext.UnixTime(stamp), 0
+	}
+	words := strings.Fields(strings.Replace(stamp.Str, "T", " ", 1))
+	text := strings.Join(words[:min(len(words), 3)], " ") // without the zone's name and the monotonic clock
+	for _, layout := range []string{time.DateTime + "Z07:00", time.DateTime + " -0700"} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at.UTC(), 0
+		}
+	}
+	return decode.LocalTime(time.DateTime, text)
+}
+
 type decoder struct {
 	Model string       `json:"model,omitempty"`
 	Calls decode.Calls `json:"calls,omitempty"`
@@ -172,11 +191,8 @@ type decoder struct {
 
 func (d *decoder) Decode(record string, out *event.Changes) {
 	e := parse(record)
-	id, stamp := e.row.Get("id").Str, e.event.Get("timestamp")
-	at, offset := jsontext.UnixTime(stamp), time.Duration(0)
-	if stamp.Type == gjson.String { // the oldest layout's
-		at, offset = decode.LocalTime(time.DateTime, stamp.Str)
-	}
+	id := e.row.Get("id").Str
+	at, offset := timeOf(e.event.Get("timestamp"))
 	// A branch below the root is an agent that runs beside others, with a context of its own.
 	sidechain := strings.Contains(e.event.Get("branch").Str, ".")
 	d.Model = cmp.Or(strings.Clone(field(e.event, "model_version").Str), d.Model)
