@@ -69,11 +69,20 @@ func (a *api) page(ctx context.Context, path string, query url.Values) (gjson.Re
 
 // list hands use each page of a list. Only a missing next_page ends it: a page may be empty.
 func (a *api) list(ctx context.Context, path string, filter url.Values, use func([]gjson.Result) error) error {
+	return a.listFrom(ctx, path, filter, new(string), use)
+}
+
+// listFrom is list from the page that token names, if any. It keeps the token at the page that use was last given.
+func (a *api) listFrom(ctx context.Context, path string, filter url.Values, token *string, use func([]gjson.Result) error) error {
 	query := url.Values{"limit": {pageSize}}
 	maps.Copy(query, filter)
+	if *token != "" {
+		query.Set("page", *token)
+	}
 	for {
 		page, err := a.page(ctx, path, query)
 		if err == nil {
+			*token = query.Get("page")
 			err = use(page.Get("data").Array())
 		}
 		next := page.Get("next_page").Str

@@ -2,7 +2,9 @@ package managed
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -33,7 +35,7 @@ func (e *entry) content() string { return jsontext.Content(e.line.Get("content")
 func parse(record string) entry {
 	e := entry{line: gjson.Parse(record)}
 	e.kind = e.line.Get("type").Str
-	if !e.readConversation() && !e.readTool() && !e.readSession() {
+	if !e.readConversation() && !e.readTool() && !e.readSession() && !e.readWorkflow() {
 		e.AddUnknown(decode.Shape("type", e.kind), e.line)
 	}
 	return e
@@ -124,10 +126,31 @@ func (e *entry) readSession() (known bool) {
 		e.Add(event.Event{Kind: event.KindSystem, Tag: event.TagNotification, Child: e.text("session_thread_id"),
 			Body: event.Body{Text: "Started the subagent " + e.text("agent_name")}})
 	case "session.usage":
+		if dollars := e.listCost(); dollars > 0 {
+			e.AddText(event.KindSystem, event.TagNotification, fmt.Sprintf("The session has cost $%.2f at list prices", dollars))
+		}
 	default:
 		return false
 	}
 	return true
+}
+
+// listCost is what the service states for the whole session, its threads and its running time included.
+func (e *entry) listCost() (dollars float64) {
+	if e.text("usage.list_cost.currency") != "USD" {
+		return 0
+	}
+	return e.line.Get("usage.list_cost.amount").Float() / 100
+}
+
+func (e *entry) statedSpend() event.Spend {
+	usage := e.line.Get("usage")
+	spend := event.Spend{Tokens: tokensOf(usage), WebSearches: int(usage.Get("server_tool_use.web_search_requests").Int())}
+	spend.Tokens.CacheWriteHour = usage.Get("cache_creation.ephemeral_1h_input_tokens").Int()
+	spend.Tokens.CacheWrite = max(spend.Tokens.CacheWrite, spend.Tokens.CacheWriteHour+usage.Get("cache_creation.ephemeral_5m_input_tokens").Int())
+	// Searches are priced apart from tokens.
+	spend.LoggedNanoUSD = event.NanoUSD(max(0, e.listCost()-float64(spend.WebSearches)*event.WebSearchUSD))
+	return spend
 }
 
 func (e *entry) readHeader() {
@@ -170,6 +193,9 @@ type decoder struct {
 	Thread  bool       `json:"thread,omitempty"`
 	Turn    event.Turn `json:"turn,omitempty"`
 	Context int64      `json:"context,omitempty"`
+	// Began is when the session was created, and Prompt the id of its last prompt.
+	Began  time.Time `json:"began,omitzero"`
+	Prompt string    `json:"prompt,omitempty"`
 	// Verdicts holds how each call that has no result yet was allowed or refused.
 	Verdicts map[string]event.Tag `json:"verdicts,omitempty"`
 }
@@ -189,6 +215,17 @@ func (d *decoder) Decode(record string, out *event.Changes) {
 	identity := event.Identity{Key: e.text("id")}
 	at := jsontext.Time(e.line.Get("processed_at"))
 	d.noteVerdict(&e)
+	switch {
+	case e.kind == headerType:
+		d.Began = e.Facts.Began
+	case e.kind == "user.message":
+		d.Prompt = identity.Key
+	case e.kind == "session.usage" && e.listCost() > 0:
+		identity.Key = "cost after " + d.Prompt // each snapshot of a turn replaces the one before
+		if !d.Thread {
+			out.Total = &event.RunningTotal{Start: d.Began, LastCall: at, Models: map[string]event.Spend{d.Model: e.statedSpend()}}
+		}
+	}
 	for _, part := range e.Parts {
 		part.Identity, part.Time = identity, at
 		if part.Kind == event.KindCompaction {

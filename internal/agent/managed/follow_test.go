@@ -217,3 +217,38 @@ func TestPollingLetsTheServiceRest(t *testing.T) {
 		t.Errorf("%d requests in %v", asked, time.Since(began))
 	}
 }
+
+func TestAThreadIsReadOnFromItsLastPage(t *testing.T) {
+	r := newRig(t, nil)
+	r.key.ID = "sthr_1"
+	r.server.Append("sesn_2", `{"id":"sesn_2","agent":{"multiagent":{}}}`, `{"type":"session.status_running"}`)
+	r.server.Append(r.key.ID, `{"id":"sthr_1","session_id":"sesn_2","parent_thread_id":"sthr_0"}`)
+	var want []string
+	requestsAfter := func(replies int) int64 {
+		for range replies {
+			want = append(want, fmt.Sprint("reply ", len(want)))
+			r.server.Append(r.key.ID, say("agent.message", want[len(want)-1]))
+		}
+		before := r.server.Requests.Load() - r.server.Refusals.Load()
+		if failures := r.catchUp(); len(failures) > 0 || !slices.Equal(r.texts(), want) {
+			t.Fatalf("got %q, %v", r.texts(), failures)
+		}
+		return int64(r.server.Requests.Load() - r.server.Refusals.Load() - before)
+	}
+	if first, next := requestsAfter(60), requestsAfter(1); next > first/2 {
+		t.Errorf("one more event took %d requests, and the first 60 took %d", next, first)
+	}
+}
+
+func TestAModelWithNoPriceCostsWhatTheServiceStates(t *testing.T) {
+	r := newRig(t, nil)
+	r.server.Append(sessionID, `{"type":"session.updated","agent":{"model":{"id":"unpriced"}}}`,
+		`{"type":"span.model_request_end","model_usage":{"input_tokens":1000,"output_tokens":100}}`,
+		`{"type":"session.usage","usage":{"input_tokens":1000,"output_tokens":100,"list_cost":{"amount":"125","currency":"USD"}}}`)
+	r.catchUp()
+	session, err := r.archive.Sessions.Get(t.Context(), r.key)
+	must(t, err)
+	if got := session.Usage.Total(); got.LoggedNanoUSD != event.NanoUSD(1.25) || got.Tokens.Total() != 1100 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -58,6 +58,8 @@ type cursor struct {
 	// Since is when the last listed event was processed. Seen holds the events archived from then on.
 	Since time.Time            `json:"since,omitzero"`
 	Seen  map[string]time.Time `json:"seen,omitempty"`
+	// Page is the token of the last page of a thread, whose events cannot be asked for by time.
+	Page string `json:"page,omitempty"`
 	// Header is a digest of the last line about the session itself.
 	Header string `json:"header,omitempty"`
 	// Settled is a digest of the session as it was listed when its events were last read.
@@ -90,7 +92,7 @@ func (s *source) readSession(ctx context.Context, feed agent.Feed, session gjson
 	})
 }
 
-// readThreads makes a session of each subagent's thread. Their lists have no filter.
+// readThreads makes a session of each subagent's thread.
 func (s *source) readThreads(ctx context.Context, feed agent.Feed, path string, threads []gjson.Result) error {
 	for _, thread := range threads {
 		id := thread.Get("id").Str
@@ -98,7 +100,13 @@ func (s *source) readThreads(ctx context.Context, feed agent.Feed, path string, 
 			continue // its events are the session's
 		}
 		err := s.readLog(ctx, feed, thread, nil, func(l *log) error {
-			return s.api.list(ctx, path+"/threads/"+url.PathEscape(id)+"/events", nil, l.listed(ctx))
+			events := path + "/threads/" + url.PathEscape(id) + "/events"
+			err := s.api.listFrom(ctx, events, nil, &l.At.Page, l.listed(ctx))
+			if status(err) == http.StatusBadRequest && l.At.Page != "" { // the token has expired
+				l.At.Page = ""
+				err = s.api.listFrom(ctx, events, nil, &l.At.Page, l.listed(ctx))
+			}
+			return err
 		})
 		if err != nil {
 			return err
