@@ -1,3 +1,3 @@
 -- `reins status` must find the latest sessions, and the latest that tell of a plan, without reading all.
-CREATE INDEX sessions_by_update ON sessions (updated_at);
+CREATE INDEX sessions_by_update ON sessions (updated_at DESC, name, agent);
 CREATE INDEX sessions_with_plan ON sessions (agent, updated_at) WHERE instr(summary, '"plan_usage":');
