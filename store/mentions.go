@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"reins/internal/event"
 	"reins/store/query"
@@ -14,59 +15,94 @@ import (
 
 // Scope says where words occur in the part of history that a query's filters let through.
 type Scope struct {
-	// Sessions has those within SearchOptions.Within, whether or not they pass the filters. Each
-	// holds only its key, its parent, its LastSeq and its UpdatedAt.
-	Sessions map[SessionNumber]event.Session
+	// Sessions has those within SearchOptions.Within, whether or not they pass the filters.
+	Sessions map[SessionNumber]*Outline
 	// IgnoredCalls has InEvents leave out the events with one of these in their tool's name or their summary.
 	IgnoredCalls []string
 
 	store   *database
 	filters query.Query
 	options SearchOptions
-	passes  map[SessionNumber]bool
-	// copies are the places whose original is in the scope too.
-	copies map[Mention]bool
+}
+
+// Outline is the little that ranking needs of each session.
+type Outline struct {
+	Key      event.SessionKey
+	Relation event.Relation
+	// Parent is nil if there is none in the scope.
+	Parent    *Outline
+	LastSeq   int
+	UpdatedAt time.Time
+
+	parentID string
+	passes   bool
+	// copied is the last event of the history that it copied from another session that passes.
+	copied int
 }
 
 // Scope applies a query's filters, and leaves its words to the caller.
 func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) (*Scope, error) {
 	q.Groups = nil
-	scope := &Scope{Sessions: map[SessionNumber]event.Session{}, store: s.database, filters: q, options: options,
-		passes: map[SessionNumber]bool{}, copies: map[Mention]bool{}}
-	within := map[event.SessionKey]bool{}
-	for _, key := range options.Within {
-		within[key] = true
+	scope := &Scope{store: s.database, filters: q, options: options}
+	if err := scope.readOutlines(ctx); err != nil {
+		return nil, err
 	}
 	passing, narrowed, err := s.sessionsFor(ctx, q, options)
 	if err != nil {
 		return nil, err
 	}
-	err = eachRow(ctx, s.db, func(row scanner) error {
-		var id, updated int64
-		var agent, relation string
-		var outline event.Session
-		err := row.Scan(&id, &agent, &outline.Key.ID, &outline.Parent, &relation, &outline.LastSeq, &updated)
-		outline.Key.Agent, outline.Relation, outline.UpdatedAt = event.Agent(agent), event.Relation(relation), fromMillis(updated)
-		if options.Within == nil || within[outline.Key] {
-			scope.Sessions[SessionNumber(id)] = outline
+	for _, outline := range scope.Sessions {
+		outline.passes = !narrowed
+	}
+	for _, id := range passing {
+		if outline := scope.Sessions[SessionNumber(id)]; outline != nil {
+			outline.passes = true
 		}
-		if !narrowed {
-			passing = append(passing, id)
+	}
+	// Copied history comes first, so the number of copies leads to its end without a look at each.
+	// A subagent's echoes are copies too, but lie anywhere, and are in the same result as it anyway.
+	return scope, eachRow(ctx, s.db, func(row scanner) error {
+		var id SessionNumber
+		var copied int
+		err := row.Scan(&id, &copied)
+		if outline := scope.Sessions[id]; outline != nil {
+			outline.copied = copied
+		}
+		return err
+	}, `SELECT s.id, coalesce((SELECT min(seq) - 1 FROM events WHERE session = s.id AND seq > e.seq AND flags & 1 = 0), s.last_seq)
+		FROM sessions s CROSS JOIN events e ON e.session = s.id AND e.seq = s.last_seq - coalesce(s.summary ->> 'events', 0)
+		WHERE e.flags & ? = 1 AND s.id IN (SELECT second FROM overlaps WHERE ? OR +first IN (SELECT value FROM json_each(?)))`,
+		int64(flagCopy|flagEcho), !narrowed, idList(passing))
+}
+
+func (s *Scope) readOutlines(ctx context.Context) error {
+	within := map[event.SessionKey]bool{}
+	for _, key := range s.options.Within {
+		within[key] = true
+	}
+	s.Sessions = map[SessionNumber]*Outline{}
+	byKey := map[event.SessionKey]*Outline{}
+	err := eachRow(ctx, s.store.db, func(row scanner) error {
+		var id, lastSeq, updated int64
+		var agent, relation string
+		o := &Outline{}
+		err := row.Scan(&id, &agent, &o.Key.ID, &o.parentID, &relation, &lastSeq, &updated)
+		o.Key.Agent, o.Relation, o.LastSeq, o.UpdatedAt = event.Agent(agent), event.Relation(relation), int(lastSeq), fromMillis(updated)
+		if s.options.Within == nil || within[o.Key] {
+			s.Sessions[SessionNumber(id)], byKey[o.Key] = o, o
 		}
 		return err
 	}, `SELECT id, agent, name, parent, relation, last_seq, updated_at FROM sessions WHERE last_seq > 0`)
-	if err != nil {
-		return nil, err
+	for _, o := range s.Sessions {
+		o.Parent = byKey[event.SessionKey{Agent: o.Key.Agent, ID: o.parentID}]
 	}
-	for _, id := range passing {
-		scope.passes[SessionNumber(id)] = true
-	}
-	copies, err := scanMentions(s.db.QueryRowContext(ctx, `SELECT group_concat(`+placeOfEvent+`) FROM events e WHERE e.flags & 1
-		AND e.session IN (SELECT second FROM overlaps WHERE +first IN (SELECT value FROM json_each(?)))`, idList(passing)))
-	for _, place := range copies {
-		scope.copies[place] = true
-	}
-	return scope, err
+	return err
+}
+
+// hides reports whether the filters keep a mention's session out, or it is a copy of what they let in.
+func (s *Scope) hides(m Mention) bool {
+	o := s.Sessions[m.Session()]
+	return o == nil || !o.passes || m.Seq() > 0 && m.Seq() <= o.copied
 }
 
 // placeOfEvent is placeInProse in SQL.
@@ -104,7 +140,7 @@ func (s *Scope) InProse(ctx context.Context, prefix bool, stems ...string) ([]Me
 		from += ` CROSS JOIN events e ON e.session = p.rowid >> 36 AND e.seq = max(p.rowid % (1 << 36) >> 6, 1)`
 	}
 	mentions, err := scanMentions(s.store.db.QueryRowContext(ctx, `SELECT group_concat(p.rowid)`+from+where.String(), where.args...))
-	return slices.DeleteFunc(mentions, func(m Mention) bool { return !s.passes[m.Session()] || s.copies[m.Place()] }), err
+	return slices.DeleteFunc(mentions, s.hides), err
 }
 
 // filterEvents adds the filters that the index of words applies by itself, and that of prose cannot.
@@ -156,12 +192,16 @@ func (s *Scope) Notes(ctx context.Context, terms []query.Term) ([]Hit, error) {
 	return s.store.noteHits(ctx, q, s.options)
 }
 
-// Commonest returns the one of some stems that is in the most prose, or "" if none is in any.
-func (s *Scope) Commonest(ctx context.Context, stems []string) (string, error) {
+// Commonest returns the one of some stems that is in the most prose, or "" if none is in any. If they
+// all have one start, a scan of the stems that start so is quicker than looking each up.
+func (s *Scope) Commonest(ctx context.Context, start string, stems []string) (string, error) {
 	list, err := toJSON(stems)
 	if err != nil {
 		return "", err
 	}
-	return scanValue[string](s.store.db.QueryRowContext(ctx, `SELECT coalesce((SELECT v.term FROM json_each(?) j
-		CROSS JOIN prose_stems v ON v.term = j.value ORDER BY v.doc DESC, v.term LIMIT 1), '')`, list))
+	var where conditions
+	where.addIf(start == "", `term IN (SELECT value FROM json_each(?))`, list)
+	where.addIf(start != "", `term >= ? AND term < ? AND +term IN (SELECT value FROM json_each(?))`, start, start+"\xff", list)
+	return scanValue[string](s.store.db.QueryRowContext(ctx,
+		`SELECT coalesce((SELECT term FROM prose_stems`+where.String()+` ORDER BY doc DESC, term LIMIT 1), '')`, where.args...))
 }

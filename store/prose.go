@@ -43,6 +43,9 @@ type SessionNumber int64
 
 func placeInProse(session, seq int64) Mention { return Mention(session<<sessionShift | seq<<seqShift) }
 
+// Title returns the place of the session's title.
+func (n SessionNumber) Title() Mention { return placeInProse(int64(n), 0) }
+
 // Session returns the session that has the text.
 func (m Mention) Session() SessionNumber { return SessionNumber(m >> sessionShift) }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reins/internal/event"
+	"reins/internal/session"
 	"reins/store"
 	"reins/store/query"
 )
@@ -83,7 +84,7 @@ func (f Finder) Find(ctx context.Context, q query.Query, options store.SearchOpt
 }
 
 func eachAtOnce(count int, do func(i int) error) error {
-	const readers = 4
+	const readers = 2 // the archive keeps so many connections open, and a new one costs a millisecond
 	var group errgroup.Group
 	group.SetLimit(readers)
 	for i := range count {
@@ -144,7 +145,7 @@ func exclude(ctx context.Context, r *ranking, terms []query.Term) error {
 // passages returns events in which all the words stand together. The index of all words has no
 // positions, so the likeliest events are read.
 func (f Finder) passages(ctx context.Context, r *ranking, words []word) ([]store.Mention, error) {
-	const mostRead, mostReadInAChain = 12, 2
+	const mostRead, mostReadInAChain = 8, 2
 	if len(words) < 2 {
 		return nil, nil
 	}
@@ -194,8 +195,7 @@ func (f Finder) describe(ctx context.Context, r *ranking, c *chain, words []word
 	if err != nil {
 		return result, err
 	}
-	matched, _ := r.tree.Get(result.Hit.Session)
-	result.Session, err = f.Sessions.Get(ctx, r.tree.Employer(matched).Key)
+	result.Session, err = f.Sessions.Get(ctx, session.Employer(r.scope.Sessions[c.best.Session()]).Key)
 	if c.note == nil && c.best.Seq() == 0 {
 		result.Hit.Text = result.Session.Title
 	}

@@ -149,7 +149,7 @@ func TestTheIndexFollowsTheArchive(t *testing.T) {
 		}
 		scope, err := m.Index.Scope(t.Context(), query.Query{}, store.SearchOptions{})
 		Must(t, err)
-		if left, err := scope.Commonest(t.Context(), []string{query.Stem("otters"), query.Stem("badgers")}); err != nil || left != "" {
+		if left, err := scope.Commonest(t.Context(), "", []string{query.Stem("otters"), query.Stem("badgers")}); err != nil || left != "" {
 			t.Errorf("the index still has %q (%v)", left, err)
 		}
 	}

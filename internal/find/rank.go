@@ -36,7 +36,7 @@ func brevity(m store.Mention) float64 {
 
 // chain is one possible result: a session with its successors and their subagents.
 type chain struct {
-	root   event.Session
+	root   *store.Outline
 	events int
 	score  float64
 	// best is the event that matches best, and bestScore how well.
@@ -48,7 +48,6 @@ type chain struct {
 
 type ranking struct {
 	scope *store.Scope
-	tree  session.Tree
 	// chains has the chain of each session. A subagent whose parent is missing has none.
 	chains      map[store.SessionNumber]*chain
 	all         []*chain
@@ -59,19 +58,18 @@ type ranking struct {
 }
 
 func newRanking(scope *store.Scope) *ranking {
-	r := &ranking{scope: scope, tree: session.NewTree(slices.Collect(maps.Values(scope.Sessions))),
-		chains: map[store.SessionNumber]*chain{}, places: map[store.Mention]float64{}}
-	byRoot, events := map[event.SessionKey]*chain{}, 0
+	r := &ranking{scope: scope, chains: make(map[store.SessionNumber]*chain, len(scope.Sessions))}
+	byRoot, events := map[*store.Outline]*chain{}, 0
 	for number, s := range scope.Sessions {
-		if !r.tree.Employer(s).TopLevel() {
+		if session.Employer(s).Relation == event.RelationSubagent {
 			continue
 		}
-		root := r.tree.FamilyRoot(s)
-		if byRoot[root.Key] == nil {
-			byRoot[root.Key] = &chain{root: root}
+		root := session.FamilyRoot(s)
+		if byRoot[root] == nil {
+			byRoot[root] = &chain{root: root}
 		}
-		r.chains[number] = byRoot[root.Key]
-		r.chains[number].events += s.LastSeq
+		r.chains[number] = byRoot[root]
+		byRoot[root].events += s.LastSeq
 		events += s.LastSeq
 	}
 	r.all, r.usualEvents = slices.Collect(maps.Values(byRoot)), float64(events)/float64(len(byRoot))
@@ -104,6 +102,8 @@ func (r *ranking) addTerm(mentions []store.Mention, weight float64) (rarity floa
 }
 
 func (r *ranking) addWords(words []word) {
+	most := slices.MaxFunc(words, func(a, b word) int { return len(a.mentions) - len(b.mentions) })
+	r.places = make(map[store.Mention]float64, 2*len(most.mentions))
 	for _, w := range words {
 		rarity := r.addTerm(w.mentions, 1)
 		r.rarity += rarity
@@ -135,7 +135,7 @@ func (r *ranking) addNote(note store.Hit, share float64) {
 		if score := share * r.rarity; r.scope.Sessions[number].Key == note.Session {
 			c.score += score
 			if score > c.bestScore {
-				c.note, c.bestScore = &note, score
+				c.note, c.best, c.bestScore = &note, number.Title(), score
 			}
 		}
 	}
@@ -144,13 +144,17 @@ func (r *ranking) addNote(note store.Hit, share float64) {
 // best returns the chains that matched, the best first.
 func (r *ranking) best() []*chain {
 	for place, score := range r.places {
+		c := r.chains[place.Session()]
 		// A title is no place to go to, and a session's own event is a better one than its subagent's.
-		if place.Seq() == 0 {
+		switch {
+		case c == nil || score < c.bestScore:
+			continue
+		case place.Seq() == 0:
 			score /= 1000
-		} else if !r.scope.Sessions[place.Session()].TopLevel() {
+		case r.scope.Sessions[place.Session()].Relation == event.RelationSubagent:
 			score /= 2
 		}
-		if c := r.chains[place.Session()]; c != nil && (score > c.bestScore || score == c.bestScore && place < c.best) {
+		if score > c.bestScore || score == c.bestScore && place < c.best {
 			c.best, c.bestScore, c.note = place, score, nil
 		}
 	}

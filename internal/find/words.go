@@ -61,12 +61,20 @@ func (w *word) lookUp(ctx context.Context, scope *store.Scope) error {
 		return err
 	}
 	spellings := spellingsOf(w.text)
-	stem, err := scope.Commonest(ctx, slices.Collect(maps.Keys(spellings)))
-	if err != nil || stem == "" {
-		return err
+	if len(spellings) == 0 {
+		return nil
 	}
 	// A real word that the filters hide is no typo.
-	if known, err := scope.Commonest(ctx, []string{w.stem}); err != nil || known != "" {
+	if known, err := scope.Commonest(ctx, "", []string{w.stem}); err != nil || known != "" {
+		return err
+	}
+	// Few typos are in the first two letters, so those come last.
+	stems, start := slices.Collect(maps.Keys(spellings)), w.text[:2]
+	stem, err := scope.Commonest(ctx, start, stems)
+	if err == nil && stem == "" {
+		stem, err = scope.Commonest(ctx, "", slices.DeleteFunc(stems, func(stem string) bool { return strings.HasPrefix(stem, start) }))
+	}
+	if err != nil || stem == "" {
 		return err
 	}
 	w.text, w.stem = spellings[stem], stem

@@ -43,14 +43,6 @@ func (t Tree) Root(s event.Session) event.Session {
 	return ancestors(s, anyRelation, t.Get)[0]
 }
 
-// FamilyRoot returns the first session that s succeeded or works for, however indirectly.
-func (t Tree) FamilyRoot(s event.Session) event.Session {
-	return ancestors(s, func(r event.Relation) bool { return r.Succeeds() || isSubagent(r) }, t.Get)[0]
-}
-
-// Employer returns the session that a subagent works for, however indirectly. Any other is its own.
-func (t Tree) Employer(s event.Session) event.Session { return ancestors(s, isSubagent, t.Get)[0] }
-
 // Circular reports whether a session's ancestors run in a circle.
 func (t Tree) Circular(s event.Session) bool {
 	_, found := t.Get(t.Root(s).ParentKey())
