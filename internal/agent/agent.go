@@ -21,6 +21,9 @@ type Agent struct {
 	Controller Controller
 }
 
+// Release is one version of the program that a command runs.
+type Release struct{ Command, Version string }
+
 // Env is the environment in which agents are looked for.
 type Env struct {
 	Home   string

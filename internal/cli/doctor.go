@@ -37,6 +37,10 @@ type agentCheckup struct {
 	Files    int                `json:"files"`
 	Bytes    int64              `json:"bytes"`
 	Channels []agent.Capability `json:"channels"`
+	// Program is on the PATH, and says that it has Version. Checked is the version that reins was tested with.
+	Program string `json:"program,omitempty"`
+	Version string `json:"version,omitempty"`
+	Checked string `json:"checked_version,omitempty"`
 }
 
 type place struct {
@@ -98,6 +102,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			found.askVersions(ctx, a.Env)
 			return printResult(c, found, "%s", found.text(a.Env.Home))
 		}),
 	}
@@ -164,6 +169,9 @@ func (found checkup) text(home string) string {
 			held = fmt.Sprintf("%s from %s, %s", human.Plural(agent.Sessions, "session"), human.Plural(agent.Files, "file"), human.Bytes(agent.Bytes))
 		}
 		line(string(agent.Agent), held)
+		if version := agent.versionText(); version != "" {
+			line("", version)
+		}
 		for _, looked := range agent.Looked {
 			line("", "looks in "+looked.text(home))
 		}

@@ -27,6 +27,8 @@ func (r *record) parseAssistant() {
 		r.Facts.Turn = event.TurnClosed
 	}
 	r.calls, r.Facts.ContextTokens = modelCalls(message, r.uuid)
+	r.Unknown = append(r.Unknown, decode.Split(message.Get("usage")).UnknownCounts("input_tokens", "output_tokens",
+		"cache_read_input_tokens", "cache_creation_input_tokens")...)
 	if !content.IsArray() {
 		r.AddText(event.KindReply, "", jsontext.Content(content))
 		return

@@ -68,6 +68,8 @@ func (d *decoder) readTotals(r *record, out *event.Changes) {
 
 func (d *decoder) addCall(identity event.Identity, r *record, usage gjson.Result, out *event.Changes) {
 	counts := decode.Split(usage)
+	out.NotUnderstood = append(out.NotUnderstood, counts.UnknownCounts("input_tokens", "output_tokens", "cached_input_tokens",
+		"cache_write_input_tokens", "reasoning_output_tokens", "total_tokens")...)
 	tokens := event.Tokens{Output: counts.Int("output_tokens"), CacheRead: counts.Int("cached_input_tokens"),
 		CacheWrite: counts.Int("cache_write_input_tokens")}
 	tokens.Input = max(0, counts.Int("input_tokens")-tokens.CacheRead-tokens.CacheWrite)

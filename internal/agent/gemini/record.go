@@ -152,6 +152,7 @@ func (r *record) addModel(m *message, text, thought string, fields decode.Object
 		text == "[The previous response was interrupted before it completed.]") {
 		return // written by the CLI to keep the roles alternating
 	}
+	r.Unknown = append(r.Unknown, counts.UnknownCounts("input", "output", "cached", "thoughts", "tool", "total")...)
 	var thoughts []string
 	for _, item := range fields.Get("thoughts").Array() {
 		thoughts = append(thoughts, strings.TrimSpace(item.Get("subject").Str+"\n"+item.Get("description").Str))

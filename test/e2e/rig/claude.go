@@ -10,10 +10,12 @@ import (
 	"testing"
 
 	"reins/internal/proc"
+
+	"reins/internal/agent/all"
 )
 
 // ClaudeCode is the version that the scenarios run.
-var ClaudeCode = Package{Name: "@anthropic-ai/claude-code", Version: "2.1.358"}
+var ClaudeCode = Package{Name: "@anthropic-ai/claude-code", Version: all.Checked["claude"].Version}
 
 // Claude is a lab with `claude` on its PATH, wired to a mock model.
 type Claude struct {
@@ -28,6 +30,7 @@ func NewClaude(t *testing.T) *Claude {
 	t.Parallel()
 	const key = "sk-ant-mock-0000000000000000000000000000"
 	c := &Claude{Lab: New(t)}
+	ClaudeCode.announce(t)
 	c.Model = NewModel(c.Lab)
 	c.Link("claude", ClaudeCode.Path(ClaudeCode.Name+"-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1)+"/claude"))
 	c.Env = append(c.Env, "ANTHROPIC_BASE_URL="+c.Model.URL, "ANTHROPIC_API_KEY="+key,

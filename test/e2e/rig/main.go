@@ -22,6 +22,9 @@ const (
 	insideVar = "REINS_E2E_INSIDE"
 	binaryVar = "REINS_BIN"
 	cacheVar  = "REINS_E2E_CACHE"
+	latestVar = "REINS_E2E_LATEST"
+	// versionsVar holds NAME=VERSION for each package that does not run at its pinned version.
+	versionsVar = "REINS_E2E_VERSIONS"
 )
 
 // Main installs the packages, builds reins unless $REINS_BIN names it, runs the tests and exits.
@@ -40,6 +43,11 @@ func Main(m *testing.M, packages ...Package) {
 }
 
 func isolate(packages []Package) error {
+	if os.Getenv(latestVar) != "" {
+		if err := useNewest(packages); err != nil {
+			return err
+		}
+	}
 	var installs errgroup.Group
 	for _, p := range packages {
 		installs.Go(p.install)
@@ -67,7 +75,7 @@ func isolate(packages []Package) error {
 	args = append(args, "sh", "-c", `ip link set lo up && "$@"; exit`, "sh")
 	cmd := exec.Command("unshare", append(args, os.Args...)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.Env = []string{insideVar + "=1", binaryVar + "=" + binary, cacheVar + "=" + CacheDir(),
+	cmd.Env = []string{insideVar + "=1", binaryVar + "=" + binary, cacheVar + "=" + CacheDir(), versionsVar + "=" + os.Getenv(versionsVar),
 		"HOME=" + scratch, "TMPDIR=" + scratch, "LANG=C.UTF-8", "PATH=" + toolPath()}
 	return cmd.Run()
 }

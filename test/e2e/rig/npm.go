@@ -1,13 +1,17 @@
 package rig
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	"github.com/gofrs/flock"
+
+	"reins/internal/proc"
 )
 
 // Package is an npm package at a pinned version.
@@ -35,8 +39,29 @@ func CacheDir() string {
 // Path returns a path below the package's node_modules, such as Path(".bin/codex").
 func (p Package) Path(name string) string { return filepath.Join(p.prefix(), "node_modules", name) }
 
+// version is the pinned one, unless useNewest has found another.
+func (p Package) version() string {
+	return cmp.Or(proc.Environ(strings.Fields(os.Getenv(versionsVar))).Get(p.Name), p.Version)
+}
+
+// useNewest makes the packages' newest releases those that are installed and run.
+func useNewest(packages []Package) error {
+	var versions []string
+	for _, p := range packages {
+		newest, err := exec.Command("npm", "view", p.Name, "version").Output()
+		if err != nil {
+			return fmt.Errorf("npm view %s: %w", p.Name, err)
+		}
+		versions = append(versions, p.Name+"="+strings.TrimSpace(string(newest)))
+	}
+	return os.Setenv(versionsVar, strings.Join(versions, " "))
+}
+
+// announce logs the line from which latest.sh makes its table.
+func (p Package) announce(t *testing.T) { t.Log("AGENT", t.Name(), p.Name, p.Version, p.version()) }
+
 func (p Package) prefix() string {
-	return filepath.Join(CacheDir(), strings.NewReplacer("@", "", "/", "-").Replace(p.Name)+"-"+p.Version)
+	return filepath.Join(CacheDir(), strings.NewReplacer("@", "", "/", "-").Replace(p.Name)+"-"+p.version())
 }
 
 func (p Package) nodePrefix() string { return filepath.Join(CacheDir(), "node-"+p.Node) }
@@ -49,7 +74,7 @@ func (p Package) install() error {
 		}
 	}
 	return installOnce(p.prefix(), "npm", "install", "--prefix", p.prefix(), "--no-audit", "--no-fund",
-		fmt.Sprint("--ignore-scripts=", !p.Scripts), p.Name+"@"+p.Version)
+		fmt.Sprint("--ignore-scripts=", !p.Scripts), p.Name+"@"+p.version())
 }
 
 func installOnce(dir string, command ...string) error {

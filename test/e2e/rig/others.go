@@ -6,16 +6,18 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"reins/internal/agent/all"
 )
 
 // The versions of the other agents that the scenarios run.
 var (
-	CodexCLI  = Package{Name: "@openai/codex", Version: "0.177.3"}
-	GeminiCLI = Package{Name: "@google/gemini-cli", Version: "0.72.0", Node: node22}
-	PiAgent   = Package{Name: "@earendil-works/pi-coding-agent", Version: "1.10.0", Node: node22}
+	CodexCLI  = Package{Name: "@openai/codex", Version: all.Checked["codex"].Version}
+	GeminiCLI = Package{Name: "@google/gemini-cli", Version: all.Checked["gemini"].Version, Node: node22}
+	PiAgent   = Package{Name: "@earendil-works/pi-coding-agent", Version: all.Checked["pi"].Version, Node: node22}
 	// OpenCodeCLI is the binary that opencode-ai installs, without a second build for older processors.
-	OpenCodeCLI = Package{Name: "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: "1.19.5"}
-	OpenClawCLI = Package{Name: "openclaw", Version: "2026.9.6", Node: "24.16.0"}
+	OpenCodeCLI = Package{Name: "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: all.Checked["opencode"].Version}
+	OpenClawCLI = Package{Name: "openclaw", Version: all.Checked["openclaw"].Version, Node: "24.16.0"}
 )
 
 const node22 = "22.22.3"
@@ -30,6 +32,7 @@ type Other struct {
 func newOther(t *testing.T, p Package, name, program string) *Other {
 	t.Helper()
 	o := &Other{Lab: New(t)}
+	p.announce(t)
 	o.Model = NewModel(o.Lab)
 	t.Cleanup(func() {
 		if requests := o.Model.Requests(); t.Failed() && len(requests) > 0 {
