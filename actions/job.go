@@ -64,6 +64,8 @@ type progress struct {
 	Undo checkpoint.Prepared `json:"undo,omitzero"`
 	// Checkpointed says that the checkpoint before a steer was tried.
 	Checkpointed bool `json:"checkpointed,omitempty"`
+	// Starting is set for a start.
+	Starting Starting `json:"starting,omitzero"`
 }
 
 // job is an open action, during one step.

@@ -43,6 +43,13 @@ func (s *Service) news(ctx context.Context, snapshot *observe.Snapshot) (map[eve
 		if entry.Status == event.StatusQueued {
 			session.LastSeq = 0 // only one that was sent waits for the log
 		}
+		if entry.Verb == event.VerbStart { // its prompt may show in any session
+			revision, err := s.store.Sessions.LatestRevision(ctx)
+			if err != nil {
+				return nil, err
+			}
+			news[entry.Session] += fmt.Sprintln(revision, snapshot.Running())
+		}
 		status := snapshot.Status(session)
 		news[entry.Session] += fmt.Sprintln(entry.ID, entry.UpdatedAt.UnixMilli(), status.State, status.Process, session.LastSeq)
 	}

@@ -25,6 +25,8 @@ type Options struct {
 	ReadOnly bool
 	// CatchUp reads what the logs have gained into the archive.
 	CatchUp func(ctx context.Context) error
+	// StandBy, if set, leaves a reins running on the archive for as long as the agents that Start began do.
+	StandBy func(archive string) error
 	// Restore, if set, puts back whichever of a session's files are deleted. It runs before every
 	// resume, since a log can outlive its subagents' logs and its tool results.
 	Restore func(ctx context.Context, session event.SessionKey) error

@@ -26,6 +26,7 @@ What is left of the old process and its tools is stopped first. Without --prompt
 		},
 		ReplacesProcess: true,
 		plan:            planResume,
+		prepare:         guardAgain,
 		steps:           map[step]stepFunc{stepNone: relaunch, stepStopping: relaunch, stepStarted: awaitSuccessor},
 		firstPrompt:     restoreLog,
 	}
@@ -41,6 +42,14 @@ func planResume(ctx context.Context, s *Service, v *view, request Request) (Plan
 		}
 	}
 	return planSuccessor(ctx, v, request)
+}
+
+// guardAgain has a reins stand by again for a session that Start began.
+func guardAgain(ctx context.Context, s *Service, v *view, _ *progress) error {
+	if started, err := s.WasStarted(ctx, v.session.Key); !started {
+		return err
+	}
+	return s.standBy()
 }
 
 // requireLog keeps a resume from coming up blank.

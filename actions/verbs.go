@@ -13,7 +13,7 @@ import (
 // Verbs is the table of actions, in the order in which they are listed. The commands, the hints of
 // the TUI's keys, the lines of `reins doctor` and a guard's responses all come from it.
 func Verbs() []Verb {
-	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb(), undoVerb()}
+	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb(), dismissVerb(), undoVerb()}
 }
 
 // Request asks for an action.
@@ -122,6 +122,9 @@ func FindVerb(name event.Verb) Verb { return findVerb(Verbs(), name) }
 func (s *Service) verbNamed(name event.Verb) Verb { return findVerb(s.verbs, name) }
 
 func findVerb(verbs []Verb, name event.Verb) Verb {
+	if name == event.VerbStart {
+		return startVerb()
+	}
 	if i := slices.IndexFunc(verbs, func(v Verb) bool { return v.Name == name }); i >= 0 {
 		return verbs[i]
 	}

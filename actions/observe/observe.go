@@ -16,6 +16,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/outside"
+	"reins/internal/proc"
 	"reins/internal/tmux"
 	"reins/store"
 )
@@ -23,6 +24,9 @@ import (
 // Observe looks at every agent's processes. It journals the flags and pane of one that it has not
 // seen before, and links a session to the one that its process had before.
 func (o *Observer) Observe(ctx context.Context) (*Snapshot, error) { return o.observe(ctx, 0) }
+
+// Recent is Observe for a caller that polls, and to whom a look of a moment ago will do.
+func (o *Observer) Recent(ctx context.Context) (*Snapshot, error) { return o.observe(ctx, calmEvery) }
 
 // Observer looks at the agents. It is safe for concurrent use.
 type Observer struct {
@@ -48,11 +52,14 @@ type Observer struct {
 	lastRecord int64
 	pinned     []event.SessionKey
 	glances    map[event.SessionKey]glance
+	// goneAt is when a process was first missed while its terminal was still there.
+	goneAt map[proc.ID]time.Time
 }
 
 // New returns an observer. It starts nothing.
 func New(archive *store.Store, agents []agent.Agent) *Observer {
-	o := &Observer{store: archive, agents: map[event.Agent]agent.Agent{}, glances: map[event.SessionKey]glance{}, last: &Snapshot{}, stirredAt: time.Now()}
+	o := &Observer{store: archive, agents: map[event.Agent]agent.Agent{}, glances: map[event.SessionKey]glance{}, last: &Snapshot{},
+		goneAt: map[proc.ID]time.Time{}, stirredAt: time.Now()}
 	for _, a := range agents {
 		o.agents[a.Name] = a
 	}
@@ -87,6 +94,7 @@ func (o *Observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 	if err := o.examineAll(ctx, now, maxAge > 0); err != nil {
 		return nil, err
 	}
+	o.noteClosed(ctx, maxAge > 0)
 	now.records = o.records
 	if !now.equal(o.last) {
 		o.stirredAt = time.Now()

@@ -41,6 +41,15 @@ type Record struct {
 	Busy bool `json:"busy,omitempty"`
 	// RestedAt is when the operator was seen to end a turn that the log leaves open.
 	RestedAt time.Time `json:"rested_at,omitzero"`
+	// Host provides its terminal, on the system that came up at BootedAt. Closed says that Host was seen to outlive it.
+	Host     proc.ID   `json:"host,omitzero"`
+	BootedAt time.Time `json:"booted_at,omitzero"`
+	Closed   bool      `json:"closed,omitempty"`
+	// Headless says that a script ran it, with no terminal and no daemon.
+	Headless bool `json:"headless,omitempty"`
+	// Offered says that the operator was asked whether to resume it, and DismissedAt is when they let it go.
+	Offered     bool      `json:"offered,omitempty"`
+	DismissedAt time.Time `json:"dismissed_at,omitzero"`
 }
 
 // amend changes a record as it is now, since another reins may have changed it after this look began.
@@ -134,6 +143,10 @@ func (o *Observer) follow(ctx context.Context, previous event.SessionKey, r Reco
 func (o *Observer) describe(ctx context.Context, key event.SessionKey, seen Sighting) (Record, error) {
 	control := o.agents[key.Agent].Controller
 	r := Record{Process: seen.Process, StartedAt: seen.Process.StartedAt(), SeenAt: time.Now(), Cwd: seen.Cwd, Pane: seen.Pane, Busy: seen.Busy()}
+	r.Host, r.BootedAt, r.Headless = hostOf(seen.Process), bootTime(), seen.Headless && seen.Job == ""
+	if seen.Job != "" {
+		r.Host = proc.ID{} // its terminal is the daemon's own, and ends with it
+	}
 	if r.Cwd == "" {
 		r.Cwd, _ = seen.Process.Cwd()
 	}

@@ -72,5 +72,6 @@ func (s *Snapshot) equal(o *Snapshot) bool {
 	return maps.EqualFunc(s.seen, o.seen, func(a, b Sighting) bool {
 		return a.State == b.State && a.Since.Equal(b.Since) && a.Ask == b.Ask && a.Process == b.Process &&
 			a.Pending == b.Pending && a.Doubt == b.Doubt && a.logged == b.logged && a.Pane == b.Pane
-	}) && maps.EqualFunc(s.searched, o.searched, func(a, b error) bool { return (a == nil) == (b == nil) })
+	}) && maps.EqualFunc(s.records, o.records, func(a, b Record) bool { return a.DismissedAt.Equal(b.DismissedAt) }) &&
+		maps.EqualFunc(s.searched, o.searched, func(a, b error) bool { return (a == nil) == (b == nil) })
 }

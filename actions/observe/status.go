@@ -48,6 +48,8 @@ func (s *Snapshot) status(session event.Session) Status {
 	err, searched := s.searched[session.Key.Agent]
 	last := s.records[session.Key]
 	switch {
+	case last.DismissedAt.After(session.UpdatedAt):
+		return Status{State: event.StateExited, Why: "you dismissed it"}
 	case session.Turn == event.TurnEnded && len(session.ContinuedIn) > 0:
 		return Status{State: event.StateExited, Why: "it went on as session " + session.ContinuedIn[len(session.ContinuedIn)-1]}
 	case session.Turn == event.TurnEnded:

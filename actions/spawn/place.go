@@ -26,6 +26,17 @@ func NewTmuxSession(ctx context.Context, server tmux.Server, name, dir string, a
 	return pane, pane.SetRemainOnExit(ctx, "on")
 }
 
+// NewTmuxWindow is NewTmuxSession, except that from inside tmux it opens a window in the caller's own session.
+func NewTmuxWindow(ctx context.Context, name, dir string, args []string) (tmux.Pane, error) {
+	if os.Getenv("TMUX") != "" {
+		// If that fails, the variable has outlived its server.
+		if pane, err := tmux.Server("").NewWindow(ctx, name, dir, args); err == nil {
+			return pane, pane.SetRemainOnExit(ctx, "on")
+		}
+	}
+	return NewTmuxSession(ctx, "", name, dir, args)
+}
+
 // InBackground runs a command that gives a session to the agent's own daemon. It calls started, and
 // then waits for the command to exit.
 func InBackground(ctx context.Context, args []string, started func() error) error {

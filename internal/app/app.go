@@ -32,6 +32,8 @@ type Options struct {
 	Archive string
 	// ReadOnly turns all actions off. Logs are still archived.
 	ReadOnly bool
+	// DetachStandBy, if set, starts a process that calls StandBy on the archive.
+	DetachStandBy func(archive string) error
 	// OnlyAgents, if set, takes the place of all the agents that reins knows.
 	OnlyAgents []agent.Agent
 }
@@ -100,7 +102,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).WithTestCommands(settings.Tests.Commands)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
-		Restore: a.restoreForResume, Checkpoints: a.Checkpoints})
+		Restore: a.restoreForResume, Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})

@@ -61,7 +61,7 @@ func newCLI() *cli {
 	home, _ := os.UserHomeDir() // an archive can still be named without one: see open
 	cwd, _ := os.Getwd()
 	return &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
-		options: app.Options{Env: agent.Env{Home: home, Getenv: os.Getenv}, Cwd: cwd}}
+		options: app.Options{Env: agent.Env{Home: home, Getenv: os.Getenv}, Cwd: cwd, DetachStandBy: detachStandBy}}
 }
 
 // Commands returns the tree of commands, for writing their manual.

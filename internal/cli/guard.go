@@ -93,8 +93,17 @@ so that it can be resumed. "off" turns a rule off, and "default" takes a setting
 	})
 	flags := command.Flags()
 	flags.SortFlags = false
+	addGuardFlags(command, changes)
+	flags.BoolVar(&all, "all", false, "the rules of every session, which a session's own override")
+	flags.BoolVar(&forget, "clear", false, "take away all earlier settings")
+	flags.BoolVar(&replay, "replay", false, "set nothing, and show where the rules would have fired in the session's past")
+	return command
+}
+
+// addGuardFlags gives a command a flag for each setting.
+func addGuardFlags(command *cobra.Command, changes guard.Settings) {
 	for _, field := range guard.Fields() {
-		flag := flags.VarPF(settingFlag{field, changes}, string(field.Key), "", field.Help)
+		flag := command.Flags().VarPF(settingFlag{field, changes}, string(field.Key), "", field.Help)
 		if field.Default != guard.Off {
 			flag.DefValue = field.Default
 		}
@@ -102,10 +111,6 @@ so that it can be resumed. "off" turns a rule off, and "default" takes a setting
 			flag.NoOptDefVal = guard.On
 		}
 	}
-	flags.BoolVar(&all, "all", false, "the rules of every session, which a session's own override")
-	flags.BoolVar(&forget, "clear", false, "take away all earlier settings")
-	flags.BoolVar(&replay, "replay", false, "set nothing, and show where the rules would have fired in the session's past")
-	return command
 }
 
 func (c *cli) setGuard(ctx context.Context, guards guardService, key event.SessionKey, changes guard.Settings) error {

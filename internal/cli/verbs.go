@@ -55,6 +55,9 @@ func (c *cli) verbCommand(verb actions.Verb) *cobra.Command {
 		}
 		return err
 	}
+	if verb.Name == event.VerbResume {
+		x.resumesAll(command, &request)
+	}
 	if verb.Name == event.VerbSteer {
 		act = x.steer
 		x.takesSeveral(command)

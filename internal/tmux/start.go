@@ -107,6 +107,12 @@ func (s Server) NewSession(ctx context.Context, name, dir string, args []string)
 	return parsePane(out), err
 }
 
+// NewWindow runs a command of two or more words in a new window of the current session, without going there.
+func (s Server) NewWindow(ctx context.Context, name, dir string, args []string) (Pane, error) {
+	out, err := s.Run(ctx, append([]string{"new-window", "-d", "-P", "-F", paneFormat, "-n", name, "-c", literal(dir), "--"}, args...)...)
+	return parsePane(out), err
+}
+
 // literal keeps tmux from expanding a value as a format, which can run commands.
 func literal(value string) string { return strings.ReplaceAll(value, "#", "##") }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // repository runs a script in a new repository, and returns that with a way to run more.
-func repository(t *testing.T, script string) (Tree, func(string) string) {
+func newRepository(t *testing.T, script string) (Tree, func(string) string) {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -45,7 +45,7 @@ func checkpoint(t *testing.T, tree Tree, ref string) error {
 }
 
 func TestCheckpointLeavesBranchIndexAndFilesAlone(t *testing.T) {
-	tree, sh := repository(t, `echo 1 >kept; echo 1 >gone; echo secret >.gitignore; git add -A; git commit -qm start
+	tree, sh := newRepository(t, `echo 1 >kept; echo 1 >gone; echo secret >.gitignore; git add -A; git commit -qm start
 		echo 2 >kept; git add kept; echo 3 >kept; rm gone; echo s >secret; ln -s kept link; echo x >run; chmod +x run
 		echo odd >'"a\
 é '; git init -q inner; git -C inner commit -q --allow-empty -m inner`)
@@ -63,7 +63,7 @@ func TestCheckpointLeavesBranchIndexAndFilesAlone(t *testing.T) {
 }
 
 func TestCheckpointBeforeTheFirstCommit(t *testing.T) {
-	tree, sh := repository(t, "rm ../.gitconfig; echo new >file")
+	tree, sh := newRepository(t, "rm ../.gitconfig; echo new >file")
 	if err := checkpoint(t, tree, "refs/reins/0"); err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestCheckpointBeforeTheFirstCommit(t *testing.T) {
 }
 
 func TestRunsNothingThatTheRepositoryNames(t *testing.T) {
-	tree, sh := repository(t, `mkdir sub; echo 1 >sub/file; echo '* filter=f diff=f' >.gitattributes; git add -A; git commit -qm start; echo 2 >sub/file
+	tree, sh := newRepository(t, `mkdir sub; echo 1 >sub/file; echo '* filter=f diff=f' >.gitattributes; git add -A; git commit -qm start; echo 2 >sub/file
 		printf '#!/bin/sh\necho "$0 $*" >>%s/ran\n' "$HOME" >../trap; chmod +x ../trap; mkdir -p .git/hooks
 		for hook in reference-transaction post-index-change pre-commit post-commit; do cp ../trap .git/hooks/$hook; done
 		for key in core.fsmonitor core.pager filter.f.clean filter.f.smudge diff.f.textconv gpg.program; do git config $key "$HOME/trap"; done
@@ -97,7 +97,7 @@ func TestRunsNothingThatTheRepositoryNames(t *testing.T) {
 }
 
 func TestFiles(t *testing.T) {
-	tree, sh := repository(t, `echo out >.gitignore; mkdir out node_modules; touch a out/b node_modules/c; git init -q inner; touch inner/d`)
+	tree, sh := newRepository(t, `echo out >.gitignore; mkdir out node_modules; touch a out/b node_modules/c; git init -q inner; touch inner/d`)
 	check := func(tree Tree, want ...string) {
 		t.Helper()
 		if got, err := tree.Files(t.Context()); err != nil || !slices.Equal(got, want) {

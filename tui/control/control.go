@@ -4,15 +4,12 @@ package control
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"reins/actions"
 	"reins/internal/event"
-	"reins/internal/tmux"
 	"reins/tui/ui"
 )
 
@@ -20,6 +17,7 @@ import (
 type Actions interface {
 	Check(context.Context, actions.Request) (actions.Plan, error)
 	Submit(context.Context, actions.Request) (event.Entry, error)
+	Attach(ctx context.Context, session event.SessionKey, tmuxVariable string) (actions.Attachment, error)
 	Wait(ctx context.Context, id int64, onChange func(event.Entry)) (event.Entry, error)
 }
 
@@ -38,7 +36,7 @@ func New(env *ui.Env, actions Actions, watched func(event.SessionKey) bool) ui.F
 		ui.BindIn(ui.Pane, "i", "interrupt the turn", func() { f.submit(f.request(event.VerbInterrupt)) }).HintWhen(env.Fits(event.VerbInterrupt), 2, "interrupt").Acting(),
 		ui.BindIn(ui.Pane, "r", "reset: a fresh context, from a handoff", f.reset).HintWhen(env.Fits(event.VerbReset), 6, "reset").Acting(),
 		ui.BindIn(ui.Pane, "u", "resume a session that exited or crashed", f.resume).HintWhen(env.Fits(event.VerbResume), 2, "resume").Acting(),
-		ui.BindIn(ui.Pane, "T", "go to the agent's tmux pane", f.goToPane).HintWhen(blocked, 5, "pane"))}
+		ui.BindIn(ui.Pane, "T", "attach: go to the agent's tmux pane", f.goToPane).HintWhen(blocked, 5, "pane"))}
 }
 
 func (f feature) handle(message ui.Message) {
@@ -110,21 +108,15 @@ func (f feature) resume() {
 	f.confirm(request, "Resume", "A new process carries on this session, with its context.", f.choice("y", "resume", request))
 }
 
-// goToPane switches to the agent's pane from inside its tmux server, and attaches to it from outside.
+// goToPane switches to the agent's pane from inside its tmux server, and otherwise lends it the terminal.
 func (f feature) goToPane() {
-	var pane tmux.Pane
-	if snapshot := f.env.Catalog.Snapshot; snapshot != nil {
-		pane = snapshot.Pane(f.env.Open.Key())
-	}
-	socket, _, _ := strings.Cut(f.env.Getenv("TMUX"), ",")
-	switch {
-	case pane.IsZero():
-		f.env.Fail(errors.New("this agent is not running in a tmux pane that reins knows of"))
-	case socket == "":
-		f.env.RunProgram(pane.AttachCommand())
-	case socket == string(pane.Server):
-		f.env.Perform(pane.Focus, func() {})
-	default:
-		f.env.Fail(fmt.Errorf("the agent is in another tmux server; from a terminal outside tmux, run: %s", tmux.Quote(pane.AttachCommand())))
-	}
+	key, inside := f.env.Open.Key(), f.env.Getenv("TMUX")
+	ui.Load(f.env, nil, func(ctx context.Context) (actions.Attachment, error) { return f.actions.Attach(ctx, key, inside) },
+		func(way actions.Attachment) {
+			if way.Pane.IsZero() {
+				f.env.RunProgram(way.Command)
+			} else {
+				f.env.Perform(way.Pane.Focus, func() {})
+			}
+		})
 }

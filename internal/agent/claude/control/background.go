@@ -89,10 +89,11 @@ func (d daemon) Routes(_ context.Context, target agent.Target) []agent.Route {
 	return []agent.Route{{Channel: Daemon, Stop: func(ctx context.Context) error { return d.stop(ctx, id) }}}
 }
 
-func (d daemon) stop(ctx context.Context, id string) error {
+// command returns the command line of Claude Code that does something to a job, and the job's environment.
+func (d daemon) command(verb, id string) ([]string, proc.Environ, error) {
 	origin, err := d.origin(id)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	program := launcher.Replayable(origin.Args).Program
 	process, _ := d.process()
@@ -101,8 +102,21 @@ func (d daemon) stop(ctx context.Context, id string) error {
 	if _, err := exec.LookPath(path); err != nil {
 		path = program[0]
 	}
-	out, err := outside.Call{Peer: "claude daemon", Name: "stop", Limit: 15 * time.Second}.Run(ctx,
-		slices.Concat([]string{path}, program[1:], []string{"stop", id}), func(cmd *exec.Cmd) { cmd.Env = origin.Env })
+	return slices.Concat([]string{path}, program[1:], []string{verb, id}), origin.Env, nil
+}
+
+// AttachCommand shows a background session in the terminal that runs it.
+func (d daemon) AttachCommand(instance agent.Instance) ([]string, error) {
+	args, _, err := d.command("attach", instance.Job)
+	return args, err
+}
+
+func (d daemon) stop(ctx context.Context, id string) error {
+	args, env, err := d.command("stop", id)
+	if err != nil {
+		return err
+	}
+	out, err := outside.Call{Peer: "claude daemon", Name: "stop", Limit: 15 * time.Second}.Run(ctx, args, func(cmd *exec.Cmd) { cmd.Env = env })
 	if err != nil {
 		return fmt.Errorf("claude stop %s: %.300s", id, cmp.Or(safetext.Line(out.Stdout+out.Stderr), err.Error()))
 	}

@@ -25,7 +25,7 @@ var syntax = live.Syntax{Switches: switches, Lists: lists, Texts: texts}
 
 var launcher = live.Launcher{Usual: "claude", Syntax: syntax, NotReplayed: notReplayed, BackgroundFlags: "--bg --background",
 	Args: launchArgs, Tool: live.ToolShell("CLAUDE_CODE_SESSION_ID", "eval "),
-	SignIn: `(?m)^ Select login method:|Not logged in · (?:Please )?[Rr]un /login$`,
+	SignIn: `(?m)^ (?:Select login method:|Choose the text style)|Not logged in · (?:Please )?[Rr]un /login$`,
 	// A session that inherits these takes itself for a tool of another, and writes no log.
 	Unset: []string{"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID",
 		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_SESSION_ATTENDED"}}

@@ -1,0 +1,57 @@
+package actions
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"reins/actions/observe"
+	"reins/internal/event"
+)
+
+func (l *lab) lost() (keys []event.SessionKey) {
+	l.Helper()
+	lost, err := l.Lost(l.ctx)
+	l.must(err)
+	for _, one := range lost {
+		keys = append(keys, one.Key)
+	}
+	return keys
+}
+
+func TestOnlyWhatTheLastShutdownEndedIsLost(t *testing.T) {
+	l := newLab(t)
+	// ended runs an agent to a clean exit, and dates its process back to an earlier boot.
+	ended := func(bootsAgo time.Duration, change func(*observe.Record)) event.SessionKey {
+		r := l.start("hello", event.StateIdle)
+		record := l.look(r.key).record
+		l.must(syscall.Kill(r.process.PID, syscall.SIGTERM))
+		l.await(r.key, event.StateExited)
+		if bootsAgo > 0 {
+			record.BootedAt = record.BootedAt.Add(-bootsAgo * time.Hour)
+			record.StartedAt = record.BootedAt
+			change(&record)
+			l.must(l.SaveRecord(l.ctx, r.key, record))
+		}
+		return r.key
+	}
+	quit := ended(0, nil)
+	equal(l, "an exit that tmux outlived is noted", l.look(quit).record.Closed, true)
+	ended(2, func(*observe.Record) {})
+	ended(1, func(r *observe.Record) { r.Closed = true })
+	ended(1, func(r *observe.Record) { r.Stopped = true })
+	down := ended(1, func(*observe.Record) {})
+	crashed := l.start("hello", event.StateIdle)
+	l.must(syscall.Kill(crashed.process.PID, syscall.SIGKILL))
+	l.await(crashed.key, event.StateCrashed)
+	if got := l.lost(); !slices.Equal(got, []event.SessionKey{down, crashed.key}) {
+		t.Fatalf("lost: got %v, want %v and %v", got, down, crashed.key)
+	}
+
+	l.refuses(Request{Session: quit, Verb: event.VerbDismiss}, "has not crashed")
+	l.do(Request{Session: down, Verb: event.VerbDismiss})
+	l.do(Request{Session: crashed.key, Verb: event.VerbDismiss})
+	equal(l, "its state", l.look(crashed.key).status.State, event.StateExited)
+	equal(l, "lost after that", len(l.lost()), 0)
+}

@@ -1,0 +1,88 @@
+// Package recovery offers to bring back the sessions that went down with the machine, or to let them go.
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reins/actions/observe"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/tui/look"
+	"reins/tui/render"
+	"reins/tui/ui"
+)
+
+// Sessions finds the lost sessions.
+type Sessions interface {
+	Lost(context.Context) ([]observe.Lost, error)
+	Offered(context.Context, event.SessionKey) error
+}
+
+type feature struct {
+	env      *ui.Env
+	sessions Sessions
+	looked   bool
+}
+
+// New returns the keys, and the offer that comes once the logs are read.
+func New(env *ui.Env, sessions Sessions) ui.Feature {
+	f := &feature{env: env, sessions: sessions}
+	dismiss := func() { env.Send(ui.Submit{Request: env.Request(env.Open.Key(), event.VerbDismiss)}) }
+	return ui.Feature{Handle: f.handle, Keys: ui.Group(ui.GroupAct,
+		ui.BindIn(ui.Pane, "V", "resume all that crashed or went down with the machine", f.ask).Acting(),
+		ui.BindIn(ui.Pane, "Z", "dismiss a crashed session", dismiss).HintWhen(env.Fits(event.VerbDismiss), 3, "dismiss").Acting())}
+}
+
+func (f *feature) handle(message ui.Message) {
+	if _, states := message.(ui.StatesChanged); !states || f.looked || f.env.ReadOnly {
+		return
+	}
+	f.looked = true
+	ui.Load(f.env, nil, f.sessions.Lost, func(lost []observe.Lost) {
+		if !slices.ContainsFunc(lost, func(l observe.Lost) bool { return l.News }) || ui.Is(f.env.Focused(), ui.Dialog|ui.Typing) {
+			return
+		}
+		f.offer(lost)
+	})
+}
+
+func (f *feature) ask() {
+	ui.Load(f.env, &f.env.Preparing, f.sessions.Lost, func(lost []observe.Lost) {
+		if len(lost) == 0 {
+			f.env.Say("no session was cut off")
+			return
+		}
+		f.offer(lost)
+	})
+}
+
+func (f *feature) offer(lost []observe.Lost) {
+	lines := []string{"These crashed, or were running when the machine went down. V asks again later.", ""}
+	for _, l := range lost {
+		lines = append(lines, fmt.Sprintf("%s · %s · %s", look.Cut(render.Title(l.Session), 30), l.Key.Agent, f.env.Path(l.ListedUnder())))
+	}
+	all := func(verb event.Verb) func() {
+		return func() {
+			for _, l := range lost {
+				request := f.env.Request(l.Key, verb)
+				request.Terminal = nil // they cannot share it
+				f.env.Send(ui.Submit{Request: request})
+			}
+		}
+	}
+	// The menu may come unasked, so it takes no key that a hurried hand is likely to press.
+	f.env.Offer(f.env.Menu("Resume "+human.Plural(len(lost), "session")+"?", strings.Join(lines, "\n"),
+		ui.Choice{Key: "V", Label: "resume all", Run: all(event.VerbResume)},
+		ui.Choice{Key: "Z", Label: "dismiss all", Run: all(event.VerbDismiss)}))
+	f.env.Perform(func(ctx context.Context) error {
+		for _, l := range lost {
+			if err := f.sessions.Offered(ctx, l.Key); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func() {})
+}

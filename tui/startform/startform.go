@@ -1,0 +1,174 @@
+// Package startform is the dialog that starts an agent, and the key that removes its worktree afterwards.
+package startform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"reins/actions"
+	"reins/actions/guard"
+	"reins/internal/agent"
+	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/safetext"
+	"reins/tui/look"
+	"reins/tui/ui"
+)
+
+// Actions starts agents, and removes their worktrees.
+type Actions interface {
+	Startable() []event.Agent
+	Start(context.Context, actions.StartRequest) (event.Entry, error)
+	Wait(ctx context.Context, id int64, onChange func(event.Entry)) (event.Entry, error)
+	Worktrees(ctx context.Context, dir string) ([]actions.Worktree, error)
+	RemoveWorktree(context.Context, actions.Worktree) (string, error)
+}
+
+// The form's own fields, in their order. The guard's follow them.
+const (
+	promptField = iota
+	agentField
+	directoryField
+	worktreeField
+	flagsField
+	firstGuardField
+)
+
+// form outlives its closing, so that a prompt is not lost to Esc or to a start that fails.
+type form struct {
+	ui.Form
+	actions  Actions
+	starting ui.Slot
+}
+
+// New returns the form and its keys.
+func New(env *ui.Env, acting Actions) ui.Feature {
+	f := &form{Form: ui.Form{Env: env, Title: env.Theme.Bold("Start an agent"), NameWidth: 21}, actions: acting}
+	inWorktree := func(ui.Screen) bool { return env.Session().Worktree != "" && !env.Session().Status.State.Live() }
+	return ui.Feature{Keys: append(ui.Group(ui.GroupAct,
+		ui.BindIn(ui.Pane|ui.Welcome, "N", "start a new agent", f.open).Hint(11, "new").Acting(),
+		ui.BindIn(ui.Pane, "W", "remove the session's worktree", func() { removeWorktree(env, acting) }).HintWhen(inWorktree, 9, "remove worktree").Acting(),
+	), ui.Group(ui.GroupDialogs,
+		ui.Bind("enter", "start: launch the agent", (*form).start).Hint(1, "start"),
+	)...)}
+}
+
+func (f *form) open() {
+	if f.Items != nil {
+		f.Env.Show(f)
+		return
+	}
+	ui.Load(f.Env, &f.Env.Preparing, func(context.Context) ([]event.Agent, error) { return f.actions.Startable(), nil }, func(agents []event.Agent) {
+		if len(agents) == 0 {
+			f.Env.Fail(errors.New("reins knows no agent that it can start"))
+			return
+		}
+		f.add("prompt", "what the agent is to do", "")
+		f.add("agent", "which agent to start", string(agents[0]), strings.Fields(human.Join(agents, " "))...)
+		f.add("directory", "where it works", f.Env.Path(f.Env.Cwd))
+		f.add("worktree", "yes for a git worktree and a branch of its own, or the name of that branch", "no", "no", "yes")
+		f.add("agent flags", "flags for the agent itself, with spaces between them", "")
+		for _, field := range guard.Fields() {
+			f.add(string(field.Key), fmt.Sprintf("guard: %s (%s)", field.Help, cmp.Or(strings.Join(field.Choices, ", "), field.Takes)), "", field.Choices...)
+		}
+		f.Env.Offer(f)
+	})
+}
+
+func (f *form) add(name, help, value string, choices ...string) {
+	f.Items = append(f.Items, &ui.Field{Name: name, Help: help, Choices: choices, Input: f.Env.NewInput(value)})
+}
+
+func (f *form) Arrange(area look.Rect) {
+	f.ValueWidth = max(ui.DialogWidth(area)-4-f.NameWidth, 3)
+	f.Form.Arrange(area)
+}
+
+func (f *form) value(field int) string { return strings.TrimSpace(f.Items[field].Value()) }
+
+func (f *form) request() (request actions.StartRequest, err error) {
+	dir := filepath.Clean(agent.Env{Home: f.Env.Home}.ExpandHome(f.value(directoryField) + "/"))
+	if f.value(directoryField) == "" {
+		dir = f.Env.Cwd
+	} else if !filepath.IsAbs(dir) {
+		dir = filepath.Join(f.Env.Cwd, dir)
+	}
+	request = actions.StartRequest{Prompt: f.value(promptField), Agent: event.Agent(f.value(agentField)), Dir: dir,
+		Flags: strings.Fields(f.value(flagsField)), Guard: map[string]string{}}
+	if strings.ContainsAny(f.value(flagsField), `'"`) {
+		f.Cursor = flagsField
+		return request, errors.New("no shell reads these flags, so leave the quotes out, or use `reins start`")
+	}
+	switch name := f.value(worktreeField); name {
+	case "", "no":
+	case "yes":
+		request.Worktree = true
+	default:
+		request.Worktree, request.Branch = true, name
+	}
+	for i, field := range guard.Fields() {
+		value := f.value(firstGuardField + i)
+		if err := field.Validate(value); err != nil {
+			f.Cursor = firstGuardField + i
+			return request, err
+		}
+		request.Guard[string(field.Key)] = value
+	}
+	return request, nil
+}
+
+func (f *form) start() {
+	request, err := f.request()
+	f.Problem = err
+	if err != nil || f.starting.Busy() {
+		return
+	}
+	f.Env.Say("starting…")
+	ui.Try(f.Env, &f.starting, func(ctx context.Context) (event.Entry, error) { return f.actions.Start(ctx, request) }, func(entry event.Entry, err error) {
+		f.Problem = err
+		if err != nil {
+			f.Env.Say("✗ " + err.Error())
+			return
+		}
+		f.Env.Close(f)
+		f.follow(entry.ID)
+	})
+}
+
+// follow opens the new session, and before that any dialog that it waits in.
+func (f *form) follow(id int64) {
+	prompt := f.Items[promptField].Value()
+	f.Items[promptField].Set("")
+	f.Cursor = promptField
+	show := func(entry event.Entry, text string) {
+		f.Env.Say(safetext.Line(text))
+		if ui.Is(f.Env.Focused(), ui.Pane|ui.Welcome) {
+			f.Env.Send(ui.OpenSession{Session: entry.Session})
+			f.Env.Send(ui.Focus{})
+		}
+	}
+	f.Env.Queue(func() tea.Msg { // not a load, since a dialog may hold it up for hours
+		entry, err := f.actions.Wait(f.Env.Context, id, func(e event.Entry) {
+			if actions.StartOf(e).InDialog {
+				f.Env.Post(func() { show(e, "the new agent asks you something first") })
+			}
+		})
+		return ui.Result(func() {
+			switch {
+			case err != nil:
+				f.Env.Fail(err)
+			case entry.Status == event.StatusDelivered:
+				show(entry, fmt.Sprintf("%s has started in %s", entry.Session.Agent, f.Env.Path(actions.StartOf(entry).Dir)))
+			case !entry.Status.Open():
+				f.Items[promptField].Set(cmp.Or(f.Items[promptField].Value(), prompt))
+				f.Env.Fail(fmt.Errorf("start %s: %s", entry.Status, entry.Reason))
+			}
+		})
+	})
+}
