@@ -20,18 +20,19 @@ type UsageFilter struct {
 // days and hours are made of whole quarters.
 type UsageSlice struct {
 	Session event.SessionKey
-	Cwd     string
-	Start   time.Time
-	Model   event.BilledModel
-	Spend   event.Spend
+	// Repository is empty outside git.
+	Cwd, Repository string
+	Start           time.Time
+	Model           event.BilledModel
+	Spend           event.Spend
 }
 
 const (
 	ownedCall      = `c.flags & 1 = 0`
-	sumsOfSpending = `SELECT s.agent, s.name, s.cwd, c.time, c.model, ` + spendColumns + `
+	sumsOfSpending = `SELECT s.agent, s.name, s.cwd, s.repository, c.time, c.model, ` + spendColumns + `
 		FROM sessions s CROSS JOIN spending c ON c.session = s.id`
 	// sumsOfCalls is slower, and is for a range that starts or ends within a quarter.
-	sumsOfCalls = `SELECT s.agent, s.name, s.cwd, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
+	sumsOfCalls = `SELECT s.agent, s.name, s.cwd, s.repository, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
 			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.web_searches), sum(c.logged_nano_usd)
 		FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`
 )
@@ -46,7 +47,7 @@ func (s Spending) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, 
 	return collect(ctx, s.db, func(row scanner) (UsageSlice, error) {
 		var u UsageSlice
 		var start int64
-		err := row.Scan(spendFields(&u.Spend, &u.Session.Agent, &u.Session.ID, &u.Cwd, &start, modelColumn{&u.Model})...)
+		err := row.Scan(spendFields(&u.Spend, &u.Session.Agent, &u.Session.ID, &u.Cwd, &u.Repository, &start, modelColumn{&u.Model})...)
 		u.Start = time.UnixMilli(start).UTC()
 		return u, err
 	}, source+where.String()+grouping, where.args...)

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/human"
+	"reins/store"
 	"reins/store/query"
 )
 
@@ -104,4 +107,16 @@ func agentNamed(agents []agent.Agent, name string) (event.Agent, error) {
 		return "", wrongCall("%w", err)
 	}
 	return exact, nil
+}
+
+// projectFilter reads a --project flag: a folder, whose worktrees count too, or a part of one's name. An empty one passes all.
+func (c *cli) projectFilter(project string) func(event.Session) bool {
+	if info, err := os.Stat(project); err == nil && info.IsDir() && !filepath.IsAbs(project) && strings.ContainsAny(project, "./") {
+		project = filepath.Join(c.options.Cwd, project)
+	}
+	trueName, _ := filepath.EvalSymlinks(project) // which is what agents log
+	holds := func(dir string) bool {
+		return store.InProject(dir, project) || filepath.IsAbs(trueName) && store.InFolder(dir, trueName)
+	}
+	return func(s event.Session) bool { return holds(s.Cwd) || holds(s.ListedUnder()) }
 }

@@ -39,6 +39,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.searchCommand(),
 		c.findCommand(),
 		c.usageCommand(),
+		c.correctionsCommand(),
 		c.reportCommand(),
 		c.diffCommand(),
 		c.mcpCommand(),

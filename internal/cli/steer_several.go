@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,6 @@ import (
 	"reins/internal/human"
 	"reins/internal/session"
 	"reins/internal/tmux"
-	"reins/store"
 )
 
 // several is the flags with which one steer goes to several sessions.
@@ -133,17 +131,7 @@ func (x *actor) runningSessions(ctx context.Context, a *app.App) (sessions []eve
 	if err != nil {
 		return nil, err
 	}
-	project := x.several.project
-	if project == "." || project == ".." || strings.Contains(project, "/") {
-		project, err = filepath.Abs(project)
-		if err != nil {
-			return nil, err
-		}
-	}
-	trueName, _ := filepath.EvalSymlinks(project) // which is what agents log
-	inProject := func(dir string) bool {
-		return store.InProject(dir, project) || filepath.IsAbs(trueName) && store.InFolder(dir, trueName)
-	}
+	inProject := x.projectFilter(x.several.project)
 	for _, key := range now.Running() {
 		s, err := a.Store.Sessions.GetOrBlank(ctx, key)
 		if err != nil {
@@ -152,7 +140,7 @@ func (x *actor) runningSessions(ctx context.Context, a *app.App) (sessions []eve
 		if s.Cwd == "" {
 			s.Cwd = now.Sighting(key).Cwd
 		}
-		if (agent == "" || key.Agent == agent) && (inProject(s.Cwd) || inProject(s.ListedUnder())) {
+		if (agent == "" || key.Agent == agent) && inProject(s) {
 			sessions = append(sessions, s)
 		}
 	}

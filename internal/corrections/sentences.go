@@ -1,0 +1,67 @@
+package corrections
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"reins/store/query"
+)
+
+// sentence is a Saying of one sentence, with what it is compared by.
+type sentence struct {
+	Saying
+	// stems are those of the words that name its subject, sorted.
+	stems []string
+	// instructs says that it has the words of a correction or a reminder.
+	instructs bool
+	// opens says that it is in a session's first prompt, where there is nothing to correct yet.
+	opens bool
+}
+
+// longestPrompt is the most bytes that are taken as typed. More is a plan or a log that was pasted.
+const longestPrompt = 1500
+
+type patterns struct{ notProse, end, cue *regexp.Regexp }
+
+var compiled = sync.OnceValue(func() patterns {
+	return patterns{
+		notProse: regexp.MustCompile("(?ms)```.*?(```|\\z)|^\\s*>[^\n]*|https?://\\S+|\\[[Ii]mage[^\\]]*\\]"),
+		end:      regexp.MustCompile(`([.!?])\s+|\n`),
+		// It is matched against folded words, in which "don't" is "don t".
+		cue: regexp.MustCompile(`^(no|nope|not|wrong|stop|use|only|also|again|keep|prefer|leave) |\b(` +
+			`(^|please |and |but |so |yes |no |you )(don t|dont|do not)|never|always|instead|rather than|avoid|stop \w+ing|` +
+			`(should|must)(n t| not)|you (should|must|need to|have to|forgot|didn t|keep|missed)|why (aren t|didn t|don t|not|did you|do you|are you)|` +
+			`(can t|shouldn t) (we|you|the|this)|remember|forget|i (said|told you|asked)|make sure|as well|we (use|prefer)|i prefer|please use|` +
+			`use .* not|(before|after) (you|every|each|committing|pushing)|every time|next time|from now on) `),
+	}
+})
+
+// aboutNothing are stems that corrections on any subject share, beyond the stop words.
+var aboutNothing = sync.OnceValue(func() []string {
+	return strings.Fields(string(query.AppendStems(nil, `use used using please pls dont never always instead rather avoid stop remember forget forgot
+		said told asked make sure well yes ok okay nope wrong need want think like keep prefer aren isn didn doesn shouldn won still really go ahead
+		continue try wait thing way one time work right good great thanks m d`)))
+})
+
+// sentencesOf divides a prompt.
+func sentencesOf(prompt Saying, first bool) (sentences []sentence) {
+	const mostWords = 40
+	p := compiled()
+	text := p.notProse.ReplaceAllString(prompt.Text, " ")
+	if len(text) > longestPrompt {
+		return nil
+	}
+	for line := range strings.SplitSeq(p.end.ReplaceAllString(text, "$1\n"), "\n") {
+		s, words := sentence{Saying: prompt, opens: first}, string(query.AppendWords(nil, line))
+		s.Text = strings.Trim(strings.Join(strings.Fields(line), " "), "-* ")
+		s.stems = slices.DeleteFunc(strings.Fields(string(query.AppendStems(nil, line))), func(stem string) bool { return slices.Contains(aboutNothing(), stem) })
+		slices.Sort(s.stems)
+		s.stems, s.instructs = slices.Compact(s.stems), p.cue.MatchString(words)
+		if len(s.stems) > 0 && strings.Count(words, " ") <= mostWords {
+			sentences = append(sentences, s)
+		}
+	}
+	return sentences
+}
