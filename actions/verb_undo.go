@@ -33,6 +33,7 @@ further back. It needs checkpoints, which are on for start and run: see guard --
 		Fits:       func(s event.Session, status observe.Status) bool { return atWork(s, status) == "" },
 		ShowsFirst: true,
 		plan:       planUndo,
+		prepare:    wordUndo,
 		steps:      map[step]stepFunc{stepNone: prepareUndo, stepRestoring: restoreFiles, stepRestored: tellOfUndo},
 		prove:      proveSteer,
 	}
@@ -93,6 +94,17 @@ func planUndo(ctx context.Context, s *Service, v *view, request Request) (Plan, 
 	return Plan{Channel: ChannelFiles, Why: undo.Summary(), Details: undo.Lines(), Fingerprint: undo.Fingerprint()}, nil
 }
 
+// wordUndo writes what the agent will be told, and binds the action to that.
+func wordUndo(ctx context.Context, s *Service, v *view, p *progress) error {
+	turn, _ := undoTurn(p.Request) // planUndo has checked it
+	undo, err := s.options.Checkpoints.PlanUndo(ctx, v.session, turn)
+	p.Request.Text, p.Request.Shown = undo.Notice(), cmp.Or(p.Request.Shown, undo.Fingerprint())
+	return err
+}
+
+// SavedBy returns the git ref of the files as they were before an undo, or "".
+func SavedBy(entry event.Entry) string { return progressOf(entry).Undo.Saved }
+
 func prepareUndo(ctx context.Context, j *job) error {
 	turn, err := undoTurn(j.Request)
 	if err := cmp.Or(err, atRest(ctx, j.Service, j.now)); err != nil {
@@ -101,11 +113,10 @@ func prepareUndo(ctx context.Context, j *job) error {
 	if j.queue.has(func(other *job) bool { return other.Step == stepRestoring }) {
 		return failed(errors.New("an earlier undo is not finished"))
 	}
-	undo, prepared, err := j.options.Checkpoints.PrepareUndo(ctx, j.now.session, turn, j.Request.Shown)
+	j.Undo, err = j.options.Checkpoints.PrepareUndo(ctx, j.now.session, turn, j.Request.Shown)
 	if err != nil {
 		return failed(err)
 	}
-	j.Undo, j.entry.Text, j.entry.Evidence = prepared, undo.Notice(), prepared.Saved
 	if err := j.begin(ctx, stepRestoring, ChannelFiles, "the files are being put back"); err != nil {
 		return err
 	}

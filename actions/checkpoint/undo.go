@@ -201,30 +201,29 @@ type Prepared struct {
 }
 
 // PrepareUndo takes a checkpoint of the files as they are, and stores what they are to become. It
-// changes no file. Unless seen is empty, it fails if the undo no longer has that fingerprint.
-func (s *Service) PrepareUndo(ctx context.Context, session event.Session, turn int, seen string) (Undo, Prepared, error) {
+// changes no file. It fails if the undo no longer has the fingerprint seen.
+func (s *Service) PrepareUndo(ctx context.Context, session event.Session, turn int, seen string) (Prepared, error) {
 	h, err := s.undoable(ctx, session)
 	if err != nil {
-		return Undo{}, Prepared{}, err
+		return Prepared{}, err
 	}
 	last, err := s.lastStep(ctx, session.Key)
 	if err != nil {
-		return Undo{}, Prepared{}, err
+		return Prepared{}, err
 	}
 	now, err := take(ctx, h.tree, session.Key, h.checkpoints, last, false)
 	if err != nil {
-		return Undo{}, Prepared{}, err
+		return Prepared{}, err
 	}
 	now.Undo = false
 	h.checkpoints = append(h.checkpoints, now)
 	undo, err := s.planUndo(ctx, h, turn)
 	if err != nil {
-		return undo, Prepared{}, err
-	} else if seen != "" && seen != undo.Fingerprint() {
-		return undo, Prepared{}, errors.New("the files have changed since the undo was shown, so nothing was done")
+		return Prepared{}, err
+	} else if seen != undo.Fingerprint() {
+		return Prepared{}, errors.New("the files have changed since the undo was shown, so nothing was done")
 	}
-	prepared, err := undo.prepare(ctx, h, checkpoint{files: now.files, Seq: last.Seq, SeqTime: last.Time, Taken: time.Now(), LeftOut: now.LeftOut})
-	return undo, prepared, err
+	return undo.prepare(ctx, h, checkpoint{files: now.files, Seq: last.Seq, SeqTime: last.Time, Taken: time.Now(), LeftOut: now.LeftOut})
 }
 
 // prepare makes a pair of checkpoints that differ by exactly the undo. The first also has those of

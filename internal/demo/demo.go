@@ -67,7 +67,7 @@ func (d *Demo) start(ctx context.Context, operator app.Options) error {
 	if _, err := d.App.Tailer.CatchUp(ctx, nil); err != nil {
 		return err
 	}
-	if err := past.journal(ctx, d.App.Store); err != nil {
+	if err := errors.Join(past.journal(ctx, d.App.Store), d.inventRepository(ctx, time.Now())); err != nil {
 		return err
 	}
 	ctx, d.stop = context.WithCancel(ctx)
