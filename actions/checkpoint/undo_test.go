@@ -1,0 +1,161 @@
+package checkpoint
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestUndoKeepsTheOperatorsEditsAndCommits(t *testing.T) {
+	l := newLab(t, committed+"echo key >secret; chmod 600 a")
+	l.shellTurn("echo 21 >>a; echo 131 >>b; mkdir -p d/e; echo 1 >d/e/new; git commit -qam work")
+	l.sh("sed -i.o s/^1$/mine/ a; sed -i.o s/^131$/mine/ b; rm a.o b.o; echo mine >notes")
+	state, edited := l.sh(repositoryState), l.files()
+	want := []string{"keep     b, because it has been changed since, and that would be lost", "put back a", "remove   d/e/new"}
+	if got := l.undo(0).Lines(); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	l.wantOutput("ls; head -1 a; tail -qn1 a b secret; ls -l a | cut -c1-10", "a\nb\nnotes\nsecret\nmine\n20\nmine\nkey\n-rw-------\n")
+	l.wantOutput(repositoryState, state)
+	l.wantDiff(0, "", "modified b +1 -0")
+	if undo := l.undo(0); undo.What != "the last undo" || !maps.Equal(l.files(), edited) {
+		t.Errorf("the second undo took back %s, and left %q", undo.What, l.files())
+	}
+}
+
+func TestUndoNeverRemovesAFileThatWasIgnored(t *testing.T) {
+	l := newLab(t, committed+"echo key >secret; echo 1 >log")
+	l.shellTurn("echo log >.gitignore; echo more >>secret")
+	l.wantDiff(0, "may be in secret", "modified .gitignore +1 -1", "added secret +2 -0")
+	l.undo(0)
+	l.wantOutput("cat .gitignore secret log", "secret\nkey\nmore\n1\n")
+}
+
+func TestUndoWritesNothingThroughALinkOrIntoAnotherRepository(t *testing.T) {
+	l := newLab(t, "mkdir d e; echo 1 >d/f; echo 1 >e/f; echo 1 >file; "+committed)
+	l.shellTurn("rm -r d e file; mkdir file; echo key >file/secret; echo 21 >>a; git init -q inner; git -C inner commit -q --allow-empty -m i")
+	l.sh("mkdir $HOME/elsewhere; ln -s $HOME/elsewhere d; git init -q e")
+	want := map[string]string{"d/f": "d is in its way", "e/f": "e is a repository of its own", "file": "file/secret is in its way", "inner": "it is a repository of its own"}
+	if got := l.undo(0).Kept; !maps.Equal(got, want) {
+		t.Errorf("kept %q", got)
+	}
+	l.wantOutput("ls $HOME/elsewhere; ls e; cat file/secret; tail -1 a", "key\n20\n")
+}
+
+func TestUndoDoesOnlyWhatWasShown(t *testing.T) {
+	l := newLab(t, committed)
+	l.shellTurn("echo 21 >>a; echo 131 >>b")
+	shown, prepared := l.prepare(0)
+	l.sh("echo mine >>b")
+	if _, err := l.PrepareUndo(t.Context(), l.session(), 0, shown.Fingerprint()); err == nil {
+		t.Error("an undo other than the one shown was prepared")
+	}
+	if err := prepared.CarryOut(t.Context(), l.session()); err == nil || !strings.Contains(err.Error(), "not put back: b") {
+		t.Errorf("got %v", err)
+	}
+	l.wantOutput("tail -qn1 a b", "20\nmine\n")
+}
+
+func TestUndoIsFinishedAfterAKill(t *testing.T) {
+	l := newLab(t, committed)
+	l.launch()
+	want := l.files()
+	l.shellTurn("echo 21 >>a; rm b; echo 1 >c")
+	_, prepared := l.prepare(0)
+	l.sh("git update-ref " + prepared.Ref + " " + prepared.Commit + "; rm c; seq 20 >a; echo half >.reins-undo")
+	l.must(prepared.CarryOut(t.Context(), l.session()))
+	if got := l.files(); !maps.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+// scramble makes random edits, deletions, renames, changes of mode and new files, among names that
+// begin with a prefix. A name can be a file, a link and a folder by turns.
+func (l *lab) scramble(random *rand.Rand, prefix string, steps int) {
+	names := []string{"a", "b c", "d", "d/e", "d/f/g", "new\nline", `"quo\te`, "-dash", "é*[x]", "crlf.txt", ":(top)x"}
+	pick := func() string { return filepath.Join(l.dir, prefix+names[random.IntN(len(names))]) }
+	for range steps {
+		path := pick()
+		if parent, err := os.Lstat(filepath.Join(l.dir, prefix+"d")); err == nil && !parent.IsDir() && strings.Contains(path, prefix+"d/") {
+			l.must(os.Remove(filepath.Join(l.dir, prefix+"d")))
+		}
+		_ = os.MkdirAll(filepath.Dir(path), 0o755) // a step that cannot be taken is skipped
+		old, _ := os.ReadFile(path)
+		switch random.IntN(8) {
+		case 0:
+			_ = os.RemoveAll(path)
+		case 1:
+			_ = os.Rename(path, pick())
+		case 2:
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+				l.must(os.Chmod(path, info.Mode()^0o111))
+			}
+		case 3:
+			_ = os.RemoveAll(path)
+			_ = os.Symlink("/nowhere/"+fmt.Sprint(random.Int()), path)
+		case 4:
+			_ = os.WriteFile(path, fmt.Appendf(nil, "\x00\xff%d", random.Int()), 0o644)
+		default:
+			_ = os.WriteFile(path, fmt.Appendf(old, "%d\r\n%d", random.Int(), random.Int()), 0o644)
+		}
+	}
+}
+
+func TestUndoLosesNoByte(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			l := newLab(t, "echo 'ignored-*' >.gitignore; echo '*.txt text' >.gitattributes")
+			l.scramble(random, "", 20)
+			l.sh("git add -A 2>/dev/null; git commit -qm start")
+			l.scramble(random, "", 5)
+			var before []map[string]string
+			for turn := range 3 {
+				l.scramble(random, "mine-", 3)
+				before = append(before, l.files())
+				l.turn(func() {
+					l.call("Bash", `{"command":"work"}`, func() {
+						l.scramble(random, "", 8)
+						l.scramble(random, "ignored-", 2)
+						l.sh(fmt.Sprint("echo ", turn, " >counter"))
+					})
+				})
+			}
+			l.scramble(random, "mine-", 5)
+			afterTurns := l.files()
+			if seed%2 == 1 { // the operator also edits the agent's files
+				l.scramble(random, "", 4)
+			}
+			last, state, to := l.files(), l.sh(repositoryState), 1+random.IntN(3)
+
+			undo := l.undo(to)
+			got := l.files()
+			for _, name := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(last)), slices.Collect(maps.Keys(before[to-1]))) {
+				want := before[to-1][name]
+				switch edited := last[name] != afterTurns[name]; {
+				case strings.HasPrefix(name, "mine-"), strings.HasPrefix(name, "ignored-"), undo.Kept[name] != "" && seed%2 == 1:
+					want = last[name]
+				case edited: // what the operator wrote must be in it, unless they only changed its mode
+					_, mine, _ := strings.Cut(last[name], " ")
+					_, agents, _ := strings.Cut(afterTurns[name], " ")
+					if mine == agents || strings.HasSuffix(got[name], strings.TrimPrefix(mine, agents)) {
+						continue
+					}
+				}
+				if got[name] != want {
+					t.Errorf("after the undo to turn %d, %q is %q, want %q", to, name, got[name], want)
+				}
+			}
+			l.wantOutput(repositoryState, state)
+			l.undo(0)
+			if !maps.Equal(l.files(), last) {
+				t.Errorf("undoing the undo gave\n%q\nwant\n%q", l.files(), last)
+			}
+		})
+	}
+}
