@@ -20,6 +20,7 @@ import (
 	"reins/store/query"
 	"reins/tail"
 	"reins/tui/look"
+	"reins/tui/review"
 	"reins/tui/runs"
 	"reins/tui/timeline"
 	"reins/tui/ui"
@@ -43,7 +44,8 @@ type Services struct {
 		timeline.Runs
 		runs.Orders
 	}
-	Names Names
+	Names       Names
+	Checkpoints review.Diffs
 	// Work archives logs and carries out actions until its context ends.
 	Work func(ctx context.Context, onStatus func(tail.Status), onError func(error))
 }

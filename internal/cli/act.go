@@ -233,7 +233,7 @@ func (c *cli) printEntry(e event.Entry) error {
 		details = [][2]string{{"request", e.Text}}
 	}
 	if e.Verb == event.VerbUndo && e.Status == event.StatusDelivered {
-		details = [][2]string{{"proof", e.Reason}, {"saved", e.Evidence}}
+		details = [][2]string{{"proof", e.Reason}, {"saved", actions.SavedBy(e)}}
 	}
 	for _, detail := range details {
 		if detail[1] != "" {
