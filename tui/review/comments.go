@@ -23,7 +23,9 @@ type place struct {
 	text   string
 }
 
-func (p *page) placeOf(l line) place { return place{p.diff.Files[l.file].Path, l.kind, l.number, l.text} }
+func (p *page) placeOf(l line) place {
+	return place{p.diff.Files[l.file].Path, l.kind, l.number, l.text}
+}
 
 func (at place) String() string {
 	switch path := safetext.Line(at.path); {
