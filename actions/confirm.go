@@ -37,7 +37,7 @@ func (s *Service) Confirm(ctx context.Context) error {
 
 func (s *Service) confirm(ctx context.Context, snapshot *observe.Snapshot, id int64) error {
 	j, err := s.loadJob(ctx, id)
-	if err != nil || j.entry.Status != event.StatusSent {
+	if err != nil || j.entry.Status != event.StatusSent || j.Step != stepSent { // any other step would act
 		return err
 	}
 	j.now, err = s.viewIn(ctx, snapshot, j.entry.Session)

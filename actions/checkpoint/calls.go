@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/session"
+	"reins/internal/worktree"
 	"reins/store"
 )
 
@@ -15,16 +17,19 @@ import (
 type call struct {
 	store.Event
 	event.Body
+	// cwd is where it was made, and root what the paths of a diff start from. Both are as the log would name them.
+	cwd, root string
 }
 
 // calls returns the edits and shell commands of some turns, with those of the session's subagents,
 // oldest first. An edit that failed is left out. Keep sees each call that is left.
-func (s *Service) calls(ctx context.Context, of event.Session, turns []Turn, keep func(call) bool) ([]call, error) {
+func (s *Service) calls(ctx context.Context, of event.Session, root string, turns []Turn, keep func(call) bool) ([]call, error) {
 	crew, err := session.RelativesIn(s.store.Sessions).WithSubagents(ctx, of.Key)
 	if err != nil || len(turns) == 0 {
 		return nil, err
 	}
 	first, last := turns[0], turns[len(turns)-1]
+	root = asLogged(root, of.Cwd)
 	var calls []call
 	for _, member := range crew {
 		filter := store.EventFilter{Own: true, Kinds: []event.Kind{event.KindToolCall}, Since: first.began}
@@ -38,8 +43,8 @@ func (s *Service) calls(ctx context.Context, of event.Session, turns []Turn, kee
 				return nil
 			}
 			body, err := s.store.Events.Body(ctx, e)
-			if err == nil && keep(call{e, body}) {
-				calls = append(calls, call{e, body})
+			if c := (call{e, body, cmp.Or(member.Cwd, of.Cwd), root}); err == nil && keep(c) {
+				calls = append(calls, c)
 			}
 			return err
 		})
@@ -51,17 +56,50 @@ func (s *Service) calls(ctx context.Context, of event.Session, turns []Turn, kee
 	return calls, nil
 }
 
+// asLogged names a tree's root by way of a directory in it. Git resolves the links in a path, and a log may not.
+func asLogged(root, cwd string) string {
+	resolved, _ := filepath.EvalSymlinks(cwd) // one that is gone has no way up
+	if up, err := filepath.Rel(resolved, root); err == nil && resolved != "" {
+		return filepath.Join(cwd, up)
+	}
+	return root
+}
+
 // editsOf returns the call's edits to a file of the tree.
 func (c call) editsOf(path string) []event.Edit {
 	return slices.DeleteFunc(slices.Clone(c.Edits), func(edit event.Edit) bool {
-		logged := "/" + filepath.Clean(edit.Path)
-		return !strings.HasSuffix(logged, "/"+path) && !strings.HasSuffix("/"+path, logged)
+		logged := edit.Path
+		if !filepath.IsAbs(logged) {
+			logged = filepath.Join(c.cwd, logged)
+		}
+		return filepath.Clean(logged) != worktree.Tree(c.root).Path(path)
 	})
 }
 
 // names reports whether the call edits a file, or is a command with its name.
 func (c call) names(path string) bool {
 	return len(c.editsOf(path)) > 0 || c.Class == event.ToolShell && strings.Contains(c.Text, filepath.Base(path))
+}
+
+// replay makes the calls' edits to a file's text. It gives up on a command, a patch, and an edit that fits in no place or in several.
+func replay(text, path string, calls []call) (_ string, ok bool) {
+	for _, c := range calls {
+		edits := c.editsOf(path)
+		if len(edits) == 0 || c.Outcome == nil {
+			return "", false
+		}
+		for _, edit := range edits {
+			switch {
+			case edit.Patch != "" || edit.Old != "" && strings.Count(text, edit.Old) != 1:
+				return "", false
+			case edit.Old == "":
+				text = edit.New
+			default:
+				text = strings.Replace(text, edit.Old, edit.New, 1)
+			}
+		}
+	}
+	return text, true
 }
 
 // Origin is the event that made a change.
@@ -81,7 +119,7 @@ func (s *Service) Origin(ctx context.Context, diff Diff, file File, lines []stri
 	}
 	var best Origin
 	bestScore := 0
-	_, err := s.calls(ctx, diff.session, turns, func(c call) bool {
+	_, err := s.calls(ctx, diff.session, diff.Root, turns, func(c call) bool {
 		if score := c.likelihood(file, lines); score > 0 && score >= bestScore {
 			best, bestScore = Origin{c.Session, c.Seq, score > 1}, score
 		}

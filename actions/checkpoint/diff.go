@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -84,10 +83,8 @@ func (s *Service) Diff(ctx context.Context, session event.Session, turn int) (Di
 		return s.fromLog(ctx, diff, turn, err.Error())
 	}
 	diff.Root = string(tree)
-	if s.on(ctx, session.Key) {
-		if err := s.Update(ctx, session, session.Turn.Unfinished()); err != nil {
-			diff.note("no checkpoint could be taken now: %v", err)
-		}
+	if err := s.CatchUp(ctx, session); err != nil {
+		diff.note("no checkpoint could be taken now: %v", err)
 	}
 	h := &history{session: session, tree: tree, turns: turns}
 	h.checkpoints, err = s.checkpoints(ctx, tree, session)
@@ -204,15 +201,11 @@ func (s *Service) fromLog(ctx context.Context, diff Diff, turn int, why string) 
 	if turn > 0 {
 		turns = turns[turn-1 : turn]
 	}
-	calls, err := s.calls(ctx, diff.session, turns, func(c call) bool { return len(c.Edits) > 0 && c.Outcome != nil })
+	calls, err := s.calls(ctx, diff.session, diff.Root, turns, func(c call) bool { return len(c.Edits) > 0 && c.Outcome != nil })
 	files := map[string]*File{}
 	for _, c := range calls {
 		for _, edit := range c.Edits {
-			path := filepath.Clean(edit.Path)
-			if filepath.IsAbs(diff.session.Cwd) && !filepath.IsAbs(path) {
-				path = filepath.Join(diff.session.Cwd, path)
-			}
-			path = worktree.Tree(diff.Root).Name(path)
+			path := worktree.Tree(c.root).Name(worktree.Tree(c.cwd).Path(edit.Path))
 			if files[path] == nil {
 				files[path] = &File{first: turns[0].Number, last: turns[len(turns)-1].Number}
 				files[path].Path, files[path].Status = path, worktree.Modified

@@ -119,7 +119,7 @@ func (s *Service) sift(ctx context.Context, h *history, sp *span, from, to check
 	// A log from another machine, or with another clock, says nothing about the times of these files.
 	ended := turns[len(turns)-1].ended
 	timed := ended.IsZero() || ended.After(from.Taken)
-	calls := sync.OnceValues(func() ([]call, error) { return s.calls(ctx, h.session, turns, func(call) bool { return true }) })
+	calls := sync.OnceValues(func() ([]call, error) { return s.calls(ctx, h.session, string(h.tree), turns, func(call) bool { return true }) })
 	var own []worktree.Change
 	sp.doubts = map[string]string{}
 	for _, change := range sp.changes {
@@ -135,18 +135,34 @@ func (s *Service) sift(ctx context.Context, h *history, sp *span, from, to check
 			continue
 		case at.After(turns[0].began):
 			made, err := calls()
+			if err == nil {
+				change.New, err = sp.asTheAgentLeftIt(ctx, h.tree, change, made)
+			}
 			if err != nil {
 				return err
-			} else if !slices.ContainsFunc(made, func(c call) bool { return c.names(change.Path) }) {
-				sp.others = append(sp.others, change.Path)
-				continue
 			}
-			sp.doubts[change.Path] = "it changed again after the turn, before a checkpoint was taken"
 		}
-		own = append(own, change)
+		if change.Old != change.New {
+			own = append(own, change)
+		}
 	}
 	sp.changes = own
 	return nil
+}
+
+// asTheAgentLeftIt returns the version that a file had before someone changed it after the turn, as far as the calls tell.
+func (s *span) asTheAgentLeftIt(ctx context.Context, tree worktree.Tree, change worktree.Change, calls []call) (worktree.Version, error) {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return !c.names(change.Path) })
+	if len(calls) == 0 {
+		s.others = append(s.others, change.Path)
+		return change.Old, nil
+	}
+	object, known, err := tree.Rewrite(ctx, change.Old, func(text string) (string, bool) { return replay(text, change.Path, calls) })
+	if !known || change.New.Mode == worktree.ModeLink || change.New.Mode == worktree.ModeSubmodule {
+		s.doubts[change.Path] = "it changed again after the turn, before a checkpoint was taken"
+		return change.New, err
+	}
+	return worktree.Version{Mode: cmp.Or(change.Old.Mode, worktree.ModeFile), Object: object}, nil
 }
 
 // clockTick is how far a file's time may be behind the clock.

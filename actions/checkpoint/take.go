@@ -38,6 +38,14 @@ func (s *Service) Update(ctx context.Context, session event.Session, busy bool) 
 	})
 }
 
+// CatchUp is Update for a caller that knows only the log. It does nothing unless checkpoints are turned on.
+func (s *Service) CatchUp(ctx context.Context, session event.Session) error {
+	if !session.TopLevel() || !s.on(ctx, session.Key) {
+		return nil
+	}
+	return s.Update(ctx, session, session.Turn.Unfinished())
+}
+
 // BeforeTurn takes a checkpoint of a session that rests and is about to be spoken to, if it has them turned on.
 func (s *Service) BeforeTurn(ctx context.Context, session event.Session) error {
 	if !s.on(ctx, session.Key) {

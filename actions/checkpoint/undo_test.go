@@ -28,6 +28,19 @@ func TestUndoKeepsTheOperatorsEditsAndCommits(t *testing.T) {
 	}
 }
 
+func TestUndoTellsALoggedEditFromALaterOneWithoutACheckpoint(t *testing.T) {
+	l := newLab(t, committed+"mkdir d; echo 20 >d/a")
+	l.launch()
+	l.prompt()
+	l.call("Edit", `{"file_path":"`+l.dir+`/a","old_string":"20","new_string":"twenty"}`, func() { l.sh("sed -i.o s/20/twenty/ a; rm a.o") })
+	l.call("Edit", `{"file_path":"`+l.dir+`/d/a","old_string":"20","new_string":"other"}`, func() { l.sh("echo other >d/a") })
+	l.reply()
+	l.sh("sed -i.o s/^1$/mine/ a; rm a.o")
+	l.wantDiff(0, "", "modified a +1 -1", "modified d/a +1 -1")
+	l.undo(0)
+	l.wantOutput("head -1 a; tail -qn1 a d/a", "mine\n20\n20\n")
+}
+
 func TestUndoNeverRemovesAFileThatWasIgnored(t *testing.T) {
 	l := newLab(t, committed+"echo key >secret; echo 1 >log")
 	l.shellTurn("echo log >.gitignore; echo more >>secret")

@@ -240,6 +240,20 @@ func (t Tree) Merge(ctx context.Context, change Change, onto Version) (merged Ve
 	return merged, true, err
 }
 
+// Rewrite returns the version that edit makes of a file's text, unless that gives up. A file that is not there has none.
+func (t Tree) Rewrite(ctx context.Context, file Version, edit func(text string) (string, bool)) (object string, ok bool, err error) {
+	var text string
+	if file.Mode.regular() {
+		text, err = t.content(ctx, file)
+	}
+	text, ok = edit(text)
+	if err != nil || !ok {
+		return "", false, err
+	}
+	object, err = t.store(ctx, text)
+	return object, err == nil, err
+}
+
 func (t Tree) mergeLines(ctx context.Context, versions ...Version) (string, error) {
 	scratch, err := os.MkdirTemp("", "reins")
 	if err != nil {
