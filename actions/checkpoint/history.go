@@ -119,7 +119,9 @@ func (s *Service) sift(ctx context.Context, h *history, sp *span, from, to check
 	// A log from another machine, or with another clock, says nothing about the times of these files.
 	ended := turns[len(turns)-1].ended
 	timed := ended.IsZero() || ended.After(from.Taken)
-	calls := sync.OnceValues(func() ([]call, error) { return s.calls(ctx, h.session, string(h.tree), turns, func(call) bool { return true }) })
+	calls := sync.OnceValues(func() ([]call, error) {
+		return s.calls(ctx, h.session, string(h.tree), turns, func(call) bool { return true })
+	})
 	var own []worktree.Change
 	sp.doubts = map[string]string{}
 	for _, change := range sp.changes {

@@ -45,6 +45,10 @@ func (c *cli) waitFor(ctx context.Context, a *app.App, s event.Session, states [
 	if err != nil {
 		return err
 	}
+	// What the caller edits next is then not taken for the turn's work.
+	if err := a.Checkpoints.CatchUp(ctx, waited.Session); err != nil {
+		c.warn("no checkpoint: %s", err)
+	}
 	if err := c.printSessions(a.Prices, []event.Session{waited.Session}, func(event.Session) event.State { return waited.State }); err != nil {
 		return err
 	}
