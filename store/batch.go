@@ -200,6 +200,7 @@ func attachmentName(agent event.Agent, name string) string {
 
 func extraOf(session event.SessionKey, e *event.Event) eventExtra {
 	extra := eventExtra{Child: strings.Clone(e.Child), TokensBefore: e.Compaction.TokensBefore, TokensAfter: e.Compaction.TokensAfter}
+	extra.traces = tracesOf(e)
 	if e.Branch != "" {
 		extra.Branch = hash(e.Branch)
 	}

@@ -59,6 +59,8 @@ type derivation struct {
 	contestedEvents, contestedCalls []int64
 	// disordered sessions got events from a stream that sorts before one already decoded.
 	disordered map[int64]*sessionRow
+	// guessAgain says that more, or less, is known of the sessions' directories.
+	guessAgain bool
 }
 
 // document is an event's entry in the index. Its parts are joined late, so that a large commit does
@@ -77,7 +79,7 @@ func (s *database) derive(ctx context.Context, level durability, change func(*de
 }
 
 func (d *derivation) finish() error {
-	for _, step := range []func() error{d.settleOwners, d.saveSessions, d.settleTotals, d.saveSessions} {
+	for _, step := range []func() error{d.settleOwners, d.saveSessions, d.settleTotals, d.saveSessions, d.guessRepositories} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -172,13 +174,19 @@ func (d *derivation) commit(batch *Batch) error {
 	}
 	session.changed = true
 	session.version = min(session.version, batch.version)
+	told := session.directory()
 	if batch.before.decoded == 0 {
 		session.Facts.Merge(batch.after.Known)
 	}
 	session.Facts.Merge(batch.facts)
 	if found := batch.checkout; found.Repository != "" && batch.dir() == session.Facts.Cwd {
-		if err := d.exec(`UPDATE sessions SET repository = ?, worktree = ? WHERE id = ? AND repository = ''`,
+		if err := d.exec(`UPDATE sessions SET repository = ?, worktree = ?, on_disk = 1 WHERE id = ? AND NOT on_disk`,
 			found.Repository, found.Worktree, session.id); err != nil {
+			return err
+		}
+	}
+	if session.directory() != told {
+		if err := d.noteDirectory(session); err != nil {
 			return err
 		}
 	}

@@ -48,6 +48,7 @@ func tablesNamingSessions(ctx context.Context, db querier) ([]string, error) {
 func (s Privacy) Forget(ctx context.Context, keys []event.SessionKey) error {
 	err := s.derive(ctx, durable, func(d *derivation) error {
 		all := erasures()
+		d.guessAgain = true // other sessions may be listed under a forgotten one's directory
 		tables, err := tablesNamingSessions(ctx, d)
 		if err != nil {
 			return err

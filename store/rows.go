@@ -86,6 +86,7 @@ type eventExtra struct {
 	Removed      int    `json:"del,omitempty"`
 	// Offset is the AssumedOffset in seconds.
 	Offset int64 `json:"zone,omitempty"`
+	traces
 }
 
 // eventRow is one row of the events table.
@@ -169,5 +170,5 @@ func (e *eventRow) filterWords() string {
 	if e.flags.has(flagError) {
 		words += " " + errorWord
 	}
-	return words
+	return words + e.extra.words()
 }

@@ -21,6 +21,15 @@ func (s Index) WhyNoMatch(ctx context.Context, q query.Query, options SearchOpti
 		return fmt.Sprintf("since: (%s) is in the future", q.Since.Local().Format(layout)), nil
 	}
 	scope := SearchOptions{Within: options.Within, WithinCwd: options.WithinCwd, Limit: 1}
+	only := func(filter query.CodeFilter) query.Query {
+		return query.Query{Traces: map[query.CodeFilter]query.Filter[query.Trace]{filter: q.Traces[filter]}, CommitCalls: q.CommitCalls}
+	}
+	valuesOf := func(filter query.CodeFilter) (values []string) {
+		for _, trace := range q.Traces[filter].Only {
+			values = append(values, trace.Value)
+		}
+		return values
+	}
 	for _, filter := range []struct {
 		name, problem string
 		values        []string
@@ -28,6 +37,11 @@ func (s Index) WhyNoMatch(ctx context.Context, q query.Query, options SearchOpti
 	}{
 		{"session:", "is not the start of any session's id", q.Sessions.Only, query.Query{Sessions: q.Sessions}},
 		{"project:", "is not in the directory of any session", q.Projects.Only, query.Query{Projects: q.Projects}},
+		{"repo:", "is not the repository of any session", q.Repositories.Only, query.Query{Repositories: q.Repositories}},
+		{"file:", "was not changed by any agent's edit tool", valuesOf(query.FilterFile), only(query.FilterFile)},
+		{"commit:", "was not seen to be made by any session", valuesOf(query.FilterCommit), only(query.FilterCommit)},
+		{"branch:", "is not the branch of any session", valuesOf(query.FilterBranch), only(query.FilterBranch)},
+		{"pr:", "was not opened or named by any session", valuesOf(query.FilterPullRequest), only(query.FilterPullRequest)},
 		{"tool:", "was never called", q.Tools.Only, query.Query{Tools: q.Tools}},
 	} {
 		if len(filter.values) == 0 {

@@ -50,6 +50,9 @@ func (s Index) EachHit(ctx context.Context, q query.Query, options SearchOptions
 	if errors.Is(err, errEnough) {
 		return nil
 	}
+	if text, differs := q.AsText(); differs && err == nil && found == 0 {
+		return s.EachHit(ctx, text, options, visit)
+	}
 	return err
 }
 
@@ -63,6 +66,9 @@ func (s Index) HitTimes(ctx context.Context, q query.Query, options SearchOption
 	for _, note := range notes {
 		at, _ := slices.BinarySearchFunc(times, note.Time, func(a, b time.Time) int { return b.Compare(a) })
 		times = slices.Insert(times, at, note.Time)
+	}
+	if text, differs := q.AsText(); differs && err == nil && len(times) == 0 {
+		return s.HitTimes(ctx, text, options)
 	}
 	return times, err
 }

@@ -40,30 +40,40 @@ func (s *database) planSearch(ctx context.Context, q query.Query, options Search
 	where.addIf(!narrowed, `e.flags & 1 = 0`)
 	where.addIf(narrowed, `e.flags & 1 = 0 OR NOT EXISTS (SELECT 1 FROM events o WHERE o.key = e.key
 		AND (o.flags & 1 = 0 OR o.id < e.id) AND +o.session IN (SELECT value FROM json_each(?)))`, idList(sessions))
-	return plan, nil
+	err = s.keepTraced(ctx, q, where)
+	return plan, err
 }
 
 func (s *database) sessionsFor(ctx context.Context, q query.Query, options SearchOptions) (ids []int64, narrowed bool, _ error) {
-	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && options.Within == nil && options.WithinCwd == "" {
+	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && q.Repositories.IsZero() && len(q.Traces) == 0 &&
+		options.Within == nil && options.WithinCwd == "" {
 		return nil, false, nil
 	}
 	within := map[event.SessionKey]bool{}
 	for _, key := range options.Within {
 		within[key] = true
 	}
-	err := eachRow(ctx, s.db, func(row scanner) error {
+	traced, err := s.traceTest(ctx, q)
+	if err != nil {
+		return nil, true, err
+	}
+	inRepositories, err := s.repositoryTest(ctx, q.Repositories)
+	if err != nil {
+		return nil, true, err
+	}
+	err = eachRow(ctx, s.db, func(row scanner) error {
 		var id int64
-		var agent, name, cwd string
-		err := row.Scan(&id, &agent, &name, &cwd)
+		var agent, name, cwd, root string
+		err := row.Scan(&id, &agent, &name, &cwd, &root)
 		if (options.Within == nil || within[event.SessionKey{Agent: event.Agent(agent), ID: name}]) &&
-			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) &&
+			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) && traced(id) && inRepositories(root) &&
 			q.Agents.Passes(func(want event.Agent) bool { return event.Agent(agent) == want }) &&
 			q.Sessions.Passes(func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
 			q.Projects.Passes(func(project string) bool { return InProject(cwd, project) }) {
 			ids = append(ids, id)
 		}
 		return err
-	}, `SELECT id, agent, name, cwd FROM sessions WHERE last_seq > 0`)
+	}, `SELECT id, agent, name, cwd, `+repositoryOrCwd+` FROM sessions WHERE last_seq > 0`)
 	return ids, true, err
 }
 

@@ -26,6 +26,18 @@ func (e Edit) LineCounts() (added, removed int) {
 	return len(after), len(before)
 }
 
+// MovedTo starts the line of a Patch that gives its file a new path.
+const MovedTo = "@@ moved to "
+
+// Paths returns the edit's file and, if it moves that, the new path.
+func (e Edit) Paths() []string {
+	if rest, moves := strings.CutPrefix(e.Patch, MovedTo); moves {
+		path, _, _ := strings.Cut(rest, "\n")
+		return []string{e.Path, path}
+	}
+	return []string{e.Path}
+}
+
 func splitLines(text string) []string {
 	if text == "" {
 		return nil

@@ -97,6 +97,9 @@ type Facts struct {
 	Relation Relation `json:"relation,omitempty"`
 	// ContinuedIn lists the sessions that took this one's place, where only this log says so.
 	ContinuedIn []string `json:"continued_in,omitempty"`
+	// Branches are the git branches that the agent logged for its directory, and Remote names its origin.
+	Branches []string `json:"branches,omitempty"`
+	Remote   string   `json:"remote,omitempty"`
 	// Address is what the agent's own API calls this conversation, where that is not the session id.
 	Address       string `json:"address,omitempty"`
 	ContextTokens int64  `json:"context_tokens,omitempty"`
@@ -128,11 +131,7 @@ func (f *Facts) Merge(later Facts) {
 	if !later.LimitResets.IsZero() || later.Turn == TurnLimited {
 		f.LimitResets = later.LimitResets
 	}
-	for _, id := range later.ContinuedIn {
-		if !slices.Contains(f.ContinuedIn, id) {
-			f.ContinuedIn = append(f.ContinuedIn, id)
-		}
-	}
+	f.ContinuedIn, f.Branches = appendNew(f.ContinuedIn, later.ContinuedIn), appendNew(f.Branches, later.Branches)
 	if later.Todos != nil {
 		f.Todos = later.Todos
 	}
@@ -142,9 +141,19 @@ func (f *Facts) Merge(later Facts) {
 	f.Settings.Merge(later.Settings)
 	replaceIfSet(&f.Turn, later.Turn)
 	replaceIfSet(&f.Model, later.Model)
+	replaceIfSet(&f.Remote, later.Remote)
 	replaceIfSet(&f.Address, later.Address)
 	replaceIfSet(&f.ContextTokens, later.ContextTokens)
 	replaceIfSet(&f.ContextWindow, later.ContextWindow)
+}
+
+func appendNew(list, more []string) []string {
+	for _, item := range more {
+		if item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }
 
 func replaceIfSet[T comparable](field *T, value T) {

@@ -35,6 +35,9 @@ var errNoSuchFilter = errors.New("there is no such filter")
 // addFilter reports whether a token is a filter. One that only looks like a filter stays text, since
 // logs hold "kind:Deployment" and "is:open" too, and leaves a warning.
 func (q *Query) addFilter(token string, now time.Time) bool {
+	if q.addCodeFilter(token) {
+		return true
+	}
 	body, negated := cutNegation(token)
 	name, value, found := strings.Cut(body, ":")
 	if !found || strings.HasPrefix(value, ":") {

@@ -38,19 +38,27 @@ type Query struct {
 	Projects Filter[string]
 	Sessions Filter[string]
 	Errors   Filter[bool]
+	// Repositories and Traces keep whole sessions. CommitCalls has, by hash, the calls that made the commits among Traces.
+	Repositories Filter[string]
+	Traces       map[CodeFilter]Filter[Trace]
+	CommitCalls  map[string][]Call
 	// Since is inclusive and Until exclusive. The zero time is no bound.
 	Since, Until time.Time
 
 	// Warnings name what looks like a filter and is none, and say what the filter takes.
 	Warnings []string
+
+	codeIsText bool
+	codeTokens []string
+	asText     *Query
 }
 
 // Parse reads a query. Whatever is not an operator or a valid filter is text.
 func Parse(input string, now time.Time) (Query, error) {
-	if len(input) > MaxLength {
-		return Query{}, ErrTooLong
-	}
-	var q Query
+	return withTextReading(input, now, parseWords)
+}
+
+func parseWords(q Query, input string, now time.Time) (Query, error) {
 	tokens := splitTokens(input)
 	afterTerm, joining := false, false
 	for i, token := range tokens {
@@ -83,10 +91,10 @@ func Parse(input string, now time.Time) (Query, error) {
 
 // ParseRegex reads a regular expression, with any filters before or after it.
 func ParseRegex(input string, now time.Time) (Query, error) {
-	if len(input) > MaxLength {
-		return Query{}, ErrTooLong
-	}
-	var q Query
+	return withTextReading(input, now, parsePattern)
+}
+
+func parsePattern(q Query, input string, now time.Time) (Query, error) {
 	tokens := splitTokens(input)
 	for ; len(tokens) > 1 && q.addFilter(tokens[0], now); tokens = tokens[1:] {
 		input = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(input), tokens[0]))

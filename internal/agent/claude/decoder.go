@@ -14,6 +14,8 @@ type decoder struct {
 
 	// Placed says that the first directory has been reported; later records follow the shell's cd.
 	Placed bool `json:"placed,omitempty"`
+	// GitBranch is the last one that was reported.
+	GitBranch string `json:"git_branch,omitempty"`
 	// Forked says that the log holds history that it marks as another session's.
 	Forked bool `json:"forked,omitempty"`
 	// Open says that a turn has begun and not ended.
@@ -83,6 +85,11 @@ func (d *decoder) applyState(r *record) {
 	if !d.Placed {
 		r.Facts.Cwd = r.fields.Keep("cwd")
 		d.Placed = r.Facts.Cwd != ""
+	}
+	// Outside a repository, too, the branch is given as HEAD.
+	if branch := r.fields.Str("gitBranch"); branch != d.GitBranch && branch != "" && branch != "HEAD" {
+		d.GitBranch = strings.Clone(branch)
+		r.Facts.Branches = []string{d.GitBranch}
 	}
 	d.applyExit(r)
 	switch turn := r.Facts.Turn; {

@@ -8,6 +8,7 @@ import (
 
 	"reins/internal/agent/decode"
 	"reins/internal/event"
+	"reins/internal/repository"
 )
 
 // decoder follows one rollout file.
@@ -111,6 +112,9 @@ func (d *decoder) readHeader(r *record, facts *event.Facts) {
 	d.Started, d.OwnFrom = r.time, header.Int("subagent_history_start_ordinal")
 	d.Meter.PerCall = d.Meter.PerCall || logsEachCall(header.Str("cli_version"))
 	facts.Cwd, facts.Began = header.Keep("cwd"), r.time
+	if git := decode.Split(header.Get("git")); git.Str("branch")+git.Str("repository_url") != "" {
+		facts.Branches, facts.Remote = []string{git.Keep("branch")}, repository.RemoteName(git.Keep("repository_url"))
+	}
 	if parent := header.Keep("forked_from_id"); parent != "" {
 		facts.Parent, facts.Relation, d.Forked = parent, event.RelationFork, true
 	}
