@@ -44,6 +44,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.diffCommand(),
 		c.mcpCommand(),
 	)
+	root.AddCommand(c.startCommand(), c.attachCommand(), c.standByCommand())
 	root.AddCommand(c.verbCommands()...)
 	root.AddCommand(
 		c.waitCommand(),
@@ -62,6 +63,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.exportCommand(),
 		c.restoreCommand(),
 		c.forgetCommand(),
+		c.worktreesCommand(),
 
 		c.withMaintenance(c.doctorCommand()),
 		c.hooksCommand(),
