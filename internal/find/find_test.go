@@ -86,6 +86,7 @@ func TestLooseWordsFindASession(t *testing.T) {
 		"postgres cents tool:bash":            {ledger},
 		"postgres is:error":                   nil,
 		"postgres agent:codex":                nil,
+		"postgres file:rounding.go":           {ledger},
 	} {
 		wantFound(t, m, text, want...)
 	}
