@@ -33,6 +33,8 @@ func recoverSending(ctx context.Context, j *job) error {
 		return j.wait(ctx, "it cannot tell how much was typed: "+err.Error())
 	case err != nil || stage == tmux.Finished:
 		return hasLeft(ctx, j)
+	case stage == tmux.Started && j.verb.Answers && j.Sending.Text == "":
+		return resumeAnswer(ctx, j)
 	case stage == tmux.NotStarted || j.Sending.Text == "": // keys are chosen afresh from the screen
 		return takeBack(ctx, j)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/safetext"
@@ -87,7 +88,7 @@ func launchedSessions(j *job) []event.SessionKey {
 			return key != j.entry.Session || j.now.snapshot.Sighting(key).Process == j.Process
 		}
 		lineage := j.now.snapshot.Sighting(key).Process.Lineage()
-		return key.Agent != j.entry.Session.Agent || !slices.ContainsFunc(lineage, func(i proc.Info) bool { return i.ID == j.Launched })
+		return key.Agent != j.entry.Session.Agent || agent.IsProcessSession(key.ID) || !slices.ContainsFunc(lineage, func(i proc.Info) bool { return i.ID == j.Launched })
 	})
 }
 

@@ -177,7 +177,7 @@ func handoffPrompt(ctx context.Context, j *job) (string, error) {
 func openCleared(ctx context.Context, j *job) error {
 	late := j.sinceStep() > j.patience.reaction
 	for _, key := range j.now.snapshot.Running() {
-		if j.now.snapshot.Sighting(key).Process != j.Process || key == j.entry.Session {
+		if j.now.snapshot.Sighting(key).Process != j.Process || key == j.entry.Session || agent.IsProcessSession(key.ID) {
 			continue
 		}
 		next, err := j.viewIn(ctx, j.now.snapshot, key)

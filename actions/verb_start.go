@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reins/actions/checkpoint"
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"
@@ -113,7 +114,7 @@ func awaitPrompt(ctx context.Context, j *job) error {
 		seen := j.now.snapshot.Sighting(key)
 		if seen.State == event.StateBlocked && key.Agent == j.entry.Session.Agent && slices.ContainsFunc(seen.Process.Lineage(), launched) {
 			j.entry.Session, j.Starting.InDialog, j.StepAt = key, true, j.clock.Now()
-			if seen.Ask.Kind == "trust" {
+			if seen.Ask.Kind == agent.AskTrust {
 				return j.wait(ctx, fmt.Sprintf("it waits for you to trust the folder: `reins approve %s` does, and `reins deny %[1]s` ends it", key.ID))
 			}
 			return j.wait(ctx, fmt.Sprintf("it waits for you in a dialog: `reins attach %s` shows it", key.ID))

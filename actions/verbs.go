@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reins/actions/observe"
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/tmux"
 )
@@ -13,7 +14,8 @@ import (
 // Verbs is the table of actions, in the order in which they are listed. The commands, the hints of
 // the TUI's keys, the lines of `reins doctor` and a guard's responses all come from it.
 func Verbs() []Verb {
-	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), resetVerb(), restartVerb(), resumeVerb(), stopVerb(), dismissVerb(), undoVerb()}
+	return []Verb{steerVerb(), interruptVerb(), approveVerb(), denyVerb(), answerVerb(),
+		resetVerb(), restartVerb(), resumeVerb(), stopVerb(), dismissVerb(), undoVerb()}
 }
 
 // Request asks for an action.
@@ -23,12 +25,21 @@ type Request struct {
 	// Origin is the operator unless set.
 	Origin   event.Origin `json:"-"`
 	Evidence string       `json:"-"`
-	// Text is a steer, or the prompt for a restart or resume. A restart without one uses Brief.Prompt.
+	// Text is a steer, the reason for a denial, or the prompt for a restart or resume. A restart without one uses Brief.Prompt.
 	Text   string `json:"-"`
 	Timing Timing `json:"timing,omitempty"`
-	// Ask is the ID of the request that the operator saw, for approve and deny. If it is empty,
+	// Ask is the ID of the request that the operator saw, for approve, deny and answer. If it is empty,
 	// the one that is open at Submit is meant.
 	Ask string `json:"ask,omitempty"`
+	// Always makes an approval hold for later requests like it.
+	Always bool `json:"always,omitempty"`
+	// Reason is where a denial keeps the Text that it was asked with.
+	Reason string `json:"reason,omitempty"`
+	// Choices answer the open questions, one each. Without them, they are read from Answers, which with
+	// OwnWords need not name options.
+	Choices  []agent.Choice `json:"choices,omitempty"`
+	Answers  []string       `json:"-"`
+	OwnWords bool           `json:"-"`
 	// Handoff is an existing file for a reset to start from.
 	Handoff string        `json:"handoff,omitempty"`
 	Source  HandoffSource `json:"source,omitempty"`
@@ -53,7 +64,9 @@ type Verb struct {
 	Summary, Help, Example string
 	// TakesText says that the words after SESSION are the request's text, which must not be empty.
 	TakesText bool
-	Flags     []Flag
+	// TakesAnswers says that they are its Answers.
+	TakesAnswers bool
+	Flags        []Flag
 	// Timeout is how long the command waits for proof, unless it is told otherwise.
 	Timeout time.Duration
 

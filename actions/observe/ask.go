@@ -4,25 +4,69 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/store"
 )
 
-// describeAsk fills in from the log what the finder could not say of a request.
-func (o *Observer) describeAsk(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
-	if ask.Text != "" && ask.ID != "" {
-		return nil
+// readDialog reads a blocked agent's pane, unless its finder has. A poll reads a request that it knows only once.
+func (o *Observer) readDialog(ctx context.Context, key event.SessionKey, seen *Sighting, polling bool) {
+	const rereadAfter = 2 * time.Second
+	before := o.last.seen[key]
+	switch {
+	case seen.State != event.StateBlocked || seen.Doubt != "":
+	case seen.Screen.Text != "" || seen.NoPane != nil:
+		seen.dialog = seen.Screen
+	case polling && seen.Ask.ID == before.Ask.ID && (before.Ask.Options != "" || before.Ask.QuestionsJSON != "" || time.Since(before.dialogAt) < rereadAfter):
+		seen.dialog, seen.dialogAt = before.dialog, before.dialogAt
+	default:
+		seen.dialog, _ = seen.Pane.Read(ctx) // the log still says what is asked
+		seen.dialogAt = time.Now()
 	}
+}
+
+// describeAsk fills in from the log and the screen what the finder could not say of a request.
+func (o *Observer) describeAsk(ctx context.Context, key event.SessionKey, seen *Sighting) error {
+	ask, control := &seen.Ask, o.agents[key.Agent].Controller
+	if ask.Kind != agent.AskDialog && ask.Kind != agent.AskTrust && (ask.Text == "" || ask.ID == "") {
+		if err := o.describeCall(ctx, key, ask); err != nil {
+			return err
+		}
+	}
+	if screen := strings.Trim(seen.dialog.Text, "\n"); ask.Text == "" || ask.Kind == agent.AskDialog && screen != "" {
+		ask.Text = cmp.Or(screen, "see the agent's terminal")
+	}
+	if ask.ID == "" { // only the screen shows it
+		ask.ID = fmt.Sprintf("%d-%s-%08x", seen.Process.PID, ask.Kind, crc32.ChecksumIEEE([]byte(seen.dialog.Dialog().Question)))
+	}
+	if control.Terminal != nil && ask.Kind.Approvable() && agent.AskShown(control.Terminal.Recognise(seen.dialog)) == ask.Kind {
+		always, _ := control.Terminal.Dialogs.Always.OptionOn(seen.dialog)
+		ask.Options, ask.Always = strings.Join(seen.dialog.Dialog().Texts(), "\n"), always.Text()
+	}
+	if ask.Kind == agent.AskTrust {
+		ask.Text = "Trust the folder " + seen.Cwd + "? Files there can make the agent run code."
+	}
+	return nil
+}
+
+// describeCall describes a request by the log's open tool call.
+func (o *Observer) describeCall(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
 	calls, err := o.OpenCalls(ctx, key)
 	if err == nil && len(calls) == 0 && ask.Kind == agent.AskPlan {
 		return o.describePlan(ctx, key, ask)
 	}
-	if err != nil || len(calls) == 0 || ask.Kind == agent.AskDialog {
-		ask.Text = cmp.Or(ask.Text, "see the agent's terminal")
+	if err != nil || len(calls) == 0 {
 		return err
+	}
+	if at := slices.IndexFunc(calls, func(c store.Event) bool { return c.Class == event.ToolQuestion }); at >= 0 && ask.Kind == agent.AskQuestion {
+		calls = calls[at : at+1]
 	}
 	ask.ID = cmp.Or(ask.ID, fmt.Sprintf("%s#%d", calls[0].Session.ID, calls[0].Seq))
 	if ask.Text != "" {
@@ -30,8 +74,13 @@ func (o *Observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 	}
 	body, err := o.store.Events.Body(ctx, calls[0])
 	ask.Tool, ask.Text = calls[0].Tool, cmp.Or(body.Subject, body.Text)
-	if ask.Kind == agent.AskPermission && ask.Tool != "" && ask.Tool == o.agents[key.Agent].Controller.PlanTool {
-		ask.Kind, ask.Text = agent.AskPlan, cmp.Or(ask.Text, "the plan in the agent's terminal")
+	switch {
+	case ask.Kind == agent.AskQuestion:
+		*ask = ask.WithQuestions(gjson.Get(body.Asked, "questions"))
+	case ask.Kind == agent.AskPermission && ask.Tool != "" && ask.Tool == o.agents[key.Agent].Controller.PlanTool:
+		ask.Kind, ask.Text = agent.AskPlan, gjson.Get(body.Asked, "plan").Str
+	case len(body.Edits) > 0:
+		ask.Text += "\n" + editsText(body.Edits)
 	}
 	// The log does not say which of several calls asks, so none is hidden.
 	for _, call := range calls[1:] {
@@ -40,11 +89,26 @@ func (o *Observer) describeAsk(ctx context.Context, key event.SessionKey, ask *a
 	return err
 }
 
+// editsText shows what the edits would take out and put in.
+func editsText(edits []event.Edit) string {
+	var text strings.Builder
+	for _, edit := range edits {
+		if len(edits) > 1 {
+			text.WriteString("@ " + edit.Path + "\n")
+		}
+		for _, side := range [][2]string{{"", edit.Patch}, {"-", edit.Old}, {"+", edit.New}} {
+			for line := range strings.Lines(side[1]) {
+				text.WriteString(side[0] + strings.TrimSuffix(line, "\n") + "\n")
+			}
+		}
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
 // describePlan is for a plan that no tool call holds, and so is the last reply.
 func (o *Observer) describePlan(ctx context.Context, key event.SessionKey, ask *agent.Ask) error {
 	replies, err := o.store.Events.List(ctx, key, store.EventFilter{Limit: 1, Last: true, Kinds: []event.Kind{event.KindReply}})
 	if err != nil || len(replies) == 0 {
-		ask.Text = "the plan in the agent's terminal"
 		return err
 	}
 	body, err := o.store.Events.Body(ctx, replies[0])

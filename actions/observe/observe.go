@@ -150,7 +150,10 @@ func (o *Observer) examineAll(ctx context.Context, now *Snapshot, polling bool) 
 	var terminals sync.WaitGroup
 	for i, key := range keys {
 		sightings[i] = now.seen[key]
-		terminals.Go(func() { o.findPane(ctx, key, &sightings[i]) })
+		terminals.Go(func() {
+			o.findPane(ctx, key, &sightings[i])
+			o.readDialog(ctx, key, &sightings[i], polling)
+		})
 	}
 	terminals.Wait()
 	for i, key := range keys {
@@ -233,11 +236,11 @@ func (o *Observer) examine(ctx context.Context, key event.SessionKey, seen *Sigh
 		}
 	}
 	if seen.State == event.StateBlocked {
-		if err := o.describeAsk(ctx, key, &seen.Ask); err != nil {
+		if err := o.describeAsk(ctx, key, seen); err != nil {
 			return err
 		}
 	}
-	if o.peeking {
+	if o.peeking || agent.IsProcessSession(key.ID) {
 		return nil
 	}
 	// A full disk must not blind the operator. The next look tries again, and so does an action.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"reins/internal/agent"
 	"reins/internal/event"
@@ -28,6 +29,9 @@ type Sighting struct {
 	// NoPane says why a live process has no pane.
 	NoPane error
 	logged bool
+	// dialog is the pane of a blocked agent, as it was at dialogAt.
+	dialog   tmux.Screen
+	dialogAt time.Time
 }
 
 // Running reports whether something stands behind the Sighting, even if its state is not known.

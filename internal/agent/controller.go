@@ -128,38 +128,6 @@ func (i Instance) Origin() (Origin, error) {
 	return Origin{args, env}, err
 }
 
-// AskKind is what sort of answer a blocked agent needs.
-type AskKind string
-
-// The kinds of request.
-const (
-	AskPermission AskKind = "permission"
-	AskPlan       AskKind = "plan"
-	AskQuestion   AskKind = "question"
-	AskDialog     AskKind = "dialog"
-)
-
-// Approvable reports whether approve and deny answer it.
-func (k AskKind) Approvable() bool { return k == AskPermission || k == AskPlan }
-
-// AskShown returns the kind of request on a screen that shows tmux.ViewPermission.
-func AskShown(rule tmux.Rule) AskKind {
-	if rule.Plan {
-		return AskPlan
-	}
-	return AskPermission
-}
-
-// Ask is what a blocked agent waits for.
-type Ask struct {
-	// ID differs from one request to the next, so that an answer never lands on a later one.
-	ID   string  `json:"id"`
-	Kind AskKind `json:"kind"`
-	// Tool and Text say what is asked. If Text is empty, both come from the log's open tool call.
-	Tool string `json:"tool,omitempty"`
-	Text string `json:"text,omitempty"`
-}
-
 // Target is the session that an action is for.
 type Target struct {
 	// Session holds little more than its key if there is no log yet.
@@ -222,8 +190,9 @@ type Route struct {
 	// unique, so it also serves as an idempotency key.
 	Steer     func(ctx context.Context, text, mark string) error
 	Interrupt func(ctx context.Context) error
-	// Answer approves or denies Target.Instance.Ask. It fails if that is no longer open.
-	Answer func(ctx context.Context, approve bool) error
+	// Answer answers Target.Instance.Ask. It fails if that is no longer open. It is given only the parts that it Carries.
+	Answer  func(ctx context.Context, answer Answer) error
+	Carries AnswerParts
 	// Stop tells a daemon that would revive the session to end it. The signals follow.
 	Stop func(ctx context.Context) error
 	// Restart replaces reins's own way of stopping and starting the agent.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,9 +13,9 @@ import (
 	"reins/internal/event"
 )
 
-// verbCommands returns a command for each row of the table of verbs.
+// verbCommands returns a command for each row of the table of verbs, and the one that shows what they can answer.
 func (c *cli) verbCommands() []*cobra.Command {
-	var commands []*cobra.Command
+	commands := []*cobra.Command{c.asksCommand()}
 	for _, verb := range actions.Verbs() {
 		commands = append(commands, c.verbCommand(verb))
 	}
@@ -27,6 +28,9 @@ func (c *cli) verbCommand(verb actions.Verb) *cobra.Command {
 		Short: verb.Summary, Long: verb.Help, Example: verb.Example}
 	if verb.TakesText {
 		command.Use, command.Args = command.Use+" TEXT", cobra.MinimumNArgs(2)
+	}
+	if verb.TakesAnswers {
+		command.Use, command.Args = command.Use+" ANSWER...", cobra.MinimumNArgs(2)
 	}
 	x.addFlags(command, &request)
 	act := x.act
@@ -44,6 +48,15 @@ func (c *cli) verbCommand(verb actions.Verb) *cobra.Command {
 		}
 		if verb.TakesText {
 			request.Text = strings.Join(args[1:], " ")
+		}
+		if verb.TakesAnswers {
+			request.Answers = args[1:]
+		}
+		if at := slices.Index(request.Answers, "-"); at >= 0 && request.OwnWords {
+			request.Answers[at], err = c.textOrStdin("-")
+			if err != nil {
+				return err
+			}
 		}
 		request.Text, err = c.textOrStdin(request.Text)
 		if err != nil {

@@ -59,8 +59,7 @@ func (s *stage) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
 	for i, a := range s.actors {
 		instances[i] = agent.Instance{Session: a.log.id, Cwd: a.log.cwd, State: a.state, Since: a.since, Why: "the demo's script says so"}
 		if a.state == event.StateBlocked {
-			command, _ := a.open.input["command"].(string)
-			instances[i].Ask = agent.Ask{ID: a.call, Kind: agent.AskPermission, Tool: a.open.tool, Text: command}
+			instances[i].Ask = a.ask()
 		}
 	}
 	return instances, nil
@@ -84,8 +83,9 @@ func (s *stage) Routes(_ context.Context, target agent.Target) []agent.Route {
 	route.Interrupt = func(context.Context) error {
 		return s.with(id, func(a *actor, now time.Time) error { a.interrupt(now); return nil })
 	}
-	route.Answer = func(_ context.Context, approve bool) error {
-		return s.with(id, func(a *actor, now time.Time) error { return a.answer(target.Instance.Ask.ID, approve, now) })
+	route.Carries = agent.AnswerParts{Always: true, Choices: true}
+	route.Answer = func(_ context.Context, answer agent.Answer) error {
+		return s.with(id, func(a *actor, now time.Time) error { return a.answer(target.Instance.Ask.ID, answer, now) })
 	}
 	return []agent.Route{route}
 }
@@ -100,19 +100,6 @@ func (s *stage) with(session string, act func(*actor, time.Time) error) error {
 		}
 	}
 	return errors.New("the agent has gone on to another session")
-}
-
-func (a *actor) answer(call string, approve bool, now time.Time) error {
-	switch {
-	case a.state != event.StateBlocked || a.call != call:
-		return errors.New("that request is no longer open")
-	case approve:
-		a.become(event.StateWorking, now)
-		a.due = now.Add(a.open.takes)
-	default:
-		a.interrupt(now)
-	}
-	return nil
 }
 
 // renew moves an actor to a new session, where it goes on with its plan.

@@ -128,6 +128,8 @@ type Body struct {
 	Subject string
 	Edits   []Edit
 	Todos   []Todo
+	// Asked is the input of a call that asks the operator something, as JSON.
+	Asked string
 }
 
 // Edit is one change to one file.

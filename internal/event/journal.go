@@ -13,6 +13,7 @@ const (
 	VerbInterrupt Verb = "interrupt"
 	VerbApprove   Verb = "approve"
 	VerbDeny      Verb = "deny"
+	VerbAnswer    Verb = "answer"
 	VerbReset     Verb = "reset"
 	VerbRestart   Verb = "restart"
 	VerbResume    Verb = "resume"

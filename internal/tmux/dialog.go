@@ -30,6 +30,14 @@ type Option struct {
 // Text is the label with its detail, which is the same however the lines wrap.
 func (o Option) Text() string { return strings.TrimSpace(o.Label + " " + o.Detail) }
 
+// Texts returns the Text of each option.
+func (d Dialog) Texts() (texts []string) {
+	for _, option := range d.Options {
+		texts = append(texts, option.Text())
+	}
+	return texts
+}
+
 // Find returns the option whose Text matches the pattern, provided that just one does.
 func (d Dialog) Find(pattern string) (Option, bool) {
 	found := slices.DeleteFunc(slices.Clone(d.Options), func(o Option) bool { return !matches(pattern, o.Text()) })

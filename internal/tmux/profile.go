@@ -10,7 +10,7 @@ import (
 // View is what a rule says that a screen shows.
 type View string
 
-// The views. Text is typed only into ViewReady, and a request is answered only in ViewPermission.
+// The views. Text is typed only into ViewReady, and a yes is given only in ViewPermission or to AsksTrust.
 const (
 	ViewUnknown    View = ""
 	ViewReady      View = "an empty input box"
@@ -20,13 +20,23 @@ const (
 	ViewDialog     View = "a dialog"
 )
 
+// Subject is what a dialog asks about.
+type Subject string
+
+// The subjects.
+const (
+	AsksPlan     Subject = "plan"
+	AsksQuestion Subject = "question"
+	AsksTrust    Subject = "trust"
+)
+
 // Rule recognises a screen. Its patterns are regular expressions; an empty one matches anything.
 type Rule struct {
 	// Name is what `reins doctor SESSION` prints when the rule fires.
 	Name string
 	View View
-	// Plan says that what a ViewPermission asks for is to carry out a plan.
-	Plan bool
+	// Asks says what a dialog is about, unless it is a plain permission or not known.
+	Asks Subject
 	// Title is matched against the pane's title, and the others against the fields of Screen with their names.
 	Title, Text, Bright, Styled string
 }
@@ -51,6 +61,7 @@ type Profile struct {
 	Blank Rule
 	// Interrupt, Approve and Deny are the keys for each. Without keys, it cannot be done by tmux.
 	Interrupt, Approve, Deny []Key
+	Dialogs                  Dialogs
 	// Stash puts a draft aside so that it returns after the next prompt. Without it, or if none of
 	// its keys applies, nothing is typed while there is a draft.
 	Stash []Key
@@ -90,14 +101,26 @@ func Applicable(keys []Key, screen Screen) []string {
 	var names []string
 	for _, key := range keys {
 		if key.Option != "" {
-			if option, _ := screen.Dialog().Find(key.Option); option.Number >= 1 && option.Number <= 9 {
+			if option, _ := key.OptionOn(screen); option.Number >= 1 && option.Number <= 9 {
 				names = append(names, strconv.Itoa(option.Number))
 			}
-		} else if matches(key.If, screen.Text) && matches(key.IfStyled, screen.Styled) && (key.Unless == "" || !matches(key.Unless, screen.Text)) {
+		} else if key.applies(screen) {
 			names = append(names, key.Name)
 		}
 	}
 	return names
+}
+
+func (k Key) applies(screen Screen) bool {
+	return matches(k.If, screen.Text) && matches(k.IfStyled, screen.Styled) && (k.Unless == "" || !matches(k.Unless, screen.Text))
+}
+
+// OptionOn returns the option that the key picks on this screen, if it names one.
+func (k Key) OptionOn(screen Screen) (Option, bool) {
+	if k.Option == "" || !k.applies(screen) {
+		return Option{}, false
+	}
+	return screen.Dialog().Find(k.Option)
 }
 
 // patterns holds each pattern from its first use on, so that no command pays for all of them.

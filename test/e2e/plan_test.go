@@ -40,18 +40,21 @@ func TestDenyAndApproveAPlan(t *testing.T) {
 			path := regexp.MustCompile(`/\S+/plans/[\w-]+\.md`).FindString(first.Text + first.System)
 			exit := rig.Reply{Tool: "ExitPlanMode", Input: map[string]any{}}
 			c.Model.On("SHOW", rig.Reply{Tool: "Write", Input: map[string]any{"file_path": path, "content": "# Plan\n1. Yes\n2. Do it\n"}}, exit)
+			c.Model.On("REDO", exit)
 			c.Model.On("AGAIN", exit)
-			answer := func(prompt, verb, mode string) {
+			answer := func(prompt, mode string, args ...string) {
 				agent.Say(prompt)
-				c.Until("reins shows a plan", func() bool { return strings.Contains(c.Reins("doctor", ".", "--json"), `"kind":"plan"`) })
-				equal(t, "the channel of "+verb, c.Act(verb, ".").Channel, channel)
+				equal(t, "the plan", c.AwaitAsk("plan", "").Text, "# Plan\n1. Yes\n2. Do it\n")
+				equal(t, "the channel of "+args[0], c.Act(append(args, ".")...).Channel, channel)
 				c.AwaitStatus(agent, "idle")
 				agent.Await(mode + " on")
 			}
 
-			answer("SHOW the plan", "deny", "plan mode")
+			answer("SHOW the plan", "plan mode", "deny")
+			answer("REDO it", "plan mode", "deny", "--reason", "add a rollback")
+			c.Model.Await("add a rollback")
 			equal(t, "approvals after deny", c.Model.Count("User has approved"), 0)
-			answer("AGAIN please", "approve", "manual mode")
+			answer("AGAIN please", "manual mode", "approve")
 			c.Model.Await("User has approved")
 		})
 	}

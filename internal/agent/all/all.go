@@ -6,6 +6,7 @@ import (
 	"reins/internal/agent/adk"
 	"reins/internal/agent/agentframework"
 	"reins/internal/agent/claude"
+	"reins/internal/agent/claude/control"
 	"reins/internal/agent/codex"
 	"reins/internal/agent/gemini"
 	"reins/internal/agent/hermes"
@@ -24,7 +25,7 @@ import (
 func Agents(env agent.Env) []agent.Agent {
 	processes := &live.Table{}
 	return []agent.Agent{
-		claude.New(env),
+		with(claude.New(env), control.WithProcesses(env, processes)),
 		with(codex.New(env), codex.Control(env, processes)),
 		with(gemini.New(env), gemini.Control(env, processes)),
 		with(openclaw.New(env), openclaw.Control(env)), // before pi, whose header its older files have

@@ -106,7 +106,9 @@ func Terminal() *tmux.Profile {
 	return &tmux.Profile{
 		Rules: []tmux.Rule{
 			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^[› ] 1\. Yes, proceed \(y\)` + afterChoice},
-			{Name: "plan", View: tmux.ViewPermission, Plan: true, Text: `(?m)^[› ] \d\. Yes, implement this plan` + afterChoice},
+			{Name: "plan", View: tmux.ViewPermission, Asks: tmux.AsksPlan, Text: `(?m)^[› ] \d\. Yes, implement this plan` + afterChoice},
+			{Name: "trust", View: tmux.ViewDialog, Asks: tmux.AsksTrust, Text: `(?m)^[› ] \d\. Trust and continue` + afterChoice},
+			{Name: "question", View: tmux.ViewDialog, Asks: tmux.AsksQuestion, Text: `(?m)^  [› ] \d+\. None of the above` + afterChoice},
 			{Name: "choices", View: tmux.ViewDialog, Text: `(?m)^› \d+\. ` + afterChoice},
 			{Name: "action required", View: tmux.ViewDialog, Title: `^\[.*\] Action Required`},
 			{Name: "spinner in the title", View: tmux.ViewWorking, Title: `^[⠀-⣿] `},
@@ -118,5 +120,7 @@ func Terminal() *tmux.Profile {
 		Interrupt: []tmux.Key{{Name: "Escape"}},
 		Approve:   []tmux.Key{{Option: `^Yes, (?:proceed \(y\)|implement this plan)`}},
 		Deny:      []tmux.Key{{Name: "Escape"}},
+		Dialogs: tmux.Dialogs{Always: tmux.Key{Option: `^Yes, and don't ask again`}, Trust: `^Trust and continue`, Distrust: `^(?:Back to|Quit)`,
+			Questions: true, Notes: `to\s+clear\s+notes.*(?:\n.*)?\z`},
 	}
 }

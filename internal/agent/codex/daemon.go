@@ -1,11 +1,7 @@
 package codex
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -73,13 +69,14 @@ func (d daemon) report(ctx context.Context, c *connection, thread gjson.Result, 
 		flags := member.Get("status.activeFlags").Raw
 		switch {
 		case member.Get("id").Str != id && member.Get("sessionId").Str != id, instance.State == event.StateBlocked:
-		case strings.Contains(flags, "waitingOnApproval"):
+		case strings.Contains(flags, "waitingOnApproval"), strings.Contains(flags, "waitingOnUserInput"):
 			instance.State, instance.Ask.Kind = event.StateBlocked, agent.AskPermission
+			if !strings.Contains(flags, "waitingOnApproval") {
+				instance.Ask.Kind = agent.AskQuestion
+			}
 			if request, err := c.openRequest(ctx, member.Get("id").Str); err == nil {
 				instance.Ask = askOf(request)
 			}
-		case strings.Contains(flags, "waitingOnUserInput"):
-			instance.State, instance.Ask.Kind = event.StateBlocked, agent.AskQuestion
 		case member.Get("id").Str != id && member.Get("status.type").Str == "active":
 			instance.Pending = true
 		}
@@ -89,33 +86,9 @@ func (d daemon) report(ctx context.Context, c *connection, thread gjson.Result, 
 	return live.Report{Instance: instance, Lingers: instance.State == event.StateIdle && thread.Get("originator").Str == "codex-tui"}
 }
 
-// openRequest returns what a thread waits for. The daemon repeats it to whoever joins the thread.
-func (c *connection) openRequest(ctx context.Context, thread string) (gjson.Result, error) {
-	if _, err := c.call(ctx, "thread/resume", params{"threadId": thread, "excludeTurns": true}); err != nil {
-		return gjson.Result{}, err
-	}
-	return c.await(ctx, func(m gjson.Result) bool {
-		return m.Get("id").Exists() && m.Get("method").Exists() && m.Get("params.threadId").Str == thread
-	})
-}
-
-// askOf leaves the text of an edit to the log, which has the patch.
-func askOf(request gjson.Result) agent.Ask {
-	p := request.Get("params")
-	ask := agent.Ask{ID: fmt.Sprintf("%s/%s/%s", p.Get("threadId").Str, p.Get("itemId").Str, request.Get("id")), Kind: agent.AskPermission}
-	switch request.Get("method").Str {
-	case "item/commandExecution/requestApproval":
-		ask.Tool, ask.Text = "command", cmp.Or(p.Get("command").Str, p.Get("reason").Str)
-	case "item/fileChange/requestApproval":
-	default: // its answer is more than a yes or no
-		ask.Kind, ask.Text = agent.AskQuestion, cmp.Or(p.Get("reason").Str, p.Get("message").Str)
-	}
-	return ask
-}
-
 func (daemon) Capabilities() []agent.Capability {
 	return []agent.Capability{{Channel: channelDaemon, When: "for a thread that it has loaded",
-		Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny}}}
+		Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny, event.VerbAnswer}}}
 }
 
 func (d daemon) Routes(_ context.Context, target agent.Target) []agent.Route {
@@ -139,9 +112,10 @@ func (d daemon) Routes(_ context.Context, target agent.Target) []agent.Route {
 		Interrupt: func(ctx context.Context) error {
 			return talk(ctx, d.socket, actPatience, func(ctx context.Context, c *connection) error { return c.interrupt(ctx, thread) })
 		},
-		Answer: func(ctx context.Context, approve bool) error {
+		Carries: agent.AnswerParts{Always: true, Reason: true, Choices: true},
+		Answer: func(ctx context.Context, answer agent.Answer) error {
 			return talk(ctx, d.socket, actPatience, func(ctx context.Context, c *connection) error {
-				return c.answer(ctx, target.Instance.Ask.ID, approve)
+				return c.answer(ctx, target.Instance.Ask.ID, answer)
 			})
 		},
 	}}
@@ -153,26 +127,4 @@ func (c *connection) interrupt(ctx context.Context, thread string) error {
 		return err // the turn has ended by itself
 	}
 	return c.act(ctx, "turn/interrupt", params{"threadId": thread, "turnId": turns.Get("data.0.id").Str})
-}
-
-func (c *connection) answer(ctx context.Context, askID string, approve bool) error {
-	thread, _, _ := strings.Cut(askID, "/")
-	request, err := c.openRequest(ctx, thread)
-	if err != nil {
-		return err
-	}
-	if askOf(request).ID != askID {
-		return errors.New("that request is no longer open, and another is")
-	}
-	decision := "cancel" // as the dialog's "No" does, it ends the turn
-	if approve {
-		decision = "accept"
-	}
-	if err := c.send(ctx, params{"id": json.RawMessage(request.Get("id").Raw), "result": params{"decision": decision}}); err != nil {
-		return err
-	}
-	if _, err := c.await(ctx, func(m gjson.Result) bool { return m.Get("method").Str == "serverRequest/resolved" }); err != nil {
-		return fmt.Errorf("%w; %w", err, agent.ErrMayHaveArrived)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 
 	"reins/internal/agent"
@@ -15,11 +16,11 @@ func (d daemon) planRoute(session event.Session) agent.Route {
 		turn["threadId"], turn["input"] = session.Key.ID, []params{{"type": "text", "text": text}}
 		return talk(ctx, d.socket, actPatience, func(ctx context.Context, c *connection) error { return c.act(ctx, "turn/start", turn) })
 	}
-	return agent.Route{Channel: channelDaemon, Fallback: true, AsUser: true,
+	return agent.Route{Channel: channelDaemon, Fallback: true, AsUser: true, Carries: agent.AnswerParts{Reason: true},
 		Steer: func(ctx context.Context, text, _ string) error { return say(ctx, text, params{}) },
-		Answer: func(ctx context.Context, approve bool) error {
-			if !approve {
-				return say(ctx, "The plan is not approved. Do not implement it, and wait for instructions.", params{})
+		Answer: func(ctx context.Context, answer agent.Answer) error {
+			if !answer.Approve {
+				return say(ctx, "The plan is not approved. "+cmp.Or(answer.Reason, "Do not implement it, and wait for instructions."), params{})
 			}
 			settings := params{"model": session.Model, "reasoning_effort": nil, "developer_instructions": nil}
 			return say(ctx, "Implement the plan.", params{"collaborationMode": params{"mode": "default", "settings": settings}})

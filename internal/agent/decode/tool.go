@@ -53,6 +53,8 @@ func CallBody(class event.ToolClass, args gjson.Result) event.Body {
 		if len(body.Edits) > 0 {
 			body.Subject = EditedPaths(body.Edits)
 		}
+	case event.ToolQuestion:
+		body.Asked = args.Raw
 	case event.ToolTodo:
 		body.Todos = Todos(first(args, "todos", "plan", "items"))
 	}

@@ -83,6 +83,8 @@ func Terminal() *tmux.Profile {
 		Interrupt: []tmux.Key{{Name: "Escape"}},
 		Approve:   []tmux.Key{{Option: `^(?:Yes, a|A)llow once$`}},
 		Deny:      []tmux.Key{{Name: "Escape"}},
+		// For an edit, the same option switches to accepting all edits.
+		Dialogs: tmux.Dialogs{Always: tmux.Key{Option: `^Allow for this session$`, If: `│ Allow execution of.*` + frameEnd}},
 		// An Enter that follows a paste too closely is taken for part of it.
 		EnterDelay: 500 * time.Millisecond,
 	}

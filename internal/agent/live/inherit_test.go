@@ -79,7 +79,7 @@ func TestApprovePicksTheNarrowestYesByItsLabel(t *testing.T) {
 		if got := strings.Join(tmux.Applicable(profile.Approve, screen), " "); got != want {
 			t.Errorf("%s: approve presses %q, want %q", file, got, want)
 		}
-		if got := profile.Recognise(screen).Plan; got != strings.HasSuffix(file, "plan") {
+		if got := profile.Recognise(screen).Asks == tmux.AsksPlan; got != strings.HasSuffix(file, "plan") {
 			t.Errorf("%s: taken for a plan: %v", file, got)
 		}
 	}

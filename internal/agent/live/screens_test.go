@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -107,6 +108,22 @@ func TestTheBoxOfAKilledAgentIsNoInputBox(t *testing.T) {
 		screen.Text += "\nKilled\n$ " + name
 		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewUnknown {
 			t.Errorf("%s: rule %q sees %q", name, rule.Name, rule.View)
+		}
+	}
+}
+
+func TestKindsOfRequestAndWhatAlwaysPicks(t *testing.T) {
+	for file, want := range map[string]string{
+		"claude.dialog.trust": "trust 0", "claude.permission.command": "permission 2", "claude.permission.plan": "plan 0",
+		"codex.dialog.trust": "trust 0", "codex.dialog.question": "question 0", "codex.dialog.model": "dialog 0",
+		"codex.permission.permission": "permission 2", "gemini.permission.permission": "permission 2",
+		"gemini.permission.edit": "permission 0", // its second option changes the mode
+	} {
+		name, _, _ := strings.Cut(file, ".")
+		profile, screen := controllerOf(name).Terminal, captured(t, file+".ansi")
+		always, _ := profile.Dialogs.Always.OptionOn(screen)
+		if got := fmt.Sprint(agent.AskShown(profile.Recognise(screen)), " ", always.Number); got != want {
+			t.Errorf("%s: got %q, want %q", file, got, want)
 		}
 	}
 }

@@ -26,6 +26,10 @@ func (s *survey) instances(processes []*Process) []agent.Instance {
 	}
 	var found []agent.Instance
 	for _, one := range s.suspects {
+		if instance, waits := one.waiting(); waits {
+			found = append(found, instance)
+			continue
+		}
 		base := agent.Instance{Process: one.ID, Headless: one.Role == Headless, Cwd: one.Dir, Address: one.Address, Screen: one.screen}
 		if one.Client || slices.ContainsFunc(processes, func(p *Process) bool { return p.Role == Server && p.Parent == one.PID }) {
 			base.Shared = servers
@@ -119,10 +123,8 @@ func (s *suspect) screenState() (state event.State, kind agent.AskKind, why stri
 		state = event.StateIdle
 	case tmux.ViewWorking:
 		state = event.StateWorking
-	case tmux.ViewPermission:
+	case tmux.ViewPermission, tmux.ViewDialog:
 		state, kind = event.StateBlocked, agent.AskShown(s.rule)
-	case tmux.ViewDialog:
-		state, kind = event.StateBlocked, agent.AskDialog
 	}
 	return state, kind, fmt.Sprintf("pane %s shows %s (rule %q)", s.pane.ID, s.rule.View, s.rule.Name)
 }

@@ -118,10 +118,11 @@ func (a *api) stream(ctx context.Context, session string, opened func(), use fun
 
 // outgoing is an event that a client sends.
 type outgoing struct {
-	Type      string      `json:"type"`
-	Content   []textBlock `json:"content,omitempty"`
-	ToolUseID string      `json:"tool_use_id,omitempty"`
-	Result    string      `json:"result,omitempty"`
+	Type        string      `json:"type"`
+	Content     []textBlock `json:"content,omitempty"`
+	ToolUseID   string      `json:"tool_use_id,omitempty"`
+	Result      string      `json:"result,omitempty"`
+	DenyMessage string      `json:"deny_message,omitempty"`
 }
 
 type textBlock struct {

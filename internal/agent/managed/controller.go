@@ -142,11 +142,14 @@ func (c *controller) Routes(_ context.Context, target agent.Target) []agent.Rout
 			return c.api.send(ctx, id, outgoing{Type: "user.message", Content: []textBlock{{Type: "text", Text: text}}})
 		},
 		Interrupt: func(ctx context.Context) error { return c.api.send(ctx, id, outgoing{Type: "user.interrupt"}) },
-		Answer:    func(ctx context.Context, approve bool) error { return c.answer(ctx, id, target.Instance.Ask, approve) },
+		Answer: func(ctx context.Context, answer agent.Answer) error {
+			return c.answer(ctx, id, target.Instance.Ask, answer)
+		},
+		Carries: agent.AnswerParts{Reason: true},
 	}}
 }
 
-func (c *controller) answer(ctx context.Context, session string, ask agent.Ask, approve bool) error {
+func (c *controller) answer(ctx context.Context, session string, ask agent.Ask, answer agent.Answer) error {
 	open, err := c.openAsks(ctx, session)
 	if err != nil {
 		return err
@@ -154,8 +157,8 @@ func (c *controller) answer(ctx context.Context, session string, ask agent.Ask, 
 	if !slices.ContainsFunc(open, func(a agent.Ask) bool { return a.ID == ask.ID && a.Kind == agent.AskPermission }) {
 		return errors.New("the request is no longer open")
 	}
-	confirmation := outgoing{Type: "user.tool_confirmation", ToolUseID: ask.ID, Result: "deny"}
-	if approve {
+	confirmation := outgoing{Type: "user.tool_confirmation", ToolUseID: ask.ID, Result: "deny", DenyMessage: answer.Reason}
+	if answer.Approve {
 		confirmation.Result = "allow"
 	}
 	return c.api.send(ctx, session, confirmation)

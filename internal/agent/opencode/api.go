@@ -170,11 +170,11 @@ func (a api) root(ctx context.Context, id string) string {
 
 func askOf(kind agent.AskKind, request gjson.Result) agent.Ask {
 	var lines []string
-	for _, line := range append(request.Get("patterns").Array(), request.Get("questions.#.question").Array()...) {
+	for _, line := range request.Get("patterns").Array() {
 		lines = append(lines, line.Str)
 	}
 	return agent.Ask{ID: request.Get("id").Str, Kind: kind, Tool: request.Get("permission").Str,
-		Text: cmp.Or(request.Get("metadata.command").Str, strings.Join(lines, "\n"))}
+		Text: cmp.Or(request.Get("metadata.command").Str, strings.Join(lines, "\n"))}.WithQuestions(request.Get("questions"))
 }
 
 func sessionPath(id string) string { return "/session/" + url.PathEscape(id) }
@@ -183,7 +183,7 @@ type router struct{}
 
 func (router) Capabilities() []agent.Capability {
 	return []agent.Capability{{Channel: channelHTTP, When: "if it was started with --port",
-		Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny}}}
+		Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove, event.VerbDeny, event.VerbAnswer}}}
 }
 
 func (router) Routes(_ context.Context, target agent.Target) []agent.Route {
@@ -206,14 +206,26 @@ func (router) Routes(_ context.Context, target agent.Target) []agent.Route {
 		States:    []event.State{event.StateIdle, event.StateWorking, event.StateLimited},
 		Steer:     func(ctx context.Context, text, _ string) error { return server.prompt(ctx, path, text) },
 		Interrupt: func(ctx context.Context) error { return server.post(ctx, path+"/abort", nil) },
-		Answer: func(ctx context.Context, approve bool) error {
-			reply := "reject"
-			if approve {
-				reply = "once"
-			}
-			return server.post(ctx, "/permission/"+url.PathEscape(instance.Ask.ID)+"/reply", map[string]string{"reply": reply})
-		},
+		Answer:    func(ctx context.Context, answer agent.Answer) error { return server.answer(ctx, instance.Ask, answer) },
+		Carries:   agent.AnswerParts{Always: true, Choices: true},
 	}}
+}
+
+func (a api) answer(ctx context.Context, ask agent.Ask, answer agent.Answer) error {
+	path, reply := "/"+string(ask.Kind)+"/"+url.PathEscape(ask.ID)+"/reply", "reject"
+	switch {
+	case len(answer.Choices) > 0:
+		var answers [][]string
+		for _, choice := range answer.Choices {
+			answers = append(answers, choice.Values())
+		}
+		return a.post(ctx, path, map[string][][]string{"answers": answers})
+	case answer.Always:
+		reply = "always"
+	case answer.Approve:
+		reply = "once"
+	}
+	return a.post(ctx, path, map[string]string{"reply": reply})
 }
 
 // prompt names the session's agent and model. Without them the defaults apply, and a steer would

@@ -2,7 +2,6 @@
 package control
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,7 @@ import (
 
 // New returns the controller of Claude Code.
 func New(env agent.Env) agent.Controller {
-	dir := cmp.Or(env.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(env.Home, ".claude"))
+	dir := configDir(env)
 	if absolute, err := filepath.Abs(dir); err == nil { // the hooks run in other directories
 		dir = absolute
 	}
@@ -60,7 +59,8 @@ func Terminal() *tmux.Profile {
 		Rules: []tmux.Rule{
 			// The question may wrap in a narrow pane.
 			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^ Do you want(?:.*\n){1,6} (?:❯| ) 1\. Yes$` + dialogEnd},
-			{Name: "plan", View: tmux.ViewPermission, Plan: true, Text: planOption + `.*` + dialogEnd},
+			{Name: "plan", View: tmux.ViewPermission, Asks: tmux.AsksPlan, Text: planOption + `.*` + dialogEnd},
+			{Name: "trust", View: tmux.ViewDialog, Asks: tmux.AsksTrust, Text: `(?m)^ (?:❯| ) (?:\d\. )?Yes, I trust this folder$` + dialogEnd},
 			{Name: "choices", View: tmux.ViewDialog, Text: choices},
 			{Name: "dialog footer", View: tmux.ViewDialog, Text: `(?:Esc to cancel|Enter to (?:select|confirm)).*` + nameLine},
 			{Name: "interrupt hint", View: tmux.ViewWorking, Text: `esc to interrupt.*\z`},
@@ -75,6 +75,14 @@ func Terminal() *tmux.Profile {
 			slices.Repeat([]tmux.Key{{Name: "C-x", If: subagentList, Unless: ownTurn}, {Name: "C-k", If: subagentList, Unless: ownTurn}}, 2)...),
 		Approve: []tmux.Key{{Option: `^Yes(?:$|, manually approve edits|, and switch to default)`}},
 		Deny:    []tmux.Key{{Name: "Escape"}},
+		Dialogs: tmux.Dialogs{
+			Always: tmux.Key{Option: `^Yes, and (?:don.t ask again|always allow access)`},
+			Trust:  `^Yes, I trust this folder$`, Distrust: `^No, exit$`,
+			Refuse: `^No$`, SendBack: `^(?:No, and tell Claude what to do|Tell Claude what to change)`,
+			EmptyField: `^(?:Type something|No, and tell Claude what to do|Tell Claude what to change)`,
+			Questions:  true, Review: `^Submit answers$`,
+			Held: `Send or clear\s+your\s+message\s+to\s+answer(?:.*\n){1,4}─.*\n(?:.*\n)+─.*(?:\n.*){0,12}\z`, Stashed: `stashed\n─.*\n❯.*` + boxBottom,
+		},
 		// There is room for one stash only.
 		Stash:       []tmux.Key{{Name: "C-s", Unless: `stashed\n─`}},
 		Erase:       "C-u",

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -46,9 +47,10 @@ func (h hooks) Routes(_ context.Context, target agent.Target) []agent.Route {
 		route.Closed = "wait until it reports its status, by which the hook knows a turn"
 	case i.State != event.StateBlocked:
 		route.Interrupt = func(context.Context) error { return h.interrupt(i) }
-	case i.Ask.Kind.Approvable() && (!i.Headless || i.Job != ""):
-		route.Answer = func(_ context.Context, approve bool) error { return h.answer(i, approve) }
-		route.Interrupt = func(context.Context) error { return h.answer(i, false) }
+	case i.Ask.Kind != agent.AskDialog && i.Ask.Kind != agent.AskTrust && (!i.Headless || i.Job != ""):
+		route.Answer = func(_ context.Context, answer agent.Answer) error { return h.answer(i, answer) }
+		route.Carries = agent.AnswerParts{Always: true, Reason: true, Choices: true}
+		route.Interrupt = func(context.Context) error { return h.answer(i, agent.Answer{}) }
 	}
 	return []agent.Route{route}
 }
@@ -124,8 +126,10 @@ func (h hooks) waiter(i agent.Instance) (int64, error) {
 	return 0, errors.New("no hook waits on this request")
 }
 
-// answer denies as Escape does, which also ends the turn.
-func (h hooks) answer(i agent.Instance, approve bool) error {
+func (h hooks) answer(i agent.Instance, answer agent.Answer) error {
+	if script, _ := os.ReadFile(h.script()); string(script) != hookScript && (answer.Always || i.Ask.Kind == agent.AskQuestion) {
+		return errors.New("the installed hook is too old for that; answer in the agent's terminal, and run `reins hooks install` for the next time")
+	}
 	hook, err := h.waiter(i)
 	// A hook takes a moment to see the dialog, and that of the last one to leave.
 	for deadline := time.Now().Add(2 * time.Second); err != nil; hook, err = h.waiter(i) {
@@ -134,19 +138,20 @@ func (h hooks) answer(i agent.Instance, approve bool) error {
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	decision := `{"behavior":"deny","interrupt":true,"message":"Denied by the operator"}`
-	switch {
-	case approve && i.Ask.Kind == agent.AskPlan:
-		// A plan ignores a bare "allow". Without a mode, the agent would go back to the one from before it planned.
-		decision = `{"behavior":"allow","updatedInput":{},"updatedPermissions":[{"type":"setMode","mode":"default","destination":"session"}]}`
-	case approve:
-		decision = `{"behavior":"allow"}`
+	request, _ := os.ReadFile(h.file(i.Process.PID, hook, "request")) // without it, the agent seems to offer no rule
+	decided, err := decide(i.Ask, answer, request)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(decided)
+	if err != nil {
+		return err
 	}
 	return replaceFile(h.file(i.Process.PID, hook, "answer"),
-		`{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":`+decision+"}}\n")
+		`{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":`+string(text)+"}}\n")
 }
 
 func (hooks) Capabilities() []agent.Capability {
-	return []agent.Capability{{Channel: Hook, Actions: []event.Verb{event.VerbInterrupt, event.VerbApprove, event.VerbDeny},
+	return []agent.Capability{{Channel: Hook, Actions: []event.Verb{event.VerbInterrupt, event.VerbApprove, event.VerbDeny, event.VerbAnswer},
 		When: "after `reins hooks install`"}}
 }

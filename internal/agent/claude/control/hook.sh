@@ -40,8 +40,11 @@ has '"kind":"bg"' && TMUX_PANE=
 # The dialog is on screen meanwhile, and whoever answers first decides.
 ask=$here/$CLAUDE_PID.$$.ask
 answer=$here/$CLAUDE_PID.$$.answer
-trap 'rm -f "$ask" "$answer"' EXIT
+request=$here/$CLAUDE_PID.$$.request
+trap 'rm -f "$ask" "$answer" "$request"' EXIT
 trap 'exit 0' HUP INT TERM
+umask 077
+cat >"$request"
 : >"$ask"
 dialog= polls=0
 while kill -0 "$CLAUDE_PID" && [ -e "$ask" ]; do
@@ -52,7 +55,7 @@ while kill -0 "$CLAUDE_PID" && [ -e "$ask" ]; do
 	look
 	if [ "$polls" -lt 10 ]; then # the registration may lag behind the dialog
 		polls=$((polls + 1))
-		if has '"permission prompt"' && [ "$stamp" != "$dialog" ]; then
+		if { has '"permission prompt"' || has '"input needed"'; } && [ "$stamp" != "$dialog" ]; then
 			dialog=$stamp
 			echo "$dialog" >"$ask"
 		fi

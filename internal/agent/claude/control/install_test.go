@@ -164,7 +164,7 @@ func TestAnAnswerReachesOnlyItsOwnRequest(t *testing.T) {
 	if _, err := h.waiter(earlier); err == nil {
 		t.Error("the hook was taken for an earlier request's")
 	}
-	noError(t, h.answer(asking, true))
+	noError(t, h.answer(asking, agent.Answer{Approve: true}))
 	if out := <-printed; gjson.Get(out, "hookSpecificOutput.decision.behavior").Str != "allow" {
 		t.Errorf("it printed %q", out)
 	}
