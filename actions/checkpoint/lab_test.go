@@ -64,9 +64,7 @@ func (l *lab) record(role, content, stop string) {
 	l.records++
 	line := fmt.Sprintf(`{"type":%q,"uuid":"u%d","parentUuid":"u%d","sessionId":%q,"cwd":%q,"timestamp":%q,"message":{"id":"m%[2]d","role":%[1]q,"content":%[7]s,"stop_reason":%q}}`+"\n",
 		role, l.records, l.records-1, labKey.ID, l.dir, time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), content, stop)
-	if strings.Contains(line, ".000Z") { // that would read as a log of whole seconds
-		line = strings.Replace(line, ".000Z", ".001Z", 1)
-	}
+	line = strings.Replace(line, ".000Z", ".001Z", 1) // or it would read as a log of whole seconds
 	l.must(loggen.AppendFile(filepath.Join(l.machine.Home, ".claude/projects/p", labKey.ID+".jsonl"), []byte(line)))
 	time.Sleep(2 * clockTick)
 }

@@ -35,6 +35,7 @@ func TestDiffAndUndo(t *testing.T) {
 
 	// No reins runs while the turn ends, and the operator writes a file after it.
 	c.Turn(agent, "GENERATE the file")
+	c.Until("the log has the turn's end", func() bool { return strings.Contains(c.Reins("events", "."), "Done.") })
 	c.Write("mine.txt", "mine\n")
 	const both = "added generated.txt checkpoints, modified kept.txt checkpoints"
 	equal(t, "the diff", changed("diff", "."), both)
@@ -67,4 +68,26 @@ func TestDiffAndUndo(t *testing.T) {
 	c.AwaitState(agent.Session, "idle")
 	c.Act("undo", ".", "--yes")
 	equal(t, "the files after undoing the undo", c.Read("generated.txt")+c.Read("kept.txt"), "made\none\nmore\n")
+
+	// A running reins takes the checkpoint at the end of a turn by itself.
+	c.AwaitState(agent.Session, "idle")
+	c.Lab.Start(c.Command("reins", "watch"))
+	c.Model.On("REPEAT", rig.Bash("./generate"))
+	c.Turn(agent, "REPEAT it")
+	c.Until("a checkpoint has the turn's work", func() bool {
+		newest := c.Run(c.Command("git", "for-each-ref", "--sort=-refname", "--count=1", "--format=%(refname)", "refs/reins")).Stdout
+		return c.Run(c.Command("git", "show", strings.TrimSpace(newest)+":kept.txt")).Stdout == "one\nmore\nmore\n"
+	})
+}
+
+func TestDiffAndUndoOfARun(t *testing.T) {
+	c := rig.NewClaude(t)
+	equal(t, "git init", c.Run(c.Command("git", "init", "-q")).Stderr, "")
+	c.Write("generate", "#!/bin/sh\necho made >generated.txt\n")
+	c.Model.On("GENERATE", rig.Bash("./generate"))
+	c.Write("TASK.md", "GENERATE the file\n")
+	c.Reins("run", "--prompt-file", "TASK.md", "--done", "test -e generated.txt")
+	equal(t, "the diff", c.Reins("diff", ".", "--stat", "--json"), `{"path":"generated.txt","status":"added","added":1,"removed":0,"source":"checkpoints"}`+"\n")
+	equal(t, "the channel", c.Act("undo", ".", "--yes").Channel, "files")
+	equal(t, "the file is there", c.Exists("generated.txt"), false)
 }

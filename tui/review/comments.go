@@ -61,7 +61,7 @@ func (p *page) comment() {
 func (p *page) send() {
 	text := "My comments on your changes:\n"
 	for _, c := range p.comments[p.session] {
-		text += "\n" + c.place.String() + ": " + c.remark + "\n"
+		text += "\n" + c.String() + ": " + c.remark + "\n"
 		if quote := safetext.Line(c.text); quote != "" && c.kind != hunk {
 			text += fmt.Sprintf("> %.200s\n", quote)
 		}
