@@ -32,7 +32,7 @@ func TestLiveAgents(t *testing.T) {
 	o.see("│ ✓ Post ", "│ ▸ ").press("g").seeNo("│ ▸ ").press("G").resize(100, 30)
 
 	// Seeing what is asked comes before approving it.
-	o.press("tab", "g", "a").see("╭ Asks for permission", "psql staging -f").press("esc", "enter")
+	o.choose("slow-orders-query").press("tab", "a").see("╭ Needs you", "Asks for permission", "psql staging -f").press("enter")
 	o.see("asks for permission", "psql staging -f migrations/0042_orders.sql", "a approve  d deny").press("a").see("approve: …✓ delivered", "2 ms")
 	o.wantSent("\a\x1b]9;reins: slow-orders-query")
 
@@ -66,9 +66,25 @@ func TestComposerResetAndRestart(t *testing.T) {
 	o.press("e").see("Be brief. 把").press("enter", "y").see("── restarted · fresh context", "you    Be brief. 把")
 }
 
+func TestNeedsYouAnswersEachAndThenShowsFinishedTurns(t *testing.T) {
+	o := demoDesk(t, false).open(80, 24).see("need you").press("!").see("╭ Needs you", "psql staging -f", "a approve")
+	o.press("a").see("Which database should the ledger use?", "no server to run")
+	o.press("2").see("carry out this plan", "space more").press(" ").see("with the flag on and off")
+	o.press("a").seeNo("carry out this plan")
+	o.press("G").see("finished").until("no agent is blocked", func(m *model) bool {
+		for _, s := range m.env.Catalog.Active {
+			if s.Status.State == event.StateBlocked {
+				return false
+			}
+		}
+		return true
+	})
+	o.press("esc").choose("refund-ledger").see("answer…✓ delivered", "the database that you chose")
+}
+
 func TestDenyCancelAndGuard(t *testing.T) {
 	d := demoDesk(t, false)
-	o := d.open(100, 30).press("!").see("╭ slow-orders-query")
+	o := d.open(100, 30).press("!").see("Asks for permission").press("enter").see("╭ slow-orders-query")
 	o.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("a"), Paste: true}) // pasted text is not a key
 	o.press("s", "Later", "tab", "tab", "enter").see("you    Later…queued", "X cancel").press("X").see("Later…cancelled")
 	o.see("▲ blocked").press("d").see("deny: …✓ delivered").seeNo("asks for permission")
@@ -79,7 +95,7 @@ func TestDenyCancelAndGuard(t *testing.T) {
 
 func TestReadOnlyLeavesActionsUnbound(t *testing.T) {
 	d := demoDesk(t, true)
-	o := d.open(100, 30).press("!").see("read-only", "asks for permission").seeNo("a approve", "s steer")
+	o := d.open(100, 30).press("!").see("Asks for permission").seeNo("a approve").press("enter").see("read-only", "asks for permission").seeNo("a approve", "s steer")
 	before := o.entries(d)
 	for _, key := range strings.Fields("a d s i r R u F $") {
 		o.press(key).until("nothing opens", func(m *model) bool { return m.Focused() == ui.Screen(m.timeline) })

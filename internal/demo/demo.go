@@ -53,6 +53,7 @@ func (d *Demo) start(ctx context.Context, operator app.Options) error {
 	}
 	d.stage.home = home
 	past := d.stage.inventPast(time.Now())
+	d.stage.inventAsks(time.Now())
 	if err := d.stage.flush(); err != nil {
 		return err
 	}

@@ -21,7 +21,8 @@ const firstScreen = `billing-migration(?s:.*)[▂-▇]`
 var scenes = []scene{
 	{"timeline", nil},
 	{"sessions", []step{press("slow-orders-query", "Tab")}},
-	{"blocked", []step{press("psql staging -f", "!")}},
+	{"blocked", []step{press("psql staging -f", "!"), press("asks for permission", "Enter")}},
+	{"asks", []step{press("psql staging -f", "!"), press("no server to run", "Down")}},
 	{"expanded", []step{press("IdempotencyKey =", "x", "e")}},
 	{"reply", []step{press("", "C", "Up", "Enter")}},
 	{"compaction", []step{press("replaced", "C", "Enter")}},
