@@ -2,6 +2,7 @@ package tui
 
 import (
 	"reins/internal/find"
+	"reins/tui/asks"
 	"reins/tui/chart"
 	"reins/tui/composer"
 	"reins/tui/control"
@@ -13,7 +14,6 @@ import (
 	"reins/tui/marked"
 	"reins/tui/memory"
 	"reins/tui/palette"
-	"reins/tui/permission"
 	"reins/tui/runs"
 	"reins/tui/search"
 	"reins/tui/sessions"
@@ -43,7 +43,7 @@ func (m *model) addScreens(s Services) {
 		marked.New(env, s.Actions, m.sessions),
 		m.sessions.Feature(),
 		m.timeline.Feature(),
-		permission.New(env, m.timeline),
+		asks.New(env, m.timeline, asks.Sources{Marks: archive.Sessions, Events: archive.Events, Verdict: s.Insights.Verdict}),
 		composer.New(env, s.Actions, archive.Inputs),
 		control.New(env, s.Actions, m.timeline.Watched),
 		guardform.New(env, s.Guards),

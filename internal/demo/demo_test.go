@@ -180,10 +180,10 @@ func TestApprovedCallRunsAndIsLoggedAsApproved(t *testing.T) {
 	s, now := &stage{home: t.TempDir()}, time.Now()
 	s.inventOthers(now)
 	blocked := s.actors[0]
-	if err := blocked.answer("an earlier request", true, now); err == nil {
+	if err := blocked.answer("an earlier request", agent.Answer{Approve: true}, now); err == nil {
 		t.Error("an answer to another request was taken")
 	}
-	if err := blocked.answer(blocked.call, true, now); err != nil {
+	if err := blocked.answer(blocked.call, agent.Answer{Approve: true}, now); err != nil {
 		t.Fatal(err)
 	}
 	for i := range 3 {

@@ -64,8 +64,7 @@ func (p *Pane) Feature() ui.Feature {
 		ui.Bind("enter l right tab", "go to the timeline", func(p *Pane) { p.env.Send(ui.Focus{}) }).Hint(1, "open"),
 		ui.Bind("space", "show or hide its subagents and predecessors", (*Pane).toggleTree).Hint(5, "tree"),
 		ui.Bind("f", "filter by title, folder, agent or state", (*Pane).askFilter).Hint(5, "filter"),
-		ui.Bind("esc", "drop the filter", func(p *Pane) { p.setFilter("") }).When(filtered).Hint(3, "all"),
-		ui.BindIn(ui.Pane, "!", "open the next agent that needs you", p.nextNeedy).HintWhen(p.anotherIsNeedy, 2, "needs you"))}
+		ui.Bind("esc", "drop the filter", func(p *Pane) { p.setFilter("") }).When(filtered).Hint(3, "all"))}
 }
 
 func (*Pane) Kind() ui.Kind { return ui.Pane }
@@ -176,26 +175,4 @@ func (p *Pane) setFilter(filter string) {
 	if p.indexOfChosen() < 0 {
 		p.Move(0)
 	}
-}
-
-// nextNeedy opens the next session that needs the operator.
-func (p *Pane) nextNeedy() {
-	needy := slices.DeleteFunc(slices.Clone(p.trees()), func(s *catalog.Session) bool { return !s.NeedsOperator(p.env.Now) })
-	if len(needy) == 0 {
-		p.env.Say("no agent needs you")
-		return
-	}
-	next := slices.IndexFunc(needy, func(s *catalog.Session) bool { return s.Key == p.env.Open.Key() }) + 1
-	p.env.Send(ui.OpenSession{Session: needy[next%len(needy)].Key})
-	p.env.Send(ui.Focus{})
-}
-
-// anotherIsNeedy reports whether an agent other than the open one needs the operator.
-func (p *Pane) anotherIsNeedy(ui.Screen) bool {
-	for key, s := range p.env.Catalog.Active {
-		if key != p.env.Open.Key() && s.NeedsOperator(p.env.Now) {
-			return true
-		}
-	}
-	return false
 }
