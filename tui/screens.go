@@ -14,6 +14,7 @@ import (
 	"reins/tui/marked"
 	"reins/tui/memory"
 	"reins/tui/palette"
+	"reins/tui/review"
 	"reins/tui/runs"
 	"reins/tui/search"
 	"reins/tui/sessions"
@@ -51,6 +52,7 @@ func (m *model) addScreens(s Services) {
 		digest.New(env, s.Insights, m.timeline),
 		chart.New(env, s.Insights, archive.Index, m.timeline),
 		memory.New(env, s.Insights),
+		review.New(env, s.Checkpoints, s.Actions),
 		runs.New(env, m.timeline, s.Runs),
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
 		palette.New(env, m.sessions, m.timeline),
