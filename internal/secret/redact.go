@@ -1,21 +1,23 @@
 package secret
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
-
-	"reins/internal/safetext"
 )
 
 // Redacted stands for a secret in what reins prints.
 const Redacted = "[REDACTED]"
+
+var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
 
 // Redact masks the secrets in a text. A colour code can hide one from the rules, as where grep has
 // coloured the name before it, and is later dropped: such a text loses its colours here.
 func Redact(text string) string {
 	text = Mask(text, Redacted)
 	if strings.Contains(text, "\x1b[") {
-		plain := safetext.Block(text)
+		plain := colourCodes().ReplaceAllString(text, "")
 		if masked := Mask(plain, Redacted); masked != plain {
 			return masked
 		}
