@@ -12,7 +12,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build run test race lint cross e2e e2e-latest e2e-openclaw bench soak install dist check-install screenshots prices clean
+.PHONY: build run test race lint cross e2e e2e-latest e2e-opencode2 e2e-openclaw bench soak install dist check-install screenshots prices clean
 
 build:
 	$(GO) build -o bin/reins .
@@ -29,7 +29,7 @@ race:
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
-	$(GO) vet -tags e2e,openclaw ./...
+	$(GO) vet -tags e2e,openclaw,opencode2 ./...
 	golangci-lint run
 
 # The macOS code is compiled and vetted here, tests included.
@@ -44,7 +44,10 @@ e2e: build
 # The same against each agent's newest release, with a table at the end. SCENARIOS=./test/e2e leaves out all but Claude Code.
 SCENARIOS ?= ./test/e2e/...
 e2e-latest: build
-	REINS_BIN=$(CURDIR)/bin/reins test/e2e/latest.sh $(GO) test -v -vet=off -tags e2e -count 1 -p 1 -timeout 40m $(SCENARIOS) $(ARGS)
+	REINS_BIN=$(CURDIR)/bin/reins test/e2e/latest.sh $(GO) test -v -vet=off -tags e2e,opencode2 -count 1 -p 1 -timeout 40m $(SCENARIOS) $(ARGS)
+
+e2e-opencode2: build
+	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -vet=off -tags e2e,opencode2 -count 1 ./test/e2e/others -run OpenCode2 $(ARGS)
 
 e2e-openclaw: build
 	REINS_BIN=$(CURDIR)/bin/reins $(GO) test -tags e2e,openclaw -count 1 ./test/e2e/openclaw $(ARGS)

@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -12,18 +13,37 @@ import (
 // Control returns the controller of OpenCode.
 func Control(env agent.Env, table *live.Table) agent.Controller {
 	syntax := live.Syntax{Texts: `--prompt --title`, Lists: `--cors -f --file`,
-		Switches: `--print-logs --pure --mdns -c --continue --fork --auto --mini --no-replay --thinking -i --interactive`}
+		Switches: `--print-logs --pure --mdns -c --continue --fork --auto --mini --no-replay --thinking -i --interactive --standalone --service`}
 	controller := live.Program{
-		Names: []string{"opencode"}, Syntax: syntax, Describe: describe, Terminal: Terminal(), Redraws: true, Ask: askServers,
+		Names: []string{"opencode"}, Syntax: syntax, Describe: describe, Terminal: Terminal(), Redraws: true, Ask: askAll,
 		Folder: func(env agent.Env) string { return source{env}.Roots()[0] },
 	}.Controller(env, table)
-	controller.Routers = []agent.Router{router{}}
+	controller.Routers = []agent.Router{serviceRouter{}}
 	controller.Inheritance = inheritance(syntax)
-	controller.Launcher = live.Launcher{Usual: "opencode", Syntax: syntax, Args: launchArgs, ResumesSilently: true,
+	controller.Launcher = launcher{live.Launcher{Usual: "opencode", Syntax: syntax, Args: launchArgs, ResumesSilently: true,
 		Unset: []string{"OPENCODE", "OPENCODE_PID"},
 		NotReplayed: `-c --continue -s --session --fork --prompt --command --format -f --file --title --attach -p --password -u --username
-			--dir --variant --thinking -i --interactive`}
+			--dir --variant --thinking -i --interactive`}, filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode", "service.json")}
 	return controller
+}
+
+// launcher leaves out --agent for the terminal of OpenCode 2, which has no such flag.
+type launcher struct {
+	live.Launcher
+	// serviceConfig is a file that only version 2 makes.
+	serviceConfig string
+}
+
+func (l launcher) Command(launch agent.Launch) (agent.Command, error) {
+	if _, err := os.Stat(l.serviceConfig); err == nil && !launch.Headless {
+		line := l.Syntax.ParseFlags(launch.Flags)
+		// A resumed session has its agent, and a fresh one starts in build.
+		if name := line.Value(`--agent`); name != "" && name != "build" && launch.Resume == "" {
+			return agent.Command{}, fmt.Errorf("OpenCode 2 cannot be started in the agent %s; switch the session to Build first", name)
+		}
+		launch.Flags = line.Without(`--agent`)
+	}
+	return l.Launcher.Command(launch)
 }
 
 func describe(p *live.Process) {
@@ -34,7 +54,7 @@ func describe(p *live.Process) {
 	project := p.Line.Word(0)
 	switch {
 	case p.Line.Has(`--attach -v --version`), live.Among(`completion acp mcp attach debug providers auth agent upgrade uninstall models stats
-		export import github pr session plugin plug db`, project):
+		export import github pr session plugin plug db api service update reload pair`, project):
 		p.Role = live.Other
 	case project == "serve", project == "web":
 		p.Role, project = live.Server, ""

@@ -66,7 +66,8 @@ func TestModeOfOpenCode(t *testing.T) {
 func TestModeOfPi(t *testing.T) {
 	t.Parallel()
 	s := begin(rig.NewPi(t), "tmux", "pi --no-mcp --tools read,grep")
-	s.equal("a guard warns of the flags", strings.Contains(s.Try("guard", s.session, "--rotate-at", "90%").Stderr, "--no-mcp"), true)
+	warnings := s.Try("guard", s.session, "--resume-on-crash").Stderr
+	s.equal("a guard warns of the flags: "+warnings, strings.Contains(warnings, "--no-mcp"), true)
 	s.process()
 	s.act("stop")
 	operator := s.Shell()

@@ -83,7 +83,7 @@ func (m *Model) replyTo(body gjson.Result, conversation string) Reply {
 	if reply.Tool == "Bash" {
 		command := reply.Input["command"]
 		reply.Tool, reply.Input = "exec_command", object{"cmd": command, "login": false}
-		for _, name := range []string{"run_shell_command", "bash", "exec"} {
+		for _, name := range []string{"run_shell_command", "bash", "exec", "shell"} {
 			if conversation != "input" && strings.Contains(body.Get("tools|@ugly").Raw, `"name":"`+name+`"`) {
 				reply.Tool, reply.Input = name, object{"command": command}
 			}

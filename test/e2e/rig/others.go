@@ -16,8 +16,9 @@ var (
 	GeminiCLI = Package{Name: "@google/gemini-cli", Version: all.Checked["gemini"].Version, Node: node22}
 	PiAgent   = Package{Name: "@earendil-works/pi-coding-agent", Version: all.Checked["pi"].Version, Node: node22}
 	// OpenCodeCLI is the binary that opencode-ai installs, without a second build for older processors.
-	OpenCodeCLI = Package{Name: "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: all.Checked["opencode"].Version}
-	OpenClawCLI = Package{Name: "openclaw", Version: all.Checked["openclaw"].Version, Node: "24.16.0"}
+	OpenCodeCLI  = Package{Name: "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: all.Checked["opencode"].Version}
+	OpenCode2CLI = Package{Name: "@opencode/cli-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: "2.2.5"}
+	OpenClawCLI  = Package{Name: "openclaw", Version: all.Checked["openclaw"].Version, Node: "24.16.0"}
 )
 
 const node22 = "22.22.3"
@@ -101,8 +102,13 @@ priority = 100
 }
 
 // NewOpenCode makes a lab for OpenCode.
-func NewOpenCode(t *testing.T) *Other {
-	o := newOther(t, OpenCodeCLI, "opencode", OpenCodeCLI.Name+"/bin/opencode")
+func NewOpenCode(t *testing.T) *Other { return newOpenCode(t, OpenCodeCLI) }
+
+// NewOpenCode2 makes one for its second version.
+func NewOpenCode2(t *testing.T) *Other { return newOpenCode(t, OpenCode2CLI) }
+
+func newOpenCode(t *testing.T, p Package) *Other {
+	o := newOther(t, p, "opencode", p.Name+"/bin/opencode")
 	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"} {
 		o.Env = append(o.Env, "OPENCODE_DISABLE_"+feature+"=1")
 	}
