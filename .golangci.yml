@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, openclaw]
+  build-tags: [e2e, openclaw, opencode2]
   timeout: 10m
   allow-parallel-runners: true
 

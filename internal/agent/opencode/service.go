@@ -133,7 +133,7 @@ func (r serviceRouter) Routes(ctx context.Context, target agent.Target) []agent.
 		return r.router.Routes(ctx, target)
 	}
 	s, ok := readService(instance.Address)
-	if !ok || instance.Session == "" {
+	if !ok || instance.Session == "" || instance.Doubt != "" { // it may be that of a terminal with a server of its own
 		return nil
 	}
 	path := servicePath(instance.Session)
@@ -143,9 +143,9 @@ func (r serviceRouter) Routes(ctx context.Context, target agent.Target) []agent.
 			return s.post(ctx, path+"/prompt", map[string]string{"text": text, "delivery": "steer"})
 		},
 		Interrupt: func(ctx context.Context) error { return s.post(ctx, path+"/interrupt", nil) },
-		Answer: func(ctx context.Context, approve bool) error {
+		Answer: func(ctx context.Context, answer agent.Answer) error {
 			decision := "reject"
-			if approve {
+			if answer.Approve {
 				decision = "once"
 			}
 			return s.post(ctx, "/api/session/"+instance.Ask.ID+"/reply", map[string]string{"decision": decision})
