@@ -163,6 +163,7 @@ func (o *Observer) examineAll(ctx context.Context, now *Snapshot, polling bool) 
 		if !o.peeking {
 			_ = o.noteSettings(ctx, key, sightings[i], polling) // the next look tries again
 		}
+		sightings[i].unknownScreen = o.screenIsUnknown(key, sightings[i])
 		now.seen[key] = sightings[i]
 		if seen, before := sightings[i], o.last.seen[key]; seen.State != before.State || seen.Why != before.Why {
 			slog.Debug("state", "agent", key.Agent, "session", key.ID, "state", seen.State, "why", seen.Why, "doubt", seen.Doubt, "pane", seen.Pane.ID)

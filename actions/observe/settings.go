@@ -43,6 +43,7 @@ type glance struct {
 	at       time.Time
 	text     string
 	revision int64
+	unknown  bool
 }
 
 // noteSettings journals the settings that a live agent shows, so that they are known after a crash.
@@ -52,7 +53,7 @@ func (o *Observer) noteSettings(ctx context.Context, key event.SessionKey, seen 
 		return nil
 	}
 	every := 15 * time.Second
-	if seen.Busy() {
+	if seen.Busy() || last.unknown { // an unknown screen may only have been starting
 		every = 3 * time.Second
 	}
 	screen := seen.Screen
@@ -61,7 +62,7 @@ func (o *Observer) noteSettings(ctx context.Context, key event.SessionKey, seen 
 	} else if screen.Text == "" || screen.Text == last.text && o.revision == last.revision {
 		return nil
 	}
-	o.glances[key] = glance{time.Now(), screen.Text, o.revision}
+	o.glances[key] = glance{time.Now(), screen.Text, o.revision, o.matchesNoRule(key, screen)}
 	session, err := o.store.Sessions.GetOrBlank(ctx, key)
 	if err != nil {
 		return err

@@ -27,8 +27,9 @@ type Sighting struct {
 	agent.Instance
 	Pane tmux.Pane
 	// NoPane says why a live process has no pane.
-	NoPane error
-	logged bool
+	NoPane        error
+	logged        bool
+	unknownScreen bool
 	// dialog is the pane of a blocked agent, as it was at dialogAt.
 	dialog   tmux.Screen
 	dialogAt time.Time
@@ -75,7 +76,7 @@ func (s *Snapshot) Problem(name event.Agent) error { return s.searched[name] }
 func (s *Snapshot) equal(o *Snapshot) bool {
 	return maps.EqualFunc(s.seen, o.seen, func(a, b Sighting) bool {
 		return a.State == b.State && a.Since.Equal(b.Since) && a.Ask == b.Ask && a.Process == b.Process &&
-			a.Pending == b.Pending && a.Doubt == b.Doubt && a.logged == b.logged && a.Pane == b.Pane
+			a.Pending == b.Pending && a.Doubt == b.Doubt && a.logged == b.logged && a.Pane == b.Pane && a.unknownScreen == b.unknownScreen
 	}) && maps.EqualFunc(s.records, o.records, func(a, b Record) bool { return a.DismissedAt.Equal(b.DismissedAt) }) &&
 		maps.EqualFunc(s.searched, o.searched, func(a, b error) bool { return (a == nil) == (b == nil) })
 }

@@ -22,6 +22,8 @@ type Status struct {
 	Pending bool
 	// Background says that it runs under the agent's own daemon, with no terminal.
 	Background bool
+	// UnknownScreen says that its screen matches no rule, so that nothing is typed into it.
+	UnknownScreen bool
 	// Process is zero if there is none.
 	Process proc.ID
 }
@@ -39,7 +41,7 @@ func (s *Snapshot) status(session event.Session) Status {
 	seen, found := s.seen[session.Key]
 	if found && seen.State != event.StateCrashed {
 		status := Status{State: seen.State, Since: seen.Since, Why: seen.Why, Ask: seen.Ask, Process: seen.Process, Pending: seen.Pending,
-			Background: seen.Job != ""}
+			Background: seen.Job != "", UnknownScreen: seen.unknownScreen}
 		if seen.State == event.StateIdle && session.Turn == event.TurnLimited {
 			status.State, status.Why = event.StateLimited, seen.Why+", and the log ends on a rate or usage limit"
 		}

@@ -31,6 +31,9 @@ func (p *Pane) header(width, height int) look.Box {
 	place := look.JoinWithin(max(room/2, room-look.Width(name)-3), " · ", string(s.Key.Agent), p.env.Path(s.Cwd))
 	box := look.Box{Title: t.Bold(look.Cut(name, room-look.Width(place)-3)) + t.Dim(" · "+place), Corner: state}
 	box.Head = []string{" " + p.figures(s, width-4)}
+	if s.Status.UnknownScreen {
+		box.Head = append(box.Head, " "+t.Warn(look.Cut("! its screen matches no rule, so reins will not type there", width-4)))
+	}
 	if p.summary.run != nil {
 		box.Head = append(box.Head, " "+p.RunLine(width-4))
 	}

@@ -83,6 +83,21 @@ func TestHermesIsSteeredThroughItsGatewayBetweenTurns(t *testing.T) {
 	}
 }
 
+func TestAScreenThatMatchesNoRuleIsToldOf(t *testing.T) {
+	for screen, want := range map[string]bool{editor: false, "\nA screen of next year": true} {
+		t.Run(fmt.Sprint(want), func(t *testing.T) {
+			l := newLab(t)
+			l.start("Port the billing code" + screen)
+			l.log("a", "Port the billing code", time.Second)
+			now, err := l.Actions.Observe(l.Context())
+			must(t, err)
+			if status := now.Status(event.Session{Key: key("a")}); status.Process.IsZero() || status.UnknownScreen != want {
+				t.Errorf("got %+v for %s", status, screen)
+			}
+		})
+	}
+}
+
 func TestHermesShowsYoloInItsStatusBar(t *testing.T) {
 	const prompt = "\n─────\n❯\n─────"
 	for screen, want := range map[string]string{" ⚕ model │ ⚠ YOLO" + prompt: "yolo", "⚠ YOLO is off\n ⚕ model" + prompt: "ask", "$": ""} {

@@ -233,7 +233,7 @@ func TestAThreadIsReadOnFromItsLastPage(t *testing.T) {
 		if failures := r.catchUp(); len(failures) > 0 || !slices.Equal(r.texts(), want) {
 			t.Fatalf("got %q, %v", r.texts(), failures)
 		}
-		return int64(r.server.Requests.Load() - r.server.Refusals.Load() - before)
+		return r.server.Requests.Load() - r.server.Refusals.Load() - before
 	}
 	if first, next := requestsAfter(60), requestsAfter(1); next > first/2 {
 		t.Errorf("one more event took %d requests, and the first 60 took %d", next, first)
