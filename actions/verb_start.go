@@ -11,6 +11,7 @@ import (
 
 	"reins/actions/checkpoint"
 	"reins/internal/agent"
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"
@@ -43,7 +44,9 @@ func StartOf(entry event.Entry) Starting { return progressOf(entry).Starting }
 
 // proveStart looks for the prompt in all of the agent's recent logs, since it may choose its session's id itself.
 func proveStart(ctx context.Context, j *job) error {
-	gone := !j.Launched.IsZero() && !j.Launched.Alive()
+	// The launcher looks dead for an instant while it becomes the agent, so its pane must agree.
+	screen, shown := ownScreen(ctx, j)
+	gone := !j.Launched.IsZero() && !j.Launched.Alive() && (screen.Dead || !shown)
 	if gone {
 		if err := j.catchUp(ctx); err != nil {
 			return err
@@ -58,7 +61,9 @@ func proveStart(ctx context.Context, j *job) error {
 		return err
 	}
 	known := j.Agent(j.entry.Session.Agent)
-	screen, shown := ownScreen(ctx, j)
+	if seq > 0 {
+		screen, shown = ownScreen(ctx, j) // as it is now that the agent is up
+	}
 	signIn, _ := regexp.MatchString(j.Starting.SignIn, screen.Text) // the patterns are ours
 	switch {
 	case signIn && j.Starting.SignIn != "" && session.Usage.Total().Tokens.Total() == 0 && !quotes(j.entry.Text, j.Starting.SignIn):
