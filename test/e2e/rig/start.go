@@ -24,7 +24,7 @@ func (l *Lab) Repository() {
 	l.Write(".env", "KEY=1\n")
 	l.Write(".gitignore", ".env\n")
 	l.Write(".worktreeinclude", ".env\n")
-	l.Git("init", "-q", "-b", "main")
+	l.Git("init", "-q")
 	l.Git("add", ".")
 	l.Git("commit", "-qm", "Begin")
 }
@@ -67,7 +67,7 @@ func (l *Lab) StartFails(agent, cause string) {
 		l.T.Fatalf("want a failure with %q, got %+v", cause, result)
 	}
 	refs, panes := l.Git("for-each-ref", "--format=%(refname)"), l.Run(l.Command("tmux", "list-panes", "-a")).Stdout
-	if refs != "refs/heads/main" || panes != "" || l.Exists(".reins") {
+	if refs != l.Git("symbolic-ref", "HEAD") || panes != "" || l.Exists(".reins") {
 		l.T.Errorf("it left the refs %q, the panes %q, or its folder", refs, panes)
 	}
 }

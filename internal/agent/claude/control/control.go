@@ -60,7 +60,7 @@ func Terminal() *tmux.Profile {
 			// The question may wrap in a narrow pane.
 			{Name: "permission", View: tmux.ViewPermission, Text: `(?m)^ Do you want(?:.*\n){1,6} (?:❯| ) 1\. Yes$` + dialogEnd},
 			{Name: "plan", View: tmux.ViewPermission, Asks: tmux.AsksPlan, Text: planOption + `.*` + dialogEnd},
-			{Name: "trust", View: tmux.ViewDialog, Asks: tmux.AsksTrust, Text: `(?m)^ (?:❯| ) (?:\d\. )?Yes, I trust this folder$` + dialogEnd},
+			{Name: "trust", View: tmux.ViewDialog, Asks: tmux.AsksTrust, Text: `(?m)^ (?:❯| ) (?:\d\. )?Yes, I trust this (?:folder|repository)$` + dialogEnd},
 			{Name: "choices", View: tmux.ViewDialog, Text: choices},
 			{Name: "dialog footer", View: tmux.ViewDialog, Text: `(?:Esc to cancel|Enter to (?:select|confirm)).*` + nameLine},
 			{Name: "interrupt hint", View: tmux.ViewWorking, Text: `esc to interrupt.*\z`},
@@ -77,7 +77,7 @@ func Terminal() *tmux.Profile {
 		Deny:    []tmux.Key{{Name: "Escape"}},
 		Dialogs: tmux.Dialogs{
 			Always: tmux.Key{Option: `^Yes, and (?:don.t ask again|always allow access)`},
-			Trust:  `^Yes, I trust this folder$`, Distrust: `^No, exit$`,
+			Trust:  `^Yes, I trust this (?:folder|repository)$`, Distrust: `^No, exit$`,
 			Refuse: `^No$`, SendBack: `^(?:No, and tell Claude what to do|Tell Claude what to change)`,
 			EmptyField: `^(?:Type something|No, and tell Claude what to do|Tell Claude what to change)`,
 			Questions:  true, Review: `^Submit answers$`,
