@@ -11,7 +11,6 @@ import (
 
 	"reins/actions/checkpoint"
 	"reins/internal/agent"
-	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"

@@ -14,10 +14,12 @@ import (
 	"reins/tui/marked"
 	"reins/tui/memory"
 	"reins/tui/palette"
+	"reins/tui/recovery"
 	"reins/tui/review"
 	"reins/tui/runs"
 	"reins/tui/search"
 	"reins/tui/sessions"
+	"reins/tui/startform"
 	"reins/tui/timeline"
 	"reins/tui/topbar"
 	"reins/tui/ui"
@@ -48,6 +50,8 @@ func (m *model) addScreens(s Services) {
 		composer.New(env, s.Actions, archive.Inputs),
 		control.New(env, s.Actions, m.timeline.Watched),
 		guardform.New(env, s.Guards),
+		startform.New(env, s.Actions),
+		recovery.New(env, s.Actions),
 		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, Finder: find.In(archive), History: rows, Inputs: archive.Inputs}),
 		digest.New(env, s.Insights, m.timeline),
 		chart.New(env, s.Insights, archive.Index, m.timeline),
