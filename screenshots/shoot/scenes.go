@@ -35,5 +35,6 @@ var scenes = []scene{
 		{text: "Money is never a float. Format the cents as an integer.", until: "integer."}, press("1 comment", "Enter")}},
 	{"guard", []step{press("on-limit", "$"), {text: "40", until: "budget +40"}}},
 	{"palette", []step{press("Commands", ":"), {text: "go to", until: "› go to"}}},
+	{"start", []step{press("Start an agent", "N"), {text: "Retry failed webhooks with a back-off", keys: []string{"Down", "Down", "Down", "Tab"}, until: "worktree +yes"}}},
 	{"steer", []step{press("", "s"), {text: "Payouts go through the bank, not the gateway. Leave them out of the retries.", until: "retries."}}},
 }
