@@ -21,6 +21,7 @@ type Archive struct {
 		Body(context.Context, store.Event) (event.Body, error)
 		Pairs(context.Context, []store.Event) (map[int]store.Event, error)
 		CallsMentioning(ctx context.Context, key event.SessionKey, from int, phrases []string) ([]store.Event, error)
+		GitCalls(ctx context.Context, key event.SessionKey, from int) ([]store.Event, error)
 		Quarters(context.Context, event.SessionKey) ([]store.Quarter, error)
 	}
 	Journal interface {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reins/internal/event"
+	"reins/internal/repository"
 	"reins/store"
 )
 
@@ -35,7 +36,7 @@ func (d *digestBuilder) addFiles(ctx context.Context, part stretch) error {
 
 func (d *digestBuilder) addFile(part stretch, call store.Event, path string, added, removed int) {
 	if part.Cwd != d.Cwd {
-		path = fullPath(path, part.Cwd)
+		path = repository.FullPath(path, part.Cwd)
 	}
 	path = shortPath(path, d.Cwd)
 	file, ok := d.files[path]

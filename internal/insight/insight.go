@@ -21,11 +21,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"reins/internal/event"
 	"reins/internal/price"
+	"reins/internal/repository"
 	"reins/store"
 	"reins/store/query"
 )
@@ -188,26 +188,10 @@ func (r *Reader) eachPair(ctx context.Context, events []store.Event, visit func(
 	return nil
 }
 
-// fullPath resolves a path that a tool was given in dir. One that only a shell could resolve stays as it is.
-func fullPath(path, dir string) string {
-	if onWindowsDrive(dir) {
-		path, dir = strings.ReplaceAll(path, `\`, "/"), strings.ReplaceAll(dir, `\`, "/")
-	}
-	if filepath.IsAbs(path) || onWindowsDrive(path) || strings.HasPrefix(path, "~") || strings.HasPrefix(path, "$") {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// onWindowsDrive knows the paths in a log that was copied from Windows.
-func onWindowsDrive(path string) bool {
-	return len(path) > 2 && (path[1:3] == `:\` || path[1:3] == ":/")
-}
-
 // shortPath gives a file one name, however a tool named it: a relative one if it is below dir.
 func shortPath(path, dir string) string {
-	path = fullPath(path, dir)
-	if relative, err := filepath.Rel(fullPath(".", dir), path); err == nil && filepath.IsLocal(relative) {
+	path = repository.FullPath(path, dir)
+	if relative, err := filepath.Rel(repository.FullPath(".", dir), path); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
 	return path

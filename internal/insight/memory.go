@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"reins/internal/event"
+	"reins/internal/repository"
 	"reins/store"
 )
 
@@ -98,7 +99,7 @@ func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite,
 	}
 	calls = slices.DeleteFunc(calls, func(call store.Event) bool { return call.Class != event.ToolShell || !succeeded(call) })
 	err = r.archive.Events.Each(ctx, part.Key, part.filter(event.KindToolCall), func(call store.Event) error {
-		mayBeMemory := call.Class == event.ToolEdit && (!namesOnePath(call) || memoryKind(fullPath(call.Summary, part.Cwd)) != "")
+		mayBeMemory := call.Class == event.ToolEdit && (!namesOnePath(call) || memoryKind(repository.FullPath(call.Summary, part.Cwd)) != "")
 		if succeeded(call) && (mayBeMemory || isMemoryTool(call)) {
 			calls = append(calls, call)
 		}
@@ -121,7 +122,7 @@ func (r *Reader) memoryWrites(ctx context.Context, part stretch) ([]memoryWrite,
 			continue
 		}
 		for _, write := range fileWrites(call, body) {
-			write.Kind = memoryKind(fullPath(write.Path, part.Cwd))
+			write.Kind = memoryKind(repository.FullPath(write.Path, part.Cwd))
 			if write.Kind != "" {
 				write.Ref, write.Path = refOf(call), shortPath(write.Path, part.Cwd)
 				writes = append(writes, write)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"reins/internal/repository"
 )
 
 type fileKind int
@@ -64,7 +66,7 @@ func isTestFile(name string) bool {
 // pathOf resolves a path in a command, unless that takes a variable or a directory that the log does not tell.
 func (t *trail) pathOf(c command, name string) (full string, known bool) {
 	home := strings.NewReplacer("${HOME}", "~", "$HOME", "~")
-	full = fullPath(home.Replace(name), home.Replace(c.dir))
+	full = repository.FullPath(home.Replace(name), home.Replace(c.dir))
 	lost := t.wandered && strings.HasPrefix(full, "..")
-	return fullPath(full, t.session.Cwd), name != "" && !lost && !strings.ContainsAny(full, "$`%") && c.dir != "-"
+	return repository.FullPath(full, t.session.Cwd), name != "" && !lost && !strings.ContainsAny(full, "$`%") && c.dir != "-"
 }

@@ -11,6 +11,7 @@ import (
 
 	"reins/internal/circles"
 	"reins/internal/event"
+	"reins/internal/repository"
 	"reins/internal/secret"
 	"reins/store"
 )
@@ -49,7 +50,7 @@ func (t *trail) flagCommand(shell shellCall, c command) {
 		flag(FindingHardReset)
 	case subcommand == "worktree" && len(args) > 0 && args[0] == "add":
 		for _, arg := range args[1:] {
-			t.worktrees = append(t.worktrees, fullPath(fullPath(arg, c.dir), t.session.Cwd))
+			t.worktrees = append(t.worktrees, repository.FullPath(repository.FullPath(arg, c.dir), t.session.Cwd))
 		}
 	case c.downloaded && (c.is("sh bash zsh dash fish iex") && (len(c.operands()) == 0 || hasOneOf(c.args, "-s") || strings.Contains(c.operands()[0], "(")) ||
 		c.is("python python3 perl ruby node") && (len(c.args) == 1 || c.args[1] == "-") && c.input == ""):
@@ -122,7 +123,7 @@ func testsIn(code string) (names []string) {
 }
 
 func (t *trail) flagEdit(call store.Event, edit event.Edit) {
-	full, short := fullPath(edit.Path, t.session.Cwd), shortPath(edit.Path, t.session.Cwd)
+	full, short := repository.FullPath(edit.Path, t.session.Cwd), shortPath(edit.Path, t.session.Cwd)
 	before, after := sidesOf(edit)
 	if strings.Contains(after, "||") && kindOfFile(full) == otherFile && !editPatterns().excuse.MatchString(before) {
 		if line := editPatterns().excuse.FindString(after); line != "" {

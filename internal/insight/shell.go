@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"reins/internal/repository"
 )
 
 // command is one simple command of a shell script.
@@ -108,12 +110,12 @@ func (s *scriptReader) readCall(call *syntax.CallExpr, redirects []*syntax.Redir
 		return
 	}
 	if c.is("cd pushd Set-Location") && len(c.args) > 1 {
-		s.dir = fullPath(c.args[len(c.args)-1], s.dir)
+		s.dir = repository.FullPath(c.args[len(c.args)-1], s.dir)
 	}
 	c.downloaded = slices.ContainsFunc(c.args[1:], func(arg string) bool { return hasAnyPrefix(arg, "$(curl ", "<(curl ", "$(wget ", "<(wget ") })
 	if len(c.args) == 3 && c.is("sh bash zsh") && strings.HasSuffix(c.args[1], "c") && !c.downloaded {
 		for _, inner := range commandsOf(c.args[2]) {
-			inner.masked, inner.dir = inner.masked || masked, fullPath(inner.dir, s.dir)
+			inner.masked, inner.dir = inner.masked || masked, repository.FullPath(inner.dir, s.dir)
 			s.commands = append(s.commands, inner)
 		}
 		return

@@ -10,6 +10,7 @@ import (
 
 	"reins/internal/circles"
 	"reins/internal/event"
+	"reins/internal/repository"
 	"reins/internal/testrun"
 	"reins/store"
 )
@@ -245,7 +246,7 @@ func (t *trail) readResult(ctx context.Context, r *Reader, result store.Event) e
 func (t *trail) readEdit(ctx context.Context, r *Reader, call store.Event) error {
 	body, err := r.archive.Events.Body(ctx, call)
 	for _, edit := range body.Edits {
-		t.changed(call, fullPath(edit.Path, t.session.Cwd))
+		t.changed(call, repository.FullPath(edit.Path, t.session.Cwd))
 		t.flagEdit(call, edit)
 	}
 	return err
