@@ -65,7 +65,7 @@ func (d *desk) services() Services {
 	return Services{
 		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: &d.runs, Names: a, Work: a.Run,
-		Checkpoints: a.Checkpoints,
+		Checkpoints: a.Checkpoints, Blame: a.Blame(),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"reins/actions"
 	"reins/actions/guard"
 	"reins/internal/agent"
+	"reins/internal/blame"
 	"reins/internal/event"
 	"reins/internal/insight"
 	"reins/internal/notify"
@@ -37,6 +38,7 @@ type Services struct {
 	Prices   *price.Table
 	Store    *store.Store
 	Insights *insight.Reader
+	Blame    blame.Reader
 	Actions  *actions.Service
 	Guards   *guard.Service
 	Notifier *notify.Notifier

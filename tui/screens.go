@@ -3,6 +3,7 @@ package tui
 import (
 	"reins/internal/find"
 	"reins/tui/asks"
+	"reins/tui/blame"
 	"reins/tui/chart"
 	"reins/tui/composer"
 	"reins/tui/control"
@@ -57,6 +58,7 @@ func (m *model) addScreens(s Services) {
 		chart.New(env, s.Insights, archive.Index, m.timeline),
 		memory.New(env, s.Insights),
 		review.New(env, s.Checkpoints, s.Actions),
+		blame.New(env, s.Blame, m.timeline),
 		runs.New(env, m.timeline, s.Runs),
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
 		palette.New(env, m.sessions, m.timeline),

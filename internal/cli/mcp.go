@@ -23,7 +23,7 @@ compaction dropped. It is read-only, and shows only the sessions of the project 
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
 			sources := mcp.Sources{Cwd: a.Cwd, Home: a.Env.Home, Agents: a.Agents, Prices: a.Prices, Insights: a.Insights,
 				Events: a.Store.Events, Sessions: a.Store.Sessions, Relatives: a.Relatives, Index: a.Store.Index, Logs: a.Tailer, Processes: a.Actions,
-				Finder: find.In(a.Store)}
+				Finder: find.In(a.Store), Blame: a.Blame()}
 			return mcp.Serve(ctx, sources, mcp.Options{All: all, Cached: c.cached, Redact: c.redact, Version: version()}, c.stdin, c.stdout)
 		}),
 	}

@@ -38,6 +38,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.eventsCommand(),
 		c.searchCommand(),
 		c.findCommand(),
+		c.blameCommand(),
 		c.usageCommand(),
 		c.correctionsCommand(),
 		c.reportCommand(),

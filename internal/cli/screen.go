@@ -76,6 +76,6 @@ func (c *cli) runScreen(ctx context.Context, a *app.App) (tui.Outcome, error) {
 	return tui.Run(ctx, tui.Services{
 		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
-		Checkpoints: a.Checkpoints,
+		Checkpoints: a.Checkpoints, Blame: a.Blame(),
 	}, screen, options)
 }

@@ -29,6 +29,7 @@ var ErrNoWords = errors.New("the query has no word to look for")
 type Finder struct {
 	Index interface {
 		Scope(context.Context, query.Query, store.SearchOptions) (*store.Scope, error)
+		Search(context.Context, query.Query, store.SearchOptions) ([]store.Hit, error)
 	}
 	Sessions interface {
 		Get(context.Context, event.SessionKey) (event.Session, error)
@@ -58,7 +59,9 @@ type Result struct {
 func (f Finder) Find(ctx context.Context, q query.Query, options store.SearchOptions) ([]Result, error) {
 	started := time.Now()
 	words := wordsOf(slices.Concat(q.Groups...))
-	if len(words) == 0 {
+	if len(words) == 0 && q.HasCodeFilter() && q.Pattern == nil {
+		return f.byFilters(ctx, q, options)
+	} else if len(words) == 0 {
 		return nil, ErrNoWords
 	}
 	scope, err := f.Index.Scope(ctx, q, options)

@@ -37,7 +37,7 @@ func (v *view) isEcho(ctx context.Context, e store.Event, text string) (bool, er
 func isOurTool(name string) bool {
 	name = strings.ToLower(name)
 	endsIn := func(tool string) bool { return strings.HasSuffix(name, tool) }
-	return endsIn(toolSearch) || strings.Contains(name, "reins") && slices.ContainsFunc([]string{toolFind, toolEvents, toolSession, toolSessions}, endsIn)
+	return endsIn(toolSearch) || strings.Contains(name, "reins") && slices.ContainsFunc([]string{toolFind, toolBlame, toolEvents, toolSession, toolSessions}, endsIn)
 }
 
 // onlyCallsUs knows a script, as agents with a code mode write them, that calls no tool but ours.

@@ -44,7 +44,7 @@ func findSessions(ctx context.Context, v *view, args findArgs) (string, error) {
 	if err := cmp.Or(badSize, badCursor, notNegative(args.Limit, c.Place.Given)); err != nil {
 		return "", err
 	}
-	q, options, err := v.planSearch(searchQuestion{Query: c.Question.Query}, searchPlace{})
+	q, options, err := v.planSearch(ctx, searchQuestion{Query: c.Question.Query}, searchPlace{})
 	if err != nil {
 		return "", err
 	}

@@ -19,6 +19,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/app"
 	. "reins/internal/archivetest"
+	"reins/internal/blame"
 	"reins/internal/event"
 	"reins/internal/find"
 	"reins/internal/loggen"
@@ -56,7 +57,7 @@ func (l *lab) connect(options Options) {
 	clientIn, serverOut := io.Pipe()
 	sources := Sources{Cwd: l.Cwd, Home: l.Env.Home, Agents: l.Agents, Prices: l.Prices, Insights: l.Insights,
 		Events: l.Store.Events, Sessions: l.Store.Sessions, Relatives: l.Relatives, Index: l.Store.Index, Logs: l.Tailer, Processes: l.Actions,
-		Finder: find.In(l.Store)}
+		Finder: find.In(l.Store), Blame: l.Blame()}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := Serve(context.Background(), sources, options, serverIn, serverOut); err != nil {
@@ -131,6 +132,7 @@ type reply struct {
 	Session     *sessionLine
 	Compactions []compaction
 	Lineage     []relative
+	Changes     []blame.Change
 	Report      string
 	footer
 }
@@ -152,6 +154,7 @@ func (l *lab) all(tool string, args object, between ...func()) (joined reply, re
 		r := l.call(tool, next)
 		replies++
 		joined.Lineages, joined.Events = append(joined.Lineages, r.Lineages...), append(joined.Events, r.Events...)
+		joined.Changes = append(joined.Changes, r.Changes...)
 		joined.Sessions, joined.Lineage = append(joined.Sessions, r.Sessions...), append(joined.Lineage, r.Lineage...)
 		joined.Compactions, joined.Report = append(joined.Compactions, r.Compactions...), joined.Report+r.Report
 		if r.NextCursor == "" {

@@ -27,7 +27,7 @@ const (
 )
 
 type searchQuestion struct {
-	Query   string `json:"query,omitempty" jsonschema:"Words that must all occur in one event. Also: \"a phrase\", prefix*, this OR that, -without. Filters: kind:prompt (the user's words), kind:reply, kind:tool_call, kind:tool_result, tool:Bash, is:error, agent:NAME, session:ID, since:2h, until:2026-03-14."`
+	Query   string `json:"query,omitempty" jsonschema:"Words that must all occur in one event. Also: \"a phrase\", prefix*, this OR that, -without. Filters: kind:prompt (the user's words), kind:reply, kind:tool_call, kind:tool_result, tool:Bash, is:error, agent:NAME, session:ID, since:2h, until:2026-03-14. These keep the sessions behind some code: file:PATH, commit:HASH, branch:NAME, pr:NUMBER, repo:NAME."`
 	Session string `json:"session,omitempty" jsonschema:"Search only this session: an id, or \".\" for your own. Default: all sessions."`
 	Lineage bool   `json:"lineage,omitempty" jsonschema:"Search the whole lineage of session, or of your own: also what came before a reset or /clear, forks and subagents."`
 	Regex   bool   `json:"regex,omitempty" jsonschema:"Take query as an RE2 regular expression, which also finds parts of words and punctuation. Slower."`
@@ -82,7 +82,7 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 	if err := cmp.Or(badSize, badCursor, notNegative(args.Limit)); err != nil {
 		return "", err
 	}
-	q, options, err := v.planSearch(c.Question, c.Place)
+	q, options, err := v.planSearch(ctx, c.Question, c.Place)
 	if err != nil {
 		return "", err
 	}
@@ -122,12 +122,13 @@ func search(ctx context.Context, v *view, args searchArgs) (string, error) {
 }
 
 // planSearch confines a search to the view. A filter in the query can only narrow it further.
-func (v *view) planSearch(question searchQuestion, place searchPlace) (q query.Query, options store.SearchOptions, err error) {
+func (v *view) planSearch(ctx context.Context, question searchQuestion, place searchPlace) (q query.Query, options store.SearchOptions, err error) {
 	if strings.TrimSpace(question.Query) == "" {
 		return q, options, errors.New("the query is empty: give a word or a filter to look for")
 	}
 	own := func() (event.Session, error) { return v.resolve(".") }
-	q, err = query.Parser{Cwd: v.Cwd, Home: v.Home, Agents: agent.Names(v.Agents), Own: own}.Parse(question.Query, question.Regex)
+	commits := func(hash string) ([]query.Call, error) { return v.Blame.CommitCalls(ctx, hash) }
+	q, err = query.Parser{Cwd: v.Cwd, Home: v.Home, Agents: agent.Names(v.Agents), Own: own, Commits: commits}.Parse(question.Query, question.Regex)
 	if err != nil {
 		return q, options, err
 	}

@@ -22,6 +22,7 @@ import (
 const (
 	toolSearch   = "session_search"
 	toolFind     = find.ToolName
+	toolBlame    = "blame_file"
 	toolEvents   = "get_events"
 	toolSession  = "get_session"
 	toolSessions = "list_sessions"
@@ -68,6 +69,7 @@ func Serve(ctx context.Context, sources Sources, options Options, in io.Reader, 
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "reins", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
 	addTool(s, protocol, toolSearch, searchDescription, search)
 	addTool(s, protocol, toolFind, findDescription, findSessions)
+	addTool(s, protocol, toolBlame, blameDescription, blameFile)
 	addTool(s, protocol, toolEvents, eventsDescription, getEvents)
 	addTool(s, protocol, toolSession, sessionDescription, getSession)
 	addTool(s, protocol, toolSessions, sessionsDescription, listSessions)

@@ -5,6 +5,7 @@ import (
 
 	"reins/actions/observe"
 	"reins/internal/agent"
+	"reins/internal/blame"
 	"reins/internal/event"
 	"reins/internal/find"
 	"reins/internal/insight"
@@ -21,6 +22,7 @@ type Sources struct {
 	Agents    []agent.Agent
 	Prices    *price.Table
 	Insights  *insight.Reader
+	Blame     blame.Reader
 	Finder    find.Finder
 	Events    eventReader
 	Logs      logReader

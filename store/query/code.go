@@ -124,3 +124,9 @@ func (q Query) AsText() (_ Query, differs bool) {
 	q.Traces, q.Repositories, q.codeTokens, q.asText = nil, Filter[string]{}, nil, nil
 	return q, true
 }
+
+// OnlyAsFilters returns the query with no reading as text.
+func (q Query) OnlyAsFilters() Query {
+	q.asText = nil
+	return q
+}

@@ -62,7 +62,7 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 		state = ink(string(it.Status.State) + " " + human.Age(p.env.Now.Sub(it.Status.Since)))
 	}
 	fill, cost := p.contextFill(it), t.Dim(p.env.Prices.Cost(it.TreeUsage(nil)).String())
-	dir := it.ListedUnder()
+	dir := it.RepositoryOrCwd()
 	project := t.Dim(safetext.Line(cmp.Or(dir[strings.LastIndexAny(dir, `/\`)+1:], string(it.Key.Agent))))
 	activity := t.Accent(render.Sparkline(it.Activity, 5))
 	if paneWidth < tableWidth {
