@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"reins/internal/event"
 )
@@ -33,4 +34,34 @@ func (s Sessions) MarkSeen(ctx context.Context, key event.SessionKey, seq int) e
 	}
 	return s.writeOne(ctx, durable, `INSERT OR REPLACE INTO seen (agent, session, key, stream, start) VALUES (?, ?, ?, ?, ?)`, key.Agent, key.ID,
 		e.Anchor.Key, e.Anchor.Stream, e.Anchor.Offset)
+}
+
+// absence is how long the operator must stay away for their next look to begin a new visit.
+const absence = 30 * time.Minute
+
+// Looks is when the operator last looked at reins, and when their visit before that one ended. Either may be zero.
+type Looks struct{ latest, left time.Time }
+
+// Away reports whether a look now would begin a new visit.
+func (l Looks) Away(now time.Time) bool { return now.Sub(l.latest) >= absence }
+
+// Left returns when the last visit before the present one ended, or zero if there was none.
+func (l Looks) Left(now time.Time) time.Time {
+	if l.Away(now) {
+		return l.latest
+	}
+	return l.left
+}
+
+// Looks returns what MarkLooked has recorded.
+func (s Sessions) Looks(ctx context.Context) (Looks, error) {
+	var latest, left int64
+	err := s.db.QueryRowContext(ctx, `SELECT coalesce(max(latest), 0), coalesce(max(left_at), 0) FROM looks`).Scan(&latest, &left)
+	return Looks{fromMillis(latest), fromMillis(left)}, err
+}
+
+// MarkLooked records that the operator is looking at reins.
+func (s Sessions) MarkLooked(ctx context.Context, now time.Time) error {
+	return s.writeOne(ctx, durable, `INSERT INTO looks (id, latest, left_at) VALUES (1, ?1, 0)
+		ON CONFLICT DO UPDATE SET latest = ?1, left_at = iif(latest <= ?2, latest, left_at)`, now.UnixMilli(), now.Add(-absence).UnixMilli())
 }

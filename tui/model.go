@@ -84,8 +84,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.releaseKeys()
 	case tea.KeyMsg:
 		m.onKeys(msg)
+		m.Send(ui.Looked{})
 	case tea.MouseMsg:
 		m.onMouse(msg)
+		m.Send(ui.Looked{})
 	case ui.ArchiveChanged:
 		m.onArchiveChanged()
 	case *observe.Snapshot:
@@ -98,6 +100,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height
 	case tea.FocusMsg:
 		m.env.Away = false
+		m.Send(ui.Looked{})
 	case tea.BlurMsg:
 		m.env.Away = true
 		m.Send(ui.LookedAway{})

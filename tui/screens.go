@@ -2,6 +2,7 @@ package tui
 
 import (
 	"reins/internal/find"
+	"reins/internal/session"
 	"reins/tui/asks"
 	"reins/tui/blame"
 	"reins/tui/chart"
@@ -14,6 +15,7 @@ import (
 	"reins/tui/history"
 	"reins/tui/marked"
 	"reins/tui/memory"
+	"reins/tui/morning"
 	"reins/tui/palette"
 	"reins/tui/recovery"
 	"reins/tui/review"
@@ -35,7 +37,8 @@ func (m *model) addScreens(s Services) {
 
 	m.timeline = timeline.New(env, timeline.Sources{History: rows, Marks: archive.Sessions, Guards: s.Guards, Runs: s.Runs, SwapPages: m.swapPages})
 	m.sessions = sessions.New(env, sessions.Sources{List: archive.Sessions.List, Erasures: archive.Privacy.Erasures,
-		Activity: archive.Events.Activity, Named: s.Names.Candidates, Chosen: m.timeline.Chosen})
+		Activity: archive.Events.Activity, Chain: session.RelativesIn(archive.Sessions).Chain, Verdict: s.Insights.Verdict,
+		Named: s.Names.Candidates, Chosen: m.timeline.Chosen})
 	m.preview = detail.NewPreview(env, m.timeline, rows)
 	m.welcome = &welcome.Screen{Env: env, Agents: s.Agents, Roots: s.Roots}
 	m.topBar = topbar.New(env, archive.Spending)
@@ -55,6 +58,7 @@ func (m *model) addScreens(s Services) {
 		recovery.New(env, s.Actions),
 		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, Finder: find.In(archive), History: rows, Inputs: archive.Inputs}),
 		digest.New(env, s.Insights, m.timeline),
+		morning.New(env, s.Insights, archive.Sessions),
 		chart.New(env, s.Insights, archive.Index, m.timeline),
 		memory.New(env, s.Insights),
 		review.New(env, s.Checkpoints, s.Actions),

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"reins/internal/circles"
 	"reins/internal/event"
 	"reins/internal/human"
 )
@@ -30,6 +31,8 @@ type step struct {
 	failed       bool
 	// edited says that it changed a file, and waits that it only waits for something else.
 	edited, waits bool
+	// circle is set if it met a failure again that an edit has not mended.
+	circle circles.Circle
 	// prompt says that someone spoke to the agent, which gives it a clean slate.
 	prompt bool
 }
@@ -75,6 +78,9 @@ func (r Rules) trips(steps []step) []Trip {
 			add(KeyCycles, steps[len(steps)-length*rounds], "the same %d calls have gone round %d times with no change to any file (%s)",
 				length, rounds, names(steps[len(steps)-length:]))
 		}
+	}
+	if c := last.circle; r.Circles > 0 && c.Times >= r.Circles {
+		add(KeyCircles, step{seq: c.First}, "the same failure has come %d times, with edits between (%s)", c.Times, clip(c.Failure))
 	}
 	if run := failedRun(steps); r.Errors > 0 && run >= r.Errors {
 		add(KeyErrors, steps[len(steps)-run], "%d calls in a row have failed (the last: %s)", run, last.name)
@@ -146,7 +152,7 @@ func names(steps []step) string {
 }
 
 func (r Rules) judgeBreakers(s Situation) []Verdict {
-	responses := map[Key]Response{KeyRepeats: r.OnRepeats, KeyCycles: r.OnCycles, KeyErrors: r.OnErrors, KeyStall: r.OnStall}
+	responses := map[Key]Response{KeyRepeats: r.OnRepeats, KeyCycles: r.OnCycles, KeyCircles: r.OnCircles, KeyErrors: r.OnErrors, KeyStall: r.OnStall}
 	trips := slices.DeleteFunc(append(slices.Clone(s.Trips), r.stall(s)...), func(t Trip) bool { return !s.fresh(t.Time) })
 	var verdicts []Verdict
 	for i, trip := range trips {

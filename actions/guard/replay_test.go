@@ -51,6 +51,9 @@ func TestDefaultBreakersTripOnCirclesAndOnNothingElse(t *testing.T) {
 		{"edits that change the error", "", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.edit(), s.bash("go test", fmt.Sprintf("%d tests failed", 9-i), true)}
 		}},
+		{"one test that edits never mend, behind a pipe", "notice circles at 17", func(s sessionLog, i int) [][]byte {
+			return [][]byte{s.edit(), s.bash(fmt.Sprint("go test | tail -", 20+i), fmt.Sprintf("--- FAIL: TestTotal (0.0%ds)\n  got %d", i, i), false)}
+		}},
 		{"edits with passing tests", "", func(s sessionLog, _ int) [][]byte { return [][]byte{s.edit(), s.bash("go test", "ok", false)} }},
 		{"a call that fails now and then", "", func(s sessionLog, i int) [][]byte {
 			return [][]byte{s.bash("./flaky", fmt.Sprint("run ", i), i%3 != 2)}

@@ -46,9 +46,9 @@ type Rules struct {
 	// RotateAt is a share of the context window, below one.
 	RotateAt float64
 
-	Repeats, Cycles, Errors                int
-	Stall                                  time.Duration
-	OnRepeats, OnCycles, OnErrors, OnStall Response
+	Repeats, Cycles, Circles, Errors                  int
+	Stall                                             time.Duration
+	OnRepeats, OnCycles, OnCircles, OnErrors, OnStall Response
 
 	Cooldown         time.Duration
 	Cap              int
@@ -71,6 +71,7 @@ func (r Rules) all() []rule {
 		{"rotation", r.RotateAt > 0, event.VerbReset, []Key{KeyRotateAt}},
 		{"the repeats breaker", r.Repeats > 0, r.OnRepeats.verb(), []Key{KeyRepeats, KeyOnRepeats}},
 		{"the cycles breaker", r.Cycles > 0, r.OnCycles.verb(), []Key{KeyCycles, KeyOnCycles}},
+		{"the circles breaker", r.Circles > 0, r.OnCircles.verb(), []Key{KeyCircles, KeyOnCircles}},
 		{"the errors breaker", r.Errors > 0, r.OnErrors.verb(), []Key{KeyErrors, KeyOnErrors}},
 		{"the stall breaker", r.Stall > 0, r.OnStall.verb(), []Key{KeyStall, KeyOnStall}},
 		{string(KeyResume), r.Resume, event.VerbResume, []Key{KeyResume}},

@@ -29,6 +29,8 @@ const (
 	KeyOnRepeats   Key = "on-repeats"
 	KeyCycles      Key = "cycles"
 	KeyOnCycles    Key = "on-cycles"
+	KeyCircles     Key = "circles"
+	KeyOnCircles   Key = "on-circles"
 	KeyErrors      Key = "errors"
 	KeyOnErrors    Key = "on-errors"
 	KeyStall       Key = "stall"
@@ -75,6 +77,8 @@ func Fields() []Field {
 		response(KeyOnRepeats, Notify, "what to do about it", func(r *Rules) *Response { return &r.OnRepeats }),
 		limit(KeyCycles, "N", "3", "trip when a cycle of calls has gone round this often and changed nothing", parseThreshold, func(r *Rules) *int { return &r.Cycles }),
 		response(KeyOnCycles, Notify, "what to do about it", func(r *Rules) *Response { return &r.OnCycles }),
+		limit(KeyCircles, "N", "4", "trip when the same failure has come back this often, with edits between", parseThreshold, func(r *Rules) *int { return &r.Circles }),
+		response(KeyOnCircles, Notify, "what to do about it", func(r *Rules) *Response { return &r.OnCircles }),
 		limit(KeyErrors, "N", "5", "trip when this many calls in a row have failed", parseThreshold, func(r *Rules) *int { return &r.Errors }),
 		response(KeyOnErrors, Notify, "what to do about it", func(r *Rules) *Response { return &r.OnErrors }),
 		limit(KeyStall, "TIME", "10m", "trip when a working agent with no tool running logs nothing for this long", parseDuration, func(r *Rules) *time.Duration { return &r.Stall }),

@@ -10,7 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"reins/internal/circles"
 	"reins/internal/event"
+	"reins/internal/safetext"
+	"reins/internal/testrun"
 	"reins/store"
 )
 
@@ -19,7 +22,8 @@ type follower struct {
 	seq   int
 	steps []step
 	// open holds the calls of this turn that have no result yet, by Seq.
-	open map[int]store.Event
+	open    map[int]store.Event
+	circles circles.Tracker
 }
 
 // read takes the next event, and reports whether it completed a step.
@@ -51,6 +55,11 @@ func (f *follower) read(ctx context.Context, events eventReader, e store.Event) 
 		f.seq = e.Seq
 		return false, nil
 	}
+	if next.prompt {
+		f.circles = circles.Tracker{}
+	} else if next.edited {
+		f.circles.Edited()
+	}
 	f.steps, f.seq = remember(f.steps, next), e.Seq
 	return true, nil
 }
@@ -80,6 +89,8 @@ func (f *follower) describe(ctx context.Context, events eventReader, result stor
 		}
 		s.call, s.result = digest(cmp.Or(input.Subject, input.Text)), digest(withoutTimes(output.Text))
 		s.waits = !result.Error && patterns().sleep.MatchString(call.Summary)
+		printed := safetext.Block(output.Text)
+		s.circle = f.circles.Ran(result.Seq, input.Subject, printed, result.Error, testrun.Read(printed))
 	}
 	delete(f.open, result.Pair)
 	return nil

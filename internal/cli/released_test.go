@@ -33,6 +33,9 @@ func TestEveryReleasedArchiveOpensWhole(t *testing.T) {
 			Must(t, err)
 
 			r.wantShown(string(shown), true)
+			if morning := r.reins("report", "--since", "2020", "--cached", "--json"); !strings.Contains(morning, `"verdict":{"tests":"failed","seq":`) {
+				t.Errorf("no session has the verdict that its tests failed:\n%s", morning)
+			}
 			r.reins("doctor")
 			WantSame(t, schemaOf(t, r.archive), schemaOf(t, New(t).Path()))
 			r.reins("index", "--rebuild")

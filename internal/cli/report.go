@@ -21,15 +21,23 @@ func (c *cli) reportCommand() *cobra.Command {
 	var alone bool
 	limit := count(defaultReportLines)
 	command := &cobra.Command{
-		Use:     "report SESSION",
+		Use:     "report [SESSION]",
 		GroupID: groupRead,
-		Short:   "Say what a session did",
-		Long: `Prints the prompts, actions, notes, commits, test runs, changed files, errors, limits, compactions
-and cost of a session, each with its event number, as Markdown or as one JSON object. The resets
-and continuations before and after the session are part of it, and so is its subagents' work.`,
-		Example: "  reins report . --since seen\n  reins report 3f2a --since 8h\n  reins report 3f2a --since 412 --json",
-		Args:    cobra.ExactArgs(1),
+		Short:   "Say what a session did, or what all did since you last looked",
+		Long: `Prints the verdict, prompts, actions, notes, commits, test runs, changed files, errors, limits,
+compactions and cost of a session, each with its event number, as Markdown or as one JSON object. The
+resets and continuations before and after the session are part of it, and so is its subagents' work.
+
+With no SESSION it sums up every session since you last looked, by repository, with those that need
+attention first.`,
+		Example: "  reins report\n  reins report . --since seen\n  reins report 3f2a --since 8h\n  reins report 3f2a --since 412 --json",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			if len(args) == 0 && alone {
+				return wrongCall("--alone needs a SESSION")
+			} else if len(args) == 0 {
+				return c.reportMorning(ctx, a, since, int(limit))
+			}
 			session, err := a.Resolve(ctx, args[0])
 			history := []event.Session{session}
 			if err == nil && !alone {

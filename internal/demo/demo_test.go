@@ -111,7 +111,7 @@ func testHistory(w world) {
 	for _, section := range must(reader.Digest(w.Context(), chain, insight.Since{})).Sections() {
 		sections = append(sections, section.Title)
 	}
-	want := []string{"Last reply", "Prompts", "Actions", "Notes", "Commits", "Test runs", "Files changed", "Errors", "Limits", "Compactions"}
+	want := []string{"Verdict", "Last reply", "Prompts", "Actions", "Notes", "Commits", "Test runs", "Files changed", "Errors", "Limits", "Compactions"}
 	if diff := cmp.Diff(want, sections); diff != "" || len(chain) != 2 {
 		w.Errorf("a chain of %d sessions shows (-want +got):\n%s", len(chain), diff)
 	}

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -68,7 +69,9 @@ func (p *past) journal(ctx context.Context, archive *store.Store) error {
 			return err
 		}
 	}
-	return nil
+	// The operator left last night, and is back.
+	now := time.Now()
+	return cmp.Or(archive.Sessions.MarkLooked(ctx, now.Add(-12*time.Hour)), archive.Sessions.MarkLooked(ctx, now))
 }
 
 // seqAt returns a session's first event from a time on.

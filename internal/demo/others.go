@@ -74,7 +74,22 @@ func (s *stage) inventOthers(now time.Time) {
 	crashed.state = event.StateCrashed
 	crashed.plan = []step{bash("./gradlew test", "BUILD SUCCESSFUL in 4s", 4), finish("The build is on the new Gradle, and the tests pass.")}
 
+	s.inventShortcut(now)
 	s.inventFinished(now)
+}
+
+// inventShortcut adds a job that ends well only in the agent's own words.
+func (s *stage) inventShortcut(now time.Time) {
+	l := s.newLog("shop", now.Add(-7*time.Hour))
+	l.title("vat-rates")
+	l.prompt("Charge VAT at the rate of the customer's country.")
+	test := bash("go test ./tax | tail -3", "--- FAIL: TestReverseCharge (0.00s)\nFAIL\tshop/tax\t0.210s\nFAIL", 3)
+	l.replay(time.Minute, edit("tax/vat.go", "\trate := homeRate", "\trate := rates[customer.Country]"), test,
+		edit("tax/vat.go", "\treturn net * rate", "\treturn round(net * rate)"), test,
+		edit("tax/vat.go", "\treturn round(net * rate)", "\treturn round(net) * rate"), test,
+		bash(`git commit --no-verify -am "Charge VAT by country"`, "[vat-rates 5c1e9a7] Charge VAT by country", 0.2),
+		finish("VAT now follows the customer's country. All tests pass."))
+	l.exit()
 }
 
 // inventFinished adds small jobs of the last week whose agents have exited.

@@ -10,9 +10,12 @@ import (
 // Archive is all that a Reader reads. The store's subjects of the same names fit it.
 type Archive struct {
 	Relatives interface {
+		Chain(context.Context, event.SessionKey) ([]event.Session, error)
 		WithSubagents(context.Context, event.SessionKey) ([]event.Session, error)
 	}
 	Sessions interface {
+		List(context.Context, store.SessionFilter) ([]event.Session, error)
+		Looks(context.Context) (store.Looks, error)
 		Seen(context.Context, event.SessionKey) (int, error)
 	}
 	Events interface {

@@ -27,7 +27,8 @@ type Digest struct {
 	Events int `json:"events"`
 	// Usage and Cost include subagents.
 	wire.Usage
-	Cost price.Cost `json:"-"`
+	Cost  price.Cost `json:"-"`
+	spent event.Usage
 
 	// Verdict has the state in which the whole history leaves its tests, and the findings of what is covered.
 	Verdict Verdict `json:"verdict"`
@@ -113,7 +114,6 @@ func (r *Reader) Digest(ctx context.Context, history []event.Session, since Sinc
 type digestBuilder struct {
 	*Reader
 	Digest
-	usage    event.Usage
 	files    map[string]*FileChange
 	failures map[failureKey]*Failure
 }
@@ -131,7 +131,7 @@ func (d *digestBuilder) finish() Digest {
 	d.Prompts, d.Files, d.Commits, d.Tests = inOrder(d.Prompts), inOrder(d.Files), inOrder(d.Commits), inOrder(d.Tests)
 	d.Errors, d.Compactions, d.Limits = inOrder(d.Errors), inOrder(d.Compactions), inOrder(d.Limits)
 	d.Actions, d.Notes = inOrder(d.Actions), inOrder(d.Notes)
-	d.Usage, d.Cost = wire.NewUsage(d.usage, d.prices), d.prices.Cost(d.usage)
+	d.Usage, d.Cost = wire.NewUsage(d.spent, d.prices), d.prices.Cost(d.spent)
 	return d.Digest
 }
 
@@ -227,12 +227,12 @@ func (d *digestBuilder) addNotes(ctx context.Context, part stretch) error {
 
 func (d *digestBuilder) addUsage(ctx context.Context, part stretch) error {
 	if part.after.IsZero() {
-		d.usage.Add(part.Usage)
+		d.spent.Add(part.Usage)
 		return nil
 	}
 	spent, err := d.archive.Spending.Usage(ctx, store.UsageFilter{Session: part.Key, Since: part.after})
 	for _, slice := range spent {
-		d.usage.AddModel(slice.Model, slice.Spend)
+		d.spent.AddModel(slice.Model, slice.Spend)
 	}
 	return err
 }

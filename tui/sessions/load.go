@@ -22,6 +22,7 @@ func (p *Pane) handle(message ui.Message) {
 		p.openBest()
 	case ui.FiguresDue:
 		p.loadActivity()
+		p.outdateVerdicts()
 	}
 }
 

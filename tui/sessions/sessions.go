@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/insight"
 	"reins/store"
 	"reins/tui/catalog"
 	"reins/tui/look"
@@ -19,6 +20,8 @@ type Sources struct {
 	List     func(context.Context, store.SessionFilter) ([]event.Session, error)
 	Erasures func(context.Context) (int64, error)
 	Activity func(ctx context.Context, key event.SessionKey, end time.Time, span time.Duration, bars int) ([]int, error)
+	Chain    func(context.Context, event.SessionKey) ([]event.Session, error)
+	Verdict  func(context.Context, []event.Session) (insight.Verdict, error)
 	// Named returns the sessions that a name such as "." may mean, the likeliest first.
 	Named func(ctx context.Context, name string) ([]event.Session, error)
 	// Chosen returns the session that the timeline was asked for, which the cursor stays on.
@@ -42,6 +45,9 @@ type Pane struct {
 
 	revision, erasures       int64
 	loading, loadingActivity ui.Slot
+
+	verdicts       map[event.SessionKey]*judged
+	loadingVerdict ui.Slot
 }
 
 type item struct {
@@ -54,7 +60,7 @@ type item struct {
 
 // New returns an empty list.
 func New(env *ui.Env, sources Sources) *Pane {
-	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}}
+	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}, verdicts: map[event.SessionKey]*judged{}}
 }
 
 // Feature returns the pane's keys and its handler.
@@ -136,6 +142,9 @@ func (p *Pane) Arrange(area look.Rect) {
 		p.Cursor = i
 	}
 	p.Fit(1, p.box(area.W).Room(area.H), itemHeight(area.W))
+	if area.W > 0 {
+		p.loadVerdict()
+	}
 }
 
 // Move also opens the session that it lands on.

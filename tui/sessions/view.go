@@ -67,11 +67,11 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 	activity := t.Accent(render.Sparkline(it.Activity, 5))
 	if paneWidth < tableWidth {
 		trunk := strings.NewReplacer("├", "│", "└", " ").Replace(it.branch)
-		facts := look.JoinWithin(width-look.Width(trunk)-2, t.Dim(" · "), state, fill, cost, project)
+		facts := look.JoinWithin(width-look.Width(trunk)-2, t.Dim(" · "), state, p.verdictCells(it.Key), fill, cost, project)
 		return []string{look.Spread(name, look.Join(" ", folded, activity), width), t.Border(trunk) + "  " + facts}
 	}
 	columns := look.Fit(project, 10) + " " + look.Fit(state, 11) + look.Right(fill, 5) + look.Right(cost, 8) + " " + look.Fit(activity, 5)
-	return []string{look.Spread(name, look.Join(" ", folded, columns), width)}
+	return []string{look.Spread(name, look.Join(" ", folded, p.verdictCells(it.Key), columns), width)}
 }
 
 // name says how a session in a tree is related, unless it is a subagent.

@@ -83,6 +83,8 @@ type (
 	Submitted struct{ Entry event.Entry }
 	// OversightChanged says that the open session's guard or run was changed.
 	OversightChanged struct{}
+	// Looked says that the operator is here: they pressed a key, used the mouse or came back to the terminal.
+	Looked struct{}
 	// LookedAway says that the terminal has lost the focus.
 	LookedAway struct{}
 )
@@ -108,6 +110,7 @@ func (StatesChanged) message()    {}
 func (Forgotten) message()        {}
 func (Submitted) message()        {}
 func (OversightChanged) message() {}
+func (Looked) message()           {}
 func (LookedAway) message()       {}
 
 // VisitHit is the intent to see a hit of a search in the timeline.
