@@ -36,7 +36,7 @@ func proveSuccessor(ctx context.Context, j *job) error {
 		return err
 	case proof != "":
 		return succeeded(ctx, j, key, proof)
-	case gone:
+	case gone && !j.Launched.Alive(): // the launcher looks dead for an instant while it becomes the agent
 		j.entry.Successor = ""
 		return failed(fmt.Errorf("the new process exited%s", lastWords(ctx, j)))
 	}

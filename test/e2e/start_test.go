@@ -96,3 +96,12 @@ func TestResumeAllAfterAShutdown(t *testing.T) {
 	inside.Keys("reins start 'WINDOW one' && tmux list-windows | wc -l | sed s/^/windows=/", "Enter")
 	inside.Await("windows=2")
 }
+
+func TestAttachToABackgroundSession(t *testing.T) {
+	c := rig.NewClaude(t)
+	session := inBackground(c, "BEHIND the scenes")
+	c.AwaitState(session, "idle")
+	shell := c.Shell()
+	shell.Keys("reins attach "+session, "Enter")
+	shell.Await("BEHIND the scenes")
+}

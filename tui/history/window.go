@@ -214,7 +214,7 @@ func (l *loader) withJournal(ctx context.Context, w Window) ([]Row, error) {
 
 // mergeSteer puts a delivered steer in the place of the event that has the same text, if that is among the rows.
 func (l *loader) mergeSteer(rows []Row, steer Row) (merged bool) {
-	if steer.Entry == nil || steer.Entry.Verb != event.VerbSteer && steer.Entry.Verb != event.VerbUndo || l.Filter.Everything {
+	if steer.Entry == nil || !slices.Contains([]event.Verb{event.VerbSteer, event.VerbUndo, event.VerbStart}, steer.Entry.Verb) || l.Filter.Everything {
 		return false
 	}
 	steer.Place = At(steer.Session, steer.Entry.ProofSeq)
