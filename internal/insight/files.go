@@ -9,7 +9,8 @@ import (
 	"reins/store"
 )
 
-// FileChange sums up the edit tools' changes to one file, at the last of them.
+// FileChange sums up the edit tools' changes to one file, at the last of them. For a file with no
+// Edits, it is what checkpoints show.
 type FileChange struct {
 	Ref
 	// Path is relative to the digest's Cwd if it is below it.
@@ -20,6 +21,9 @@ type FileChange struct {
 }
 
 func (d *digestBuilder) addFiles(ctx context.Context, part stretch) error {
+	if err := d.addCheckpointed(ctx, part); err != nil {
+		return err
+	}
 	return d.eachEdit(ctx, part, func(call store.Event) error {
 		if namesOnePath(call) {
 			d.addFile(part, call, call.Summary, call.Added, call.Removed)
@@ -40,7 +44,7 @@ func (d *digestBuilder) addFile(part stretch, call store.Event, path string, add
 	}
 	path = shortPath(path, d.Cwd)
 	file, ok := d.files[path]
-	if !ok {
+	if !ok || file.Edits == 0 { // the count of its edits takes the place of a checkpoint's
 		file = &FileChange{Path: path}
 		d.files[path] = file
 	}

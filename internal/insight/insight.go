@@ -35,6 +35,8 @@ type Reader struct {
 	archive Archive
 	prices  *price.Table
 	hides   func(event.Session) bool
+	// checkpoints may be nil.
+	checkpoints Checkpoints
 	// testCommands are the words with which the operator's own test commands start.
 	testCommands [][]string
 	trails       *trails
