@@ -116,7 +116,9 @@ func awaitPrompt(ctx context.Context, j *job) error {
 	launched := func(i proc.Info) bool { return i.ID == j.Launched }
 	for _, key := range j.now.snapshot.Running() {
 		seen := j.now.snapshot.Sighting(key)
-		if seen.State == event.StateBlocked && key.Agent == j.entry.Session.Agent && slices.ContainsFunc(seen.Process.Lineage(), launched) {
+		// Any other request shows that it has the prompt, and that its log is about to say so.
+		early := seen.State == event.StateBlocked && (seen.Ask.Kind == agent.AskTrust || seen.Ask.Kind == agent.AskDialog)
+		if early && key.Agent == j.entry.Session.Agent && slices.ContainsFunc(seen.Process.Lineage(), launched) {
 			j.entry.Session, j.Starting.InDialog, j.StepAt = key, true, j.clock.Now()
 			if seen.Ask.Kind == agent.AskTrust {
 				return j.wait(ctx, fmt.Sprintf("it waits for you to trust the folder: `reins approve %s` does, and `reins deny %[1]s` ends it", key.ID))
