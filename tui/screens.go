@@ -1,8 +1,10 @@
 package tui
 
 import (
+	"reins/internal/corrections"
 	"reins/internal/find"
 	"reins/internal/session"
+	"reins/internal/spending"
 	"reins/tui/asks"
 	"reins/tui/blame"
 	"reins/tui/chart"
@@ -18,6 +20,7 @@ import (
 	"reins/tui/morning"
 	"reins/tui/palette"
 	"reins/tui/recovery"
+	"reins/tui/repeated"
 	"reins/tui/review"
 	"reins/tui/runs"
 	"reins/tui/search"
@@ -26,6 +29,7 @@ import (
 	"reins/tui/timeline"
 	"reins/tui/topbar"
 	"reins/tui/ui"
+	"reins/tui/usage"
 	"reins/tui/welcome"
 )
 
@@ -65,6 +69,8 @@ func (m *model) addScreens(s Services) {
 		blame.New(env, s.Blame, m.timeline),
 		runs.New(env, m.timeline, s.Runs),
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
+		usage.New(env, spending.In(archive, s.Prices)),
+		repeated.New(env, corrections.In(archive)),
 		palette.New(env, m.sessions, m.timeline),
 		help.New(env),
 		m.exitKeys(),

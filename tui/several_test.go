@@ -26,7 +26,7 @@ func TestPaletteLeavesOutActionsWhenReadOnly(t *testing.T) {
 func TestSteerMarkedSessions(t *testing.T) {
 	d := demoDesk(t, false)
 	o := d.open(100, 30).see("╭ billing-migration").press("tab", "*").see("[x] ● billing-migration").press("esc").seeNo("[x]")
-	o.press("x", "G", "x").see("s steer marked").press("i").see("Interrupt 2 sessions?").press("n")
+	o.press("x", "G", "x").see("s steer marked").seeNo("s steer  ").press("i").see("Interrupt 2 sessions?").press("n")
 	o.press("s").see("and 1 more").press("Leave payouts alone", "enter")
 	o.see("╭ steer · 2 sessions", "billing-migration…✓ delivered", "✗ failed").press("esc").seeNo("[x]")
 

@@ -6,8 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
+	"reins/internal/corrections"
 	"reins/internal/find"
 	"reins/internal/mcp"
+	"reins/internal/spending"
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
@@ -23,7 +25,7 @@ compaction dropped. It is read-only, and shows only the sessions of the project 
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
 			sources := mcp.Sources{Cwd: a.Cwd, Home: a.Env.Home, Agents: a.Agents, Prices: a.Prices, Insights: a.Insights,
 				Events: a.Store.Events, Sessions: a.Store.Sessions, Relatives: a.Relatives, Index: a.Store.Index, Logs: a.Tailer, Processes: a.Actions,
-				Finder: find.In(a.Store), Blame: a.Blame()}
+				Finder: find.In(a.Store), Spending: spending.In(a.Store, a.Prices), Corrections: corrections.In(a.Store), Blame: a.Blame()}
 			return mcp.Serve(ctx, sources, mcp.Options{All: all, Cached: c.cached, Redact: c.redact, Version: version()}, c.stdin, c.stdout)
 		}),
 	}

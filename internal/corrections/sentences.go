@@ -30,7 +30,7 @@ var compiled = sync.OnceValue(func() patterns {
 		notProse: regexp.MustCompile("(?ms)```.*?(```|\\z)|^\\s*>[^\n]*|https?://\\S+|\\[[Ii]mage[^\\]]*\\]"),
 		end:      regexp.MustCompile(`([.!?])\s+|\n`),
 		// It is matched against folded words, in which "don't" is "don t".
-		cue: regexp.MustCompile(`^(no|nope|not|wrong|stop|use|only|also|again|keep|prefer|leave) |\b(` +
+		cue: regexp.MustCompile(`^(no|nope|not|wrong|stop|use|only|also (update|add|run|write|check)|again|keep|prefer|leave) |\b(` +
 			`(^|please |and |but |so |yes |no |you )(don t|dont|do not)|never|always|instead|rather than|avoid|stop \w+ing|` +
 			`(should|must)(n t| not)|you (should|must|need to|have to|forgot|didn t|keep|missed)|why (aren t|didn t|don t|not|did you|do you|are you)|` +
 			`(can t|shouldn t) (we|you|the|this)|remember|forget|i (said|told you|asked)|make sure|as well|we (use|prefer)|i prefer|please use|` +

@@ -20,10 +20,12 @@ import (
 	"reins/internal/app"
 	. "reins/internal/archivetest"
 	"reins/internal/blame"
+	"reins/internal/corrections"
 	"reins/internal/event"
 	"reins/internal/find"
 	"reins/internal/loggen"
 	"reins/internal/proc"
+	"reins/internal/spending"
 )
 
 type object = map[string]any
@@ -57,7 +59,7 @@ func (l *lab) connect(options Options) {
 	clientIn, serverOut := io.Pipe()
 	sources := Sources{Cwd: l.Cwd, Home: l.Env.Home, Agents: l.Agents, Prices: l.Prices, Insights: l.Insights,
 		Events: l.Store.Events, Sessions: l.Store.Sessions, Relatives: l.Relatives, Index: l.Store.Index, Logs: l.Tailer, Processes: l.Actions,
-		Finder: find.In(l.Store), Blame: l.Blame()}
+		Finder: find.In(l.Store), Spending: spending.In(l.Store, l.Prices), Corrections: corrections.In(l.Store), Blame: l.Blame()}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := Serve(context.Background(), sources, options, serverIn, serverOut); err != nil {

@@ -73,6 +73,8 @@ func Serve(ctx context.Context, sources Sources, options Options, in io.Reader, 
 	addTool(s, protocol, toolEvents, eventsDescription, getEvents)
 	addTool(s, protocol, toolSession, sessionDescription, getSession)
 	addTool(s, protocol, toolSessions, sessionsDescription, listSessions)
+	addTool(s, protocol, toolCorrections, correctionsDescription, listCorrections)
+	addTool(s, protocol, toolWaste, wasteDescription, getWaste)
 	err := protocol.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
 	if ctx.Err() != nil {
 		return nil

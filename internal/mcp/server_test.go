@@ -33,7 +33,7 @@ func TestHandshakeAndCallsDoNotWaitOutAnIndex(t *testing.T) {
 		names = append(names, tool.Name)
 		equal(t, tool.Name+" is read-only", tool.Annotations.ReadOnlyHint, true)
 	}
-	same(t, "tools", names, []string{"blame_file", "find_sessions", "get_events", "get_session", "list_sessions", "session_search"})
+	same(t, "tools", names, []string{"blame_file", "find_sessions", "get_events", "get_session", "get_waste", "list_corrections", "list_sessions", "session_search"})
 	equal(t, "the reply owns up", strings.Contains(l.call(toolSearch, object{"query": "billing"}).Notice, "still indexing"), true)
 	l.refuses(toolEvents, object{"session": log.ID}, "still indexing")
 

@@ -6,10 +6,12 @@ import (
 	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/blame"
+	"reins/internal/corrections"
 	"reins/internal/event"
 	"reins/internal/find"
 	"reins/internal/insight"
 	"reins/internal/price"
+	"reins/internal/spending"
 	"reins/store"
 	"reins/store/query"
 	"reins/tail"
@@ -18,15 +20,17 @@ import (
 // Sources is all that a server can reach. Nothing in it acts on an agent.
 type Sources struct {
 	// Cwd chooses the project.
-	Cwd, Home string
-	Agents    []agent.Agent
-	Prices    *price.Table
-	Insights  *insight.Reader
-	Blame     blame.Reader
-	Finder    find.Finder
-	Events    eventReader
-	Logs      logReader
-	Sessions  interface {
+	Cwd, Home   string
+	Agents      []agent.Agent
+	Prices      *price.Table
+	Insights    *insight.Reader
+	Blame       blame.Reader
+	Finder      find.Finder
+	Spending    spending.Reader
+	Corrections corrections.Reader
+	Events      eventReader
+	Logs        logReader
+	Sessions    interface {
 		List(context.Context, store.SessionFilter) ([]event.Session, error)
 	}
 	Relatives interface {

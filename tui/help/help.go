@@ -32,10 +32,12 @@ func New(env *ui.Env) ui.Feature {
 func Footer(env *ui.Env, width int) string {
 	t, focused := env.Theme, env.Focused()
 	var hinted []ui.Key
+	taken := map[string]bool{} // the first key of a name that applies is the one that works
 	for _, key := range env.Keys() {
-		if key.Hinted(focused) {
+		if key.Hinted(focused) && !taken[key.Names[0]] {
 			hinted = append(hinted, key)
 		}
+		taken[key.Names[0]] = taken[key.Names[0]] || key.Applies(focused)
 	}
 	slices.SortStableFunc(hinted, func(a, b ui.Key) int { return a.Rank - b.Rank })
 	var hints []string

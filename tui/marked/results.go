@@ -55,7 +55,7 @@ func (f feature) submit(request actions.Request, entries *[]event.Entry, i int) 
 			return
 		}
 		f.env.Queue(func() tea.Msg { // not a load, since it may take hours
-			ended, err := f.actions.Wait(f.env.Context, entry.ID, nil)
+			ended, err := f.actions.Wait(f.env.Context, entry.ID, func(e event.Entry) { f.env.Post(func() { show(e, nil) }) })
 			return ui.Result(func() { show(ended, err) })
 		})
 	})
