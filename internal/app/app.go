@@ -99,7 +99,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	})
 	a.Relatives = session.RelativesIn(a.Store.Sessions)
 	a.Insights = insight.New(insight.Archive{Relatives: a.Relatives, Sessions: a.Store.Sessions, Events: a.Store.Events, Journal: a.Store.Journal,
-		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).WithTestCommands(settings.Tests.Commands)
+		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).WithTestCommands(settings.Tests.Commands).WithCheckpoints(a.Checkpoints)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
 		Restore: a.restoreForResume, Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})

@@ -17,8 +17,8 @@ type Checkpoints interface {
 	Checkpointed(ctx context.Context, session event.Session, from int) (checkpoint.Diff, error)
 }
 
-// With returns a reader whose digests also list the files that only checkpoints know of.
-func (r *Reader) With(checkpoints Checkpoints) *Reader {
+// WithCheckpoints returns a reader whose digests also list the files that only checkpoints know of.
+func (r *Reader) WithCheckpoints(checkpoints Checkpoints) *Reader {
 	with := *r
 	with.checkpoints = checkpoints
 	return &with
