@@ -39,7 +39,7 @@ func awkwardText() *rapid.Generator[string] {
 
 // views are the keys that lead from the timeline to each view.
 func views() [][]string {
-	return [][]string{{"x"}, {"z"}, {"enter"}, {"J"}, {"c", "enter"}, {"w"}, {"m"}, {"B"}, {"m", " "}, {"D"}, {"D", "c"}, {"D", "<"}, {"o"}, {"tab"}, {"/"}, {"/", "word"},
+	return [][]string{{"x"}, {"z"}, {"enter"}, {"J"}, {"c", "enter"}, {"w"}, {"m"}, {"M"}, {"B"}, {"m", " "}, {"D"}, {"D", "c"}, {"D", "<"}, {"o"}, {"tab"}, {"/"}, {"/", "word"},
 		{"/", "word", "ctrl+t"}, {"F"}, {"$"}, {"f"}, {"n"}, {"?"}, {"a"}, {"L"}, {"L", "S"}, {"T"}, {"%"}, {"K"}, {":"}, {":", "word"}}
 }
 

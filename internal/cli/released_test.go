@@ -82,7 +82,7 @@ func (r released) wantLines(call string, got, want []string) {
 		if !slices.ContainsFunc(got, func(candidate string) bool {
 			have := fieldsOf(candidate)
 			for name, value := range fieldsOf(line) {
-				if string(have[name]) != string(value) && !slices.Contains([]string{"cost_usd", "unpriced_models"}, name) {
+				if !keeps(have[name], value) && !slices.Contains([]string{"cost_usd", "unpriced_models"}, name) {
 					return false
 				}
 			}
@@ -91,6 +91,20 @@ func (r released) wantLines(call string, got, want []string) {
 			r.Errorf("reins %s no longer gives %s", call, line)
 		}
 	}
+}
+
+// keeps reports whether a value is as it was, but for fields that an object has gained.
+func keeps(now, was json.RawMessage) bool {
+	var have, had map[string]json.RawMessage
+	if json.Unmarshal(now, &have) != nil || json.Unmarshal(was, &had) != nil || have == nil || had == nil {
+		return string(now) == string(was)
+	}
+	for name, value := range had {
+		if !keeps(have[name], value) {
+			return false
+		}
+	}
+	return true
 }
 
 // schemaOf shows a change to the tables that has no migration.

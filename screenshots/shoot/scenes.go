@@ -28,6 +28,7 @@ var scenes = []scene{
 	{"compaction", []step{press("replaced", "C", "Enter")}},
 	{"search", []step{press("", "/"), {text: "idempotency key", until: "1 of "}}},
 	{"digest", []step{press("Commits", "w")}},
+	{"morning", []step{press("to look at", "M")}},
 	{"chart", []step{press("context", "o")}},
 	{"memory", []step{press("MEMORY.md", "m")}},
 	{"review", []step{press("slow-orders-query", "Tab"), press("", "f"), {text: "csv", until: "csv"}, press("Totals have", "Enter", "Enter"),
