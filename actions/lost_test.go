@@ -55,3 +55,13 @@ func TestOnlyWhatTheLastShutdownEndedIsLost(t *testing.T) {
 	equal(l, "its state", l.look(crashed.key).status.State, event.StateExited)
 	equal(l, "lost after that", len(l.lost()), 0)
 }
+
+func TestAStartCountsBeforeItsSessionHasALog(t *testing.T) {
+	l := newLab(t)
+	entry := event.Entry{Session: event.SessionKey{Agent: "claude", ID: "pid-7"}, Verb: event.VerbStart, Status: event.StatusQueued}
+	l.must(l.store.Journal.Add(l.ctx, &entry))
+	started, err := l.WasStarted(l.ctx, entry.Session)
+	l.must(err)
+	equal(l, "it was started", started, true)
+	l.ends(entry, event.StatusFailed, "ended before the agent was launched")
+}

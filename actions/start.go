@@ -24,6 +24,7 @@ import (
 	"reins/internal/session"
 	"reins/internal/tmux"
 	"reins/internal/worktree"
+	"reins/store"
 )
 
 // checkpointsSetting is the guard's setting that a start turns on, unless it is told otherwise.
@@ -249,7 +250,7 @@ func (s *Service) standBy() error {
 // WasStarted reports whether Start began a session, or one that it took the place of.
 func (s *Service) WasStarted(ctx context.Context, key event.SessionKey) (bool, error) {
 	chain, err := session.RelativesIn(s.store.Sessions).Chain(ctx, key)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrNotFound) { // one that is starting has no log yet
 		return false, err
 	}
 	keys := []event.SessionKey{key}

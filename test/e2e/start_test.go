@@ -15,9 +15,8 @@ import (
 
 func TestStartInAWorktreeUnderABudget(t *testing.T) {
 	c := rig.NewClaude(t)
+	costly := rig.Bash(c.NewTool("slow").Command)
 	c.Repository()
-	tool := c.NewTool("slow")
-	costly := rig.Bash("./../../../slow")
 	costly.Usage = map[string]int{"output_tokens": 100_000}
 	c.Model.On("SPEND", costly)
 	start := c.Act("start", "--worktree=cents", "--budget", "1", "--on-limit", "stop", "SPEND it")
@@ -26,7 +25,6 @@ func TestStartInAWorktreeUnderABudget(t *testing.T) {
 	}
 	// No reins runs but the one that start left, and it ends with its agent.
 	c.Until("the budget has stopped it, and nothing stands by", func() bool { return !c.StandsBy() })
-	tool.Finish()
 	if actions := c.Reins("actions", ".", "--json"); !strings.Contains(actions, `"action":"stop"`) {
 		t.Errorf("the guard did not stop it:\n%s", actions)
 	}
