@@ -3,13 +3,12 @@ package observe
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"reins/internal/agent"
 	"reins/internal/event"
@@ -74,11 +73,21 @@ func (o *Observer) describeCall(ctx context.Context, key event.SessionKey, ask *
 	}
 	body, err := o.store.Events.Body(ctx, calls[0])
 	ask.Tool, ask.Text = calls[0].Tool, cmp.Or(body.Subject, body.Text)
+	var input struct {
+		Questions json.RawMessage
+		Plan      string
+	}
+	_ = json.Unmarshal([]byte(body.Asked), &input) // most calls ask nothing
 	switch {
-	case ask.Kind == agent.AskQuestion:
-		*ask = ask.WithQuestions(gjson.Get(body.Asked, "questions"))
+	case ask.Kind == agent.AskQuestion && len(input.Questions) > 0:
+		ask.QuestionsJSON = string(input.Questions)
+		var texts []string
+		for _, question := range ask.Questions() {
+			texts = append(texts, question.Text)
+		}
+		ask.Text = strings.Join(texts, "\n")
 	case ask.Kind == agent.AskPermission && ask.Tool != "" && ask.Tool == o.agents[key.Agent].Controller.PlanTool:
-		ask.Kind, ask.Text = agent.AskPlan, gjson.Get(body.Asked, "plan").Str
+		ask.Kind, ask.Text = agent.AskPlan, input.Plan
 	case len(body.Edits) > 0:
 		ask.Text += "\n" + editsText(body.Edits)
 	}

@@ -21,11 +21,11 @@ func newShell(t *testing.T) *uitest.Shell {
 	return uitest.New(t, func(env *ui.Env) ui.Feature { return New(env, showsWhole(false), Sources{}) })
 }
 
-func block(s *uitest.Shell, id string, minutes time.Duration, ask agent.Ask) {
+func block(s *uitest.Shell, id string, minutes int, ask agent.Ask) {
 	key := event.SessionKey{Agent: "test", ID: id}
 	s.Env.Catalog.Put(event.Session{Key: key, Facts: event.Facts{Title: id}, LastSeq: 1})
 	session := s.Env.Catalog.Get(key)
-	session.Status = observe.Status{State: event.StateBlocked, Since: s.Env.Now.Add(-minutes * time.Minute), Ask: ask}
+	session.Status = observe.Status{State: event.StateBlocked, Since: s.Env.Now.Add(-time.Duration(minutes) * time.Minute), Ask: ask}
 	s.Env.Catalog.Active[key] = session
 	s.Send(ui.StatesChanged{})
 }
