@@ -33,7 +33,7 @@ var scenes = []scene{
 	{"memory", []step{press("MEMORY.md", "m")}},
 	{"review", []step{press("slow-orders-query", "Tab"), press("", "f"), {text: "csv", until: "csv"}, press("Totals have", "Enter", "Enter"),
 		press("columns.go", "D"), press("", "Tab", "Tab", "]", "]"), press("Comment on", "j", "j", "j", "j", "j", "j", "j", "j", "j", "j", "c"),
-		{text: "Money is never a float. Format the cents as an integer.", until: "integer."}, press("1 comment", "Enter")}},
+		{text: "Take an iterator, not a slice. There can be millions.", until: "millions."}, press("1 comment", "Enter")}},
 	{"guard", []step{press("on-limit", "$"), {text: "40", until: "budget +40"}}},
 	{"palette", []step{press("Commands", ":"), {text: "go to", until: "› go to"}}},
 	{"start", []step{press("Start an agent", "N"), {text: "Retry failed webhooks with a back-off", keys: []string{"Down", "Down", "Down", "Tab"}, until: "worktree +yes"}}},
