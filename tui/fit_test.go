@@ -94,7 +94,7 @@ func TestEveryViewFitsTheUsualSizes(t *testing.T) {
 			o.press(keys[0]) // back to the usual density
 		}
 	}
-	for _, name := range strings.Fields("welcome.Screen sessions.Pane timeline.Pane detail.page permission.page ui.Pager digest.page " +
+	for _, name := range strings.Fields("welcome.Screen sessions.Pane timeline.Pane detail.page asks.page ui.Pager digest.page " +
 		"memory.page chart.page runs.page search.page composer.dialog ui.Prompt guardform.form ui.Menu") {
 		if seen["*"+name] == nil {
 			t.Errorf("%s was never shown", name)
