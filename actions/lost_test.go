@@ -58,7 +58,8 @@ func TestOnlyWhatTheLastShutdownEndedIsLost(t *testing.T) {
 
 func TestAStartCountsBeforeItsSessionHasALog(t *testing.T) {
 	l := newLab(t)
-	entry := event.Entry{Session: event.SessionKey{Agent: "claude", ID: "pid-7"}, Verb: event.VerbStart, Status: event.StatusQueued}
+	entry := event.Entry{Session: event.SessionKey{Agent: "claude", ID: "pid-7"}, Verb: event.VerbStart, Status: event.StatusQueued,
+		Progress: []byte(`{"expires":"2999-01-01T00:00:00Z"}`)}
 	l.must(l.store.Journal.Add(l.ctx, &entry))
 	started, err := l.WasStarted(l.ctx, entry.Session)
 	l.must(err)

@@ -31,7 +31,7 @@ func TestStartInAWorktreeUnderABudget(t *testing.T) {
 	if refs := c.Git("for-each-ref", "refs/reins"); !strings.Contains(refs, start.Session+"/0") {
 		t.Errorf("there is no first checkpoint: %q", refs)
 	}
-	c.Reins("worktrees", "remove", "cents")
+	c.Reins("worktrees", "remove", "cents", "--yes") // the tool may have left a file
 	if events := c.Reins("events", "."); !strings.Contains(events, "SPEND it") {
 		t.Errorf(". does not find it once the worktree is gone:\n%s", events)
 	}
