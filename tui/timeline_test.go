@@ -149,6 +149,7 @@ func TestSinceILeft(t *testing.T) {
 	d.write(log, log.Prompt("Now the refunds"), bash(log, "go test ./refund", "ok  \trefund\t0.1s", false))
 	o = d.open(80, 24).see("new since you left").press("'").at("Now the refunds")
 	o.press("w").see("[since you left]", "3 events", "Now the refunds", "go test ./refund").seeNo("charge.go")
+	o.resize(80, 30)
 	o.press("tab").see("[whole run]", "charge.go", "1a2b3c4").click("charge.go").press("enter").at("edit   charge.go")
 	o.press("esc").see("[whole run]").press("y").see("copied")
 
@@ -166,6 +167,7 @@ func TestNotesAndBookmarks(t *testing.T) {
 	o := d.open(80, 24)
 	o.press("e", "n", "vet is wrong here", "enter").see("✎ note vet is wrong here")
 	o.press("g", "b").see("★ mark").press("}", "}").at("vet is wrong").press("{").at("★ mark")
+	o.resize(80, 30)
 	o.press("/", "wrong", "enter").at("go vet").press("esc", "esc", "w").see("vet is wrong here")
 	o.press("esc", "g", "b").seeNo("★ mark").press("}", "X").seeNo("vet is wrong")
 }

@@ -27,7 +27,7 @@ func (d Digest) Markdown(zone *time.Location, limit int) string {
 	fmt.Fprintf(&page, "\n- %s\n", d.Headline())
 	for _, section := range d.Sections() {
 		fmt.Fprintf(&page, "\n## %s\n\n", strings.TrimSuffix(section.Title+": "+section.Summary, ": "))
-		if earlier := len(section.Lines) - limit; limit > 0 && earlier > 0 && section.Title != verdictTitle {
+		if earlier := len(section.Lines) - limit; limit > 0 && earlier > 0 && section.Title != VerdictTitle {
 			fmt.Fprintf(&page, "- … %d earlier\n", earlier)
 			section.Lines = section.Lines[earlier:]
 		}

@@ -36,8 +36,8 @@ type Section struct {
 	Lines   []Line
 }
 
-// verdictTitle names the one section that a page never shortens.
-const verdictTitle = "Verdict"
+// VerdictTitle names the section that must not be lost among the others.
+const VerdictTitle = "Verdict"
 
 // Sections returns the lists that are not empty, in the order in which to read them.
 func (d Digest) Sections() []Section {
@@ -47,7 +47,7 @@ func (d Digest) Sections() []Section {
 	}
 	var sections []Section
 	for _, section := range []Section{
-		{verdictTitle, d.Verdict.String(), d.Verdict.Lines()},
+		{VerdictTitle, d.Verdict.String(), d.Verdict.Lines()},
 		{"Last reply", "", linesOf(reply, Remark.line)},
 		{"Prompts", fmt.Sprint(len(d.Prompts)), linesOf(d.Prompts, Remark.line)},
 		{"Actions", fmt.Sprint(len(d.Actions)), linesOf(d.Actions, Action.line)},

@@ -22,7 +22,7 @@ func IsCommand(args []string) bool {
 		return !among(first, "list init install")
 	case among(program, "go cargo dotnet mix swift deno flutter dart playwright bazel bazelisk forge stack cabal rails lein dune meson sbt "+
 		"ng hardhat gleam crystal nimble hatch rye django-admin manage artisan terraform helm"):
-		return among(first, "test nextest runtest t") && !(program == "go" && slices.Contains(args, "-c")) || program == "deno" && first == "task" && hasTestTask(operands)
+		return among(first, "test nextest runtest t") && (program != "go" || !slices.Contains(args, "-c")) || program == "deno" && first == "task" && hasTestTask(operands)
 	case among(program, "npm pnpm yarn bun mise pixi pdm poetry composer"):
 		return !slices.ContainsFunc(operands, func(o string) bool { return among(o, "add install i remove uninstall ls list why info view use tasks") }) &&
 			(hasTestTask(operands) || slices.ContainsFunc(operands, isRunner) || program == "npm" && first == "t")

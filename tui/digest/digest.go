@@ -111,9 +111,13 @@ func (p *page) list() {
 	}
 }
 
-// shareOut deals lines to the sections in turn, and at least one to each.
+// shareOut deals lines to the sections in turn, and at least one to each. The verdict may take half of them first.
 func shareOut(sections []insight.Section, lines int) []int {
 	shares := make([]int, len(sections))
+	if len(sections) > 0 && sections[0].Title == insight.VerdictTitle {
+		shares[0] = max(min(len(sections[0].Lines), lines/2)-1, 0)
+		lines -= shares[0]
+	}
 	for round, dealt := 0, true; dealt; round++ {
 		dealt = false
 		for i, section := range sections {
