@@ -10,6 +10,11 @@ import (
 	"reins/test/e2e/rig"
 )
 
+// escalated is a command that Codex asks about, and then runs outside its sandbox.
+func escalated(command string) rig.Reply {
+	return rig.Reply{Tool: "exec_command", Input: map[string]any{"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "May I?"}}
+}
+
 func TestAnswerCodex(t *testing.T) {
 	for channel, command := range map[string]string{"tmux": "codex --no-daemon", "daemon": "codex"} {
 		t.Run(channel, func(t *testing.T) {
@@ -18,9 +23,6 @@ func TestAnswerCodex(t *testing.T) {
 			config := s.Home + "/.codex/config.toml"
 			untrusted := regexp.MustCompile(`projects\..*`).ReplaceAllString(s.Read(config), "")
 			s.Write(config, strings.Replace(untrusted, "danger-full-access", "workspace-write", 1))
-			escalated := func(command string) rig.Reply {
-				return rig.Reply{Tool: "exec_command", Input: map[string]any{"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "May I?"}}
-			}
 			s.Model.On("BEGIN", escalated("mkdir denied"))
 			s.Model.On("NOT THERE", escalated("mkdir allowed"))
 			s.pane = s.Shell()
