@@ -230,6 +230,9 @@ func (o *Observer) examine(ctx context.Context, key event.SessionKey, seen *Sigh
 		}
 		seen.logged = session.LastSeq > 0
 	}
+	if err := o.noticeNextRequest(ctx, key, seen); err != nil {
+		return err
+	}
 	if seen.Since.IsZero() && before.Running() {
 		seen.Since = before.Since
 		if seen.State != before.State {
