@@ -123,9 +123,15 @@ func (m *model) dialogArea(box look.Box) look.Rect {
 	return look.Rect{X: (body.W - width) / 2, Y: body.Y + (body.H-height)/2, W: width, H: height}
 }
 
+// footer keeps the keys in sight beside a short message, since the next step often follows at once.
 func (m *model) footer() string {
-	if m.toast.text != "" {
-		return look.Cut(" "+m.env.Theme.Warn(m.toast.text), m.width)
+	const leastForKeys = 40
+	if m.toast.text == "" {
+		return help.Footer(m.env, m.width)
 	}
-	return help.Footer(m.env, m.width)
+	message := " " + m.env.Theme.Warn(m.toast.text)
+	if room := m.width - look.Width(message) - 2; room >= leastForKeys {
+		return look.Spread(help.Footer(m.env, room), message, m.width-1)
+	}
+	return look.Cut(message, m.width)
 }

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"reins/test/e2e/rig"
@@ -38,7 +39,7 @@ func TestAWholeTaskInTheUI(t *testing.T) {
 	c.Model.On("User has approved", rig.Bash("touch deployed"))
 	ui.Press("!", "Needs you", "About SQLite")
 	ui.Press("2", "Asks to carry out this plan", "Convert the prices")
-	ui.Press("a", "Asks for permission", "touch deployed")
+	ui.Press("a", "Asks for permission", "touch deployed", "▌▲")
 	ui.Press("t", "Deny, because")
 	ui.Say("NOT BEFORE Monday")
 	c.Model.Await("NOT BEFORE Monday")
@@ -47,6 +48,7 @@ func TestAWholeTaskInTheUI(t *testing.T) {
 	equal(t, "the prices here and in the worktree", c.Read("prices.txt")+c.Read(tree+"prices.txt"), "tea 1.50\ntea 150\n")
 
 	ui.Press("Enter", "./convert")
+	equal(t, "the timeline shows a tmux command", strings.Contains(ui.Screen(), "tmux -S"), false)
 	ui.Press("D", "Review", "+ tea 150", "+ rounding: down")
 	ui.Comment("rules.txt:1", "ROUND UP instead")
 	c.Model.Await("rules.txt:1: ROUND UP instead\n> rounding: down")

@@ -213,7 +213,9 @@ func (p Page) entryRow(e event.Entry) []string {
 	if e.Status != event.StatusDelivered && e.Status != event.StatusNoted {
 		why = cmp.Or(e.Reason, why)
 	}
-	why = look.Join("; ", why, e.Attach)
+	if e.Verb != event.VerbStart { // the operator expects a new pane then, and has a key for it
+		why = look.Join("; ", why, e.Attach)
+	}
 	if why != "" {
 		lines = append(lines, look.Hang(p.Dim("└ "), "  ", p.first(3, look.Paint(p.Dim, look.Prose(why, p.Width-2)), false))...)
 	}

@@ -38,6 +38,14 @@ func (at place) String() string {
 	}
 }
 
+// quote returns the code at the place as a line of its own, or nothing.
+func (at place) quote() string {
+	if code := safetext.Line(at.text); code != "" && at.kind != hunk {
+		return fmt.Sprintf("> %.200s\n", code)
+	}
+	return ""
+}
+
 func (p *page) remarkAt(at place) string {
 	if i := slices.IndexFunc(p.comments[p.session], func(c comment) bool { return c.place == at }); i >= 0 {
 		return p.comments[p.session][i].remark
@@ -48,7 +56,8 @@ func (p *page) remarkAt(at place) string {
 func (p *page) comment() {
 	selected, _ := p.Selected()
 	at := p.placeOf(p.lines[selected.line])
-	p.env.AskLine("Comment on "+at.String(), "S sends all comments as one steer. An empty one is removed.", p.remarkAt(at), func(remark string) {
+	// The dialog may cover the line, so it quotes it.
+	p.env.AskLine("Comment on "+at.String(), at.quote()+"S sends all comments as one steer. An empty one is removed.", p.remarkAt(at), func(remark string) {
 		comments := slices.DeleteFunc(p.comments[p.session], func(c comment) bool { return c.place == at })
 		if strings.TrimSpace(remark) != "" {
 			comments = append(comments, comment{at, strings.TrimSpace(remark)})
@@ -61,11 +70,9 @@ func (p *page) comment() {
 func (p *page) send() {
 	text := "My comments on your changes:\n"
 	for _, c := range p.comments[p.session] {
-		text += "\n" + c.String() + ": " + c.remark + "\n"
-		if quote := safetext.Line(c.text); quote != "" && c.kind != hunk {
-			text += fmt.Sprintf("> %.200s\n", quote)
-		}
+		text += "\n" + c.String() + ": " + c.remark + "\n" + c.quote()
 	}
+	text += "\nPlease see to each." // or the steer's mark would stand in the last quote, as if it were code
 	delete(p.comments, p.session)
 	p.width = 0
 	p.env.Send(ui.Steer{Session: p.session, Text: text})

@@ -50,13 +50,13 @@ func open(t *testing.T) (*uitest.Shell, *work) {
 func TestCommentsGoAsOneSteerWithFileAndLine(t *testing.T) {
 	s, _ := open(t)
 	s.See("whole session", "func pay", "8 - twice()", "10 + once(", "modified, binary", "a note")
-	s.Press("j", "j", "j", "c", "why?", "enter", "j", "j", "c", "good", "enter", "tab", "c", "too big", "enter")
+	s.Press("j", "j", "j", "c").See("> twice()").Press("why?", "enter", "j", "j", "c", "good", "enter", "tab", "c", "too big", "enter")
 	s.Press("esc", "D").See("┃ why?", "3 comments to send").Press("S", "S")
 	steers := uitest.Sent[ui.Steer](s)
 	if len(steers) != 1 {
 		t.Fatalf("got %v", steers)
 	}
-	for _, want := range []string{"pay.go:8 (removed): why?\n> twice()\n", "pay.go:10: good\n> once(", "logo.png: too big\n"} {
+	for _, want := range []string{"pay.go:8 (removed): why?\n> twice()\n", "pay.go:10: good\n> once(", "logo.png: too big\n\nPlease"} {
 		if !strings.Contains(steers[0].Text, want) || strings.Contains(steers[0].Text, "\x1b") {
 			t.Errorf("%q lacks %q, or has an escape", steers[0].Text, want)
 		}

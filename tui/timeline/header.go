@@ -8,6 +8,7 @@ import (
 
 	"reins/actions/guard"
 	"reins/actions/loop"
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/safetext"
@@ -157,16 +158,18 @@ func (p *Pane) request(area look.Rect) (lines []string, whole bool) {
 	if status.State != event.StateBlocked {
 		return nil, true
 	}
-	heading := "asks you"
-	if status.Ask.Kind.Approvable() {
-		heading = "asks for permission"
-	}
+	heading := cmp.Or(map[agent.AskKind]string{agent.AskPermission: "asks for permission", agent.AskPlan: "asks to carry out a plan",
+		agent.AskTrust: "asks for trust"}[status.Ask.Kind], "asks you")
 	lines = look.Verbatim(cmp.Or(status.Ask.Text, status.Why), area.W-6)
 	most := look.Clamp(area.H/5, 1, 8)
 	whole = len(lines) <= most
 	if !whole {
 		heading += fmt.Sprintf(" (%d lines)", len(lines))
-		lines = append(lines[:most-1], look.Cut(lines[most-1]+"……", area.W-6))
+		if status.Ask.Kind == agent.AskDialog { // the text is a whole screen, with the dialog at its foot
+			lines = lines[len(lines)-most:]
+		} else {
+			lines = append(lines[:most-1], look.Cut(lines[most-1]+"…", area.W-6))
+		}
 	}
 	return append([]string{" " + t.Match(" ▲ "+heading+" ") + " " + t.Bold(safetext.Line(status.Ask.Tool))}, look.Indent("   ", lines)...), whole
 }

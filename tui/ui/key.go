@@ -140,6 +140,10 @@ func Table(env *Env, features ...Feature) []Key {
 func sharedKeys(env *Env) []Key {
 	rows := func(n int) func(Mover) { return func(m Mover) { m.Move(n) } }
 	halfPages := func(n int) func(Mover) { return func(m Mover) { m.Move(n * max(m.PageSize(), 2) / 2) } }
+	isForm := func(m Mover) bool {
+		_, is := m.(chooser)
+		return is
+	}
 	hasOwnEnd := func(s Screen) bool { return Is(s, Pane) && !env.SessionsFocused() } // the timeline
 	return slices.Concat(
 		Group(GroupInView,
@@ -152,7 +156,7 @@ func sharedKeys(env *Env) []Key {
 			Bind("enter", "accept", (*Prompt).accept).Hint(1, "ok"),
 			Bind("esc ctrl+c", "close; the composer keeps its draft", env.Close).In(Dialog).Hint(6, "close")),
 		Group(GroupMove,
-			Bind("down j", "down", rows(1)),
+			Bind("down j", "down", rows(1)).HintWhen(isForm, 3, "next field"),
 			Bind("up k", "up", rows(-1)),
 			Bind("pgdown", "a page down", halfPages(2)).In(Browsing|TypingPage),
 			Bind("pgup", "a page up", halfPages(-2)).In(Browsing|TypingPage),

@@ -19,6 +19,8 @@ func toolCall(name string, input gjson.Result) event.Event {
 		call.Subject = cmp.Or(input.Get("description").Str, call.Subject)
 	case "AskUserQuestion":
 		call.Subject = input.Get("questions.0.question").Str
+	case "ExitPlanMode":
+		call.Subject = "plan: " + cmp.Or(strings.TrimLeft(input.Get("plan").Str, "# \n"), "ready to carry out")
 	case "Skill":
 		call.Subject = strings.TrimSpace(input.Get("skill").Str + " " + input.Get("args").Str)
 	case "TaskCreate":

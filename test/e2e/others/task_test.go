@@ -30,7 +30,9 @@ func TestAWholeTaskWithCodex(t *testing.T) {
 	s.AwaitState(s.session, "idle")
 	// Codex asks and plans only in plan mode, which no flag or setting turns on. This is the one key that it gets from the test.
 	s.Tmux("send-keys", "-t", s.doctor().Pane.ID, "BTab")
-	s.Until("Codex is in plan mode", func() bool { return strings.Contains(s.Tmux("capture-pane", "-p", "-t", s.doctor().Pane.ID), "Plan mode") })
+	s.Until("Codex is in plan mode", func() bool {
+		return strings.Contains(s.Tmux("capture-pane", "-p", "-t", s.doctor().Pane.ID), "Plan mode")
+	})
 	s.act("steer", "Move BILLING to cents")
 
 	s.AwaitAsk("question", "Which database?")

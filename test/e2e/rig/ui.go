@@ -39,6 +39,6 @@ func (u UI) Comment(place, remark string) {
 	u.Press("c", "Comment on "+place)
 	u.Say(remark)
 	u.See("1 comment to send")
-	u.Press("S", "My comments on your changes")
+	u.Press("S", "Steer ·", place+": "+remark)
 	u.Keys("Enter")
 }
