@@ -23,13 +23,13 @@ func (l *lab) lost() (keys []event.SessionKey) {
 func TestOnlyWhatTheLastShutdownEndedIsLost(t *testing.T) {
 	l := newLab(t)
 	// ended runs an agent to a clean exit, and dates its process back to an earlier boot.
-	ended := func(bootsAgo time.Duration, change func(*observe.Record)) event.SessionKey {
+	ended := func(bootsAgo int, change func(*observe.Record)) event.SessionKey {
 		r := l.start("hello", event.StateIdle)
 		record := l.look(r.key).record
 		l.must(syscall.Kill(r.process.PID, syscall.SIGTERM))
 		l.await(r.key, event.StateExited)
 		if bootsAgo > 0 {
-			record.BootedAt = record.BootedAt.Add(-bootsAgo * time.Hour)
+			record.BootedAt = record.BootedAt.Add(-time.Duration(bootsAgo) * time.Hour)
 			record.StartedAt = record.BootedAt
 			change(&record)
 			l.must(l.SaveRecord(l.ctx, r.key, record))

@@ -1,4 +1,4 @@
-package recovery_test
+package recovery
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 
 	"reins/actions/observe"
 	"reins/internal/event"
-	"reins/tui/recovery"
 	"reins/tui/ui"
 	"reins/tui/uitest"
 )
@@ -25,7 +24,7 @@ func (o *oneLost) Offered(context.Context, event.SessionKey) error {
 func TestItOffersOnceAndThenOnlyWhenAsked(t *testing.T) {
 	sessions := &oneLost{}
 	open := func() *uitest.Shell {
-		s := uitest.New(t, func(env *ui.Env) ui.Feature { return recovery.New(env, sessions) })
+		s := uitest.New(t, func(env *ui.Env) ui.Feature { return New(env, sessions) })
 		s.Send(ui.StatesChanged{})
 		return s.See()
 	}
