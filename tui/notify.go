@@ -13,7 +13,8 @@ import (
 // announce rings the bell and sends a terminal notification.
 func (m *model) announce(notice notify.Notice) {
 	m.env.Emit("\a"+notification(m.env.Getenv, safetext.Line(notice.Message)), func() {})
-	if notice.Key() != m.timeline.Key() || m.Focused() != ui.Screen(m.timeline) {
+	_, listed := m.cover().(ui.NoticeBoard)
+	if !listed && (notice.Key() != m.timeline.Key() || m.Focused() != ui.Screen(m.timeline)) {
 		m.say(notice.Message)
 	}
 }

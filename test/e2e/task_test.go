@@ -37,8 +37,8 @@ func TestAWholeTaskInTheUI(t *testing.T) {
 		rig.Reply{Tool: "Write", Input: map[string]any{"file_path": plan, "content": "# Plan\n1. Convert the prices\n2. Deploy\n"}},
 		rig.Reply{Tool: "ExitPlanMode", Input: map[string]any{}})
 	c.Model.On("User has approved", rig.Bash("touch deployed"))
-	ui.Press("!", "Needs you", "About SQLite")
-	ui.Press("2", "Asks to carry out this plan", "Convert the prices")
+	ui.Press("!", "Needs you", "About SQLite", "1-9 choose")
+	ui.Press("2", "Asks to carry out this plan", "Convert the prices", "a approve")
 	ui.Press("a", "Asks for permission", "touch deployed", "▌▲")
 	ui.Press("t", "Deny, because")
 	ui.Say("NOT BEFORE Monday")

@@ -30,6 +30,7 @@ type page struct {
 }
 
 func (*page) Kind() ui.Kind { return ui.Page }
+func (*page) ShowsNotices() {}
 func (p *page) Closed()     { p.loading.Cancel() }
 
 func (p *page) current() item {

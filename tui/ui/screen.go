@@ -90,5 +90,8 @@ type Handler interface{ Handle(Message) }
 // Closer is told that it was closed, so that it can cancel its loads or keep a draft.
 type Closer interface{ Closed() }
 
+// NoticeBoard lists what agents need or have finished, so the footer need not announce it.
+type NoticeBoard interface{ ShowsNotices() }
+
 // Docked is a dialog that stands at the bottom instead of in the middle.
 type Docked interface{ Height() int }

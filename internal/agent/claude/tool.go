@@ -17,8 +17,6 @@ func toolCall(name string, input gjson.Result) event.Event {
 	switch name {
 	case "Agent", "Task":
 		call.Subject = cmp.Or(input.Get("description").Str, call.Subject)
-	case "AskUserQuestion":
-		call.Subject = input.Get("questions.0.question").Str
 	case "ExitPlanMode":
 		call.Subject = "plan: " + cmp.Or(strings.TrimLeft(input.Get("plan").Str, "# \n"), "ready to carry out")
 	case "Skill":

@@ -54,7 +54,7 @@ func CallBody(class event.ToolClass, args gjson.Result) event.Body {
 			body.Subject = EditedPaths(body.Edits)
 		}
 	case event.ToolQuestion:
-		body.Asked = args.Raw
+		body.Asked, body.Subject = args.Raw, cmp.Or(args.Get("questions.0.question").Str, body.Subject)
 	case event.ToolTodo:
 		body.Todos = Todos(first(args, "todos", "plan", "items"))
 	}

@@ -50,7 +50,7 @@ func TestAWholeTaskWithCodex(t *testing.T) {
 	s.equal("the prices here and in the worktree", s.Read("prices.txt")+s.Read(tree+"prices.txt"), "tea 1.50\ntea 150\n")
 
 	ui := s.UI()
-	ui.See("./convert")
+	ui.See("ask    Which database?", "./convert")
 	ui.Press("D", "Review", "+ tea 150", "+ rounding: down")
 	ui.Comment("rules.txt:1", "round up instead")
 	s.Model.Await("rules.txt:1: round up instead\n> rounding: down")
