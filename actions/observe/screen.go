@@ -7,10 +7,10 @@ import (
 
 // screenIsUnknown reports whether the session's screen matched no rule when it was last read.
 func (o *Observer) screenIsUnknown(key event.SessionKey, seen Sighting) bool {
-	switch before := o.last.seen[key]; {
-	case seen.Screen.Text == "":
+	switch before := o.last.seen[key]; seen.Screen.Text {
+	case "":
 		return o.glances[key].unknown
-	case seen.Screen.Text == before.Screen.Text:
+	case before.Screen.Text:
 		return before.unknownScreen
 	}
 	return o.matchesNoRule(key, seen.Screen)

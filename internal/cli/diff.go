@@ -87,9 +87,10 @@ func (c *cli) printPatch(f checkpoint.File) error {
 		return heading
 	}
 	before, after := "a/"+cmp.Or(f.OldPath, f.Path), "b/"+f.Path
-	if f.Status == worktree.Added {
+	switch f.Status {
+	case worktree.Added:
 		before = "/dev/null"
-	} else if f.Status == worktree.Deleted {
+	case worktree.Deleted:
 		after = "/dev/null"
 	}
 	return errors.Join(heading, c.printf("--- %s\n+++ %s\n%s", safetext.Line(before), safetext.Line(after), f.Patch))

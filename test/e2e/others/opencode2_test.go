@@ -12,6 +12,7 @@ import (
 	"reins/test/e2e/rig"
 )
 
+//nolint:gochecknoinits // only this build tag should install OpenCode 2, and TestMain is shared
 func init() { packages = append(packages, rig.OpenCode2CLI) }
 
 func TestOpenCode2(t *testing.T) {
