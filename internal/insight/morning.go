@@ -3,6 +3,7 @@ package insight
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -129,6 +130,9 @@ func (r *Reader) activeHistories(ctx context.Context, sessions []event.Session, 
 	return histories, nil
 }
 
+// planPreamble opens every session that carries out an approved plan, and would fill most of its line.
+var planPreamble = regexp.MustCompile(`^Implement the following plan:[\s#]*(Plan:\s*)?`)
+
 func (r *Reader) workOf(ctx context.Context, history []event.Session, since time.Time, status observe.Status) (Work, error) {
 	digest, err := r.Digest(ctx, history, Since{Time: since})
 	if err != nil {
@@ -139,6 +143,7 @@ func (r *Reader) workOf(ctx context.Context, history []event.Session, since time
 	if at := slices.IndexFunc(w.Prompts, func(p Remark) bool { return !strings.HasPrefix(p.Text, "/") }); at >= 0 && strings.HasPrefix(w.Goal, "/") {
 		w.Goal = w.Prompts[at].Text
 	}
+	w.Goal = cmp.Or(planPreamble.ReplaceAllString(w.Goal, ""), w.Goal)
 	// Some logs never say that a turn has ended, so one that stops at a reply is taken to have.
 	final, err := r.archive.Events.List(ctx, last.Key, store.EventFilter{Last: true, Limit: 1,
 		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall, event.KindToolResult}})

@@ -20,7 +20,7 @@ func TestMorningPutsWhatNeedsAttentionFirst(t *testing.T) {
 		r.playOn(steps...)
 	}
 	job(1, "shop", "ask Tidy", "edit a.go", passes, "say Done")
-	job(2, "site", "ask Restyle", "edit a.css", "say Done")
+	job(2, "site", "ask Implement the following plan:\n\n# Plan: Restyle", "edit a.css", "say Done")
 	job(3, "shop", "ask Refund", "edit a.go")
 	r.reset(4)
 	r.playOn("ask Carry on", fails, "say Stuck")
