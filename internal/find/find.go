@@ -101,9 +101,10 @@ func (f Finder) rank(ctx context.Context, r *ranking, words []word, excluded []q
 		return err
 	}
 	var passages []store.Mention
+	lookedUp := slices.Clone(words) // the other goroutine writes to words
 	err := eachAtOnce(len(words), func(i int) (err error) {
 		if i == 0 { // the first word has no pair to look up
-			passages, err = f.passages(ctx, r, words)
+			passages, err = f.passages(ctx, r, lookedUp)
 		} else {
 			words[i].withPrevious, err = r.scope.InProse(ctx, words[i].prefix, words[i-1].stem, words[i].stem)
 		}
