@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -102,6 +103,8 @@ type operator struct {
 	width, height int
 	// overflow describes the first frame that did not fit its terminal.
 	overflow string
+	// said are the footers that had a message since the last key. On a slow machine, one can pass before the screen is up to date.
+	said []string
 }
 
 func (d *desk) open(width, height int) *operator {
@@ -188,6 +191,9 @@ func (w watched) View() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.frame = frame
+	if footer := ansi.Strip(frame[strings.LastIndex(frame, "\n")+1:]); w.Model.(*model).toast.text != "" && !slices.Contains(w.said, footer) {
+		w.said = append(w.said, footer)
+	}
 	if w.overflow == "" {
 		w.overflow = misfit(frame, w.width, w.height)
 	}
@@ -243,6 +249,9 @@ func (o *operator) until(what string, holds func(*model) bool) {
 
 func (o *operator) send(msg tea.Msg) {
 	o.Helper()
+	o.mu.Lock()
+	o.said = nil
+	o.mu.Unlock()
 	o.program.Send(msg)
 	o.until("the screen is up to date", func(m *model) bool { return m.env.Idle() })
 }
@@ -262,13 +271,21 @@ func (o *operator) press(keys ...string) *operator {
 func (o *operator) see(texts ...string) *operator {
 	o.Helper()
 	for _, text := range texts {
-		o.until("the screen shows "+text, func(*model) bool { return o.lineOf(text) >= 0 })
+		o.until("the screen shows "+text, func(*model) bool { return o.lineOf(text) >= 0 || o.hasSaid(text) })
 	}
 	return o
 }
 
-func (o *operator) lineOf(text string) int {
-	for y, line := range strings.Split(o.screen(), "\n") {
+func (o *operator) hasSaid(text string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return lineWith(o.said, text) >= 0
+}
+
+func (o *operator) lineOf(text string) int { return lineWith(strings.Split(o.screen(), "\n"), text) }
+
+func lineWith(lines []string, text string) int {
+	for y, line := range lines {
 		found := true
 		for part := range strings.SplitSeq(text, "…") {
 			_, line, found = strings.Cut(line, part)
