@@ -3,7 +3,7 @@ GO ?= go
 ARGS ?=
 
 # What `make race` tests: each package that starts a goroutine, and the guards, which package app starts.
-PACKAGES ?= ./actions/guard $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' \
+PACKAGES ?= $(sort ./actions/guard/ $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' \
 	'^\s*go [a-z]|\.Go\b|AfterFunc' ./actions ./internal ./store ./tail ./tui)))
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -23,9 +23,10 @@ run: build
 test:
 	$(GO) test -vet=off ./...
 
-# SQLite is ten times slower under the race detector, so -short leaves out the published logs.
+# SQLite is ten times slower under the race detector, so -short leaves out the published logs. Over half of that goes to
+# the pointer checks that -race adds, which find no races, so SQLite is built without them.
 race:
-	CGO_ENABLED=1 $(GO) test -vet=off -short -race -timeout 30m $(PACKAGES)
+	CGO_ENABLED=1 $(GO) test -vet=off -short -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false' -timeout 30m $(PACKAGES)
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
