@@ -11,7 +11,6 @@ import (
 	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/event"
-	"reins/internal/poll"
 	"reins/internal/tmux"
 )
 
@@ -125,9 +124,7 @@ func (s *Service) keyboardRoute(v *view, keyboard tmux.Keyboard, request Request
 	}}
 	carries := agent.AnswerParts{Always: profile.Dialogs.Always.Option != "", Reason: profile.Dialogs.Refuse != "", Choices: profile.Dialogs.Questions}
 	return agent.Route{Channel: ChannelTmux, Carries: carries, Answer: func(ctx context.Context, answer agent.Answer) error {
-		if err := s.awaitDialog(ctx, v, profile.DialogDelay); err != nil {
-			return err
-		}
+		keys.Fresh = v.seen.Since.IsZero() || s.clock.Since(v.seen.Since) <= 10*profile.DialogDelay
 		switch {
 		case len(answer.Choices) > 0:
 			var replies []tmux.Reply
@@ -146,14 +143,6 @@ func (s *Service) keyboardRoute(v *view, keyboard tmux.Keyboard, request Request
 		}
 		return keys.Press(ctx, profile.Deny...)
 	}}
-}
-
-// awaitDialog waits until a dialog that has only just opened takes keys.
-func (s *Service) awaitDialog(ctx context.Context, v *view, delay time.Duration) error {
-	if since := v.seen.Since; !since.IsZero() && s.clock.Since(since) > 10*delay {
-		return nil
-	}
-	return poll.Sleep(ctx, delay)
 }
 
 func sendAnswer(ctx context.Context, j *job) error {

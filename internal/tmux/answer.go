@@ -40,6 +40,8 @@ type Answerer struct {
 	Keyboard
 	// StillOpen fails once the request that is being answered has closed.
 	StillOpen func(context.Context) error
+	// Fresh says that the dialog has only just opened, and so may not take keys yet.
+	Fresh bool
 
 	screen           Screen
 	pressed, stashed bool
@@ -103,7 +105,13 @@ func (a *Answerer) Refuse(ctx context.Context, reason string) error {
 // answer gets a draft out of the way, waits for the dialog, works it, and brings the draft back.
 func (a *Answerer) answer(ctx context.Context, view View, work func() error) error {
 	shown := func() bool { return a.Profile.Recognise(a.screen).View == view }
-	if err := a.await(ctx, func() bool { return a.held() || shown() }); err != nil {
+	drawn := func() bool { return a.held() || shown() }
+	err := a.await(ctx, drawn)
+	if err == nil && a.Fresh {
+		// The delay counts from the drawing, which on a busy machine comes well after the agent reports the request.
+		err = errors.Join(poll.Sleep(ctx, a.Profile.DialogDelay), a.await(ctx, drawn))
+	}
+	if err != nil {
 		return errors.Join(err, shows(a.Profile.Recognise(a.screen)))
 	}
 	if a.held() {
@@ -111,7 +119,7 @@ func (a *Answerer) answer(ctx context.Context, view View, work func() error) err
 			return err
 		}
 	}
-	err := work()
+	err = work()
 	switch {
 	case err != nil && a.pressed:
 		return fmt.Errorf("%w; part of the answer is in the dialog, so look at the agent's terminal", err)
