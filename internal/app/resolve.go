@@ -17,7 +17,18 @@ func (a *App) runningSessions(ctx context.Context) (running []event.SessionKey, 
 	if err != nil {
 		return nil, nil, err
 	}
-	return now.Running(), now.Unlogged(), nil
+	running, unlogged = now.Running(), now.Unlogged()
+	for _, key := range running {
+		s, err := a.Store.Sessions.GetOrBlank(ctx, key)
+		if err != nil {
+			return nil, nil, err
+		}
+		if s.LastSeq > 0 && s.Cwd == "" { // a log's first records may not name its directory
+			s.Cwd = now.Sighting(key).Cwd
+			unlogged = append(unlogged, s)
+		}
+	}
+	return running, unlogged, nil
 }
 
 func (a *App) sessionOfRun(ctx context.Context, dir string) (_ event.Session, found bool) {

@@ -63,9 +63,9 @@ func (r registry) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
 }
 
 // readRegistration tries again when it catches the file half written: a session that seemed gone
-// for a moment would fail its queued actions.
+// for a moment would fail its queued actions. On a busy machine the writer can pause for most of a second.
 func readRegistration(path string) (registration, bool) {
-	for range 5 {
+	for range 100 {
 		var entry registration
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -74,7 +74,7 @@ func readRegistration(path string) (registration, bool) {
 		if json.Unmarshal(data, &entry) == nil {
 			return entry, entry.SessionID != "" && entry.PID > 0
 		}
-		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) > time.Second {
+		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()).Abs() > time.Second {
 			break
 		}
 		time.Sleep(10 * time.Millisecond)
