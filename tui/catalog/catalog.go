@@ -24,6 +24,8 @@ type Catalog struct {
 	All map[event.SessionKey]*Session
 	// Active holds the top-level sessions that run or have crashed.
 	Active map[event.SessionKey]*Session
+	// Marks holds the sessions that the operator chose, to act on several at once.
+	Marks map[event.SessionKey]bool
 	// Loaded says that all sessions have been read once.
 	Loaded bool
 	// Snapshot is the latest look at the agents' processes, and nil before the first.
@@ -37,8 +39,8 @@ type Session struct {
 	event.Session
 	Status   observe.Status
 	Activity []int
-	// Marked says that the operator chose it, to act on several sessions at once.
-	Marked bool
+	// spent takes the place of the embedded Usage. As a map, that is half of the memory of a long list.
+	spent []modelSpend
 
 	// Trees sets the rest.
 	Children  []*Session
@@ -49,9 +51,22 @@ type Session struct {
 	latest time.Time
 }
 
+type modelSpend struct {
+	model event.BilledModel
+	spend event.Spend
+}
+
+// Usage returns what the session itself has used.
+func (s *Session) Usage() (usage event.Usage) {
+	for _, part := range s.spent {
+		usage.AddModel(part.model, part.spend)
+	}
+	return usage
+}
+
 // New returns an empty catalog.
 func New() *Catalog {
-	return &Catalog{All: map[event.SessionKey]*Session{}, Active: map[event.SessionKey]*Session{}}
+	return &Catalog{All: map[event.SessionKey]*Session{}, Active: map[event.SessionKey]*Session{}, Marks: map[event.SessionKey]bool{}}
 }
 
 // Get never returns nil: a session that is not listed yet has only its key.
@@ -65,6 +80,11 @@ func (c *Catalog) Get(key event.SessionKey) *Session {
 // Put adds a session, or updates it.
 func (c *Catalog) Put(session event.Session) {
 	s := c.Get(session.Key)
+	s.spent = make([]modelSpend, 0, len(session.Usage))
+	for model, spend := range session.Usage {
+		s.spent = append(s.spent, modelSpend{model, spend})
+	}
+	session.Usage = nil
 	s.Session, c.All[session.Key] = session, s
 	c.updateStatus(s)
 	c.Version++
@@ -113,8 +133,8 @@ func (c *Catalog) KeepOnly(sessions []event.Session) {
 // Marked returns the sessions that are marked, in the order of the list.
 func (c *Catalog) Marked() (keys []event.SessionKey) {
 	var marked []*Session
-	for _, s := range c.All {
-		if s.Marked {
+	for key := range c.Marks {
+		if s := c.All[key]; s != nil {
 			marked = append(marked, s)
 		}
 	}

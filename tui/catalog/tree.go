@@ -91,7 +91,7 @@ func ByUrgency(a, b *Session) int {
 
 // TreeUsage adds the usage of a session and of all beneath it to sum.
 func (s *Session) TreeUsage(sum event.Usage) event.Usage {
-	sum.Add(s.Usage)
+	sum.Add(s.Usage())
 	for _, child := range s.Children {
 		sum = child.TreeUsage(sum)
 	}

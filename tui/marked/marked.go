@@ -37,21 +37,23 @@ func New(env *ui.Env, actions Actions, list ui.Screen) ui.Feature {
 }
 
 func (f feature) toggle() {
-	s := f.env.Session()
-	s.Marked = !s.Marked
+	marks, key := f.env.Catalog.Marks, f.env.Session().Key
+	if marks[key] {
+		delete(marks, key)
+	} else {
+		marks[key] = true
+	}
 }
 
 func (f feature) markRunning() {
 	for _, s := range f.env.Catalog.Active {
-		s.Marked = s.Marked || s.Status.State.Live()
+		if s.Status.State.Live() {
+			f.env.Catalog.Marks[s.Key] = true
+		}
 	}
 }
 
-func (f feature) unmarkAll() {
-	for _, key := range f.env.Catalog.Marked() {
-		f.env.Catalog.Get(key).Marked = false
-	}
-}
+func (f feature) unmarkAll() { clear(f.env.Catalog.Marks) }
 
 func (f feature) steer() {
 	keys := f.env.Catalog.Marked()

@@ -80,7 +80,7 @@ func (p *page) line(it item, width int) string {
 	if !step.EndedAt.IsZero() {
 		took = human.Duration(step.EndedAt.Sub(step.StartedAt))
 	}
-	cost := p.env.Prices.Cost(p.env.Catalog.Get(step.Session).Usage).String()
+	cost := p.env.Prices.Cost(p.env.Catalog.Get(step.Session).Usage()).String()
 	figures := t.Dim(look.Right(cost, 8) + look.Right(took, 7) + "  " + p.env.Moment(step.StartedAt))
 	return look.Spread(look.Fit(render.StepName(*step), labelWidth)+outcome, features+figures, width)
 }

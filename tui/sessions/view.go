@@ -47,7 +47,7 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 	t, width := p.env.Theme, paneWidth-4
 	sign, ink := render.State(t, it.Status.State)
 	name := t.Border(it.branch) + ink(sign) + " " + it.name(t)
-	if it.Marked {
+	if p.env.Catalog.Marks[it.Key] {
 		name = t.Title("[x] ") + name
 	}
 	if todo, _ := render.CurrentTodo(it.Todos); todo != "" && it.Status.State.Live() {

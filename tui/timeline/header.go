@@ -87,7 +87,7 @@ func (p *Pane) figures(s *catalog.Session, width int) string {
 func (p *Pane) Spend() (cost string, others []string) {
 	var usage event.Usage
 	usage.Add(p.summary.Others)
-	usage.Add(p.env.Session().Usage)
+	usage.Add(p.env.Session().Usage())
 	if total := p.env.Prices.Cost(usage); total.USD > 0 || !total.Known() {
 		cost = total.String()
 	}
