@@ -171,7 +171,7 @@ func (r Rules) judgeBreakers(s Situation) []Verdict {
 			v.Finding += fmt.Sprintf(", events %d to %d", trip.First, trip.Seq)
 		}
 		// An agent that has stopped by itself is not woken.
-		if s.working() {
+		if s.working() || s.wokeSinceLook() {
 			v = v.respond(responses[trip.Rule], "Stop and take stock: "+finding+
 				". Work out why before you go on, and try another way. If there is none, say what blocks you and end your turn.")
 		}

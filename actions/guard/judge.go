@@ -94,6 +94,12 @@ func (s Situation) working() bool {
 	return s.State == event.StateWorking || s.State == event.StateUnknown && s.fresh(s.Active) && (s.Turn == event.TurnOpen || s.Turn == "")
 }
 
+// wokeSinceLook reports whether the log shows a turn that began after the agent was last seen idle.
+// Logs are read at once, and processes only now and then.
+func (s Situation) wokeSinceLook() bool {
+	return s.State == event.StateIdle && s.Turn == event.TurnOpen && s.Active.After(s.Since)
+}
+
 // replacing reports whether the session's process or context is about to go.
 func (s Situation) replacing() bool {
 	return slices.ContainsFunc(s.Journal, func(e event.Entry) bool {
