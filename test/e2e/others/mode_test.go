@@ -75,6 +75,7 @@ func TestModeOfPi(t *testing.T) {
 	operator.Await("[y/N]")
 	s.equal("the state while reins asks", s.Session(s.session).State, "exited")
 	operator.Keys("y", "Enter")
+	operator.Await("delivered")
 	s.succeedTwice(func(request rig.Request) {
 		s.equal("it may search", strings.Contains(request.System, "- grep:"), true)
 		s.equal("it may run commands", strings.Contains(request.System, "- bash:"), false)
