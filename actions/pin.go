@@ -14,7 +14,7 @@ import (
 // process. It is for sessions that reins cannot match to one process by itself.
 func (s *Service) Pin(ctx context.Context, key event.SessionKey, target string) error {
 	if s.options.ReadOnly {
-		return errReadOnly
+		return ErrReadOnly
 	}
 	pane, err := tmux.Server("").Resolve(ctx, target)
 	if err != nil {

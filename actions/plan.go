@@ -45,7 +45,7 @@ func (s *Service) CheckWhenWorking(ctx context.Context, request Request) (Plan, 
 
 func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, error) {
 	if s.options.ReadOnly {
-		return Plan{}, errReadOnly
+		return Plan{}, ErrReadOnly
 	}
 	if !v.session.TopLevel() {
 		return Plan{}, &Impossible{"it is a subagent", "act on its parent, " + v.session.Parent}

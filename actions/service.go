@@ -72,7 +72,8 @@ func New(options Options) *Service {
 // ReadOnly reports whether actions are turned off.
 func (s *Service) ReadOnly() bool { return s.options.ReadOnly }
 
-var errReadOnly = &Impossible{Why: "reins is read-only", Remedy: "run it without --read-only"}
+// ErrReadOnly refuses whatever would act while --read-only is set.
+var ErrReadOnly = &Impossible{Why: "reins is read-only", Remedy: "run it without --read-only"}
 
 // Entries returns a session's actions and notices, oldest first. Entry.AfterSeq places each in the
 // timeline, and store.Store.Changes signals when they change.

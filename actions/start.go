@@ -121,7 +121,7 @@ func (s *Service) Start(ctx context.Context, request StartRequest) (event.Entry,
 // newStart checks a request, and returns its action. That has a made-up session until the true one is known.
 func (s *Service) newStart(request StartRequest) (*job, error) {
 	if s.options.ReadOnly {
-		return nil, errReadOnly
+		return nil, ErrReadOnly
 	}
 	if strings.TrimSpace(request.Prompt) == "" {
 		return nil, fmt.Errorf("%w: the prompt is empty", ErrInvalid)

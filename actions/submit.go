@@ -120,7 +120,7 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 		return entry, err
 	}
 	if s.options.ReadOnly {
-		return entry, errReadOnly
+		return entry, ErrReadOnly
 	}
 	err = s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
 		j, err := s.loadJob(ctx, id)
@@ -142,7 +142,7 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 // fetches for itself (agent.Route.Pull). Being taken is their delivery.
 func (s *Service) Take(ctx context.Context, session event.SessionKey, channel event.Channel, verbs ...event.Verb) ([]event.Entry, error) {
 	if s.options.ReadOnly {
-		return nil, errReadOnly
+		return nil, ErrReadOnly
 	}
 	var taken []event.Entry
 	err := s.lease(session).Do(ctx, func(ctx context.Context) error {

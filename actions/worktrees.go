@@ -96,7 +96,7 @@ func (w Worktree) Question() string {
 // there is more work in it by now.
 func (s *Service) RemoveWorktree(ctx context.Context, w Worktree) (string, error) {
 	if s.options.ReadOnly {
-		return "", errReadOnly
+		return "", ErrReadOnly
 	}
 	running, err := s.runningIn(ctx)
 	w.Running = running[w.Root]

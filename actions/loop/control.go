@@ -16,8 +16,6 @@ import (
 	"reins/store"
 )
 
-var errReadOnly = &actions.Impossible{Why: "reins is read-only", Remedy: "run it without --read-only"}
-
 // forOperator returns a run that the caller may speak to.
 func (s *Service) forOperator(ctx context.Context, id int64) (Run, error) {
 	run, err := s.Get(ctx, id)
@@ -25,7 +23,7 @@ func (s *Service) forOperator(ctx context.Context, id int64) (Run, error) {
 	case err != nil:
 		return run, err
 	case s.actions.ReadOnly():
-		return run, errReadOnly
+		return run, actions.ErrReadOnly
 	case run.State == Done:
 		return run, &actions.Impossible{Why: fmt.Sprintf("run %d is done", id), Remedy: "start a new one"}
 	case run.calledFromInside():

@@ -24,7 +24,7 @@ import (
 // Start records a run, with the baseline of its ratchet. No agent starts before Drive.
 func (s *Service) Start(ctx context.Context, spec Spec) (_ *Driver, err error) {
 	if s.actions.ReadOnly() {
-		return nil, errReadOnly
+		return nil, actions.ErrReadOnly
 	}
 	if err := spec.validate(); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reins/actions"
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/human"
@@ -63,7 +64,7 @@ is left; the files that reins wrote for the session, such as a native log or a h
 			}
 			return c.withApp(func(ctx context.Context, a *app.App, names []string) error {
 				if a.ReadOnly {
-					return errReadOnly
+					return actions.ErrReadOnly
 				}
 				if err := a.Store.Unwritable(); err != nil {
 					return err

@@ -7,10 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reins/actions"
 	"reins/internal/app"
 )
-
-var errReadOnly = errors.New("reins is read-only; run it without --read-only")
 
 // restoredFile is a line of `reins restore`.
 type restoredFile struct {
@@ -30,7 +29,7 @@ from, or to the same place in a home folder that has moved. A file that exists i
 		Args: cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			if a.ReadOnly {
-				return errReadOnly
+				return actions.ErrReadOnly
 			}
 			session, err := a.Resolve(ctx, args[0])
 			if err != nil {
