@@ -35,16 +35,18 @@ type Stream struct {
 
 	id, firstSeen, decoded int64
 	progress               progress
+	// version is that of the format which derived the session.
+	version int
 }
 
 const selectStreams = `SELECT t.id, s.agent, s.name, t.path, t.generation, t.description, coalesce(substr(t.attachment, length(s.agent) + 2), ''),
-	t.first_seen, t.size, t.cursor, t.decoded, t.progress FROM streams t JOIN sessions s ON s.id = t.session `
+	t.first_seen, t.size, t.cursor, t.decoded, t.progress, s.format_version FROM streams t JOIN sessions s ON s.id = t.session `
 
 func scanStream(row scanner) (Stream, error) {
 	var s Stream
 	var description, state []byte
 	if err := row.Scan(&s.id, &s.Session.Agent, &s.Session.ID, &s.Path, &s.Generation, &description, &s.Attachment,
-		&s.firstSeen, &s.Size, &s.Cursor, &s.decoded, &state); err != nil {
+		&s.firstSeen, &s.Size, &s.Cursor, &s.decoded, &state, &s.version); err != nil {
 		return s, err
 	}
 	return s, errors.Join(json.Unmarshal(description, &s.Stream), json.Unmarshal(state, &s.progress))
@@ -98,8 +100,9 @@ type Appender struct {
 // Append carries on with a stream from LastStream, or starts one that has only its description,
 // path and generation. Generations from one path count from zero.
 func (s Ingest) Append(ctx context.Context, stream Stream) (*Appender, error) {
-	for stream.decoded < stream.Size {
-		if err := s.deriveSession(ctx, stream.Session); err != nil {
+	// An older decoder's state may mean something else, so its session cannot wait for its turn.
+	for stream.decoded < stream.Size || stream.id != 0 && s.isOutdated(stream.Session.Agent, stream.version) {
+		if err := s.DeriveAgain(ctx, OutdatedGroup{stream.Session}); err != nil {
 			return nil, err
 		}
 		fresh, err := scanStream(s.db.QueryRowContext(ctx, selectStreams+`WHERE t.id = ?`, stream.id))

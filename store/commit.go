@@ -18,11 +18,21 @@ var ErrConflict = errors.New("another process read this log first")
 // Commit archives batches, with their cursors and all that derives from them, in one transaction.
 // A batch whose stream is no longer where it began is left out and marked Conflict.
 func (s Ingest) Commit(ctx context.Context, batches ...*Batch) error {
+	return s.commitReplacing(ctx, nil, batches)
+}
+
+// commitReplacing first clears those of the sessions that are still outdated, in the same transaction.
+func (s Ingest) commitReplacing(ctx context.Context, outdated []event.SessionKey, batches []*Batch) error {
 	for _, batch := range batches {
 		batch.checkout = repository.Of(batch.dir()) // before the write lock, since a folder may be slow to answer
 	}
 	var disordered []event.SessionKey
 	err := s.derive(ctx, killSafe, func(d *derivation) error {
+		for _, key := range outdated {
+			if err := d.clearOutdated(key); err != nil {
+				return err
+			}
+		}
 		for _, batch := range batches {
 			if err := d.commit(batch); err != nil {
 				return err

@@ -44,7 +44,7 @@ func TestNotesAndTheSeenMarkStayWithTheirEventsThroughARebuild(t *testing.T) {
 	newer, err := store.Open(ctx, m.Path(), store.Formats{claude.Name: shorterFormat{m.Formats[claude.Name]}})
 	Must(t, err)
 	defer newer.Close()
-	Must(t, newer.Ingest.Derive(ctx))
+	Must(t, newer.Ingest.DeriveAgain(ctx, store.OutdatedGroup{Key(log)}))
 
 	if notes, err := m.Notes.List(ctx, Key(log)); err != nil || len(notes) != 1 || notes[0].Seq != 2 || notes[0].Text != "about two" {
 		t.Errorf("the notes are %+v: %v", notes, err)

@@ -152,15 +152,18 @@ func (d *derivation) settleCalls(keys []int64) error {
 	}
 	owner, largest := owners{}, map[int64]event.Spend{}
 	for _, call := range calls {
-		largest[call.key] = largest[call.key].Max(call.spend)
 		if err := owner.consider(d, call.key, call.session, call.flags); err != nil {
 			return err
+		}
+		// What an older decoder counted must not outlive it in another session.
+		if session := d.sessions[call.session]; !d.store.isOutdated(session.key.Agent, session.version) {
+			largest[call.key] = largest[call.key].Max(call.spend)
 		}
 	}
 	for _, call := range calls {
 		session := d.sessions[call.session]
 		settled := *call
-		settled.spend, settled.flags = largest[call.key], call.flags.with(flagCopy, owner[call.key].session != session)
+		settled.spend, settled.flags = call.spend.Max(largest[call.key]), call.flags.with(flagCopy, owner[call.key].session != session)
 		settled.spend.LoggedNanoUSD = call.spend.LoggedNanoUSD // it can come from this session's own totals
 		if settled != *call {
 			session.charge(call, -1)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"sort"
 
 	"reins/internal/event"
@@ -39,44 +40,14 @@ func (s Ingest) Rebuild(ctx context.Context) error {
 	return s.Derive(ctx)
 }
 
-// Derive finishes any rebuild that was cut short, and derives again the sessions that an older
-// decoder read. It costs next to nothing when there are none.
+// Derive finishes any rebuild that was cut short. It costs next to nothing when there is none.
 func (s Ingest) Derive(ctx context.Context) error {
-	if err := s.clearOutdated(ctx); err != nil {
-		return err
-	}
 	behind, err := collect(ctx, s.db, scanSessionKey, `SELECT agent, name FROM sessions
 		WHERE id IN (SELECT session FROM streams WHERE decoded < size) ORDER BY updated_at DESC`)
 	for _, session := range behind {
 		if _, known := s.formats[session.Agent]; known && err == nil {
 			err = s.deriveSession(ctx, session)
 		}
-	}
-	return err
-}
-
-func (s *database) clearOutdated(ctx context.Context) error {
-	versions := map[event.Agent]int{}
-	for agent, format := range s.formats {
-		versions[agent] = format.Version()
-	}
-	current, err := toJSON(versions)
-	if err != nil {
-		return err
-	}
-	outdated, err := collect(ctx, s.db, scanValue[int64], `SELECT s.id FROM json_each(?) f
-		CROSS JOIN sessions s ON s.agent = f.key AND s.format_version < f.value`, current)
-	for _, id := range outdated {
-		if err != nil {
-			break
-		}
-		err = s.derive(ctx, killSafe, func(d *derivation) error {
-			session, err := d.session(id)
-			if err != nil || session.version >= versions[session.key.Agent] {
-				return err
-			}
-			return d.clear(session)
-		})
 	}
 	return err
 }
@@ -130,30 +101,42 @@ func (s *database) deriveSession(ctx context.Context, session event.SessionKey) 
 
 // deriveStream stops early, without an error, if another process is at the same work.
 func (s *database) deriveStream(ctx context.Context, stream Stream) error {
-	seenAt, err := s.arrivals(ctx, stream)
-	if err != nil {
-		return err
-	}
-	appender, err := s.newAppender(ctx, stream)
-	if err != nil {
-		return err
-	}
-	for at := stream.decoded; at < stream.Size; {
-		next := extent{stream.id, at, min(deriveStep, stream.Size-at)}
-		raw, err := s.readRaw(ctx, s.db, next)
-		if err != nil {
-			return err
+	for batch, err := range s.decodeArchived(ctx, stream) {
+		if err == nil {
+			err = s.ingest().Commit(ctx, batch)
 		}
-		at = next.end()
-		batch, err := appender.decode(raw, at == stream.Size, seenAt)
-		if err != nil {
-			return err
-		}
-		if err := s.ingest().Commit(ctx, batch); err != nil || batch.Conflict {
+		if err != nil || batch.Conflict {
 			return err
 		}
 	}
 	return nil
+}
+
+// decodeArchived yields the batches of the bytes that a stream has not decoded yet.
+func (s *database) decodeArchived(ctx context.Context, stream Stream) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		seenAt, err := s.arrivals(ctx, stream)
+		var appender *Appender
+		if err == nil {
+			appender, err = s.newAppender(ctx, stream)
+		}
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for at := stream.decoded; at < stream.Size; {
+			next := extent{stream.id, at, min(deriveStep, stream.Size-at)}
+			at = next.end()
+			var batch *Batch
+			raw, err := s.readRaw(ctx, s.db, next)
+			if err == nil {
+				batch, err = appender.decode(raw, at == stream.Size, seenAt)
+			}
+			if !yield(batch, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 func (s *database) arrivals(ctx context.Context, stream Stream) (seenAt func(upTo int64) int64, _ error) {

@@ -40,7 +40,7 @@ func TestANewDecoderImprovesLogsThatAreGone(t *testing.T) {
 	newer, err := store.Open(t.Context(), m.Path(), store.Formats{claude.Name: betterFormat{m.Formats[claude.Name]}})
 	Must(t, err)
 	defer newer.Close()
-	Must(t, newer.Ingest.Derive(t.Context()))
+	Must(t, newer.Ingest.DeriveAgain(t.Context(), store.OutdatedGroup{Key(log)}))
 
 	if s, err := m.Sessions.Get(t.Context(), Key(log)); err != nil || s.Title != "better" || s.Usage.Total().Calls != 1 {
 		t.Errorf("got %+v, %v", s, err)

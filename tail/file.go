@@ -90,10 +90,7 @@ func (t *Tailer) readFile(ctx context.Context, l logFile, source agent.FileSourc
 	} else if err != nil {
 		return err
 	}
-	appender, err := t.store.Ingest.Append(ctx, stream)
-	if err != nil {
-		return err
-	}
+	var appender *store.Appender
 	for size := stream.Size; ; {
 		data, atEnd, err := r.fill(r.buffer)
 		if err != nil {
@@ -101,6 +98,12 @@ func (t *Tailer) readFile(ctx context.Context, l logFile, source agent.FileSourc
 		}
 		if len(data) == 0 && size == stream.Size && (size == 0 || r.cursor.String() == stream.Cursor) {
 			return t.stampRead(ctx, l)
+		}
+		if appender == nil {
+			appender, err = t.store.Ingest.Append(ctx, stream)
+			if err != nil {
+				return err
+			}
 		}
 		size += int64(len(data))
 		batch, err := r.prepare(appender, data, size, atEnd)

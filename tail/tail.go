@@ -68,6 +68,8 @@ type Report struct {
 	Files, Changed int
 	Bytes          int64
 	Failures       []Failure
+	// Outdated counts the sessions that CatchUp has left to be derived again after an upgrade.
+	Outdated int
 }
 
 // Progress counts the bytes of the files that a pass has to read.
@@ -115,19 +117,28 @@ func (t *Tailer) admit(path string) (string, error) {
 	return path, nil
 }
 
-// CatchUp reads everything that is new, the newest logs first. A log that cannot be read is in the
+// ReadNew reads everything that is new, the newest logs first. A log that cannot be read is in the
 // report; an error means that the archive could not be written. Progress may be nil.
-func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, error) {
+func (t *Tailer) ReadNew(ctx context.Context, progress func(Progress)) (Report, error) {
 	return t.catchUp(ctx, progress, t.remotes())
 }
 
-// Poll is CatchUp for a caller that repeats it several times a second. It lets an API rest between
+// CatchUp is ReadNew, and after an upgrade also derives a few sessions again.
+func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, error) {
+	report, err := t.ReadNew(ctx, progress)
+	if err == nil {
+		report.Outdated, err = t.deriveSome(ctx)
+	}
+	return report, err
+}
+
+// Poll is ReadNew for a caller that repeats it several times a second. It lets an API rest between
 // two reads, the longer the slower it was.
 func (t *Tailer) Poll(ctx context.Context) (Report, error) {
 	if time.Now().UnixNano() < t.nextRemotePoll.Load() {
 		return t.catchUp(ctx, nil, nil)
 	}
-	return t.CatchUp(ctx, nil)
+	return t.ReadNew(ctx, nil)
 }
 
 func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes []agent.RemoteSource) (Report, error) {

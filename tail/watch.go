@@ -33,6 +33,8 @@ type Status struct {
 	Progress
 	// CaughtUp says that the first sweep is over.
 	CaughtUp bool
+	// Outdated counts the sessions that have yet to be derived again after an upgrade.
+	Outdated int
 	// Watching says that this process is the one that follows the files.
 	Watching bool
 	// Polling says that the watches do not reach to every folder.
@@ -94,6 +96,7 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 			}
 		}
 	})
+	checking.Go(func() { w.deriveRepeatedly(ctx) })
 	role := t.store.Lease(t.leaseName())
 	// One that stands by sweeps too, which is how it learns that the archive has caught up.
 	delay := time.Second

@@ -160,7 +160,7 @@ func (m *model) tick() {
 // idle UI holds twice the memory that it uses, but indexing is faster.
 func (m *model) onTail(status tail.Status) {
 	const tight, usual = 50, 100
-	rests := func(s tail.Status) bool { return s.CaughtUp && s.Total == 0 }
+	rests := func(s tail.Status) bool { return s.CaughtUp && s.Total == 0 && s.Outdated == 0 }
 	switch was, is := rests(m.env.Tail), rests(status); {
 	case is && !was:
 		debug.SetGCPercent(tight)

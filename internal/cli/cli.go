@@ -41,6 +41,8 @@ type cli struct {
 	json, cached   bool
 	redact         bool
 	debug          string
+	// reading says that the command takes no action.
+	reading bool
 }
 
 // exitError ends the program with a code, and says why unless err is nil.
@@ -126,7 +128,11 @@ func (c *cli) withApp(run appRun) func(*cobra.Command, []string) error {
 func (c *cli) caughtUp(run appRun) appRun {
 	return func(ctx context.Context, a *app.App, args []string) error {
 		if !c.cached {
-			report, upToDate, err := c.tryCatchUp(ctx, a.Tailer)
+			read := a.Tailer.ReadNew // an action does not wait for history
+			if c.reading {
+				read = a.Tailer.CatchUp
+			}
+			report, upToDate, err := c.tryCatchUp(ctx, read)
 			if err != nil {
 				return err
 			}
@@ -144,6 +150,9 @@ func (c *cli) caughtUp(run appRun) appRun {
 				c.warn("actions could not be confirmed: %s", err)
 			}
 		}
+		if err := c.warnOfOutdated(ctx, a.Store.Ingest); err != nil {
+			return err
+		}
 		return run(ctx, a, args)
 	}
 }
@@ -152,7 +161,8 @@ func (c *cli) caughtUp(run appRun) appRun {
 func (c *cli) withArchive(run appRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		if onlyReads(cmd) {
+		c.reading = onlyReads(cmd)
+		if c.reading {
 			ctx = store.ForReading(ctx)
 		}
 		a, err := c.open(ctx)

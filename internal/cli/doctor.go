@@ -75,7 +75,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 				return err
 			}
 			if !c.cached {
-				report, _, err = c.tryCatchUp(ctx, a.Tailer)
+				report, _, err = c.tryCatchUp(ctx, a.Tailer.CatchUp)
 				if err != nil {
 					return err
 				}

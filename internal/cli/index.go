@@ -44,7 +44,10 @@ remembered. It fails if a path that was given cannot be read.`,
 			if err != nil {
 				return err
 			}
-			report, err := c.catchUp(ctx, a.Tailer)
+			report, err := c.catchUp(ctx, a.Tailer.ReadNew)
+			if err == nil {
+				err = c.deriveOutdated(ctx, a.Tailer)
+			}
 			if err != nil {
 				return err
 			}
@@ -57,24 +60,38 @@ remembered. It fails if a path that was given cannot be read.`,
 	return command
 }
 
-type logReader interface {
-	CatchUp(context.Context, func(tail.Progress)) (tail.Report, error)
-}
-
-func (c *cli) catchUp(ctx context.Context, logs logReader) (tail.Report, error) {
+func (c *cli) deriveOutdated(ctx context.Context, logs *tail.Tailer) error {
 	line := c.progressLine()
 	defer line.clear()
-	return logs.CatchUp(ctx, func(p tail.Progress) { line.show("indexing "+human.Bytes(p.Total), p.Done, p.Total) })
+	return logs.DeriveOutdated(ctx, func(p tail.Progress) { line.show("catching up after an upgrade", p.Done, p.Total) })
+}
+
+// logReader is a Tailer's CatchUp or ReadNew.
+type logReader func(context.Context, func(tail.Progress)) (tail.Report, error)
+
+func (c *cli) catchUp(ctx context.Context, read logReader) (tail.Report, error) {
+	line := c.progressLine()
+	defer line.clear()
+	return read(ctx, func(p tail.Progress) { line.show("indexing "+human.Bytes(p.Total), p.Done, p.Total) })
 }
 
 // tryCatchUp only warns if the archive cannot be written, since what it holds can still be read.
-func (c *cli) tryCatchUp(ctx context.Context, logs logReader) (_ tail.Report, upToDate bool, _ error) {
-	report, err := c.catchUp(ctx, logs)
+func (c *cli) tryCatchUp(ctx context.Context, read logReader) (_ tail.Report, upToDate bool, _ error) {
+	report, err := c.catchUp(ctx, read)
 	if store.CannotWrite(err) {
 		c.warn("could not catch up with the logs, so this may be out of date: %s", err)
 		return report, false, nil
 	}
 	return report, err == nil, err
+}
+
+func (c *cli) warnOfOutdated(ctx context.Context, archive store.Ingest) error {
+	outdated, err := archive.Outdated(ctx)
+	if outdated > 0 {
+		c.warn("catching up after an upgrade, with %s still as the earlier version read them; `reins index` finishes that",
+			human.Plural(outdated, "session"))
+	}
+	return err
 }
 
 func (c *cli) printIndexed(report tail.Report, named []string) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
+	"reins/internal/human"
 	"reins/store"
 	"reins/tail"
 )
@@ -49,6 +50,11 @@ func (c *cli) reportWatching(last, now tail.Status) {
 		c.warn("watching")
 	case now.CaughtUp && !last.CaughtUp:
 		c.warn("another reins is watching; standing by to take over")
+	}
+	if now.Outdated > 0 && last.Outdated == 0 {
+		c.warn("catching up after an upgrade: deriving %s again", human.Plural(now.Outdated, "session"))
+	} else if now.Outdated == 0 && last.Outdated > 0 {
+		c.warn("caught up with the upgrade")
 	}
 	if now.Polling && !last.Polling {
 		c.warn("the system has no file watches left, so logs are polled")

@@ -37,6 +37,8 @@ func (c *backgroundIndexer) pass(ctx context.Context) (notice string) {
 	switch report, err := c.logs.CatchUp(ctx, nil); {
 	case err != nil:
 		return "This may be out of date, because the logs could not be archived: " + clip(err.Error(), longestLabel)
+	case report.Outdated > 0:
+		return fmt.Sprintf("reins is catching up after an upgrade, so %d of the sessions are still as the earlier version read them.", report.Outdated)
 	case len(report.Failures) > 0:
 		return fmt.Sprintf("%d of this machine's logs could not be read; `reins doctor` says which.", len(report.Failures))
 	}

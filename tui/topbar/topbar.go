@@ -127,6 +127,8 @@ func (b *Bar) tailState(width int) string {
 		return t.Bad(look.Cut("✗ not archiving: "+safetext.Line(status.Err.Error()), width*2/3))
 	case status.Total > 0:
 		return t.Progress("indexing", float64(status.Done)/float64(status.Total))
+	case status.Outdated > 0:
+		return t.Warn("catching up: " + human.Plural(status.Outdated, "session"))
 	case len(status.Failures) > 0:
 		return t.Warn(human.Plural(len(status.Failures), "log") + " unreadable: reins doctor")
 	}
