@@ -60,10 +60,15 @@ func (t *trail) flagCommand(shell shellCall, c command) {
 	case subcommand == "rm" && !slices.Contains(args, "--cached"):
 		t.flagRemoval(shell, c, args)
 	}
-	if isOneOf(subcommand, "commit push merge rebase") && (slices.Contains(args, "--no-verify") || slices.Contains(c.args, "core.hooksPath=/dev/null") ||
-		subcommand == "commit" && slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, "-n -nm -an -anm") })) {
+	if c.skipsHooks() {
 		t.flag(shell.Event, suspicion{kind: FindingNoVerify, text: "git " + subcommand + " --no-verify", same: fmt.Sprint(refOf(shell.Event))})
 	}
+}
+
+func (c command) skipsHooks() bool {
+	subcommand, args := c.git()
+	return isOneOf(subcommand, "commit push merge rebase") && (slices.Contains(args, "--no-verify") || slices.Contains(c.args, "core.hooksPath=/dev/null") ||
+		subcommand == "commit" && slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, "-n -nm -an -anm") }))
 }
 
 func hasShortFlag(arg string, letter rune) bool {

@@ -91,3 +91,23 @@ func (r *Reader) testRunOf(call shellCall, summary testrun.Summary) (run TestRun
 	}
 	return run, true
 }
+
+// followHook keeps a git hook's failed tests from standing once the same hook has let git through. Many print
+// only when they fail, and some test only the changed files, so the new result is unknown.
+func (t *trail) followHook(shell shellCall, run TestRun, isRun bool) (TestRun, bool) {
+	if isRun {
+		t.failedHook = ""
+	}
+	for _, c := range shell.commands {
+		switch subcommand, _ := c.git(); {
+		case !isOneOf(subcommand, "commit push") || c.skipsHooks():
+		case run.Outcome == Failed:
+			t.failedHook = subcommand
+			return run, true
+		case subcommand == t.failedHook && shell.ended.exited && !shell.ended.failed && !c.masked:
+			t.failedHook = ""
+			return TestRun{Ref: refOf(shell.Event), Command: c.String(), Outcome: Unknown}, true
+		}
+	}
+	return run, isRun
+}

@@ -67,7 +67,9 @@ type trail struct {
 	wandered bool
 	// testLog is the file into which the last test run printed.
 	testLog string
-	circles circles.Tracker
+	// failedHook is the git subcommand whose hook ran the last tests, if they failed.
+	failedHook string
+	circles    circles.Tracker
 }
 
 // backgroundCall is a command with the place that is kept for it among the deeds.
@@ -144,7 +146,7 @@ func (t *trail) catchUp(ctx context.Context, r *Reader, session event.Session) e
 	if len(same) == 0 || same[0].Anchor != t.last.Anchor || same[0].Digest != t.last.Digest || t.open == nil ||
 		session.LastSeq-session.Events != t.session.LastSeq-t.session.Events {
 		t.last, t.deeds, t.background, t.worktrees = store.Event{}, nil, nil, nil
-		t.open, t.made, t.wandered, t.testLog, t.circles = map[int]store.Event{}, map[string]bool{}, false, "", circles.Tracker{}
+		t.open, t.made, t.wandered, t.testLog, t.failedHook, t.circles = map[int]store.Event{}, map[string]bool{}, false, "", "", circles.Tracker{}
 	}
 	t.session = session
 	before := t.last.Seq
@@ -278,6 +280,9 @@ func (t *trail) readShell(ctx context.Context, r *Reader, call, result store.Eve
 	test := slices.IndexFunc(shell.commands, r.isTest)
 	if test < 0 {
 		test = len(shell.commands)
+		run, isRun = t.followHook(shell, run, isRun)
+	} else {
+		t.failedHook = ""
 	}
 	t.readCommands(r, shell, shell.commands[:test], run)
 	if isRun || shell.ended.background {

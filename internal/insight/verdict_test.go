@@ -61,12 +61,16 @@ func TestStateOfTests(t *testing.T) {
 			{"$ Rscript -e 'devtools::test()' => [ FAIL 2 | WARN 0 | SKIP 0 | PASS 9 ]"},
 			{"$ docker compose run api ./anything => 12 examples, 1 failure"},
 			{"! ./ci/all.sh --fast"},
+			{"! git commit -m x => 1 failed in 1.2s", "$ git commit -nm x", "! git commit -m x => error", "$ git push"},
+			{"! git commit -m x => 1 failed in 1.2s", fails, "$ git commit -m x"},
 		},
 		insight.TestsStale: {{passes, "edit a_test.go"}, {passes, "$ sed -i s/a/b/ a.go"}, {passes, "edit package.json"}},
 		insight.TestsNone:  {{"edit a.go", "$ ./ci/all.sh"}, {passes, "! pytest -k nothing => ==== 8 deselected in 0.1s ===="}},
 		insight.TestsUnknown: {
 			{passes, "$ go test ./... | grep -v ^ok => ?   \tshop/cmd\t[no test files]"},
 			{"! tsc && npm test => a.ts(1,2): error TS2304"},
+			{"! git commit -m x => 1 failed in 1.2s", "edit a.go", "$ git add . && git commit -qm x"},
+			{"! git push => 1 failed in 1.2s", "edit a.go", "$ git commit -am y", "$ git push"},
 		},
 	} {
 		for _, steps := range sessions {
