@@ -29,8 +29,10 @@ import (
 
 // Services are what the UI works with. The shell keeps none of them: it hands each screen its part.
 type Services struct {
-	Env      agent.Env
-	Cwd      string
+	Env agent.Env
+	Cwd string
+	// StartIn is the directory that the form for a new agent offers, if not Cwd.
+	StartIn  string
 	ReadOnly bool
 	Agents   []agent.Agent
 	// Roots lists where an agent's logs are looked for.

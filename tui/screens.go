@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+
 	"reins/internal/corrections"
 	"reins/internal/find"
 	"reins/internal/session"
@@ -58,7 +60,7 @@ func (m *model) addScreens(s Services) {
 		composer.New(env, s.Actions, archive.Inputs),
 		control.New(env, s.Actions, m.timeline.Watched),
 		guardform.New(env, s.Guards),
-		startform.New(env, s.Actions),
+		startform.New(env, s.Actions, cmp.Or(s.StartIn, s.Cwd)),
 		recovery.New(env, s.Actions),
 		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, Finder: find.In(archive), History: rows, Inputs: archive.Inputs}),
 		digest.New(env, s.Insights, m.timeline),

@@ -120,10 +120,17 @@ func (d *Driver) setSpec(spec Spec) error {
 
 // launcher is nil for a run whose agent is a command.
 func (s *Service) launcher(name event.Agent) agent.Launcher {
-	if at := slices.IndexFunc(s.agents, func(a agent.Agent) bool { return a.Name == name }); at >= 0 {
-		return s.agents[at].Controller.Launcher
+	at := slices.IndexFunc(s.agents, func(a agent.Agent) bool { return a.Name == name })
+	if at < 0 {
+		return nil
 	}
-	return nil
+	control := s.agents[at].Controller
+	for _, router := range control.Routers {
+		if launcher, ok := router.(agent.Launcher); ok { // it has processes only for runs, as the demo does
+			return launcher
+		}
+	}
+	return control.Launcher
 }
 
 func (d *Driver) claim() {

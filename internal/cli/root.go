@@ -13,7 +13,7 @@ agent's usual folders and on the paths given.
 SESSION is an agent's own session id, the start of one, or "." for the newest in this directory.`,
 		Version:           version(),
 		Args:              pathsOnly,
-		PersistentPreRunE: c.startDebugLog,
+		PersistentPreRunE: c.prepare,
 		RunE:              c.openScreen,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -73,4 +73,12 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 	)
 	c.completeSessions(root)
 	return root
+}
+
+// prepare runs before every command.
+func (c *cli) prepare(command *cobra.Command, args []string) error {
+	if err := c.startDebugLog(command, args); err != nil {
+		return err
+	}
+	return c.joinDemo(command.Context())
 }

@@ -44,14 +44,14 @@ func (c *cli) openScreen(root *cobra.Command, paths []string) error {
 	err := c.withArchive(func(ctx context.Context, a *app.App, paths []string) (err error) {
 		_, err = a.Tailer.Remember(ctx, paths...)
 		if err == nil {
-			outcome, err = c.runScreen(ctx, a)
+			outcome, err = c.runScreen(ctx, a, a.Cwd)
 		}
 		return err
 	})(root, paths)
 	if err != nil || !outcome.Demo {
 		return err
 	}
-	return c.runDemo(root.Context())
+	return c.runDemo(root.Context(), false)
 }
 
 // screen checks that the UI can run, and changes nothing.
@@ -68,13 +68,13 @@ func (c *cli) screen() (*terminal.Terminal, tui.Options, error) {
 }
 
 // runScreen shows the UI, which also does the app's background work, until the operator quits.
-func (c *cli) runScreen(ctx context.Context, a *app.App) (tui.Outcome, error) {
+func (c *cli) runScreen(ctx context.Context, a *app.App, startIn string) (tui.Outcome, error) {
 	screen, options, err := c.screen()
 	if err != nil {
 		return tui.Outcome{}, err
 	}
 	return tui.Run(ctx, tui.Services{
-		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
+		Env: a.Env, Cwd: a.Cwd, StartIn: startIn, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
 		Checkpoints: a.Checkpoints, Blame: a.Blame(),
 	}, screen, options)

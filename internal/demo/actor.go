@@ -33,6 +33,10 @@ type actor struct {
 	open  step
 	call  string
 	inbox []string
+	// afterSteer is what it does about its first steer, once it is through with its plan.
+	afterSteer []step
+	// hurried makes each step due at once.
+	hurried bool
 }
 
 func (a *actor) become(state event.State, now time.Time) {
@@ -43,7 +47,7 @@ func (a *actor) become(state event.State, now time.Time) {
 
 // advance takes a step if one is due.
 func (a *actor) advance(now time.Time) {
-	if a.state != event.StateWorking || now.Before(a.due) {
+	if a.state != event.StateWorking || now.Before(a.due) && !a.hurried {
 		return
 	}
 	a.log.now, a.due = now, now.Add(stepPause)
@@ -102,6 +106,9 @@ func (a *actor) heed(prompt string, now time.Time) {
 	case a.log.context == freshContext:
 		response = []step{think("A fresh start. I will look at the state of the tree before I change anything."),
 			bash("git status --short", "", 0.2)}
+	case a.afterSteer != nil:
+		response = nil
+		a.plan, a.afterSteer = slices.Concat(a.plan[:max(len(a.plan)-1, 0)], a.afterSteer), nil // one last reply is enough
 	}
 	a.plan, a.due = slices.Concat(response, a.plan), now.Add(reaction)
 }
@@ -124,9 +131,7 @@ const stateOfWork = "## State\n\n- All finished work is committed, and the tests
 func handoffText(title string) string { return "# Handoff: " + title + "\n\n" + stateOfWork }
 
 func writeHandoff(path, title string) []step {
-	writing := write(path, handoffText(title))
-	writing.writes = true
-	return []step{writing, finish("The handoff is written. I am starting nothing new.")}
+	return []step{write(path, handoffText(title)).leaving(handoffText(title)), finish("The handoff is written. I am starting nothing new.")}
 }
 
 func readHandoff(path, title string) []step {
@@ -149,5 +154,16 @@ func (a *actor) interrupt(now time.Time) {
 	a.inbox = nil
 	for _, text := range waiting {
 		a.hear(text, now)
+	}
+}
+
+// leave ends the actor's session.
+func (a *actor) leave(now time.Time) {
+	a.inbox = nil
+	if a.state == event.StateWorking || a.state == event.StateBlocked {
+		a.interrupt(now)
+	}
+	if a.state != event.StateCrashed {
+		a.log.exit()
 	}
 }

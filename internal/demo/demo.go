@@ -1,6 +1,7 @@
 // Package demo is a small invented world of agents for trying reins out. The agents are scripts that
 // write Claude Code's log format into a scratch folder, and obey steers, interrupts, answers, resets
-// and restarts through package actions as real ones do. They run no command and start no process.
+// and restarts through package actions as real ones do. They run no command. Other reins processes
+// join a running demo through a socket in that folder.
 package demo
 
 import (
@@ -27,16 +28,22 @@ type Demo struct {
 	stage   *stage
 	stop    context.CancelFunc
 	playing sync.WaitGroup
+	// unreachable is why the socket could not be opened, which the screen alone can do without.
+	unreachable error
 }
 
+// folderPrefix begins the name of each demo's scratch folder.
+const folderPrefix = "reins-demo-"
+
 // Start makes the scratch folder and sets the agents to work. Of the operator's options it takes
-// only ReadOnly, and the variables that describe their terminal and editor.
-func Start(ctx context.Context, operator app.Options) (*Demo, error) {
-	home, err := os.MkdirTemp("", "reins-demo-")
+// only ReadOnly, and the variables that describe their terminal and editor. With fast, the agents
+// that they start take no time to think.
+func Start(ctx context.Context, operator app.Options, fast bool) (*Demo, error) {
+	home, err := os.MkdirTemp("", folderPrefix)
 	if err != nil {
 		return nil, fmt.Errorf("the demo needs a scratch folder: %w", err)
 	}
-	d := &Demo{stage: &stage{home: home}, stop: func() {}}
+	d := &Demo{stage: &stage{home: home, fast: fast}, stop: func() {}}
 	if err := d.start(ctx, operator); err != nil {
 		return nil, errors.Join(fmt.Errorf("demo: %w", err), d.Close())
 	}
@@ -57,24 +64,33 @@ func (d *Demo) start(ctx context.Context, operator app.Options) error {
 	if err := d.stage.flush(); err != nil {
 		return err
 	}
-	env := agent.Env{Home: home, Getenv: terminalOnly(operator.Env.Getenv)}
-	scripted := claude.New(env)
-	scripted.Controller = agent.Controller{Finder: d.stage, Routers: []agent.Router{d.stage}}
-	d.App, err = app.Open(ctx, app.Options{Env: env, Cwd: filepath.Join(home, billingProject), ReadOnly: operator.ReadOnly,
-		OnlyAgents: []agent.Agent{scripted}})
+	operator.Cwd = filepath.Join(home, billingProject)
+	d.App, err = app.Open(ctx, optionsIn(home, d.stage.do, operator))
 	if err != nil {
 		return err
 	}
 	if _, err := d.App.Tailer.CatchUp(ctx, nil); err != nil {
 		return err
 	}
-	if err := errors.Join(past.journal(ctx, d.App.Store), d.inventRepository(ctx, time.Now())); err != nil {
+	if err := errors.Join(past.journal(ctx, d.App.Store), d.inventRepository(ctx, time.Now()), makeCafe(ctx, Project(home))); err != nil {
 		return err
 	}
 	ctx, d.stop = context.WithCancel(ctx)
 	d.playing.Go(func() { d.stage.play(ctx) })
+	d.unreachable = d.listen(ctx)
 	return nil
 }
+
+// optionsIn returns the options of a reins that knows only the demo in a folder.
+func optionsIn(home string, agents link, operator app.Options) app.Options {
+	env := agent.Env{Home: home, Getenv: terminalOnly(operator.Env.Getenv)}
+	scripted := claude.New(env)
+	scripted.Controller = agent.Controller{Finder: agents, Routers: []agent.Router{agents}}
+	return app.Options{Env: env, Cwd: operator.Cwd, ReadOnly: operator.ReadOnly, OnlyAgents: []agent.Agent{scripted}}
+}
+
+// Folder returns the scratch folder for Join, or why no other process can join.
+func (d *Demo) Folder() (string, error) { return d.stage.home, d.unreachable }
 
 // terminalOnly hides every variable that could lead to the operator's logs, archive or config.
 func terminalOnly(getenv func(string) string) func(string) string {

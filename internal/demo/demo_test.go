@@ -78,7 +78,7 @@ func TestDemo(t *testing.T) {
 	t.Setenv("TMPDIR", scratch)
 	t.Setenv("PATH", "") // no tmux, no Node
 	d := must(Start(t.Context(), app.Options{Archive: filepath.Join(operatorHome, "named.db"),
-		Env: agent.Env{Home: operatorHome, Getenv: func(name string) string { return filepath.Join(operatorHome, name) }}}))
+		Env: agent.Env{Home: operatorHome, Getenv: func(name string) string { return filepath.Join(operatorHome, name) }}}, false))
 	for _, part := range []struct {
 		name string
 		run  func(world)

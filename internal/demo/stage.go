@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
-	"reins/internal/agent"
 	"reins/internal/event"
 )
 
-// channel is how actions reach the actors.
-const channel event.Channel = "demo"
+// tick is how often the stage looks for steps that are due.
+const tick = 100 * time.Millisecond
 
-// stage runs the actors, and is their agent.Finder and agent.Router.
+// stage runs the actors.
 type stage struct {
 	home string
+	// fast takes away the pauses of the agents that the operator starts.
+	fast bool
 
 	mu     sync.Mutex
 	logs   []*log
@@ -27,7 +28,7 @@ type stage struct {
 }
 
 func (s *stage) play(ctx context.Context) {
-	ticker := time.NewTicker(100 * time.Millisecond)
+	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
 		select {
@@ -51,43 +52,44 @@ func (s *stage) flush() (err error) {
 	return err
 }
 
-// Find implements agent.Finder.
-func (s *stage) Find(context.Context, agent.Logs) ([]agent.Instance, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	instances := make([]agent.Instance, len(s.actors))
-	for i, a := range s.actors {
-		instances[i] = agent.Instance{Session: a.log.id, Cwd: a.log.cwd, State: a.state, Since: a.since, Why: "the demo's script says so"}
-		if a.state == event.StateBlocked {
-			instances[i].Ask = a.ask()
-		}
+// do carries out a request, from this process or from another. It ends early when ctx does.
+func (s *stage) do(ctx context.Context, r request) ([]presence, error) {
+	switch r.Verb {
+	case verbList:
+		return s.list(), nil
+	case verbWork:
+		return nil, s.work(ctx, r)
+	case event.VerbStart:
+		return nil, s.start(r.Dir, r.Text)
 	}
-	return instances, nil
+	return nil, s.with(r.Session, func(a *actor, now time.Time) error {
+		switch r.Verb {
+		case event.VerbSteer:
+			a.hear(r.Text, now)
+		case event.VerbInterrupt:
+			a.interrupt(now)
+		case event.VerbRestart:
+			s.renew(a, r.Text, now)
+		case event.VerbStop:
+			s.remove(a, now)
+		default:
+			return a.answer(r.Ask, r.Answer, now)
+		}
+		return nil
+	})
 }
 
-// Routes implements agent.Router. It gives no receipts: as with a real agent, the log is the proof.
-func (s *stage) Routes(_ context.Context, target agent.Target) []agent.Route {
-	id := target.Instance.Session
-	if id == "" {
-		return nil
+func (s *stage) list() []presence {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	present := make([]presence, len(s.actors))
+	for i, a := range s.actors {
+		present[i] = presence{Session: a.log.id, Cwd: a.log.cwd, State: a.state, Since: a.since}
+		if a.state == event.StateBlocked {
+			present[i].Ask = a.ask()
+		}
 	}
-	route := agent.Route{Channel: channel, AsUser: true, Resets: true, Restart: func(_ context.Context, prompt string) error {
-		return s.with(id, func(a *actor, now time.Time) error { s.renew(a, prompt, now); return nil })
-	}}
-	if !target.Instance.State.Live() {
-		return []agent.Route{route}
-	}
-	route.Steer = func(_ context.Context, text, _ string) error {
-		return s.with(id, func(a *actor, now time.Time) error { a.hear(text, now); return nil })
-	}
-	route.Interrupt = func(context.Context) error {
-		return s.with(id, func(a *actor, now time.Time) error { a.interrupt(now); return nil })
-	}
-	route.Carries = agent.AnswerParts{Always: true, Choices: true}
-	route.Answer = func(_ context.Context, answer agent.Answer) error {
-		return s.with(id, func(a *actor, now time.Time) error { return a.answer(target.Instance.Ask.ID, answer, now) })
-	}
-	return []agent.Route{route}
+	return present
 }
 
 // with acts on the actor that has a session, and writes what it logged.
@@ -104,14 +106,13 @@ func (s *stage) with(session string, act func(*actor, time.Time) error) error {
 
 // renew moves an actor to a new session, where it goes on with its plan.
 func (s *stage) renew(a *actor, prompt string, now time.Time) {
-	a.inbox = nil
-	if a.state == event.StateWorking || a.state == event.StateBlocked {
-		a.interrupt(now)
-	}
-	if a.state != event.StateCrashed {
-		a.log.exit()
-	}
-	a.log, a.state, a.call = s.newLog(filepath.Base(a.log.cwd), now), event.StateIdle, ""
+	a.leave(now)
+	a.log, a.state, a.call = s.newLogIn(a.log.cwd, now), event.StateIdle, ""
 	a.log.title(a.title)
 	a.hear(prompt, now)
+}
+
+func (s *stage) remove(a *actor, now time.Time) {
+	a.leave(now)
+	s.actors = slices.DeleteFunc(s.actors, func(other *actor) bool { return other == a })
 }

@@ -21,8 +21,8 @@ type step struct {
 	takes  time.Duration
 	// asks makes the call wait for the operator's permission.
 	asks bool
-	// writes makes a Write put its file on disk.
-	writes bool
+	// leaves, if set, is what a Write or an Edit really puts in its file.
+	leaves string
 }
 
 func think(text string) step { return step{block: object{"type": "thinking", "thinking": text}} }
@@ -70,6 +70,11 @@ func (s step) asking() step {
 	return s
 }
 
+func (s step) leaving(content string) step {
+	s.leaves = content
+	return s
+}
+
 // todos is the list with the items before active done.
 func todos(items []string, active int) step {
 	list := make([]object, len(items))
@@ -95,8 +100,8 @@ func (l *log) begin(s step) (call string) {
 	if path, ok := input["file_path"].(string); ok && !filepath.IsAbs(path) {
 		input["file_path"] = filepath.Join(l.cwd, path)
 	}
-	if s.writes {
-		l.files[input["file_path"].(string)] = input["content"].(string)
+	if s.leaves != "" {
+		l.files[input["file_path"].(string)] = s.leaves
 	}
 	return l.call(s.tool, input)
 }

@@ -44,12 +44,13 @@ const (
 type form struct {
 	ui.Form
 	actions  Actions
+	dir      string
 	starting ui.Slot
 }
 
-// New returns the form and its keys.
-func New(env *ui.Env, acting Actions) ui.Feature {
-	f := &form{Form: ui.Form{Env: env, Title: env.Theme.Bold("Start an agent"), NameWidth: 21}, actions: acting}
+// New returns the form and its keys. It offers dir as the place to work in.
+func New(env *ui.Env, acting Actions, dir string) ui.Feature {
+	f := &form{Form: ui.Form{Env: env, Title: env.Theme.Bold("Start an agent"), NameWidth: 21}, actions: acting, dir: dir}
 	inWorktree := func(ui.Screen) bool { return env.Session().Worktree != "" && !env.Session().Status.State.Live() }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupAct,
 		ui.BindIn(ui.Pane|ui.Welcome, "N", "start a new agent", f.open).Hint(11, "new").Acting(),
@@ -71,7 +72,7 @@ func (f *form) open() {
 		}
 		f.add("prompt", "what the agent is to do", "")
 		f.add("agent", "which agent to start", string(agents[0]), strings.Fields(human.Join(agents, " "))...)
-		f.add("directory", "where it works", f.Env.Path(f.Env.Cwd))
+		f.add("directory", "where it works", f.Env.Path(f.dir))
 		f.add("worktree", "yes for a git worktree and a branch of its own, or the name of that branch", "no", "no", "yes")
 		f.add("agent flags", "flags for the agent itself, with spaces between them", "")
 		for _, field := range guard.Fields() {
@@ -95,7 +96,7 @@ func (f *form) value(field int) string { return strings.TrimSpace(f.Items[field]
 func (f *form) request() (request actions.StartRequest, err error) {
 	dir := filepath.Clean(agent.Env{Home: f.Env.Home}.ExpandHome(f.value(directoryField) + "/"))
 	if f.value(directoryField) == "" {
-		dir = f.Env.Cwd
+		dir = f.dir
 	} else if !filepath.IsAbs(dir) {
 		dir = filepath.Join(f.Env.Cwd, dir)
 	}
