@@ -271,9 +271,13 @@ func (s *Service) place(ctx context.Context, key event.SessionKey, c *checkpoint
 			c.Seq = at[0].Seq
 		}
 	}
-	if !c.Busy {
+	if c.Undo || !c.Busy && c.Seq == 0 {
 		return true, nil
 	}
 	next, err := s.store.Events.List(ctx, key, store.EventFilter{From: c.Seq + 1, Kinds: []event.Kind{event.KindToolCall}, Own: true, Limit: 1})
-	return len(next) == 0 || !next[0].Time.Before(c.Taken), err
+	if len(next) == 0 || !next[0].Time.Before(c.Taken) {
+		return true, err
+	}
+	// The agent may have woken just after it was seen to rest. A longer gap means that its log goes by another clock.
+	return !c.Busy && c.Taken.Sub(next[0].Time) > time.Minute, err
 }

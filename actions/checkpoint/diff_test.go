@@ -43,6 +43,16 @@ func TestEditsBetweenTurnsAreNotTheAgents(t *testing.T) {
 	}
 }
 
+func TestALateCheckpointOfOneTurnDoesNotHideTheNext(t *testing.T) {
+	l := newLab(t, committed)
+	l.launch()
+	l.unwatchedTurn("echo 21 >>a")
+	rested := l.session()
+	l.unwatchedTurn("echo 131 >>b")
+	l.must(l.Update(t.Context(), rested, false)) // the archive has not seen the second turn yet
+	l.wantDiff(0, "shown together", "modified a +1 -0", "modified b +1 -0")
+}
+
 func TestTurnsThatEndWhileNoReinsRuns(t *testing.T) {
 	l := newLab(t, committed)
 	l.launch()
