@@ -75,6 +75,12 @@ func (l link) Routes(_ context.Context, target agent.Target) []agent.Route {
 	return []agent.Route{route}
 }
 
+// Capabilities implements agent.Advertiser.
+func (link) Capabilities() []agent.Capability {
+	return []agent.Capability{{Channel: channel, Actions: []event.Verb{event.VerbSteer, event.VerbInterrupt, event.VerbApprove,
+		event.VerbDeny, event.VerbAnswer, event.VerbReset, event.VerbRestart, event.VerbStop}}}
+}
+
 // Start implements actions.Starter.
 func (l link) Start(ctx context.Context, dir, prompt string) error {
 	return l.send(ctx, request{Verb: event.VerbStart, Dir: dir, Text: prompt})

@@ -31,7 +31,7 @@ func (*starter) Wait(context.Context, int64, func(event.Entry)) (event.Entry, er
 
 func TestTheFormKeepsItsPromptUntilTheAgentHasStarted(t *testing.T) {
 	acting := &starter{refusal: errors.New("tmux is not installed")}
-	s := uitest.New(t, func(env *ui.Env) ui.Feature { return New(env, acting, env.Cwd) })
+	s := uitest.New(t, func(env *ui.Env) ui.Feature { return New(env, acting, "/work/shop") })
 	s.Env.Cwd = "/work/shop"
 	s.Press("N", "Use cents", "down", "tab", "down", "down", "tab", "down", "--search", "down", "lots", "enter").See("budget takes dollars")
 	s.Press("ctrl+u", "9", "enter").See("tmux is not installed").Press("esc", "N").See("Use cents")
