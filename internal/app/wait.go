@@ -36,6 +36,8 @@ type Waited struct {
 	earlier []event.SessionKey
 	// activeAt is when it was last known to run, or to be about to.
 	activeAt time.Time
+	// tookOverAt is when the session before it was last active.
+	tookOverAt time.Time
 }
 
 // WaitFor follows a session and its successors until one is in one of the states, or has ended, or a
@@ -121,7 +123,9 @@ func (w *Waited) aboutToWork(entries []event.Entry) bool {
 		return e.Status == event.StatusDelivered && e.Text != "" && !actions.FindVerb(e.Verb).Answers &&
 			w.Session.LastSeq <= max(e.AfterSeq, e.ProofSeq) && within(e.UpdatedAt, startsWithin)
 	}
-	return slices.ContainsFunc(entries, isOpen) || slices.ContainsFunc(entries, unanswered) ||
+	// A session that was moved to the background says that it is idle until it has taken up the turn.
+	takingOver := w.Session.Events == 0 && within(w.tookOverAt, startsWithin)
+	return takingOver || slices.ContainsFunc(entries, isOpen) || slices.ContainsFunc(entries, unanswered) ||
 		w.Session.Turn == event.TurnOpen && within(w.Session.UpdatedAt, startsWithin)
 }
 
@@ -143,7 +147,7 @@ func (a *App) followSuccessors(ctx context.Context, w *Waited, now *observe.Snap
 		if w.Session.UpdatedAt.After(w.activeAt) {
 			w.activeAt = w.Session.UpdatedAt
 		}
-		w.earlier, key = append(w.earlier, key), next
+		w.earlier, w.tookOverAt, key = append(w.earlier, key), w.activeAt, next
 	}
 }
 
