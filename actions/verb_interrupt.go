@@ -59,9 +59,7 @@ func (v *view) interruptRoute() (agent.Route, error) {
 	case !v.seen.Busy() || len(keyboard.Profile.Interrupt) == 0:
 		return agent.Route{}, &Impossible{"reins cannot tell which key would interrupt it now", "use the agent's own terminal"}
 	}
-	return agent.Route{Channel: ChannelTmux, Interrupt: func(ctx context.Context) error {
-		return keyboard.Press(ctx, keyboard.Profile.Interrupt)
-	}}, nil
+	return agent.Route{Channel: ChannelTmux, Interrupt: keyboard.Interrupt}, nil
 }
 
 func sendInterrupt(ctx context.Context, j *job) error {

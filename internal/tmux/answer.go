@@ -25,6 +25,8 @@ type Dialogs struct {
 	// Questions says that questions can be answered. Review, if set, confirms the answers to several.
 	Questions bool
 	Review    string
+	// Toggle, if set, is the key that ticks the box at the cursor, where digits do not. Enter then confirms the ticks.
+	Toggle string
 	// EmptyField is what an option that takes words shows while it has none.
 	EmptyField string
 	// Notes, if set, is a pattern for a screen on which Tab has opened a field below a question's options.

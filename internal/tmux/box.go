@@ -23,7 +23,7 @@ const (
 	// Agents show a long paste as a placeholder, such as "[Pasted text #1 +30 lines]".
 	placeholder = `(?i:\[pasted? [^\]]*\])`
 	// wrap is what a line break and the box's frame may put between two characters.
-	wrap = `[\s│┃]*`
+	wrap = `[\s│┃█]*`
 	// lineEnd allows for a frame, and for a side bar far to the right.
 	lineEnd = `[^\pL\pN\n]*(?: {8}.*)?$`
 	// sampleRunes is enough of a text to recognise it by.

@@ -76,12 +76,14 @@ type row struct {
 }
 
 func parseRow(line string) row {
-	line = strings.TrimRight(strings.TrimPrefix(line, "│"), " │")
-	parts := compiled(`^( *(?:([❯›●]) +)?)((?:(\d{1,2})\. +)?(?:\[([ ✔✓x])\] +)?(.*))$`).FindStringSubmatch(line)
+	const checkbox = `(?:\[([ ✔✓x])\] +)?`                         // on either side of the number
+	line = strings.TrimRight(strings.TrimPrefix(line, "│"), " │█") // a frame, or a scroll bar
+	parts := compiled(`^( *(?:│ +)?(?:([❯›●]) +)?)(` + checkbox + `(?:(\d{1,2})\. +)?` + checkbox + `(.*))$`).FindStringSubmatch(line)
 	r := row{text: parts[3], column: utf8.RuneCountInString(parts[1])}
-	r.Number, _ = strconv.Atoi(parts[4])
-	r.Selected, r.Checkbox, r.Checked = parts[2] != "", parts[5] != "", strings.TrimSpace(parts[5]) != ""
-	label, detail, _ := strings.Cut(parts[6], "  ")
+	r.Number, _ = strconv.Atoi(parts[5])
+	mark := parts[4] + parts[6]
+	r.Selected, r.Checkbox, r.Checked = parts[2] != "", mark != "", strings.TrimSpace(mark) != ""
+	label, detail, _ := strings.Cut(parts[7], "  ")
 	r.Label, r.Detail = label, strings.TrimSpace(detail)
 	return r
 }

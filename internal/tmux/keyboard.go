@@ -157,6 +157,29 @@ func (k Keyboard) Press(ctx context.Context, keys []Key, views ...View) error {
 	return k.Pane.pressWith(ctx, attachedTicket(ctx), names)
 }
 
+// Interrupt ends the turn, and leaves no copy of its prompt in the input box, where it would keep out every steer.
+func (k Keyboard) Interrupt(ctx context.Context) error {
+	before, _, err := k.Look(ctx)
+	if err != nil {
+		return err
+	}
+	clearing := k.Profile.ClearRestored
+	if err := k.Press(ctx, k.Profile.Interrupt); err != nil || clearing.Name == "" || !clearing.applies(before) {
+		return err
+	}
+	// The interrupt has arrived, whatever fails from here on.
+	for deadline := time.Now().Add(redrawTimeout); time.Now().Before(deadline) && poll.Sleep(ctx, redrawPoll) == nil; {
+		_, rule, err := k.Look(ctx)
+		if err == nil && rule.View == ViewDraft {
+			slog.Debug("cleared the restored prompt", "pane", k.Pane.ID, "error", k.Pane.press(ctx, clearing.Name))
+		}
+		if err != nil || rule.View != ViewWorking && rule.View != ViewUnknown {
+			break
+		}
+	}
+	return nil
+}
+
 // Await waits a moment for the screen to show one of the views. Another dialog ends the wait, and so
 // does work that the agent has taken up.
 func (k Keyboard) Await(ctx context.Context, views ...View) (Screen, error) {

@@ -62,6 +62,9 @@ type Profile struct {
 	// Interrupt, Approve and Deny are the keys for each. Without keys, it cannot be done by tmux.
 	Interrupt, Approve, Deny []Key
 	Dialogs                  Dialogs
+	// ClearRestored empties the input box, for an agent that puts the prompt back there when it is interrupted.
+	// Its conditions are for the screen before the interrupt.
+	ClearRestored Key
 	// Stash puts a draft aside so that it returns after the next prompt. Without it, or if none of
 	// its keys applies, nothing is typed while there is a draft.
 	Stash []Key

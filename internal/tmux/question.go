@@ -46,7 +46,10 @@ func (a *Answerer) Reply(ctx context.Context, replies []Reply) error {
 				return fmt.Errorf("its summary does not show the answer to question %d, so nothing was submitted", i+1)
 			}
 		}
-		return a.pick(ctx, submit, true)
+		if err := a.moveTo(ctx, submit); err != nil {
+			return err
+		}
+		return a.key(ctx, "Enter", true)
 	})
 }
 
@@ -93,7 +96,9 @@ func (a *Answerer) reply(ctx context.Context, reply Reply, last bool) error {
 		// The option for the operator's own words follows the question's. It shows those words, so it has no fixed label.
 		chosen = []Option{{Number: len(reply.Options) + 1}}
 	}
-	if page.Options[0].Checkbox {
+	if page.Options[0].Checkbox && a.Profile.Dialogs.Toggle != "" {
+		return a.toggle(ctx, chosen, reply.Text, last)
+	} else if page.Options[0].Checkbox {
 		return a.tick(ctx, chosen, reply.Text, last)
 	}
 	if reply.Text == "" {
@@ -110,8 +115,8 @@ func (a *Answerer) reply(ctx context.Context, reply Reply, last bool) error {
 	return a.write(ctx, reply.Text, "Enter", last)
 }
 
-// tick leaves just the chosen boxes ticked, and goes on by the row below them.
-func (a *Answerer) tick(ctx context.Context, chosen []Option, text string, last bool) error {
+// setBoxes leaves just the chosen boxes ticked.
+func (a *Answerer) setBoxes(ctx context.Context, chosen []Option) error {
 	for _, box := range a.screen.Dialog().Options {
 		isBox := func(o Option) bool { return o.Number == box.Number }
 		if !box.Checkbox || box.Checked == slices.ContainsFunc(chosen, isBox) {
@@ -120,9 +125,41 @@ func (a *Answerer) tick(ctx context.Context, chosen []Option, text string, last 
 		toggled := func() bool {
 			return slices.ContainsFunc(a.screen.Dialog().Options, func(o Option) bool { return isBox(o) && o.Checked != box.Checked })
 		}
-		if err := a.step(ctx, strconv.Itoa(box.Number), toggled); err != nil {
+		key := strconv.Itoa(box.Number)
+		if a.Profile.Dialogs.Toggle != "" {
+			key = a.Profile.Dialogs.Toggle
+			if err := a.moveTo(ctx, box); err != nil {
+				return err
+			}
+		}
+		if err := a.step(ctx, key, toggled); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// toggle answers a list whose ticks Enter confirms. The box of the field ticks itself.
+func (a *Answerer) toggle(ctx context.Context, chosen []Option, text string, last bool) error {
+	if text == "" {
+		if err := a.setBoxes(ctx, chosen); err != nil {
+			return err
+		}
+		return a.key(ctx, "Enter", last)
+	}
+	if err := a.setBoxes(ctx, nil); err != nil {
+		return err
+	}
+	if err := a.moveTo(ctx, chosen[0]); err != nil {
+		return err
+	}
+	return a.write(ctx, text, "Enter", last)
+}
+
+// tick leaves just the chosen boxes ticked, and goes on by the row below them.
+func (a *Answerer) tick(ctx context.Context, chosen []Option, text string, last bool) error {
+	if err := a.setBoxes(ctx, chosen); err != nil {
+		return err
 	}
 	options := a.screen.Dialog().Options
 	below := options[len(options)-1]
