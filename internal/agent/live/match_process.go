@@ -95,6 +95,14 @@ func (s *suspect) match(trace agent.Trace, why string) { s.likely, s.sure = []ag
 
 // examine finds the sessions that a process may have, and matches it to one if its own evidence is enough.
 func (s *survey) examine(ctx context.Context, one *suspect) (err error) {
+	if s.program.Registered != nil {
+		if id := s.program.Registered(one.Process); id != "" {
+			trace, err := s.logs.Trace(ctx, id)
+			trace.Session.Key.ID = id
+			one.match(trace, "it has registered the session")
+			return err
+		}
+	}
 	one.likely, err = s.tracesOf(ctx, one, s.likelyIDs(one))
 	if err != nil {
 		return err

@@ -29,7 +29,9 @@ type Program struct {
 	Syntax Syntax
 	// Describe fills in what a process's command line and environment tell.
 	Describe func(p *Process)
-	Terminal *tmux.Profile
+	// Registered, if set, returns the session that a process says it has now, or "". It need not have a log yet.
+	Registered func(p *Process) string
+	Terminal   *tmux.Profile
 	// Redraws says that the screen shows nothing but the current conversation, so that even a
 	// session from before the process began can be recognised on it.
 	Redraws bool
@@ -70,6 +72,8 @@ type Process struct {
 	Address string
 	// Folder is where it keeps its logs.
 	Folder string
+	// Relauncher, if set, is the parent that replaces it with a new process once its folder is trusted.
+	Relauncher proc.ID
 
 	pane       tmux.Pane
 	paneSought bool

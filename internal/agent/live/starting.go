@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -11,7 +12,8 @@ import (
 // waiting returns the process as one that waits in a dialog before it has any session, if it does.
 func (s *suspect) waiting() (agent.Instance, bool) {
 	state, kind, why := s.screenState()
-	instance := agent.Instance{Session: agent.ProcessSession(s.PID), Process: s.ID, Cwd: s.Dir, Screen: s.screen,
+	process := cmp.Or(s.Relauncher, s.ID)
+	instance := agent.Instance{Session: agent.ProcessSession(process.PID), Process: process, Cwd: s.Dir, Screen: s.screen,
 		State: state, Since: s.Started, Why: why, Ask: agent.Ask{Kind: kind}}
 	return instance, kind == agent.AskTrust || kind == agent.AskDialog && len(s.likely) == 0
 }

@@ -28,6 +28,9 @@ func (l *Lab) Pane(command ...string) Pane {
 		"-c", l.Dir, "env"}, command...)...)}
 }
 
+// PaneWithID returns a pane that something else has opened.
+func (l *Lab) PaneWithID(id string) Pane { return Pane{l, id} }
+
 // Shell opens a pane with an interactive shell.
 func (l *Lab) Shell() Pane {
 	l.T.Helper()
