@@ -39,7 +39,7 @@ func choicesFor(questions []agent.Question, request Request) ([]agent.Choice, er
 			human.Plural(given, "answer"), offers(questions...))
 	}
 	for i, words := range typed {
-		labels, known := labelsNamed(questions[i], words)
+		labels, known := LabelsNamed(questions[i], words)
 		switch {
 		case known:
 			choices = append(choices, agent.Choice{Labels: labels})
@@ -59,8 +59,8 @@ func choicesFor(questions []agent.Question, request Request) ([]agent.Choice, er
 	return choices, nil
 }
 
-// labelsNamed returns the options that are named, in the question's order. A label may itself hold a comma.
-func labelsNamed(question agent.Question, words string) (_ []string, known bool) {
+// LabelsNamed returns the options that are named, in the question's order. A label may itself hold a comma.
+func LabelsNamed(question agent.Question, words string) (_ []string, known bool) {
 	if label, found := labelNamed(question, words); found {
 		return []string{label}, true
 	}

@@ -73,7 +73,7 @@ func Load(path string) (Config, error) {
 		return config, fmt.Errorf("%s:%d: %w", path, line, err)
 	}
 	if err == nil {
-		err = config.validate()
+		err = cmp.Or(config.validate(), config.Notify.checkPrivate(path))
 	}
 	if err != nil {
 		return config, fmt.Errorf("%s: %w", path, err)

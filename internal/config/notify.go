@@ -3,14 +3,18 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
 	"time"
+
+	"reins/internal/notify/ntfy"
 )
 
-// Notify is the [notify] table: the command that is told when an agent needs attention.
+// Notify is the [notify] table: who is told when an agent needs attention.
 type Notify struct {
 	// Command is a program and its arguments. No shell reads it.
-	Command []string `toml:"command"`
-	Timeout string   `toml:"timeout"`
+	Command []string      `toml:"command"`
+	Timeout string        `toml:"timeout"`
+	Ntfy    ntfy.Settings `toml:"ntfy"`
 }
 
 // Patience returns how long the command may run.
@@ -28,5 +32,20 @@ func (n Notify) validate() error {
 	if timeout, err := time.ParseDuration(n.Timeout); n.Timeout != "" && (err != nil || timeout <= 0) {
 		return fmt.Errorf(`notify.timeout takes a duration such as "30s", not %q`, n.Timeout)
 	}
+	if err := n.Ntfy.Validate(); err != nil {
+		return fmt.Errorf("notify.ntfy.%w", err)
+	}
 	return nil
+}
+
+// checkPrivate refuses a file from which another user could take the means to answer an agent.
+func (n Notify) checkPrivate(path string) error {
+	if !n.Ntfy.Secret() {
+		return nil
+	}
+	info, err := os.Stat(path)
+	if err == nil && info.Mode().Perm()&0o044 != 0 {
+		return errors.New("other users can read this file, and notify.ntfy has a token or a reply_topic; run `chmod 600` on it")
+	}
+	return err
 }

@@ -62,7 +62,9 @@ func TestWhatIsAnnounced(t *testing.T) {
 		notices, err := w.look(t.Context(), snapshot, now)
 		archivetest.Must(t, err)
 		for _, notice := range notices {
-			messages = append(messages, notice.Message)
+			if !notice.earlier {
+				messages = append(messages, notice.Message)
+			}
 		}
 		return messages
 	}
@@ -94,6 +96,9 @@ func TestWhatIsAnnounced(t *testing.T) {
 		if strings.Join(got, "\n") != step.want {
 			t.Errorf("%s gives %q, want %q", step.what, got, step.want)
 		}
+	}
+	if got := look(2 * remembered); len(got) > 0 || len(w.sessions) > 0 {
+		t.Errorf("hours after the crash, %d sessions are followed and it gives %q", len(w.sessions), got)
 	}
 }
 

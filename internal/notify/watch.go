@@ -11,12 +11,19 @@ import (
 
 	"reins/actions/observe"
 	"reins/internal/event"
+	"reins/internal/notify/phone"
+	"reins/internal/wire"
 	"reins/store"
 )
 
+// remembered is how long a session is followed after it last ran or grew.
+const remembered = time.Hour
+
 // watch follows the sessions that run, or whose logs grow.
 type watch struct {
-	store  *store.Store
+	store *store.Store
+	// began is the time before which nothing is news. It keeps up with the sessions that are let go, so
+	// that one which is followed again is not announced again.
 	began  time.Time
 	settle time.Duration
 	// primed says that the first look is over. Whatever it found had happened before.
@@ -30,6 +37,11 @@ type followed struct {
 	// last is the last event that bears on whose turn it is.
 	last store.Event
 	ran  bool
+	// active says that it has run or grown since the last look, and activeAt when it last had.
+	active   bool
+	activeAt time.Time
+	// earlier is the request that the first look found open.
+	earlier string
 	// occasion has held since then, and announced is the last one that was dealt with.
 	occasion, announced string
 	since               time.Time
@@ -45,13 +57,23 @@ func (w *watch) look(ctx context.Context, snapshot *observe.Snapshot, now time.T
 		return nil, err
 	}
 	var due []Notice
-	for _, f := range w.sessions {
+	if horizon := now.Add(-remembered); horizon.After(w.began) {
+		w.began = horizon
+	}
+	for key, f := range w.sessions {
+		if f.active {
+			f.active, f.activeAt = false, now
+		}
 		notice := w.noticeOf(f, snapshot.Status(f.session), now)
 		if notice.occasion != f.occasion {
 			f.occasion, f.since = notice.occasion, now
 		}
 		if !w.primed && notice.Kind == Blocked {
-			f.announced = f.occasion
+			f.earlier = f.occasion
+		}
+		notice.earlier = notice.occasion == f.earlier
+		if !f.pending() && now.Sub(f.activeAt) > remembered && !f.last.Time.After(w.began) {
+			delete(w.sessions, key)
 		}
 		if !f.pending() || now.Sub(f.since) < w.settle {
 			continue
@@ -105,7 +127,7 @@ func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
 				return err
 			}
 		}
-		w.sessions[key].ran = true
+		w.sessions[key].ran, w.sessions[key].active = true, true
 	}
 	return nil
 }
@@ -117,7 +139,7 @@ func (w *watch) follow(ctx context.Context, session event.Session) error {
 		return err
 	}
 	f := cmp.Or(w.sessions[session.Key], &followed{})
-	f.session, w.sessions[session.Key] = session, f
+	f.session, f.active, w.sessions[session.Key] = session, true, f
 	if len(events) > 0 {
 		f.last = events[0]
 	}
@@ -129,7 +151,7 @@ func (w *watch) follow(ctx context.Context, session event.Session) error {
 func (w *watch) noticeOf(f *followed, status observe.Status, now time.Time) Notice {
 	session, last := f.session, f.last
 	notice := Notice{Session: session.Key.ID, Agent: session.Key.Agent, Title: session.Title, Cwd: session.Cwd, State: status.State,
-		Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary}
+		Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary, Questions: []wire.Question{}}
 	mark := fmt.Sprint(last.Anchor.Key)
 	// A log with no times gives an old event the time at which it was read.
 	fresh := last.Time.After(w.began) && !last.Copy && (f.ran || !last.ApproxTime)
@@ -138,7 +160,9 @@ func (w *watch) noticeOf(f *followed, status observe.Status, now time.Time) Noti
 	switch {
 	case status.State == event.StateBlocked:
 		notice.Kind, notice.Seq, notice.Text = Blocked, session.LastSeq, strings.TrimPrefix(status.Ask.Tool+": "+status.Ask.Text, ": ")
-		mark = fmt.Sprint(status.Process, " ", cmp.Or(status.Ask.ID, mark))
+		notice.Request, notice.Questions = wire.OrNull(status.Ask.ID), wire.NewAsk(session, status.Ask, status.Since).Questions
+		notice.request = phone.RequestOf(session, status)
+		mark = notice.request.Fingerprint
 	case status.State == event.StateCrashed && f.ran:
 		notice.Kind, notice.Seq, notice.Text = Crashed, session.LastSeq, status.Why
 		mark = strconv.Itoa(session.LastSeq)
