@@ -32,6 +32,9 @@ func (s Phone) Add(ctx context.Context, key event.SessionKey, occasion, content 
 		if err := t.exec(`DELETE FROM phone_messages WHERE time < ?`, toMillis(now.Add(-kept))); err != nil {
 			return err
 		}
+		if err := t.exec(`DELETE FROM phone_codes WHERE message NOT IN (SELECT id FROM phone_messages)`); err != nil {
+			return err
+		}
 		return t.exec(`INSERT OR IGNORE INTO phone_messages (agent, session, occasion, time, content) VALUES (?, ?, ?, ?, ?)`,
 			key.Agent, key.ID, occasion, toMillis(now), content)
 	})
@@ -47,24 +50,24 @@ func (s Phone) MarkSent(ctx context.Context, id int64) error {
 	return s.writeOne(ctx, durable, `UPDATE phone_messages SET sent = 1 WHERE id = ?`, id)
 }
 
-// SetCode gives a message a code in place of any that it had, unless that one has been used.
-func (s Phone) SetCode(ctx context.Context, id int64, digest []byte) (set bool, _ error) {
-	return s.update(ctx, `UPDATE phone_messages SET digest = ? WHERE id = ? AND used_by = ''`, digest, id)
+// AddCode gives a message another code, unless it has had its reply.
+func (s Phone) AddCode(ctx context.Context, id int64, digest []byte) (added bool, _ error) {
+	return s.update(ctx, `INSERT INTO phone_codes (digest, message) SELECT ?, id FROM phone_messages WHERE id = ? AND used_by = ''`, digest, id)
 }
 
-// UseCode reports true to only the first of all replies and processes that use a code.
-func (s Phone) UseCode(ctx context.Context, digest []byte, reply string) (first bool, _ error) {
-	return s.update(ctx, `UPDATE phone_messages SET used_by = ? WHERE digest = ? AND used_by = ''`, reply, digest)
+// UseCode reports true to only the first of all replies and processes that use any of a message's codes.
+func (s Phone) UseCode(ctx context.Context, id int64, reply string) (first bool, _ error) {
+	return s.update(ctx, `UPDATE phone_messages SET used_by = ? WHERE id = ? AND used_by = ''`, reply, id)
 }
 
 // WithCode returns the message that has this code, or the zero message.
 func (s Phone) WithCode(ctx context.Context, digest []byte) (PhoneMessage, error) {
-	return s.first(ctx, `WHERE digest = ?`, digest)
+	return s.first(ctx, `WHERE id = (SELECT message FROM phone_codes WHERE digest = ?)`, digest)
 }
 
 // LastUnanswered returns the newest message whose code is unused, or the zero message.
 func (s Phone) LastUnanswered(ctx context.Context) (PhoneMessage, error) {
-	return s.first(ctx, `WHERE digest IS NOT NULL AND used_by = '' ORDER BY id DESC LIMIT 1`)
+	return s.first(ctx, `WHERE id IN (SELECT message FROM phone_codes) AND used_by = '' ORDER BY id DESC LIMIT 1`)
 }
 
 func (s Phone) update(ctx context.Context, statement string, args ...any) (changed bool, _ error) {

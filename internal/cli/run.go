@@ -142,7 +142,7 @@ func (f *runFlags) drive(ctx context.Context, a *app.App, driver *loop.Driver, a
 	ctx = context.WithoutCancel(ctx)
 	if run.State.Ended() {
 		if err := a.Notifier.RunEnded(ctx, run); err != nil {
-			f.warn("notify.command: %s", err)
+			f.warn("%s", err)
 		}
 	}
 	return f.reportRun(ctx, a, run)

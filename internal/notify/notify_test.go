@@ -62,6 +62,9 @@ func TestWhatIsAnnounced(t *testing.T) {
 		notices, err := w.look(t.Context(), snapshot, now)
 		archivetest.Must(t, err)
 		for _, notice := range notices {
+			if notice.Kind == Blocked && *notice.Request != p.instance.Ask.ID {
+				t.Errorf("the notice names request %q", *notice.Request)
+			}
 			if !notice.earlier {
 				messages = append(messages, notice.Message)
 			}
@@ -130,7 +133,7 @@ func TestEveryReinsIsToldAndOneRunsTheCommand(t *testing.T) {
 	archivetest.Must(t, err)
 	var fields map[string]any
 	if err := json.Unmarshal(told, &fields); err != nil || fields["event"] != "finished" || fields["session"] != log.ID ||
-		fields["text"] != "Done" || fields["seq"] != 2.0 || fields["state"] != "idle" {
+		fields["text"] != "Done" || fields["seq"] != 2.0 || fields["state"] != "idle" || !strings.Contains(string(told), `"request":null,"questions":[]`) {
 		t.Errorf("the command was told %s: %v", told, err)
 	}
 }

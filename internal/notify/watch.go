@@ -22,8 +22,8 @@ const remembered = time.Hour
 // watch follows the sessions that run, or whose logs grow.
 type watch struct {
 	store *store.Store
-	// began is the time before which nothing is news. It keeps up with the sessions that are let go, so
-	// that one which is followed again is not announced again.
+	// began is the time before which nothing is news of a session that is not followed yet. It keeps up
+	// with those that are let go, so that one which is followed again is not announced again.
 	began  time.Time
 	settle time.Duration
 	// primed says that the first look is over. Whatever it found had happened before.
@@ -34,6 +34,7 @@ type watch struct {
 
 type followed struct {
 	session event.Session
+	began   time.Time
 	// last is the last event that bears on whose turn it is.
 	last store.Event
 	ran  bool
@@ -138,7 +139,7 @@ func (w *watch) follow(ctx context.Context, session event.Session) error {
 	if err != nil {
 		return err
 	}
-	f := cmp.Or(w.sessions[session.Key], &followed{})
+	f := cmp.Or(w.sessions[session.Key], &followed{began: w.began})
 	f.session, f.active, w.sessions[session.Key] = session, true, f
 	if len(events) > 0 {
 		f.last = events[0]
@@ -154,7 +155,7 @@ func (w *watch) noticeOf(f *followed, status observe.Status, now time.Time) Noti
 		Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary, Questions: []wire.Question{}}
 	mark := fmt.Sprint(last.Anchor.Key)
 	// A log with no times gives an old event the time at which it was read.
-	fresh := last.Time.After(w.began) && !last.Copy && (f.ran || !last.ApproxTime)
+	fresh := last.Time.After(f.began) && !last.Copy && (f.ran || !last.ApproxTime)
 	over := status.State == event.StateIdle && !status.Pending ||
 		!status.State.Live() && (session.Turn == event.TurnClosed || session.Turn == event.TurnEnded)
 	switch {

@@ -70,7 +70,7 @@ func (p *Phone) take(ctx context.Context, reply ntfy.Reply) error {
 	next := Message{Name: asked.Name, Request: asked.Request}
 	switch kept.UsedBy {
 	case "":
-		if first, err := p.messages.UseCode(ctx, digestOf(code), reply.ID); !first {
+		if first, err := p.messages.UseCode(ctx, kept.ID, reply.ID); !first {
 			return err
 		}
 		// The code is gone, so a reins that is asked to stop sees this through.

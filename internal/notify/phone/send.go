@@ -55,7 +55,7 @@ func (p *Phone) sendAll(ctx context.Context) (wait time.Duration, _ error) {
 		}
 		// What the server will never take must not hold up the rest.
 		if !held && err == nil || ntfy.Refused(err, http.StatusBadRequest) || ntfy.Refused(err, http.StatusRequestEntityTooLarge) {
-			err = errors.Join(err, p.messages.MarkSent(ctx, kept.ID))
+			err = errors.Join(err, p.messages.MarkSent(context.WithoutCancel(ctx), kept.ID))
 		}
 		if err != nil {
 			return 0, err
@@ -132,7 +132,7 @@ func (p *Phone) publish(ctx context.Context, id int64, message Message) error {
 	parts, takesReply := compose(message, code, p.server)
 	if takesReply {
 		// A used code means that an earlier attempt did reach the phone.
-		if set, err := p.messages.SetCode(ctx, id, digestOf(code)); !set {
+		if added, err := p.messages.AddCode(ctx, id, digestOf(code)); !added {
 			return err
 		}
 	}

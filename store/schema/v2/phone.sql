@@ -7,9 +7,15 @@ CREATE TABLE phone_messages (
     time     INTEGER NOT NULL,
     content  TEXT    NOT NULL,
     sent     INTEGER NOT NULL DEFAULT 0,
-    -- The digest of the code that a reply must begin with, and ntfy's id of the reply that used it.
-    digest   BLOB UNIQUE,
+    -- ntfy's id of the one reply that was taken.
     used_by  TEXT    NOT NULL DEFAULT '',
     UNIQUE (session, agent, occasion)
 ) STRICT;
 CREATE INDEX phone_messages_unsent ON phone_messages (id) WHERE NOT sent;
+
+-- The digests of the codes that a reply may begin with. Each attempt to send a message has a code of its
+-- own, and one that seemed to fail may have arrived.
+CREATE TABLE phone_codes (
+    digest  BLOB PRIMARY KEY,
+    message INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
