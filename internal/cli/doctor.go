@@ -28,6 +28,23 @@ type checkup struct {
 	Paths    []place        `json:"paths"`
 	Excluded []place        `json:"excluded"`
 	Problems []problem      `json:"problems"`
+	Phone    *phoneCheckup  `json:"phone"`
+}
+
+type phoneCheckup struct {
+	Server   string   `json:"server"`
+	Replies  bool     `json:"replies"`
+	Problems []string `json:"problems"`
+}
+
+func (p phoneCheckup) text() string {
+	switch {
+	case len(p.Problems) > 0:
+		return p.Server + ": " + strings.Join(p.Problems, "; ")
+	case p.Replies:
+		return p.Server + " takes notifications and replies"
+	}
+	return p.Server + " takes notifications; replies are off"
 }
 
 type agentCheckup struct {
@@ -103,6 +120,9 @@ func (c *cli) doctorCommand() *cobra.Command {
 				return err
 			}
 			found.askVersions(ctx, a.Env)
+			if ntfy := a.Config.Notify.Ntfy; ntfy.On() {
+				found.Phone = &phoneCheckup{ntfy.Server, ntfy.ReplyTopic != "", append([]string{}, ntfy.Check(ctx)...)}
+			}
 			return printResult(c, found, "%s", found.text(a.Env.Home))
 		}),
 	}
@@ -156,6 +176,9 @@ func (found checkup) text(home string) string {
 	line := func(label, value string) { fmt.Fprintf(&text, "%-16s %s\n", label, value) }
 	line("archive", fmt.Sprintf("%s, %s, schema %d", human.Path(found.Archive, home), human.Bytes(found.Bytes), found.Schema))
 	line("config", places([]string{found.Config})[0].text(home))
+	if found.Phone != nil {
+		line("phone", found.Phone.text())
+	}
 	for _, path := range found.Paths {
 		line("given path", path.text(home))
 	}

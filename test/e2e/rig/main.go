@@ -83,7 +83,7 @@ func isolate(packages []Package) error {
 // toolPath holds the system's folders, and those of the tools that may be installed elsewhere.
 func toolPath() string {
 	dirs := []string{"/usr/bin", "/bin", "/usr/sbin", "/sbin"}
-	for _, tool := range []string{"tmux", "node", "git"} {
+	for _, tool := range []string{"tmux", "node", "git", "ntfy"} {
 		if path, err := exec.LookPath(tool); err == nil {
 			dirs = append(dirs, filepath.Dir(path))
 		}
