@@ -39,6 +39,7 @@ func newPocket(t *testing.T) *pocket {
 	p.instance = agent.Instance{Session: p.log.ID, State: event.StateWorking}
 	p.m.Append(p.log, p.log.Prompt("billing"))
 	p.m.CatchUp()
+	t.Cleanup(func() { t.Log("reins reported: ", p.reported) })
 	return p
 }
 
@@ -182,6 +183,7 @@ func TestAFinishedTurnOutlastsAnOutageAndItsReplyIsASteer(t *testing.T) {
 func TestALongRequestArrivesWholeOrCannotBeApproved(t *testing.T) {
 	p := newPocket(t)
 	plan := strings.Repeat(`"<é\`, 1200)
+	p.FailAt.Store(3) // the parts that have arrived do not come again
 	p.ask(agent.Ask{ID: "1", Kind: agent.AskPlan, Tool: "plan", Text: plan})
 	p.run(p.m)
 	start := p.Next("(1 of 3)").Message + p.Next("(2 of 3)").Message

@@ -30,7 +30,9 @@ const passwordHash = "$2a$10$A/YNgJadqyyTDTN7EHWO2uurS8/OKElLSQSSxR6laPIGJLc/8Jm
 type Server struct {
 	ntfy.Settings
 	// Down makes the server's front answer as a proxy does that has lost it.
-	Down   atomic.Bool
+	Down atomic.Bool
+	// FailAt makes it answer so once, to the notification that is this many from now.
+	FailAt atomic.Int32
 	t      testing.TB
 	direct *http.Client
 	read   int
@@ -45,11 +47,15 @@ func Start(t testing.TB) *Server {
 	socket, config := filepath.Join(dir, "socket"), filepath.Join(dir, "server.yml")
 	s := &Server{t: t, Settings: ntfy.Settings{Topic: "agents", ReplyTopic: "replies",
 		Token: ntfy.Token("tk_" + strings.Repeat("a", 29)), ReplyToken: ntfy.Token("tk_" + strings.Repeat("b", 29))}}
+	// With its default cache, in memory, ntfy fails a message that arrives while the topic is being read.
 	archivetest.Must(t, os.WriteFile(config, []byte(`
 listen-http: "-"
 listen-unix: `+socket+`
 visitor-request-limit-burst: 1000000
 auth-file: `+filepath.Join(dir, "users.db")+`
+auth-startup-queries: "pragma journal_mode = WAL;"
+cache-file: `+filepath.Join(dir, "cache.db")+`
+cache-startup-queries: "pragma journal_mode = WAL; pragma synchronous = off;"
 auth-default-access: deny-all
 auth-users: ["me:`+passwordHash+`:admin", "buttons:`+passwordHash+`:user"]
 auth-access: ["buttons:replies:write-only", "*:open*:read-write"]
@@ -65,7 +71,7 @@ auth-tokens: ["me:`+string(s.Token)+`", "buttons:`+string(s.ReplyToken)+`"]
 		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost" },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Down.Load() {
+		if s.Down.Load() || r.URL.Path == "/" && s.FailAt.Add(-1) == 0 {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}

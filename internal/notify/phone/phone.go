@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"reins/actions"
@@ -76,6 +77,13 @@ type Phone struct {
 	messages store.Phone
 	actions  *actions.Service
 	server   ntfy.Settings
+	// begun is the last message of which only some parts could be sent.
+	begun atomic.Pointer[partlySent]
+}
+
+type partlySent struct {
+	id    int64
+	parts []ntfy.Message
 }
 
 // New returns a phone. It starts nothing.

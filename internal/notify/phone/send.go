@@ -136,8 +136,14 @@ func (p *Phone) publish(ctx context.Context, id int64, message Message) error {
 			return err
 		}
 	}
-	for _, part := range parts {
+	// A server that limits its rate would otherwise get the first parts again and again, and never the last.
+	begun := p.begun.Swap(nil)
+	for i, part := range parts {
+		if begun != nil && begun.id == id && i < len(begun.parts) && begun.parts[i].Text == part.Text {
+			continue
+		}
 		if err := p.server.Publish(ctx, part); err != nil {
+			p.begun.Store(&partlySent{id, parts[:i]})
 			return fmt.Errorf("a notification was not sent: %w", err)
 		}
 	}
