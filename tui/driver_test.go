@@ -53,7 +53,7 @@ func newDesk(t *testing.T) *desk {
 func demoDesk(t *testing.T, readOnly bool) *desk {
 	t.Parallel()
 	d := &desk{T: t, env: map[string]string{}}
-	world, err := demo.Start(context.Background(), app.Options{ReadOnly: readOnly, Env: agent.Env{Getenv: func(name string) string { return d.env[name] }}})
+	world, err := demo.Start(context.Background(), app.Options{ReadOnly: readOnly, Env: agent.Env{Getenv: func(name string) string { return d.env[name] }}}, false)
 	archivetest.Must(t, err)
 	t.Cleanup(func() { archivetest.Must(t, world.Close()) })
 	d.app = world.App

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -118,4 +119,23 @@ func TestAForgottenSessionLeavesTheScreen(t *testing.T) {
 	o := d.open(140, 30).see("╭ Port the billing code", "Elsewhere").press("w").see("Last reply")
 	archivetest.Must(t, d.app.Store.Privacy.Forget(t.Context(), []event.SessionKey{archivetest.Key(secret)}))
 	o.see("╭ Elsewhere").seeNo("Port the billing", "All done.")
+}
+
+func TestEndedSessionsAreGroupedByRepository(t *testing.T) {
+	d := newDesk(t)
+	for i := range 12 {
+		log := archivetest.NewLog(i)
+		log.Cwd = "/work/shop"
+		if i == 5 {
+			log.Cwd = "/work/blog"
+		}
+		d.write(log, log.Prompt(fmt.Sprintf("Task %c", 'A'+i)))
+	}
+	o := d.open(80, 24).see("/work/shop ─…8 of 11", "/work/blog ─…1 session", "1 of 9").at("Task L").seeNo("Task A")
+	if o.lineOf("Task E") > o.lineOf("/work/blog ─") {
+		t.Errorf("an older session is not with its repository:\n%s", o.screen())
+	}
+	o.press("k").at("Task L").press("]").at("Task F").press("k").at("Task D").press("j").at("Task F").press("[").at("Task L")
+	o.press("z").see("/work/shop ─…11 sessions").click("Task A").press("z").see("9 of 11").at("Task A").seeNo("Task B")
+	o.press("f", "task", "enter").see("Task B", "11 sessions")
 }

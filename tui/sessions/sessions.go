@@ -36,6 +36,10 @@ type Pane struct {
 	filter  string
 	// unfolded holds the trees that the operator opened or closed.
 	unfolded map[event.SessionKey]bool
+	// wholeGroups holds the folders whose groups the operator opened.
+	wholeGroups map[string]bool
+	// listedFor is the session that was open when the list was made.
+	listedFor event.SessionKey
 	// realCwd is the working directory without symbolic links.
 	realCwd string
 
@@ -56,11 +60,16 @@ type item struct {
 	branch string
 	// hidden is how many sessions are folded away under it.
 	hidden int
+	// group is nil for a session that runs or needs the operator: those stand above all groups.
+	group *group
+	// heading says that the item is the group's heading, and not its first session.
+	heading bool
 }
 
 // New returns an empty list.
 func New(env *ui.Env, sources Sources) *Pane {
-	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}, verdicts: map[event.SessionKey]*judged{}}
+	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}, wholeGroups: map[string]bool{},
+		verdicts: map[event.SessionKey]*judged{}}
 }
 
 // Feature returns the pane's keys and its handler.
@@ -69,6 +78,9 @@ func (p *Pane) Feature() ui.Feature {
 	return ui.Feature{Handle: p.handle, Keys: ui.Group(ui.GroupSessions,
 		ui.Bind("enter l right tab", "go to the timeline", func(p *Pane) { p.env.Send(ui.Focus{}) }).Hint(1, "open"),
 		ui.Bind("space", "show or hide its subagents and predecessors", (*Pane).toggleTree).Hint(5, "tree"),
+		ui.Bind("z", "show all sessions of this repository, or only the newest", (*Pane).toggleGroup).When((*Pane).inLongGroup).Hint(3, "more"),
+		ui.Bind("]", "the next repository", func(p *Pane) { p.jumpToGroup(1) }),
+		ui.Bind("[", "the repository before", func(p *Pane) { p.jumpToGroup(-1) }),
 		ui.Bind("f", "filter by title, folder, agent or state", (*Pane).askFilter).Hint(5, "filter"),
 		ui.Bind("esc", "drop the filter", func(p *Pane) { p.setFilter("") }).When(filtered).Hint(3, "all"))}
 }
@@ -91,13 +103,19 @@ func (p *Pane) trees() []*catalog.Session {
 }
 
 func (p *Pane) flatten() {
-	p.Items = p.Items[:0]
+	p.Items, p.listedFor = p.Items[:0], p.sources.Chosen()
+	var ended []*catalog.Session
 	words := strings.Fields(strings.ToLower(p.filter))
 	for _, top := range p.tops {
-		if matches(top, words) {
+		switch {
+		case !matches(top, words):
+		case top.Urgency > 0:
 			p.add(top, "", "")
+		default:
+			ended = append(ended, top)
 		}
 	}
+	p.addGroups(ended)
 }
 
 func matches(s *catalog.Session, words []string) bool {
@@ -117,7 +135,7 @@ func (p *Pane) add(s *catalog.Session, branch, trunk string) {
 	if !open && len(shown) > 0 && (chosen || s.Urgency == 0 || len(shown) > few) {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(child *catalog.Session) bool { return chosen || !child.Status.State.Live() })
 	}
-	p.Items = append(p.Items, item{s, branch, len(s.Children) - len(shown)})
+	p.Items = append(p.Items, item{Session: s, branch: branch, hidden: len(s.Children) - len(shown)})
 	slices.SortFunc(shown, catalog.ByUrgency)
 	for i, child := range shown {
 		if i < len(shown)-1 {
@@ -130,16 +148,24 @@ func (p *Pane) add(s *catalog.Session, branch, trunk string) {
 
 func (p *Pane) indexOfChosen() int {
 	chosen := p.sources.Chosen()
-	if p.Cursor < len(p.Items) && p.Items[p.Cursor].Key == chosen {
+	isChosen := func(it item) bool { return it.Key == chosen && !it.heading }
+	if p.Cursor < len(p.Items) && isChosen(p.Items[p.Cursor]) {
 		return p.Cursor
 	}
-	return slices.IndexFunc(p.Items, func(it item) bool { return it.Key == chosen })
+	return slices.IndexFunc(p.Items, isChosen)
 }
 
 func (p *Pane) Arrange(area look.Rect) {
 	p.trees()
+	if p.listedFor != p.sources.Chosen() && p.indexOfChosen() < 0 {
+		p.flatten() // it may be folded away in its group
+	}
 	if i := p.indexOfChosen(); i >= 0 {
 		p.Cursor = i
+	}
+	p.leaveHeading(false)
+	if p.Cursor > 0 && p.Cursor < len(p.Items) && p.Items[p.Cursor-1].heading {
+		p.Top = min(p.Top, p.Cursor-1)
 	}
 	p.Fit(1, p.box(area.W).Room(area.H), itemHeight(area.W))
 	if area.W > 0 {
@@ -151,6 +177,7 @@ func (p *Pane) Arrange(area look.Rect) {
 func (p *Pane) Move(by int) {
 	p.trees()
 	p.List.Move(by)
+	p.leaveHeading(by < 0)
 	if it, ok := p.Selected(); ok && it.Key != p.sources.Chosen() {
 		p.env.Send(ui.OpenSession{Session: it.Key})
 	}
@@ -158,7 +185,7 @@ func (p *Pane) Move(by int) {
 
 func (p *Pane) Click(_, y int) (wasSelected bool) {
 	i := p.ItemAt(y)
-	if i < 0 {
+	if i < 0 || p.Items[i].heading {
 		return false
 	}
 	wasSelected = i == p.Cursor && p.env.SessionsFocused()

@@ -24,7 +24,7 @@ func itemHeight(width int) int {
 
 func (p *Pane) box(width int) look.Box {
 	t := p.env.Theme
-	box := look.Box{Title: t.Bold("Sessions"), Status: t.Dim(p.Position())}
+	box := look.Box{Title: t.Bold("Sessions"), Status: t.Dim(p.position())}
 	if p.filter != "" {
 		box.Corner = t.Warn("filter: " + safetext.Line(p.filter))
 	}
@@ -44,6 +44,9 @@ func (p *Pane) View(area look.Rect) look.Box {
 }
 
 func (p *Pane) lines(it item, paneWidth int) []string {
+	if it.heading {
+		return p.headingLines(it.group, paneWidth)
+	}
 	t, width := p.env.Theme, paneWidth-4
 	sign, ink := render.State(t, it.Status.State)
 	name := t.Border(it.branch) + ink(sign) + " " + it.name(t)
