@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"reins/internal/event"
@@ -24,9 +25,14 @@ type progress struct {
 	Provisional int64 `json:"provisional,omitempty"`
 }
 
+// StreamName tells a machine's streams apart, wherever their files move.
+type StreamName string
+
 // Stream is one generation of one session's bytes from one path.
 type Stream struct {
 	event.Stream
+	// Host is the machine that read it, or empty for this one. Another machine's Path is HOST:PATH.
+	Host       event.Host
 	Path       string
 	Generation int
 	Size       int64
@@ -37,25 +43,36 @@ type Stream struct {
 	progress               progress
 	// version is that of the format which derived the session.
 	version int
+	// name is what another machine calls its stream.
+	name StreamName
 }
 
 const selectStreams = `SELECT t.id, s.agent, s.name, t.path, t.generation, t.description, coalesce(substr(t.attachment, length(s.agent) + 2), ''),
-	t.first_seen, t.size, t.cursor, t.decoded, t.progress, s.format_version FROM streams t JOIN sessions s ON s.id = t.session `
+	t.first_seen, t.size, t.cursor, t.decoded, t.progress, s.format_version, t.host, t.name
+	FROM streams t JOIN sessions s ON s.id = t.session `
 
 func scanStream(row scanner) (Stream, error) {
 	var s Stream
 	var description, state []byte
 	if err := row.Scan(&s.id, &s.Session.Agent, &s.Session.ID, &s.Path, &s.Generation, &description, &s.Attachment,
-		&s.firstSeen, &s.Size, &s.Cursor, &s.decoded, &state, &s.version); err != nil {
+		&s.firstSeen, &s.Size, &s.Cursor, &s.decoded, &state, &s.version, &s.Host, &s.name); err != nil {
 		return s, err
 	}
 	return s, errors.Join(json.Unmarshal(description, &s.Stream), json.Unmarshal(state, &s.progress))
 }
 
-// Streams returns every stream of a session, in the order in which they are decoded.
+// inDecodingOrder allows for another machine's generations arriving out of order.
+const inDecodingOrder = ` ORDER BY t.sort_key, iif(t.host = '', t.id, (SELECT min(id) FROM streams WHERE path = t.path AND session = t.session)), t.generation`
+
+// Streams returns the streams of a session that were read on this machine, in the order in which they are decoded.
 func (s Ingest) Streams(ctx context.Context, session event.SessionKey) ([]Stream, error) {
-	return collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ? ORDER BY t.sort_key, t.id`,
-		session.ID, session.Agent)
+	streams, err := s.AllStreams(ctx, session)
+	return slices.DeleteFunc(streams, func(t Stream) bool { return t.Host != "" }), err
+}
+
+// AllStreams is Streams with those of other machines, whose paths name no file here.
+func (s Ingest) AllStreams(ctx context.Context, session event.SessionKey) ([]Stream, error) {
+	return collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ?`+inDecodingOrder, session.ID, session.Agent)
 }
 
 // LastStream returns the newest stream from a path, of the given session or, if that is "", of any.

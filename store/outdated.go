@@ -94,7 +94,7 @@ func (s Ingest) DeriveAgain(ctx context.Context, sessions OutdatedGroup) error {
 
 // decodeOutdated decodes a session from its start, up to largestReplacement.
 func (s Ingest) decodeOutdated(ctx context.Context, session event.SessionKey) (batches []*Batch, _ error) {
-	streams, err := s.Streams(ctx, session)
+	streams, err := s.AllStreams(ctx, session)
 	if err != nil {
 		return nil, err
 	}

@@ -88,8 +88,8 @@ func (d *derivation) clear(session *sessionRow) error {
 
 func (s *database) deriveSession(ctx context.Context, session event.SessionKey) error {
 	for {
-		behind, err := collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ? AND t.decoded < t.size
-			ORDER BY t.sort_key, t.id LIMIT 1`, session.ID, session.Agent)
+		behind, err := collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ? AND t.decoded < t.size`+
+			inDecodingOrder+` LIMIT 1`, session.ID, session.Agent)
 		if err != nil || len(behind) == 0 {
 			return err
 		}

@@ -10,14 +10,14 @@ import (
 	"reins/internal/event"
 )
 
-const selectSessions = `SELECT agent, name, summary, revision, last_seq, cwd, parent, relation, repository, worktree FROM sessions `
+const selectSessions = `SELECT agent, name, summary, revision, last_seq, cwd, parent, relation, repository, worktree, host FROM sessions `
 
 func scanSession(row scanner) (event.Session, error) {
 	var s event.Session
 	var text []byte
 	var cwd, parent, relation string
 	var sum summary
-	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &cwd, &parent, &relation, &s.Repository, &s.Worktree); err != nil {
+	if err := row.Scan(&s.Key.Agent, &s.Key.ID, &text, &s.Revision, &s.LastSeq, &cwd, &parent, &relation, &s.Repository, &s.Worktree, &s.Host); err != nil {
 		return s, err
 	}
 	err := json.Unmarshal(text, &sum)
@@ -54,6 +54,9 @@ type SessionFilter struct {
 	Agent    event.Agent
 	IDPrefix string
 	Cwd      string
+	// Own keeps this machine's sessions, and Host those of another.
+	Own  bool
+	Host event.Host
 	// WorktreesOf keeps the sessions in the linked worktrees of a repository.
 	WorktreesOf string
 	// AfterRevision keeps the sessions that changed since the highest Revision that the caller has seen.
@@ -70,6 +73,7 @@ func (s Sessions) List(ctx context.Context, filter SessionFilter) ([]event.Sessi
 	where.addIf(filter.Agent != "", `+agent = ?`, filter.Agent)
 	where.addIf(filter.IDPrefix != "", `name >= ? AND name < ?`, filter.IDPrefix, filter.IDPrefix+"\xff")
 	where.addIf(filter.Cwd != "", `cwd = ?`, filter.Cwd)
+	where.addIf(filter.Own || filter.Host != "", `host = ?`, filter.Host)
 	where.addIf(filter.WorktreesOf != "", `repository = ? AND worktree != ''`, filter.WorktreesOf)
 	where.addIf(filter.AfterRevision > 0, `revision > ?`, filter.AfterRevision)
 	order := ` ORDER BY +updated_at`

@@ -44,6 +44,7 @@ type Store struct {
 	Ingest   Ingest
 	Privacy  Privacy
 	Health   Health
+	Fleet    Fleet
 }
 
 // database is what all subjects share.

@@ -33,6 +33,9 @@ type Ingest struct{ *database }
 // Privacy forgets sessions, and keeps excluded ones out.
 type Privacy struct{ *database }
 
+// Fleet holds what has been sent to other machines, and takes in what they send.
+type Fleet struct{ *database }
+
 // Health checks and backs up the archive.
 type Health struct{ *database }
 
@@ -41,6 +44,7 @@ func newStore(d *database) *Store {
 		Sessions: Sessions{d}, Events: Events{d}, Index: Index{d}, Spending: Spending{d},
 		Journal: Journal{d}, Guards: Guards{d}, Runs: Runs{d}, Notes: Notes{d},
 		Inputs: Inputs{d}, Ingest: Ingest{d}, Privacy: Privacy{d}, Health: Health{d},
+		Fleet: Fleet{d},
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"reins/internal/agent/all"
 	"reins/internal/config"
 	"reins/internal/event"
+	"reins/internal/fleet"
 	"reins/internal/insight"
 	"reins/internal/notify"
 	"reins/internal/price"
@@ -67,6 +68,8 @@ type App struct {
 	Notifier    *notify.Notifier
 	Guards      *guard.Service
 	Checkpoints *checkpoint.Service
+	// Fleet is the membership as it was at Open, with a connection that is made when it is first needed.
+	Fleet *fleet.Link
 }
 
 // Open reads the config and opens the archive. It reads no log yet.
@@ -90,6 +93,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.Fleet = a.newLink()
 	a.Store.Privacy.Exclude(settings.Exclude.Folders(options.Env.Home))
 	a.Checkpoints = checkpoint.New(a.Store, checkpoint.Options{
 		On: func(ctx context.Context, key event.SessionKey) bool { return a.Guards.TakesCheckpoints(ctx, key) },
@@ -116,7 +120,10 @@ func (a *App) catchUp(ctx context.Context) error {
 }
 
 // Close closes the archive.
-func (a *App) Close() error { return a.Store.Close() }
+func (a *App) Close() error {
+	a.Fleet.Close()
+	return a.Store.Close()
+}
 
 // Roots lists the folders and files in which an agent's logs are looked for.
 func Roots(known agent.Agent) []string {

@@ -175,6 +175,8 @@ type Checkout struct {
 // Its numbers are its own, without children or copied history.
 type Session struct {
 	Key SessionKey
+	// Host is the machine whose log of it goes furthest, or empty for this one. Another machine's paths are only shown.
+	Host Host
 	Facts
 	Checkout
 	Events      int
