@@ -24,7 +24,10 @@ func NewModel(l *Lab) *Model {
 		writeJSON(w, http.StatusOK, object{"input_tokens": 100})
 	})
 	m.routeDialects(mux)
-	server := httptest.NewServer(mux)
+	listener, err := l.listen("tcp", "127.0.0.1:0")
+	l.Must(err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: mux}}
+	server.Start()
 	l.T.Cleanup(func() { _ = server.Config.Close() }) // server.Close would wait for held replies
 	m.URL = server.URL
 	return m

@@ -28,9 +28,15 @@ type Claude struct {
 func NewClaude(t *testing.T) *Claude {
 	t.Helper()
 	t.Parallel()
+	return New(t).WithClaude()
+}
+
+// WithClaude adds to a lab what [NewClaude] does.
+func (l *Lab) WithClaude() *Claude {
+	l.T.Helper()
 	const key = "sk-ant-mock-0000000000000000000000000000"
-	c := &Claude{Lab: New(t)}
-	ClaudeCode.announce(t)
+	c := &Claude{Lab: l}
+	ClaudeCode.announce(l.T)
 	c.Model = NewModel(c.Lab)
 	c.Link("claude", ClaudeCode.Path(ClaudeCode.Name+"-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1)+"/claude"))
 	c.Env = append(c.Env, "ANTHROPIC_BASE_URL="+c.Model.URL, "ANTHROPIC_API_KEY="+key,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,6 +28,10 @@ type Lab struct {
 	Env []string
 
 	started []proc.ID
+	// namespace is the path of the lab's own network namespace, if it has one.
+	namespace string
+	// listen opens a port on the lab's loopback.
+	listen func(network, address string) (net.Listener, error)
 }
 
 // New makes a lab. `reins` is on its PATH, and a plain `tmux` reaches its own server.
@@ -36,7 +41,7 @@ func New(t *testing.T) *Lab {
 		t.Fatal("TestMain must call rig.Main")
 	}
 	home, err := os.MkdirTemp("", "") // short, because it holds Unix sockets
-	l := &Lab{T: t, Home: home, Dir: filepath.Join(home, "project")}
+	l := &Lab{T: t, Home: home, Dir: filepath.Join(home, "project"), listen: net.Listen}
 	l.Must(err)
 	for _, dir := range []string{"project", "bin", "tmp", "run"} {
 		l.Must(os.Mkdir(filepath.Join(home, dir), 0o700))
@@ -105,6 +110,9 @@ func (l *Lab) Until(what string, holds func() bool) {
 func (l *Lab) Command(name string, args ...string) *exec.Cmd {
 	if linked := filepath.Join(l.Home, "bin", name); l.Exists(linked) {
 		name = linked
+	}
+	if l.namespace != "" { // nsenter becomes the program, so a signal reaches that
+		name, args = "nsenter", append([]string{"--net=" + l.namespace, "--", name}, args...)
 	}
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = l.Dir, l.Env, time.Second
