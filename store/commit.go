@@ -10,6 +10,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/repository"
+	"reins/store/segment"
 )
 
 // ErrConflict says that another process moved a stream on first. Nothing is lost: look again.
@@ -60,7 +61,7 @@ type derivation struct {
 	*tx
 	store    *database
 	sessions map[int64]*sessionRow
-	// documents are indexed last, in order of id: FTS5 starts a new segment whenever ids fall.
+	// documents are indexed last, as one segment.
 	documents map[int64]document
 	unindexed []int64
 	prose     proseEdits
@@ -73,8 +74,7 @@ type derivation struct {
 	guessAgain bool
 }
 
-// document is an event's entry in the index. Its parts are joined late, so that a large commit does
-// not hold its words twice.
+// document is an event's entry in the index.
 type document struct{ words, filters string }
 
 func (s *database) derive(ctx context.Context, level durability, change func(*derivation) error) error {
@@ -104,11 +104,12 @@ func (d *derivation) finish() error {
 			return err
 		}
 	}
+	words := segment.NewBuilder(false)
 	for _, id := range slices.Sorted(maps.Keys(d.documents)) {
-		next := d.documents[id]
-		if err := d.exec(`INSERT INTO words (rowid, text) VALUES (?, ?)`, id, next.words+next.filters); err != nil {
-			return err
-		}
+		words.Add(id, d.documents[id].words, d.documents[id].filters)
+	}
+	if err := wordIndex.add(d.tx, words); err != nil {
+		return err
 	}
 	return d.prose.save(d.tx)
 }

@@ -8,6 +8,7 @@ import (
 
 	"reins/internal/event"
 	"reins/store/query"
+	"reins/store/segment"
 )
 
 // Mention is a text that has a word: where it is, its role and its rough length. As the id of a
@@ -152,13 +153,11 @@ func (p *proseEdits) save(t *tx) error {
 			return err
 		}
 	}
+	stems := segment.NewBuilder(true)
 	for _, place := range slices.Sorted(maps.Keys(p.added)) {
 		text := p.added[place]
 		length := min(bits.Len(uint(len(text.stems)/shortText)), 1<<roleShift-1)
-		id := int64(place) | int64(text.role)<<roleShift | int64(length)
-		if err := t.exec(`INSERT INTO prose (rowid, stems) VALUES (?, ?)`, id, text.stems); err != nil {
-			return err
-		}
+		stems.Add(int64(place)|int64(text.role)<<roleShift|int64(length), text.stems)
 	}
-	return nil
+	return proseIndex.add(t, stems)
 }

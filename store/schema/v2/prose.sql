@@ -3,7 +3,6 @@
 CREATE VIRTUAL TABLE prose USING fts5 (
     stems, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'"
 );
-INSERT INTO prose (prose, rank) VALUES ('automerge', 8);
 CREATE VIRTUAL TABLE prose_stems USING fts5vocab (prose, 'row');
 
 -- Sessions enter it as they are derived again.
