@@ -60,23 +60,22 @@ func (s *database) eachEventHit(ctx context.Context, q query.Query, options Sear
 		return err
 	}
 	// The index has the words of secrets too, and a hit would tell that a guess at one was right.
-	scan, done, total, found := q.NeedsScan() || redacts(ctx), 0, 0, 0
+	if q.NeedsScan() || redacts(ctx) {
+		return s.eachScanned(ctx, q, plan, options, visit)
+	}
+	found := 0
 	return s.eachCandidate(ctx, plan, options, func(e Event) (more bool, _ error) {
-		const progressEvery = 200
 		body, err := s.events().Body(ctx, e)
-		done++
-		if err == nil && scan && options.Progress != nil && done%progressEvery == 0 {
-			if total == 0 {
-				total, err = s.countCandidates(ctx, plan)
-			}
-			options.Progress(done, max(done, total))
-		}
-		if err != nil || scan && !q.Matches(body.Text) {
-			return true, cmp.Or(err, ctx.Err())
+		if err != nil {
+			return false, err
 		}
 		found++
-		return found != options.Limit, visit(Hit{Event: e, Text: body.Text, Snippet: q.Snippet(body.Text), Position: Position(e.row.id)})
+		return found != options.Limit, visit(newHit(q, e, body.Text))
 	})
+}
+
+func newHit(q query.Query, e Event, text string) Hit {
+	return Hit{Event: e, Text: text, Snippet: q.Snippet(text), Position: Position(e.row.id)}
 }
 
 func (s *database) eachRanked(ctx context.Context, q query.Query, options SearchOptions, visit func(Hit) error) error {
@@ -135,7 +134,7 @@ func (s *database) countCandidates(ctx context.Context, plan searchPlan) (int, e
 	return scanValue[int](s.db.QueryRowContext(ctx, `SELECT count(*)`+matchingEvents+plan.where.String(), plan.where.args...))
 }
 
-// eachCandidate reads in pages, so that a long scan holds no transaction open.
+// eachCandidate reads in pages, so that a slow visitor holds no transaction open.
 func (s *database) eachCandidate(ctx context.Context, plan searchPlan, options SearchOptions, visit func(Event) (bool, error)) error {
 	const largestPage = 2000
 	pageSize := largestPage
@@ -144,8 +143,7 @@ func (s *database) eachCandidate(ctx context.Context, plan searchPlan, options S
 	}
 	before := int64(options.After)
 	for {
-		where := conditions{slices.Clone(plan.where.clauses), slices.Clone(plan.where.args)}
-		where.addIf(before != 0, `w.rowid < ?`, before)
+		where := plan.before(before)
 		statement := `SELECT ` + listColumns + matchingEvents + listJoins + where.String() + ` ORDER BY w.rowid DESC LIMIT ?`
 		page, err := collect(ctx, s.db, scanEvent, statement, append(where.args, pageSize)...)
 		if err != nil {

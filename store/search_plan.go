@@ -20,6 +20,13 @@ type searchPlan struct {
 	noSession bool
 }
 
+// before returns the conditions for the events before an id, or for all if it is zero.
+func (p searchPlan) before(id int64) conditions {
+	where := conditions{slices.Clone(p.where.clauses), slices.Clone(p.where.args)}
+	where.addIf(id != 0, `w.rowid < ?`, id)
+	return where
+}
+
 func (s *database) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
 	plan := searchPlan{}
 	sessions, narrowed, err := s.sessionsFor(ctx, q, options)

@@ -45,7 +45,7 @@ type Distinct struct {
 	seen *[4096]uint64
 }
 
-// Append is AppendWords without the repeats.
+// Append is AppendWords without the repeats, and with signs for what only a regular expression sees.
 func (d *Distinct) Append(out []byte, text string) []byte {
 	d.texts++
 	if d.seen == nil {
@@ -61,10 +61,13 @@ func (d *Distinct) Append(out []byte, text string) []byte {
 		if slot := &d.seen[hash%uint64(len(d.seen))]; *slot == hash+d.texts {
 			out = out[:before]
 		} else {
+			if mayBeCut(out[before:]) {
+				out = append(out, " "+cutSign...)
+			}
 			*slot, out = hash+d.texts, append(out, ' ')
 		}
 	}
-	return out
+	return appendCodeWords(out, text)
 }
 
 // appendWord appends the first word at or after at, and returns where it starts and ends.
