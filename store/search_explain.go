@@ -30,6 +30,10 @@ func (s Index) WhyNoMatch(ctx context.Context, q query.Query, options SearchOpti
 		}
 		return values
 	}
+	var hosts []string
+	for _, host := range q.Hosts.Only {
+		hosts = append(hosts, string(host))
+	}
 	for _, filter := range []struct {
 		name, problem string
 		values        []string
@@ -38,6 +42,7 @@ func (s Index) WhyNoMatch(ctx context.Context, q query.Query, options SearchOpti
 		{"session:", "is not the start of any session's id", q.Sessions.Only, query.Query{Sessions: q.Sessions}},
 		{"project:", "is not in the directory of any session", q.Projects.Only, query.Query{Projects: q.Projects}},
 		{"repo:", "is not the repository of any session", q.Repositories.Only, query.Query{Repositories: q.Repositories}},
+		{"host:", "is not the machine of any session", hosts, query.Query{Hosts: q.Hosts}},
 		{"file:", "was not changed by any agent's edit tool", valuesOf(query.FilterFile), only(query.FilterFile)},
 		{"commit:", "was not seen to be made by any session", valuesOf(query.FilterCommit), only(query.FilterCommit)},
 		{"branch:", "is not the branch of any session", valuesOf(query.FilterBranch), only(query.FilterBranch)},

@@ -52,7 +52,7 @@ func (s *database) planSearch(ctx context.Context, q query.Query, options Search
 }
 
 func (s *database) sessionsFor(ctx context.Context, q query.Query, options SearchOptions) (ids []int64, narrowed bool, _ error) {
-	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && q.Repositories.IsZero() && len(q.Traces) == 0 &&
+	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && q.Repositories.IsZero() && q.Hosts.IsZero() && len(q.Traces) == 0 &&
 		options.Within == nil && options.WithinCwd == "" {
 		return nil, false, nil
 	}
@@ -71,16 +71,17 @@ func (s *database) sessionsFor(ctx context.Context, q query.Query, options Searc
 	err = eachRow(ctx, s.db, func(row scanner) error {
 		var id int64
 		var agent, name, cwd, root string
-		err := row.Scan(&id, &agent, &name, &cwd, &root)
+		var host event.Host
+		err := row.Scan(&id, &agent, &name, &cwd, &host, &root)
 		if (options.Within == nil || within[event.SessionKey{Agent: event.Agent(agent), ID: name}]) &&
-			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) && traced(id) && inRepositories(root) &&
+			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) && traced(id) && inRepositories(root) && q.Hosts.Passes(host.Is) &&
 			q.Agents.Passes(func(want event.Agent) bool { return event.Agent(agent) == want }) &&
 			q.Sessions.Passes(func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
 			q.Projects.Passes(func(project string) bool { return InProject(cwd, project) }) {
 			ids = append(ids, id)
 		}
 		return err
-	}, `SELECT id, agent, name, cwd, `+repositoryOrCwd+` FROM sessions WHERE last_seq > 0`)
+	}, `SELECT id, agent, name, cwd, host, `+repositoryOrCwd+` FROM sessions WHERE last_seq > 0`)
 	return ids, true, err
 }
 

@@ -89,6 +89,11 @@ func (s Sessions) Count(ctx context.Context) (int, error) {
 	return scanValue[int](s.db.QueryRowContext(ctx, `SELECT count(*) FROM sessions`))
 }
 
+// Hosts lists the other machines that have a session here, by name.
+func (s Sessions) Hosts(ctx context.Context) ([]event.Host, error) {
+	return collect(ctx, s.db, scanValue[event.Host], `SELECT DISTINCT host FROM sessions WHERE host != '' ORDER BY host`)
+}
+
 // Children returns the sessions whose parent is key, oldest first.
 func (s Sessions) Children(ctx context.Context, key event.SessionKey) ([]event.Session, error) {
 	return collect(ctx, s.db, scanSession, selectSessions+`WHERE parent = ? AND parent != '' AND +agent = ? ORDER BY updated_at, name`,

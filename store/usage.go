@@ -12,6 +12,9 @@ import (
 type UsageFilter struct {
 	Agent   event.Agent
 	Session event.SessionKey
+	// Own keeps this machine's sessions, and Host those of another.
+	Own  bool
+	Host event.Host
 	// Since is inclusive and Until exclusive.
 	Since, Until time.Time
 }
@@ -20,6 +23,7 @@ type UsageFilter struct {
 // days and hours are made of whole quarters.
 type UsageSlice struct {
 	Session event.SessionKey
+	Host    event.Host
 	// Repository is empty outside git.
 	Cwd, Repository string
 	Start           time.Time
@@ -29,10 +33,10 @@ type UsageSlice struct {
 
 const (
 	ownedCall      = `c.flags & 1 = 0`
-	sumsOfSpending = `SELECT s.agent, s.name, s.cwd, s.repository, c.time, c.model, ` + spendColumns + `
+	sumsOfSpending = `SELECT s.agent, s.name, s.host, s.cwd, s.repository, c.time, c.model, ` + spendColumns + `
 		FROM sessions s CROSS JOIN spending c ON c.session = s.id`
 	// sumsOfCalls is slower, and is for a range that starts or ends within a quarter.
-	sumsOfCalls = `SELECT s.agent, s.name, s.cwd, s.repository, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
+	sumsOfCalls = `SELECT s.agent, s.name, s.host, s.cwd, s.repository, c.time / 900000 * 900000 AS start, c.model, sum(c.calls), sum(c.input), sum(c.output),
 			sum(c.cache_read), sum(c.cache_write), sum(c.cache_write_hour), sum(c.web_searches), sum(c.logged_nano_usd)
 		FROM sessions s CROSS JOIN model_calls c ON c.session = s.id`
 )
@@ -47,7 +51,7 @@ func (s Spending) Usage(ctx context.Context, filter UsageFilter) ([]UsageSlice, 
 	return collect(ctx, s.db, func(row scanner) (UsageSlice, error) {
 		var u UsageSlice
 		var start int64
-		err := row.Scan(spendFields(&u.Spend, &u.Session.Agent, &u.Session.ID, &u.Cwd, &u.Repository, &start, modelColumn{&u.Model})...)
+		err := row.Scan(spendFields(&u.Spend, &u.Session.Agent, &u.Session.ID, &u.Host, &u.Cwd, &u.Repository, &start, modelColumn{&u.Model})...)
 		u.Start = time.UnixMilli(start).UTC()
 		return u, err
 	}, source+where.String()+grouping, where.args...)
@@ -57,6 +61,7 @@ func (f UsageFilter) conditions() conditions {
 	var where conditions
 	where.addIf(f.Agent != "", `+s.agent = ?`, f.Agent)
 	where.addIf(!f.Session.IsZero(), `s.name = ? AND s.agent = ?`, f.Session.ID, f.Session.Agent)
+	where.addIf(f.Own || f.Host != "", `+s.host = ?`, f.Host)
 	// A call can be logged a little after its session's last event.
 	where.addIf(!f.Since.IsZero(), `s.updated_at >= ? AND c.time >= ?`, toMillis(f.Since.Add(-24*time.Hour)), toMillis(f.Since))
 	where.addIf(!f.Until.IsZero(), `c.time < ?`, toMillis(f.Until))

@@ -103,12 +103,13 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	})
 	a.Relatives = session.RelativesIn(a.Store.Sessions)
 	a.Insights = insight.New(insight.Archive{Relatives: a.Relatives, Sessions: a.Store.Sessions, Events: a.Store.Events, Journal: a.Store.Journal,
-		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).WithTestCommands(settings.Tests.Commands).WithCheckpoints(a.Checkpoints)
+		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).On(a.Fleet.Host).WithTestCommands(settings.Tests.Commands).WithCheckpoints(a.Checkpoints)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
 		Restore: a.restoreForResume, Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
+	a.Notifier.Here = a.Fleet.Host
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})
 	a.Resolver = a.newResolver()
 	return a, nil

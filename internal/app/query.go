@@ -13,10 +13,11 @@ import (
 func (a *App) ParseQuery(ctx context.Context, text string, regex bool) (query.Query, error) {
 	own := func() (event.Session, error) { return a.Resolve(ctx, ".") }
 	commits := func(hash string) ([]query.Call, error) { return a.Blame().CommitCalls(ctx, hash) }
-	return query.Parser{Cwd: a.Cwd, Home: a.Env.Home, Agents: agent.Names(a.Agents), Own: own, Commits: commits}.Parse(text, regex)
+	return query.Parser{Cwd: a.Cwd, Home: a.Env.Home, Here: a.Fleet.Host, Agents: agent.Names(a.Agents), Own: own, Commits: commits}.Parse(text, regex)
 }
 
 // Blame returns the reader that leads from code to conversation.
 func (a *App) Blame() blame.Reader {
-	return blame.Reader{Cwd: a.Cwd, Home: a.Env.Home, Index: a.Store.Index, Sessions: a.Store.Sessions, Events: a.Store.Events, Insights: a.Insights}
+	return blame.Reader{Cwd: a.Cwd, Home: a.Env.Home, Here: a.Fleet.Host,
+		Index: a.Store.Index, Sessions: a.Store.Sessions, Events: a.Store.Events, Insights: a.Insights}
 }

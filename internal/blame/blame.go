@@ -18,6 +18,8 @@ import (
 	"reins/internal/event"
 	"reins/internal/insight"
 	"reins/internal/repository"
+	"reins/internal/session"
+	"reins/internal/wire"
 	"reins/store"
 	"reins/store/query"
 )
@@ -25,6 +27,8 @@ import (
 // Reader answers for an operator in some directory. The store's subjects of the same names fit it.
 type Reader struct {
 	Cwd, Home string
+	// Here is this machine's name, if it has one.
+	Here event.Host
 	// Hides, if set, leaves sessions out.
 	Hides func(event.SessionKey) bool
 	Index interface {
@@ -48,6 +52,7 @@ type Reader struct {
 type Change struct {
 	insight.Ref
 	Agent   event.Agent `json:"agent"`
+	Host    *event.Host `json:"host"`
 	Path    string      `json:"path"`
 	Tool    string      `json:"tool"`
 	Added   int         `json:"added"`
@@ -80,12 +85,16 @@ func (r Reader) Changes(ctx context.Context, target string, limit int) ([]Change
 	if limit > 0 {
 		edits = edits[:min(limit, len(edits))]
 	}
-	changes, prompts := make([]Change, len(edits)), map[store.Anchor]string{}
+	changes, prompts, hosts := make([]Change, len(edits)), map[store.Anchor]string{}, session.HostsIn(r.Sessions, r.Here)
 	for i, edit := range edits {
-		changes[i], err = r.describe(ctx, edit, prompts)
+		host, err := hosts.Of(ctx, edit.Session)
+		if err == nil {
+			changes[i], err = r.describe(ctx, edit, prompts)
+		}
 		if err != nil {
 			return nil, err
 		}
+		changes[i].Host = wire.OrNull(host)
 	}
 	slog.Debug("blamed", "changes", len(changes), "line", line, "took", time.Since(started))
 	return changes, nil

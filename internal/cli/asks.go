@@ -67,7 +67,7 @@ func openAsks(ctx context.Context, a *app.App, names []string) (asks []wire.Ask,
 		}
 		session.Cwd = cmp.Or(session.Cwd, now.Sighting(key).Cwd)
 		if status := now.Status(session); status.State == event.StateBlocked {
-			asks = append(asks, wire.NewAsk(session, status.Ask, status.Since))
+			asks = append(asks, wire.NewAsk(session, status.Ask, status.Since, a.Fleet.Host))
 		}
 	}
 	slices.SortStableFunc(asks, func(a, b wire.Ask) int { return a.Since.Compare(b.Since) })
@@ -87,7 +87,7 @@ func (c *cli) warnOfOpenAnswers(ctx context.Context, a *app.App, ask wire.Ask) e
 
 func describeAsk(ask wire.Ask, home string) string {
 	id := human.ShortID(ask.Session)
-	about := slices.DeleteFunc([]string{id, ask.Title, string(ask.Agent), human.Path(ask.Cwd, home)}, func(s string) bool { return s == "" })
+	about := slices.DeleteFunc([]string{id, ask.Title, string(ask.Agent), hostName(ask.Host), human.Path(ask.Cwd, home)}, func(s string) bool { return s == "" })
 	heading := fmt.Sprintf("%s: %s, waiting %s", strings.Join(about, " · "), ask.Kind, human.Age(time.Since(ask.Since)))
 	var lines []string
 	if len(ask.Questions) == 0 {

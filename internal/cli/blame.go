@@ -59,9 +59,9 @@ func (c *cli) printChanges(changes []blame.Change, home string) error {
 		}
 		return cells
 	}
-	list := newTable(withFile("FILE", "TIME", "SESSION", ">EVENT", ">LINES", "PROMPT")...)
+	list := newTable(withFile("FILE", "TIME", "SESSION", "?HOST", ">EVENT", ">LINES", "PROMPT")...)
 	return printList(c, changes, func(change blame.Change) blame.Change { return change }, list, func(change blame.Change) []string {
-		return withFile(human.Path(change.Path, home), localTime(change.Time), human.ShortID(change.Session), fmt.Sprintf("#%d", change.Seq),
-			fmt.Sprintf("+%d −%d", change.Added, change.Removed), ansi.Truncate(safetext.Line(change.Prompt), longestPrompt, "…"))
+		return withFile(human.Path(change.Path, home), localTime(change.Time), human.ShortID(change.Session), hostName(change.Host),
+			fmt.Sprintf("#%d", change.Seq), fmt.Sprintf("+%d −%d", change.Added, change.Removed), ansi.Truncate(safetext.Line(change.Prompt), longestPrompt, "…"))
 	})
 }

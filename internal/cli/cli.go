@@ -14,6 +14,7 @@ import (
 	"reins/actions"
 	"reins/internal/agent"
 	"reins/internal/app"
+	"reins/internal/event"
 	"reins/internal/safetext"
 	"reins/internal/session"
 	"reins/store"
@@ -43,6 +44,8 @@ type cli struct {
 	debug          string
 	// reading says that the command takes no action.
 	reading bool
+	// here is this machine's name in its fleet, once the archive is open.
+	here event.Host
 }
 
 // exitError ends the program with a code, and says why unless err is nil.
@@ -188,5 +191,9 @@ func (c *cli) open(ctx context.Context) (*app.App, error) {
 	if env.Home == "" && c.options.Archive+env.Getenv("REINS_DB")+env.Getenv("XDG_DATA_HOME") == "" {
 		return nil, errors.New("HOME is not set, so there is no place for the archive: name one with --db")
 	}
-	return app.Open(ctx, c.options)
+	a, err := app.Open(ctx, c.options)
+	if err == nil {
+		c.here = a.Fleet.Host
+	}
+	return a, err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,7 @@ import (
 func (c *cli) correctionsCommand() *cobra.Command {
 	var project string
 	var since moment
+	var host hostFlag
 	command := &cobra.Command{
 		Use:     "corrections",
 		GroupID: groupRead,
@@ -28,11 +30,12 @@ so that you can move them into the agent's instructions. A repository and its wo
 		Args:    cobra.NoArgs,
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{})
-			if err != nil {
+			if err := cmp.Or(err, host.resolve(ctx, a)); err != nil {
 				return err
 			}
 			inProject := c.projectFilter(project)
-			found, err := corrections.In(a.Store).Repeated(ctx, slices.DeleteFunc(sessions, func(s event.Session) bool { return !inProject(s) }), since.start)
+			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return !inProject(s) || !host.passes(s.Host) })
+			found, err := corrections.In(a.Store).Repeated(ctx, sessions, since.start)
 			if err != nil {
 				return err
 			}
@@ -40,6 +43,7 @@ so that you can move them into the agent's instructions. A repository and its wo
 		}),
 	}
 	command.Flags().StringVar(&project, "project", "", "only in this `FOLDER`, or in those with this in their name")
+	host.addTo(command)
 	command.Flags().Var(&since, "since", "only what was said from this date, or age such as 30d")
 	c.redactFlag(command)
 	return command

@@ -65,7 +65,7 @@ func (c *cli) printFoundAsJSON(ctx context.Context, a *app.App, results []find.R
 		return err
 	}
 	return printList(c, results, func(r find.Result) wire.Found {
-		return wire.NewFound(wire.NewSession(r.Session, now.Status(r.Session).State, a.Prices), r.Score, r.Hit)
+		return wire.NewFound(wire.NewSession(r.Session, now.Status(r.Session).State, a.Prices, c.here), r.Score, r.Hit)
 	}, nil, nil)
 }
 
@@ -77,7 +77,11 @@ func (c *cli) printFound(results []find.Result) error {
 		if r.Hit.Session != s.Key {
 			place = human.ShortID(r.Hit.Session.ID) + " " + place
 		}
-		heading := safetext.Line(fmt.Sprintf("%s · %s · %s · %s · %s", human.ShortID(s.Key.ID), localTime(r.Hit.Time), s.Key.Agent, filepath.Base(s.Cwd), s.Title))
+		folder := filepath.Base(s.Cwd)
+		if host := s.Host.Or(c.here); host != "" {
+			folder = string(host) + ":" + folder
+		}
+		heading := safetext.Line(fmt.Sprintf("%s · %s · %s · %s · %s", human.ShortID(s.Key.ID), localTime(r.Hit.Time), s.Key.Agent, folder, s.Title))
 		snippet := "    " + safetext.Line(place) + "  " + r.Hit.Snippet
 		if width > 0 {
 			heading, snippet = ansi.Truncate(heading, width, "…"), ansi.Truncate(snippet, width, "…")

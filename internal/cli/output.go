@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,8 @@ func terminalWidth(w io.Writer) int {
 	return 0
 }
 
-// table lines up cells by their width on screen. A heading that starts with ">" aligns right.
+// table lines up cells by their width on screen. A heading that starts with ">" aligns right, and
+// the column under one that starts with "?" is left out if it is empty.
 type table struct{ rows [][]string }
 
 func newTable(headings ...string) *table { return &table{rows: [][]string{headings}} }
@@ -68,8 +70,21 @@ func (t *table) add(cells ...string) {
 	t.rows = append(t.rows, cells)
 }
 
+func (t *table) dropEmptyColumns() {
+	for i := len(t.rows[0]) - 1; i >= 0; i-- {
+		heading, optional := strings.CutPrefix(t.rows[0][i], "?")
+		t.rows[0][i] = heading
+		if optional && !slices.ContainsFunc(t.rows[1:], func(row []string) bool { return row[i] != "" }) {
+			for at, row := range t.rows {
+				t.rows[at] = slices.Delete(row, i, i+1)
+			}
+		}
+	}
+}
+
 // write cuts the lines to a terminal's width.
 func (t *table) write(w io.Writer) error {
+	t.dropEmptyColumns()
 	headings := t.rows[0]
 	widths, right := make([]int, len(headings)), make([]bool, len(headings))
 	for i := range headings {

@@ -17,6 +17,7 @@ import (
 	"reins/internal/app"
 	"reins/internal/human"
 	"reins/internal/safetext"
+	"reins/internal/session"
 	"reins/internal/wire"
 	"reins/store"
 	"reins/store/query"
@@ -42,7 +43,7 @@ func (c *cli) searchCommand() *cobra.Command {
 
   word  "a phrase"  prefix*  this OR that  -without
   kind:reply  tool:Bash  agent:claude  project:shop  session:3f2a  is:error
-  since:2026-03-14  until:7d
+  since:2026-03-14  until:7d  host:build-1
 
 Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 		Example: "  reins search '\"connection refused\" tool:Bash since:2d'\n  reins search --regex 'E[0-9]{4}'\n  reins search flaky --count-by day",
@@ -60,7 +61,7 @@ Anything else is text. Put a query that has a -word in quotes, or after "--".`,
 			if countBy.value != "" {
 				found, err = c.printHitCounts(ctx, a.Store.Index, q, options, countBy.value, line)
 			} else {
-				found, err = c.printHits(ctx, a.Store.Index, q, options, line)
+				found, err = c.printHits(ctx, a.Store.Index, session.HostsIn(a.Store.Sessions, c.here), q, options, line)
 			}
 			if err != nil || found > 0 {
 				return err
@@ -107,15 +108,21 @@ func noMatch(ctx context.Context, index searcher, q query.Query, options store.S
 	return errors.New("no match; --regex also finds parts of words and punctuation, and `reins find` forgives missing words and typos")
 }
 
-func (c *cli) printHits(ctx context.Context, index searcher, q query.Query, options store.SearchOptions, line *progressLine) (found int, _ error) {
+func (c *cli) printHits(ctx context.Context, index searcher, hosts session.Hosts, q query.Query, options store.SearchOptions,
+	line *progressLine) (found int, _ error) {
 	out := bufio.NewWriter(c.stdout)
 	width := terminalWidth(c.stdout)
 	err := index.EachHit(ctx, q, options, func(hit store.Hit) error {
 		found++
-		if c.json {
-			return wire.WriteLine(out, wire.NewHit(hit))
+		host, err := hosts.Of(ctx, hit.Session)
+		if err != nil {
+			return err
 		}
-		place := fmt.Sprintf("%s #%d  %s  %s", safetext.Line(human.ShortID(hit.Session.ID)), hit.Seq, localTime(hit.Time), eventLabel(hit.Event))
+		if c.json {
+			return wire.WriteLine(out, wire.NewHit(hit, host))
+		}
+		when := strings.TrimSpace(localTime(hit.Time) + "  " + string(host))
+		place := fmt.Sprintf("%s #%d  %s  %s", safetext.Line(human.ShortID(hit.Session.ID)), hit.Seq, when, eventLabel(hit.Event))
 		if width == 0 {
 			_, err := fmt.Fprintf(out, "%s  %s\n", place, hit.Snippet)
 			return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -22,6 +23,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	var live bool
 	var agentName string
 	var limit count
+	var host hostFlag
 	command := &cobra.Command{
 		Use:     "sessions",
 		GroupID: groupRead,
@@ -30,7 +32,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			agent, err := agentNamed(a.Agents, agentName)
-			if err != nil {
+			if err := cmp.Or(err, host.resolve(ctx, a)); err != nil {
 				return err
 			}
 			now, err := a.Actions.Observe(ctx) // first, because it may link sessions
@@ -43,7 +45,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			}
 			sessions = append(slices.DeleteFunc(now.Unlogged(), func(s event.Session) bool { return agent != "" && s.Key.Agent != agent }), sessions...)
 			stateOf := func(s event.Session) event.State { return now.Status(s).State }
-			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return live && !stateOf(s).Live() })
+			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return !host.passes(s.Host) || live && !stateOf(s).Live() })
 			if limit > 0 {
 				sessions = sessions[:min(len(sessions), int(limit))]
 			}
@@ -52,6 +54,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&live, "live", false, "only the sessions whose process is running")
 	command.Flags().StringVar(&agentName, "agent", "", "only the sessions of this `AGENT`")
+	host.addTo(command)
 	command.Flags().Var(&limit, "limit", "the most sessions to list; 0 is all")
 	return command
 }
@@ -62,8 +65,8 @@ func (c *cli) printSessions(prices *price.Table, sessions []event.Session, state
 		return nil
 	}
 	const projectWidth = 20
-	line := func(s event.Session) wire.Session { return wire.NewSession(s, stateOf(s), prices) }
-	list := newTable("SESSION", "AGENT", "STATE", ">AGE", ">CONTEXT", ">COST", "PROJECT", "TITLE")
+	line := func(s event.Session) wire.Session { return wire.NewSession(s, stateOf(s), prices, c.here) }
+	list := newTable("SESSION", "AGENT", "?HOST", "STATE", ">AGE", ">CONTEXT", ">COST", "PROJECT", "TITLE")
 	return printList(c, sessions, line, list, func(s event.Session) []string {
 		title, project, age := s.Title, "", ""
 		if s.Relation != "" {
@@ -78,7 +81,7 @@ func (c *cli) printSessions(prices *price.Table, sessions []event.Session, state
 		if !s.UpdatedAt.IsZero() {
 			age = human.Age(time.Since(s.UpdatedAt))
 		}
-		return []string{human.ShortID(s.Key.ID), string(s.Key.Agent), string(stateOf(s)), age,
+		return []string{human.ShortID(s.Key.ID), string(s.Key.Agent), string(s.Host.Or(c.here)), string(stateOf(s)), age,
 			prices.Window(s.Facts).Percent(s.ContextTokens), prices.Cost(s.Usage).String(), project, title}
 	})
 }

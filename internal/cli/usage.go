@@ -39,6 +39,7 @@ func (c *cli) usageCommand() *cobra.Command {
 	var agentName string
 	var since, until moment
 	var waste bool
+	var host hostFlag
 	by := someOf(spending.Keys()...)
 	command := &cobra.Command{
 		Use:     "usage",
@@ -48,21 +49,22 @@ func (c *cli) usageCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			agent, err := agentNamed(a.Agents, agentName)
-			if err != nil {
+			if err := cmp.Or(err, host.resolve(ctx, a)); err != nil {
 				return err
 			}
 			if !until.end.IsZero() && !since.start.Before(until.end) {
 				c.warn("--since %s is not before --until %s, so nothing is counted", since.text, until.text)
 			}
-			filter := store.UsageFilter{Agent: agent, Since: since.start, Until: until.end}
+			filter := store.UsageFilter{Agent: agent, Own: host.own, Host: host.other, Since: since.start, Until: until.end}
+			reader := spending.In(a.Store, a.Prices).On(c.here)
 			if waste {
-				wasted, err := spending.In(a.Store, a.Prices).Waste(ctx, filter, nil)
+				wasted, err := reader.Waste(ctx, filter, nil)
 				if err != nil {
 					return err
 				}
 				return c.printWaste(a.Prices, by.values, wasted)
 			}
-			spent, err := a.Store.Spending.Usage(ctx, filter)
+			spent, err := reader.Usage(ctx, filter)
 			if err != nil {
 				return err
 			}
@@ -71,6 +73,7 @@ func (c *cli) usageCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&agentName, "agent", "", "only this `AGENT`")
+	host.addTo(command)
 	flags.Var(by, "by", "one line for each; several keys, such as day,model, give one for each combination")
 	flags.BoolVar(&waste, "waste", false, "say what went on an expired cache, repeated failures and oversized tool output")
 	flags.Var(&since, "since", "only from this date, or age such as 7d")

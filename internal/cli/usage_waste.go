@@ -51,11 +51,11 @@ func (c *cli) printWasteBySession(cost price.Cost, total spending.Wasted, sessio
 	if err := kinds.write(c.stdout); err != nil || len(sessions) == 0 {
 		return err
 	}
-	list := newTable("SESSION", ">WASTE", "WHERE")
+	list := newTable("SESSION", "?HOST", ">WASTE", "WHERE")
 	for _, s := range sessions[:min(len(sessions), mostSessions)] {
-		list.add(human.ShortID(s.ID), dollars(s.USD), ansi.Truncate(s.Title, longest, "…"))
+		list.add(human.ShortID(s.ID), hostName(s.Host), dollars(s.USD), ansi.Truncate(s.Title, longest, "…"))
 		for _, f := range s.Findings[:min(len(s.Findings), mostFindings)] {
-			list.add("", dollars(f.USD), ansi.Truncate(fmt.Sprintf("#%d %s", f.Seq, f.Text), longest, "…"))
+			list.add("", "", dollars(f.USD), ansi.Truncate(fmt.Sprintf("#%d %s", f.Seq, f.Text), longest, "…"))
 		}
 	}
 	if more := len(sessions) - mostSessions; more > 0 {

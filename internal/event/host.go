@@ -1,12 +1,19 @@
 package event
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
 
 // Host is the name of a machine in a fleet. In the archive, the empty name means this machine.
 type Host string
+
+// Or gives the name that is shown: its own, or for this machine's empty one the name here, which is empty too before it has joined.
+func (h Host) Or(here Host) Host { return cmp.Or(h, here) }
+
+// Is compares names as the operator types them, in either case.
+func (h Host) Is(other Host) bool { return strings.EqualFold(string(h), string(other)) }
 
 const longestHost = 63
 

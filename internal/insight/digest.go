@@ -15,9 +15,10 @@ import (
 // Digest is what happened in a history since some point. As JSON it is `reins report --json`, whose
 // fields are promised. Each list is oldest first.
 type Digest struct {
-	// Session, Agent, Title and Cwd are those of the history's last session.
+	// Session, Agent, Host, Title and Cwd are those of the history's last session.
 	Session string      `json:"session"`
 	Agent   event.Agent `json:"agent"`
+	Host    *event.Host `json:"host"`
 	Title   string      `json:"title"`
 	Cwd     string      `json:"cwd"`
 	// First and Last are the ends of what is covered, and nil if nothing has happened.
@@ -89,7 +90,8 @@ func NewNote(n store.Note) Note { return Note{Ref{n.Session.ID, n.Seq, n.Created
 // Digest says what happened in a history, which must not be empty, from since on.
 func (r *Reader) Digest(ctx context.Context, history []event.Session, since Since) (Digest, error) {
 	last := history[len(history)-1]
-	d := &digestBuilder{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Title: Title(last), Cwd: last.Cwd},
+	d := &digestBuilder{Reader: r, Digest: Digest{Session: last.Key.ID, Agent: last.Key.Agent, Host: wire.OrNull(last.Host.Or(r.here)),
+		Title: Title(last), Cwd: last.Cwd},
 		files: map[string]*FileChange{}, failures: map[failureKey]*Failure{}}
 	parts, err := r.stretches(ctx, history, since)
 	if err != nil {

@@ -40,11 +40,19 @@ type Reader struct {
 	// testCommands are the words with which the operator's own test commands start.
 	testCommands [][]string
 	trails       *trails
+	here         event.Host
 }
 
 // New returns a reader of an archive.
 func New(archive Archive, prices *price.Table) *Reader {
 	return &Reader{archive: archive, prices: prices, trails: &trails{}}
+}
+
+// On returns a reader on the machine with this name.
+func (r *Reader) On(here event.Host) *Reader {
+	next := *r
+	next.here = here
+	return &next
 }
 
 // Without returns a reader that leaves out the subagents for which hides is true.

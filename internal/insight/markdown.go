@@ -17,6 +17,9 @@ func (d Digest) Markdown(zone *time.Location, limit int) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "# %s\n\n", safetext.CodeSpan(cmp.Or(d.Title, d.Session)))
 	fmt.Fprintf(&page, "- Session %s of %s", safetext.CodeSpan(d.Session), safetext.CodeSpan(string(d.Agent)))
+	if d.Host != nil {
+		fmt.Fprintf(&page, " on %s", safetext.CodeSpan(string(*d.Host)))
+	}
 	if d.Cwd != "" {
 		fmt.Fprintf(&page, " in %s", safetext.CodeSpan(d.Cwd))
 	}

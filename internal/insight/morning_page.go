@@ -48,9 +48,13 @@ func (w Work) Outcome() (string, Tone) {
 	return "finished", Good
 }
 
-// Facts is such as "tests stale · 5 files +120 −31 · 2 commits · $1.20".
+// Facts is such as "on build-1 · tests stale · 5 files +120 −31 · 2 commits · $1.20".
 func (w Work) Facts() string {
-	facts := []string{w.Verdict.String()}
+	var facts []string
+	if w.Host != nil {
+		facts = append(facts, "on "+string(*w.Host))
+	}
+	facts = append(facts, w.Verdict.String())
 	if len(w.Files) > 0 {
 		_, lines, _ := strings.Cut(w.fileSummary(), ", ")
 		facts = append(facts, human.Plural(len(w.Files), "file")+" "+lines)

@@ -27,7 +27,7 @@ const (
 )
 
 type searchQuestion struct {
-	Query   string `json:"query,omitempty" jsonschema:"Words that must all occur in one event. Also: \"a phrase\", prefix*, this OR that, -without. Filters: kind:prompt (the user's words), kind:reply, kind:tool_call, kind:tool_result, tool:Bash, is:error, agent:NAME, session:ID, since:2h, until:2026-03-14. These keep the sessions behind some code: file:PATH, commit:HASH, branch:NAME, pr:NUMBER, repo:NAME."`
+	Query   string `json:"query,omitempty" jsonschema:"Words that must all occur in one event. Also: \"a phrase\", prefix*, this OR that, -without. Filters: kind:prompt (the user's words), kind:reply, kind:tool_call, kind:tool_result, tool:Bash, is:error, agent:NAME, host:NAME, session:ID, since:2h, until:2026-03-14. These keep the sessions behind some code: file:PATH, commit:HASH, branch:NAME, pr:NUMBER, repo:NAME."`
 	Session string `json:"session,omitempty" jsonschema:"Search only this session: an id, or \".\" for your own. Default: all sessions."`
 	Lineage bool   `json:"lineage,omitempty" jsonschema:"Search the whole lineage of session, or of your own: also what came before a reset or /clear, forks and subagents."`
 	Regex   bool   `json:"regex,omitempty" jsonschema:"Take query as an RE2 regular expression, which also finds parts of words and punctuation. Slower."`
@@ -64,6 +64,7 @@ type hitGroup struct {
 
 type hit struct {
 	Session string     `json:"session"`
+	Host    event.Host `json:"host,omitempty"`
 	Seq     int        `json:"seq"`
 	Time    time.Time  `json:"time"`
 	Kind    event.Kind `json:"kind"`
@@ -128,7 +129,8 @@ func (v *view) planSearch(ctx context.Context, question searchQuestion, place se
 	}
 	own := func() (event.Session, error) { return v.resolve(".") }
 	commits := func(hash string) ([]query.Call, error) { return v.Blame.CommitCalls(ctx, hash) }
-	q, err = query.Parser{Cwd: v.Cwd, Home: v.Home, Agents: agent.Names(v.Agents), Own: own, Commits: commits}.Parse(question.Query, question.Regex)
+	q, err = query.Parser{Cwd: v.Cwd, Home: v.Home, Here: v.Here, Agents: agent.Names(v.Agents), Own: own, Commits: commits}.
+		Parse(question.Query, question.Regex)
 	if err != nil {
 		return q, options, err
 	}
@@ -163,8 +165,8 @@ func (r *searchReply) add(ctx context.Context, v *view, q query.Query, h store.H
 			Self: v.noSelf == nil && v.tree.Root(v.sessions[v.self]).Key == root.Key})
 	}
 	gone, err := v.dropped(ctx, h.Event)
-	added := hit{Session: h.Session.ID, Seq: h.Seq, Time: h.Time, Kind: h.Kind, Tool: clip(h.Tool, longestLabel), Error: h.Error,
-		Dropped: gone, Snippet: h.Snippet, TextBytes: len(h.Text)}
+	added := hit{Session: h.Session.ID, Host: v.sessions[h.Session].Host.Or(v.Here), Seq: h.Seq, Time: h.Time, Kind: h.Kind,
+		Tool: clip(h.Tool, longestLabel), Error: h.Error, Dropped: gone, Snippet: h.Snippet, TextBytes: len(h.Text)}
 	if spans := q.Find(h.Text); len(spans) > 0 && h.Kind != event.KindNote { // get_events gives the event that a note is on
 		added.Offset = runeStart(h.Text, max(spans[0].Start-lead, 0))
 	}

@@ -19,6 +19,7 @@ const defaultSessions = 20
 
 type sessionsQuestion struct {
 	Agent     event.Agent `json:"agent,omitempty" jsonschema:"Only the sessions of this agent, such as claude or codex."`
+	Host      event.Host  `json:"host,omitempty" jsonschema:"Only the sessions on the machine with this name, where several share their history."`
 	Live      bool        `json:"live,omitempty" jsonschema:"Only the sessions that are running now."`
 	Since     string      `json:"since,omitempty" jsonschema:"Only the sessions that were active since a date (2026-03-14) or an age (2h, 7d)."`
 	Subagents bool        `json:"subagents,omitempty" jsonschema:"List the sessions of subagents too."`
@@ -52,7 +53,7 @@ func (v *view) line(s event.Session) sessionLine {
 		s.Parent = ""
 	}
 	s.Title = clip(s.Title, longestLabel)
-	return sessionLine{wire.NewSession(s, state, v.Prices), s.Key == v.self}
+	return sessionLine{wire.NewSession(s, state, v.Prices, v.Here), s.Key == v.self}
 }
 
 func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error) {
@@ -92,6 +93,7 @@ func (v *view) sessionsFilter(q sessionsQuestion) (wanted func(event.Session) bo
 	}
 	return func(s event.Session) bool {
 		return (q.Agent == "" || s.Key.Agent == q.Agent) && (q.Subagents || s.TopLevel() || s.Key == v.self) &&
+			(q.Host == "" || s.Host.Or(v.Here).Is(q.Host) || q.Host == "." && s.Host == "") &&
 			!s.UpdatedAt.Before(since) && (!q.Live || v.live.Status(s).State.Live())
 	}, err
 }

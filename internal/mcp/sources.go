@@ -20,7 +20,9 @@ import (
 // Sources is all that a server can reach. Nothing in it acts on an agent.
 type Sources struct {
 	// Cwd chooses the project.
-	Cwd, Home   string
+	Cwd, Home string
+	// Here is this machine's name, if it has one.
+	Here        event.Host
 	Agents      []agent.Agent
 	Prices      *price.Table
 	Insights    *insight.Reader

@@ -42,6 +42,7 @@ type Notice struct {
 	Kind    Kind        `json:"event"`
 	Session string      `json:"session"`
 	Agent   event.Agent `json:"agent"`
+	Host    *event.Host `json:"host"`
 	Title   string      `json:"title"`
 	Cwd     string      `json:"cwd"`
 	State   event.State `json:"state"`
@@ -87,6 +88,9 @@ func (n Notice) message() string {
 
 // Notifier watches every session. It is safe for concurrent use.
 type Notifier struct {
+	// Here is this machine's name, if it has one. Set it before Run.
+	Here event.Host
+
 	store   *store.Store
 	actions *actions.Service
 	config  config.Notify
@@ -139,6 +143,7 @@ func (n *Notifier) Run(ctx context.Context, report func(error)) {
 	defer commands.Wait()
 	commands.Go(func() { n.phone.Run(ctx, report) })
 	w := newWatch(n.store, time.Now(), n.settle)
+	w.here = n.Here
 	// A busy log would otherwise be looked at for every line.
 	gap := n.settle / 4
 	n.actions.Follow(ctx, gap, report, func(snapshot *observe.Snapshot, _ time.Duration) (time.Duration, error) {

@@ -22,6 +22,7 @@ const remembered = time.Hour
 // watch follows the sessions that run, or whose logs grow.
 type watch struct {
 	store *store.Store
+	here  event.Host
 	// began is the time before which nothing is news of a session that is not followed yet. It keeps up
 	// with those that are let go, so that one which is followed again is not announced again.
 	began  time.Time
@@ -151,8 +152,8 @@ func (w *watch) follow(ctx context.Context, session event.Session) error {
 // from the log as well as the state, since a short turn can pass between two looks at the process.
 func (w *watch) noticeOf(f *followed, status observe.Status, now time.Time) Notice {
 	session, last := f.session, f.last
-	notice := Notice{Session: session.Key.ID, Agent: session.Key.Agent, Title: session.Title, Cwd: session.Cwd, State: status.State,
-		Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary, Questions: []wire.Question{}}
+	notice := Notice{Session: session.Key.ID, Agent: session.Key.Agent, Host: wire.OrNull(session.Host.Or(w.here)), Title: session.Title, Cwd: session.Cwd,
+		State: status.State, Time: now.UTC().Truncate(time.Millisecond), Seq: last.Seq, Text: last.Summary, Questions: []wire.Question{}}
 	mark := fmt.Sprint(last.Anchor.Key)
 	// A log with no times gives an old event the time at which it was read.
 	fresh := last.Time.After(f.began) && !last.Copy && (f.ran || !last.ApproxTime)
@@ -161,7 +162,7 @@ func (w *watch) noticeOf(f *followed, status observe.Status, now time.Time) Noti
 	switch {
 	case status.State == event.StateBlocked:
 		notice.Kind, notice.Seq, notice.Text = Blocked, session.LastSeq, strings.TrimPrefix(status.Ask.Tool+": "+status.Ask.Text, ": ")
-		notice.Request, notice.Questions = wire.OrNull(status.Ask.ID), wire.NewAsk(session, status.Ask, status.Since).Questions
+		notice.Request, notice.Questions = wire.OrNull(status.Ask.ID), wire.NewAsk(session, status.Ask, status.Since, w.here).Questions
 		notice.request = phone.RequestOf(session, status)
 		mark = notice.request.Fingerprint
 	case status.State == event.StateCrashed && f.ran:

@@ -23,10 +23,11 @@ const (
 	Project Key = "project"
 	Repo    Key = "repo"
 	Agent   Key = "agent"
+	Host    Key = "host"
 )
 
 // Keys lists every key.
-func Keys() []Key { return []Key{Day, Month, Session, Model, Project, Repo, Agent} }
+func Keys() []Key { return []Key{Day, Month, Session, Model, Project, Repo, Agent, Host} }
 
 func (k Key) of(slice store.UsageSlice) string {
 	switch k {
@@ -42,6 +43,8 @@ func (k Key) of(slice store.UsageSlice) string {
 		return cmp.Or(slice.Repository, slice.Cwd)
 	case Agent:
 		return string(slice.Session.Agent)
+	case Host:
+		return string(slice.Host)
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/price"
+	"reins/internal/wire"
 	"reins/store"
 )
 
@@ -63,6 +64,7 @@ type Finding struct {
 type SessionWaste struct {
 	ID    string      `json:"session"`
 	Agent event.Agent `json:"agent"`
+	Host  *event.Host `json:"host"`
 	Title string      `json:"title"`
 	Wasted
 	// Findings has the dearest first.
@@ -102,16 +104,28 @@ type Reader struct {
 		ModelCalls(context.Context, store.UsageFilter) ([]store.ModelCall, error)
 	}
 	Prices *price.Table
+	// Here is the name that this machine's usage gets.
+	Here event.Host
 }
 
 // In returns the reader of an archive.
 func In(archive *store.Store, prices *price.Table) Reader {
-	return Reader{archive.Sessions, archive.Events, archive.Spending, prices}
+	return Reader{Sessions: archive.Sessions, Events: archive.Events, Spending: archive.Spending, Prices: prices}
+}
+
+// On returns a reader on the machine with this name.
+func (r Reader) On(here event.Host) Reader {
+	r.Here = here
+	return r
 }
 
 // Usage returns what was spent.
 func (r Reader) Usage(ctx context.Context, filter store.UsageFilter) ([]store.UsageSlice, error) {
-	return r.Spending.Usage(ctx, filter)
+	spent, err := r.Spending.Usage(ctx, filter)
+	for i := range spent {
+		spent[i].Host = spent[i].Host.Or(r.Here)
+	}
+	return spent, err
 }
 
 // Waste looks at the calls that the filter passes, in the sessions that shown passes, if it is set.
@@ -138,7 +152,7 @@ func (r Reader) Waste(ctx context.Context, filter store.UsageFilter, shown func(
 		if err != nil {
 			return Waste{}, err
 		}
-		wasted := SessionWaste{ID: s.Key.ID, Agent: s.Key.Agent, Title: s.Title, Findings: a.findings}
+		wasted := SessionWaste{ID: s.Key.ID, Agent: s.Key.Agent, Host: wire.OrNull(slice.Host), Title: s.Title, Findings: a.findings}
 		for _, c := range a.charges {
 			wasted.add(c.kind, c.usd)
 		}

@@ -12,6 +12,7 @@ import (
 type Ask struct {
 	Session string        `json:"session"`
 	Agent   event.Agent   `json:"agent"`
+	Host    *event.Host   `json:"host"`
 	Title   string        `json:"title"`
 	Cwd     string        `json:"cwd"`
 	Request string        `json:"request"`
@@ -33,8 +34,9 @@ type Question struct {
 }
 
 // NewAsk converts what a session has waited on since then.
-func NewAsk(s event.Session, ask agent.Ask, since time.Time) Ask {
-	line := Ask{Session: s.Key.ID, Agent: s.Key.Agent, Title: s.Title, Cwd: s.Cwd, Request: ask.ID, Kind: ask.Kind, Tool: OrNull(ask.Tool),
+func NewAsk(s event.Session, ask agent.Ask, since time.Time, here event.Host) Ask {
+	line := Ask{Session: s.Key.ID, Agent: s.Key.Agent, Host: OrNull(s.Host.Or(here)), Title: s.Title, Cwd: s.Cwd,
+		Request: ask.ID, Kind: ask.Kind, Tool: OrNull(ask.Tool),
 		Text: ask.Text, Since: since.UTC(), Options: strings.FieldsFunc(ask.Options, func(r rune) bool { return r == '\n' }), Questions: []Question{}}
 	for _, asked := range ask.Questions() {
 		question := Question{Text: asked.Text, Options: asked.Labels(), Descriptions: []string{}, Multiple: asked.Multiple}

@@ -48,6 +48,7 @@ func NewUsage(usage event.Usage, prices *price.Table) Usage {
 type Session struct {
 	ID          string          `json:"id"`
 	Agent       event.Agent     `json:"agent"`
+	Host        *event.Host     `json:"host"`
 	Title       string          `json:"title"`
 	Cwd         string          `json:"cwd"`
 	Repository  string          `json:"repository,omitempty"`
@@ -70,11 +71,12 @@ type Session struct {
 	UpdatedAt            *time.Time `json:"updated_at"`
 }
 
-// NewSession converts a session.
-func NewSession(s event.Session, state event.State, prices *price.Table) Session {
+// NewSession converts a session. Here is this machine's name, if it has one.
+func NewSession(s event.Session, state event.State, prices *price.Table, here event.Host) Session {
 	window := prices.Window(s.Facts)
 	return Session{
-		ID: s.Key.ID, Agent: s.Key.Agent, Title: s.Title, Cwd: s.Cwd, Repository: s.Repository, Worktree: s.Worktree, Model: s.Model, State: state,
+		ID: s.Key.ID, Agent: s.Key.Agent, Host: OrNull(s.Host.Or(here)), Title: s.Title, Cwd: s.Cwd,
+		Repository: s.Repository, Worktree: s.Worktree, Model: s.Model, State: state,
 		Parent: OrNull(s.Parent), Relation: OrNull(s.Relation), Events: s.Events, LastSeq: s.LastSeq, Prompts: s.Prompts,
 		ToolCalls: s.ToolCalls, ToolErrors: s.ToolErrors, Compactions: s.Compactions, Usage: NewUsage(s.Usage, prices),
 		ContextTokens: s.ContextTokens, ContextWindow: window.Tokens, ContextWindowGuessed: window.Guessed,
@@ -91,7 +93,7 @@ func OrNull[T comparable](value T) *T {
 	return &value
 }
 
-// Event is a line of `reins events` and, with a snippet, of `reins search`.
+// Event is a line of `reins events`.
 type Event struct {
 	Session string     `json:"session"`
 	Seq     int        `json:"seq"`
@@ -102,10 +104,9 @@ type Event struct {
 	Text    string     `json:"text"`
 	Tag     event.Tag  `json:"tag,omitempty"`
 	// Pair is the seq of a result's call.
-	Pair       int    `json:"call_seq,omitempty"`
-	Copy       bool   `json:"copy,omitempty"`
-	ApproxTime bool   `json:"time_approximate,omitempty"`
-	Snippet    string `json:"snippet,omitempty"`
+	Pair       int  `json:"call_seq,omitempty"`
+	Copy       bool `json:"copy,omitempty"`
+	ApproxTime bool `json:"time_approximate,omitempty"`
 }
 
 // NewEvent converts an event and its text.
@@ -118,11 +119,16 @@ func NewEvent(e store.Event, text string) Event {
 	return converted
 }
 
-// NewHit converts a search hit.
-func NewHit(hit store.Hit) Event {
-	converted := NewEvent(hit.Event, hit.Text)
-	converted.Snippet = hit.Snippet
-	return converted
+// Hit is a line of `reins search`.
+type Hit struct {
+	Event
+	Snippet string      `json:"snippet,omitempty"`
+	Host    *event.Host `json:"host"`
+}
+
+// NewHit converts a search hit in a session of the machine with that name.
+func NewHit(hit store.Hit, host event.Host) Hit {
+	return Hit{NewEvent(hit.Event, hit.Text), hit.Snippet, OrNull(host)}
 }
 
 // WriteLine writes a value as one line of JSON. It also escapes the control characters that JSON

@@ -21,6 +21,8 @@ const (
 	FilterBranch      CodeFilter = "branch"
 	FilterPullRequest CodeFilter = "pr"
 	FilterRepository  CodeFilter = "repo"
+	// FilterHost is among them because logs have such text too, as in host:localhost.
+	FilterHost CodeFilter = "host"
 )
 
 // Trace is one value of a filter. A pull request is written #12, or acme/shop#12.
@@ -47,6 +49,9 @@ func (q *Query) addCodeFilter(token string) bool {
 	body, negated := cutNegation(token)
 	name, value, _ := strings.Cut(body, ":")
 	filter, value := CodeFilter(name), unquote(value)
+	if filter == FilterHost && !q.codeIsText {
+		return q.addHosts(token, value, negated)
+	}
 	if q.codeIsText || value == "" || value[0] == ':' || strings.HasPrefix(value, "//") ||
 		!slices.Contains([]CodeFilter{FilterFile, FilterCommit, FilterBranch, FilterPullRequest, FilterRepository}, filter) {
 		return false
@@ -72,6 +77,21 @@ func (q *Query) addCodeFilter(token string) bool {
 	return true
 }
 
+func (q *Query) addHosts(token, value string, negated bool) bool {
+	var hosts []event.Host
+	for name := range strings.SplitSeq(value, ",") {
+		if name != "." && event.Host(name).Validate() != nil {
+			return false
+		}
+		hosts = append(hosts, event.Host(name))
+	}
+	q.Hosts.add(negated, hosts...)
+	if !negated {
+		q.codeTokens = append(q.codeTokens, token)
+	}
+	return true
+}
+
 func (f CodeFilter) read(value string) (string, error) {
 	switch lower := strings.ToLower(value); f {
 	case FilterCommit:
@@ -89,7 +109,7 @@ func (f CodeFilter) read(value string) (string, error) {
 	return value, nil
 }
 
-// HasCodeFilter reports whether the query asks for a file, a commit, a branch, a pull request or a repository.
+// HasCodeFilter reports whether the query asks for a file, a commit, a branch, a pull request, a repository or a host.
 func (q Query) HasCodeFilter() bool { return len(q.codeTokens) > 0 }
 
 // withTextReading parses an input and, if it has code filters, also as the text that they may be.
@@ -121,7 +141,7 @@ func (q Query) AsText() (_ Query, differs bool) {
 		return q, false
 	}
 	q.Groups, q.Excluded, q.Pattern = q.asText.Groups, q.asText.Excluded, q.asText.Pattern
-	q.Traces, q.Repositories, q.codeTokens, q.asText = nil, Filter[string]{}, nil, nil
+	q.Traces, q.Repositories, q.Hosts, q.codeTokens, q.asText = nil, Filter[string]{}, Filter[event.Host]{}, nil, nil
 	return q, true
 }
 

@@ -40,8 +40,10 @@ type Query struct {
 	Errors   Filter[bool]
 	// Repositories and Traces keep whole sessions. CommitCalls has, by hash, the calls that made the commits among Traces.
 	Repositories Filter[string]
-	Traces       map[CodeFilter]Filter[Trace]
-	CommitCalls  map[string][]Call
+	// Hosts has the empty name for this machine, once a Parser has resolved it.
+	Hosts       Filter[event.Host]
+	Traces      map[CodeFilter]Filter[Trace]
+	CommitCalls map[string][]Call
 	// Since is inclusive and Until exclusive. The zero time is no bound.
 	Since, Until time.Time
 

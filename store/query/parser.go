@@ -16,6 +16,8 @@ import (
 type Parser struct {
 	Cwd, Home string
 	Agents    []event.Agent
+	// Here is this machine's name, if it has one.
+	Here event.Host
 	// Own returns the session that "." means.
 	Own func() (event.Session, error)
 	// Commits returns the calls that made the commits with a hash, of which it may be given more or less than the log has.
@@ -33,6 +35,11 @@ func (p Parser) Parse(text string, regex bool) (Query, error) {
 		return q, err
 	}
 	q.resolveAgents(p.Agents)
+	for _, hosts := range []*[]event.Host{&q.Hosts.Only, &q.Hosts.Except} {
+		if slices.ContainsFunc(*hosts, func(host event.Host) bool { return host == "." || host.Is(p.Here) }) {
+			*hosts = append(*hosts, "")
+		}
+	}
 	for _, projects := range [][]string{q.Projects.Only, q.Projects.Except} {
 		for i, project := range projects {
 			projects[i] = p.Path(project)
