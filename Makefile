@@ -12,7 +12,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build run test race lint cross e2e e2e-latest e2e-opencode2 e2e-openclaw bench soak install dist check-install screenshots prices clean
+.PHONY: build run test race lint cross e2e e2e-latest e2e-opencode2 e2e-openclaw bench soak install dist check-install docs screenshots prices clean
 
 build:
 	$(GO) build -o bin/reins .
@@ -71,6 +71,11 @@ dist: build
 
 check-install:
 	packaging/check.sh
+
+# Rewrites the lists of commands, flags, config keys and keys in docs/. `make test` fails while they are stale.
+docs:
+	$(GO) run ./packaging/reference
+	$(GO) test -vet=off ./tui -run KeysPage -update
 
 # The demo in tmux, as pictures. Needs tmux, fontconfig, and the fonts that screenshots/shoot/main.go names.
 # ARGS='-only timeline-80x24 -out /tmp/shots' takes a few; -keys 'Up Enter' takes one of your own.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,22 +22,20 @@ import (
 	"reins/internal/price"
 )
 
-// Config is the whole file. docs/config.md describes each key.
+// Config is the whole file. The help tags are written to docs/config.md by `make docs`.
 type Config struct {
-	Exclude Exclude `toml:"exclude"`
-	// Remote names the agents that reins may reach over the network.
-	Remote   []event.Agent          `toml:"remote"`
-	Models   map[string]price.Model `toml:"models"`
-	Notify   Notify                 `toml:"notify"`
-	Guard    guard.Config           `toml:"guard"`
-	Commands []configured.Commands  `toml:"commands"`
-	Tests    Tests                  `toml:"tests"`
+	Exclude  Exclude                `toml:"exclude" help:"the folders whose sessions are kept out of the archive"`
+	Remote   []event.Agent          `toml:"remote" help:"the agents that reins may reach over the network"`
+	Models   map[string]price.Model `toml:"models" help:"a model's prices and its context window"`
+	Notify   Notify                 `toml:"notify" help:"who is told when an agent needs attention"`
+	Guard    guard.Config           `toml:"guard" help:"the default budgets and breakers of every session"`
+	Commands []configured.Commands  `toml:"commands" help:"commands of your own that steer, interrupt or restart an agent"`
+	Tests    Tests                  `toml:"tests" help:"what reins cannot know about a project's tests"`
 }
 
 // Tests is what reins cannot know about a project's tests.
 type Tests struct {
-	// Commands run tests, as does any command that starts with one of them.
-	Commands []string `toml:"commands"`
+	Commands []string `toml:"commands" help:"commands that run tests, as does any command that starts with the words of one"`
 }
 
 // Path returns the configuration file, which need not exist.
@@ -62,13 +61,13 @@ func Load(path string) (Config, error) {
 	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&config)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return config, fmt.Errorf("%s:%d: unknown key %s", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return config, fmt.Errorf("%s:%d: %w", path, line, unknownKey(unknown.Errors[0].Key()))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
 		if given, mistyped := strings.CutPrefix(err.Error(), "toml: cannot decode TOML "); mistyped {
 			given, _, _ = strings.Cut(given, " into ") // what follows names Go's types
-			err = fmt.Errorf("this key takes no %s", given)
+			err = fmt.Errorf("this key takes no %s%s", given, wanted(malformed.Key()))
 		}
 		return config, fmt.Errorf("%s:%d: %w", path, line, err)
 	}
@@ -87,6 +86,11 @@ func (c Config) validate() error {
 	}
 	if err := c.Notify.validate(); err != nil {
 		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Guard)) {
+		if _, unknown := lookUp([]string{"guard", strings.ReplaceAll(name, "-", "_")}); len(unknown) > 0 {
+			return unknownKey([]string{"guard", name})
+		}
 	}
 	if err := c.Guard.Settings().Validate(); err != nil {
 		return errors.New("guard: " + err.Error()) // the fault is the file's, and must not pass for a wrong call

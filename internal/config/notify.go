@@ -11,10 +11,9 @@ import (
 
 // Notify is the [notify] table: who is told when an agent needs attention.
 type Notify struct {
-	// Command is a program and its arguments. No shell reads it.
-	Command []string      `toml:"command"`
-	Timeout string        `toml:"timeout"`
-	Ntfy    ntfy.Settings `toml:"ntfy"`
+	Command []string      `toml:"command" help:"a program and its arguments, which no shell reads; it gets the event as JSON on stdin"`
+	Timeout string        `toml:"timeout" default:"30s" help:"after this long, the command and its children are killed"`
+	Ntfy    ntfy.Settings `toml:"ntfy" help:"notifications on your phone, and replies from it"`
 }
 
 // Patience returns how long the command may run.

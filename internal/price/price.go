@@ -16,12 +16,12 @@ import (
 // Model is what the config says of a model: prices in dollars a million tokens, and its window.
 // A nil price is left to the built-in table.
 type Model struct {
-	Input          *float64 `toml:"input"`
-	Output         *float64 `toml:"output"`
-	CacheRead      *float64 `toml:"cache_read"`
-	CacheWrite     *float64 `toml:"cache_write"`
-	CacheWriteHour *float64 `toml:"cache_write_1h"`
-	ContextWindow  int64    `toml:"context_window"`
+	Input          *float64 `toml:"input" default:"the cost that the agent logged, or else an unknown one" help:"input that is not cached"`
+	Output         *float64 `toml:"output" default:"the cost that the agent logged, or else an unknown one" help:"output, with reasoning"`
+	CacheRead      *float64 `toml:"cache_read" default:"the price of input" help:"reading from the prompt cache"`
+	CacheWrite     *float64 `toml:"cache_write" default:"the price of input" help:"writing to the prompt cache"`
+	CacheWriteHour *float64 `toml:"cache_write_1h" default:"the price of cache_write" help:"writing to a one-hour cache"`
+	ContextWindow  int64    `toml:"context_window" default:"a guess, marked ~" help:"the window in tokens; it also overrides what a log states"`
 }
 
 // Validate refuses values that no model has.

@@ -34,13 +34,12 @@ const (
 
 // Commands is one [[commands]] table of the config.
 type Commands struct {
-	// Agent and Path say which sessions it is for. Path is a log, a folder of logs, or a pattern for either.
-	Agent     event.Agent `toml:"agent"`
-	Path      string      `toml:"path"`
-	Steer     []string    `toml:"steer"`
-	Interrupt []string    `toml:"interrupt"`
-	Restart   []string    `toml:"restart"`
-	Proof     Proof       `toml:"proof"`
+	Agent     event.Agent `toml:"agent" help:"the agent that the commands are for, such as adk"`
+	Path      string      `toml:"path" help:"the log or folder that they are for, or a pattern for either; give agent, path or both"`
+	Steer     []string    `toml:"steer" help:"a program and its arguments, which gets the text on stdin"`
+	Interrupt []string    `toml:"interrupt" help:"a program and its arguments"`
+	Restart   []string    `toml:"restart" help:"a program and its arguments, which gets the prompt on stdin"`
+	Proof     Proof       `toml:"proof" default:"log" help:"log: a steer is delivered when its text shows in the log; exit: when the command exits 0"`
 }
 
 // Validate says what is wrong with the table, if anything.

@@ -13,13 +13,13 @@ import (
 
 // Settings is the [notify.ntfy] table. Its zero value turns the phone off.
 type Settings struct {
-	Server string `toml:"server"`
-	Topic  string `toml:"topic"`
-	Token  Token  `toml:"token"`
+	Server string `toml:"server" help:"the ntfy server; it must use https, unless it is on loopback"`
+	Topic  string `toml:"topic" help:"where notifications go"`
+	Token  Token  `toml:"token" help:"lets reins write to topic and read reply_topic"`
 	// ReplyTopic turns replies on.
-	ReplyTopic string `toml:"reply_topic"`
+	ReplyTopic string `toml:"reply_topic" help:"where replies come from; it turns them on"`
 	// ReplyToken is what the buttons publish with, so all who read Topic get it.
-	ReplyToken Token `toml:"reply_token"`
+	ReplyToken Token `toml:"reply_token" help:"lets the buttons write to reply_topic"`
 }
 
 // Token is an access token. However it is printed, it does not show.
