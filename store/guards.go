@@ -79,7 +79,7 @@ func (s Guards) Resumable(ctx context.Context) ([]event.SessionKey, error) {
 	return collect(ctx, s.db, scanSessionKey, `SELECT agent, session FROM resumable`)
 }
 
-// Heads returns the journal of one or more sessions of one agent, oldest first, with only
+// Heads returns this machine's journal of one or more sessions of one agent, oldest first, with only
 // each entry's session, verb, origin, evidence, status and times. That is cheap enough to poll.
 func (s Journal) Heads(ctx context.Context, keys ...event.SessionKey) ([]event.Entry, error) {
 	agent, ids := keyList(keys)
@@ -90,5 +90,5 @@ func (s Journal) Heads(ctx context.Context, keys ...event.SessionKey) ([]event.E
 		e.CreatedAt, e.UpdatedAt = fromMillis(created), fromMillis(updated)
 		return e, err
 	}, `SELECT agent, session, verb, origin, evidence, status, created_at, updated_at FROM journal
-		WHERE session IN (SELECT value FROM json_each(?)) AND agent = ? ORDER BY id`, ids, agent)
+		WHERE session IN (SELECT value FROM json_each(?)) AND agent = ? AND +host = '' ORDER BY id`, ids, agent)
 }

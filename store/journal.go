@@ -21,9 +21,10 @@ func (s Journal) Add(ctx context.Context, e *event.Entry) error {
 	e.UpdatedAt = e.CreatedAt
 	return s.writeAbout(ctx, e.Session, func(t *tx) error {
 		return t.queryRow(`INSERT INTO journal (agent, session, verb, origin, text, evidence, created_at, updated_at,
-				after, status, channel, reason, progress) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9, ?10, ?11, ?12) RETURNING id`,
+				after, status, channel, reason, progress, host, forward)
+			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) RETURNING id`,
 			e.Session.Agent, e.Session.ID, e.Verb, e.Origin, e.Text, e.Evidence, e.CreatedAt.UnixMilli(),
-			after, e.Status, e.Channel, e.Reason, string(e.Progress)).Scan(&e.ID)
+			after, e.Status, e.Channel, e.Reason, string(e.Progress), e.Host, e.Forward).Scan(&e.ID)
 	})
 }
 
@@ -31,6 +32,9 @@ func (s Journal) Add(ctx context.Context, e *event.Entry) error {
 // session. A queued steer may have moved to another session. The caller holds the lease of the one
 // that the action had.
 func (s Journal) Update(ctx context.Context, e *event.Entry) error {
+	if e.Host != "" {
+		return fmt.Errorf("action %d is %s's, and only that machine takes its steps", e.ID, e.Host)
+	}
 	proof, err := s.anchorText(ctx, e.Session, e.ProofSeq)
 	if err != nil {
 		return err
@@ -41,19 +45,23 @@ func (s Journal) Update(ctx context.Context, e *event.Entry) error {
 	}
 	e.UpdatedAt = s.clock.Now().Truncate(time.Millisecond)
 	return s.write(ctx, func(t *tx) error {
-		err := t.exec(`UPDATE journal SET updated_at = ?, status = ?, channel = ?, reason = ?, proof = ?, successor = ?,
+		err := t.exec(`UPDATE journal SET version = version + 1, updated_at = ?, status = ?, channel = ?, reason = ?, proof = ?, successor = ?,
 				handoff = ?, attach = ?, offer_log = ?, progress = ?, after = iif(session = ?, after, ?), session = ? WHERE id = ?`,
 			e.UpdatedAt.UnixMilli(), e.Status, e.Channel, e.Reason, proof, e.Successor,
 			e.Handoff, e.Attach, e.OfferLog, string(e.Progress), e.Session.ID, after, e.Session.ID, e.ID)
 		if err != nil || e.Successor == "" {
 			return err
 		}
-		relation := event.RelationRestart
-		if e.Verb == event.VerbReset {
-			relation = event.RelationReset
-		}
-		return link(t, event.SessionKey{Agent: e.Session.Agent, ID: e.Successor}, e.Session.ID, relation)
+		return linkSuccessor(t, e.Session, e.Verb, e.Successor)
 	})
+}
+
+func linkSuccessor(t *tx, session event.SessionKey, verb event.Verb, successor string) error {
+	relation := event.RelationRestart
+	if verb == event.VerbReset {
+		relation = event.RelationReset
+	}
+	return link(t, event.SessionKey{Agent: session.Agent, ID: successor}, session.ID, relation)
 }
 
 // EntryFilter narrows the journal. Zero fields do not.
@@ -65,6 +73,9 @@ type EntryFilter struct {
 	Unconfirmed bool
 	// Since is by when an entry was made, and ChangedSince by its last step.
 	Since, ChangedSince time.Time
+	// Anywhere adds other machines' entries to Open, Unconfirmed and ChangedSince. Those find work to do,
+	// so by themselves they keep to this machine's.
+	Anywhere bool
 	// Last keeps only so many of the newest.
 	Last int
 }
@@ -78,9 +89,15 @@ func (s Journal) List(ctx context.Context, filter EntryFilter) ([]event.Entry, e
 	where.addIf(filter.Unconfirmed, `status = 'unconfirmed'`)
 	where.addIf(!filter.ChangedSince.IsZero(), `updated_at >= ?`, filter.ChangedSince.UnixMilli())
 	where.addIf(!filter.Since.IsZero(), `created_at >= ?`, filter.Since.UnixMilli())
-	rows, err := collect(ctx, s.db, scanEntry, `SELECT id, agent, session, verb, origin, text, evidence, created_at, updated_at,
-			status, channel, reason, successor, handoff, attach, offer_log, progress, after, proof
-		FROM journal`+where.String()+` ORDER BY id DESC LIMIT ?`, append(where.args, sqlLimit(filter.Last))...)
+	where.addIf(!filter.Anywhere && (filter.Open || filter.Unconfirmed || !filter.ChangedSince.IsZero()), `+host = ''`)
+	return s.list(ctx, where, filter.Last)
+}
+
+const selectEntries = `SELECT id, agent, session, verb, origin, text, evidence, created_at, updated_at, status, channel, reason,
+	successor, handoff, attach, offer_log, progress, after, proof, host, host_id, forward, version FROM journal`
+
+func (s Journal) list(ctx context.Context, where conditions, last int) ([]event.Entry, error) {
+	rows, err := collect(ctx, s.db, scanEntry, selectEntries+where.String()+` ORDER BY id DESC LIMIT ?`, append(where.args, sqlLimit(last))...)
 	if err != nil {
 		return nil, err
 	}
@@ -114,13 +131,15 @@ func (s Journal) Get(ctx context.Context, id int64) (event.Entry, error) {
 type entryRow struct {
 	event.Entry
 	after, proof string
+	version      int64
 }
 
 func scanEntry(row scanner) (entryRow, error) {
 	var e entryRow
 	var created, updated int64
 	err := row.Scan(&e.ID, &e.Session.Agent, &e.Session.ID, &e.Verb, &e.Origin, &e.Text, &e.Evidence, &created, &updated,
-		&e.Status, &e.Channel, &e.Reason, &e.Successor, &e.Handoff, &e.Attach, &e.OfferLog, &e.Progress, &e.after, &e.proof)
+		&e.Status, &e.Channel, &e.Reason, &e.Successor, &e.Handoff, &e.Attach, &e.OfferLog, &e.Progress, &e.after, &e.proof,
+		&e.Host, &e.HostID, &e.Forward, &e.version)
 	e.CreatedAt, e.UpdatedAt = fromMillis(created), fromMillis(updated)
 	return e, err
 }

@@ -37,6 +37,7 @@ type Store struct {
 	Index    Index
 	Spending Spending
 	Journal  Journal
+	Live     Live
 	Guards   Guards
 	Runs     Runs
 	Notes    Notes

@@ -15,6 +15,9 @@ type Spending struct{ *database }
 // Journal holds the actions, and the processes that they are for.
 type Journal struct{ *database }
 
+// Live holds what other machines say of their processes.
+type Live struct{ *database }
+
 // Guards holds the rules that the operator set for sessions.
 type Guards struct{ *database }
 
@@ -42,7 +45,7 @@ type Health struct{ *database }
 func newStore(d *database) *Store {
 	return &Store{database: d,
 		Sessions: Sessions{d}, Events: Events{d}, Index: Index{d}, Spending: Spending{d},
-		Journal: Journal{d}, Guards: Guards{d}, Runs: Runs{d}, Notes: Notes{d},
+		Journal: Journal{d}, Live: Live{d}, Guards: Guards{d}, Runs: Runs{d}, Notes: Notes{d},
 		Inputs: Inputs{d}, Ingest: Ingest{d}, Privacy: Privacy{d}, Health: Health{d},
 		Fleet: Fleet{d},
 	}

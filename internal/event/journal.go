@@ -83,4 +83,10 @@ type Entry struct {
 	UpdatedAt time.Time
 	// Progress is what package actions needs to carry on in another process.
 	Progress []byte
+	// Host is the machine whose journal this is a copy from, or "" for this one's own. HostID is its ID
+	// there, and 0 while that machine is not known to have it.
+	Host   Host
+	HostID int64
+	// Forward is the random id of an action that one machine sent to another.
+	Forward string
 }
