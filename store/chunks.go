@@ -20,10 +20,14 @@ const (
 
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockSize))
+		// The last option shrinks base64, in which nothing repeats.
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockSize),
+			zstd.WithAllLitEntropyCompression(true))
 		return encoder
 	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
+	// scratchFrames let a chunk that waits for its commit hold no more memory than it fills.
+	scratchFrames = sync.Pool{New: func() any { return new([]byte) }}
+	decompressor  = sync.OnceValue(func() *zstd.Decoder {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(blockSize))
 		return decoder
 	})
@@ -41,10 +45,13 @@ type chunk struct {
 
 // compress cuts bytes that start at the given offset at block boundaries.
 func compress(start int64, data []byte) []chunk {
+	scratch := scratchFrames.Get().(*[]byte)
+	defer scratchFrames.Put(scratch)
 	var chunks []chunk
 	for len(data) > 0 {
 		size := min(int64(len(data)), blockSize-start%blockSize)
-		chunks = append(chunks, chunk{start, size, compressor().EncodeAll(data[:size], make([]byte, 0, size/3))})
+		*scratch = compressor().EncodeAll(data[:size], (*scratch)[:0])
+		chunks = append(chunks, chunk{start, size, slices.Clone(*scratch)})
 		start, data = start+size, data[size:]
 	}
 	return chunks

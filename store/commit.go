@@ -62,7 +62,7 @@ type derivation struct {
 	store    *database
 	sessions map[int64]*sessionRow
 	// documents are indexed last, as one segment.
-	documents map[int64]document
+	documents map[int64]segment.Document
 	unindexed []int64
 	prose     proseEdits
 	idDrift   int64
@@ -74,12 +74,9 @@ type derivation struct {
 	guessAgain bool
 }
 
-// document is an event's entry in the index.
-type document struct{ words, filters string }
-
 func (s *database) derive(ctx context.Context, level durability, change func(*derivation) error) error {
 	return s.writeWith(ctx, level, func(t *tx) error {
-		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]document{},
+		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]segment.Document{},
 			disordered: map[int64]*sessionRow{}}
 		if err := change(d); err != nil {
 			return err
@@ -104,11 +101,7 @@ func (d *derivation) finish() error {
 			return err
 		}
 	}
-	words := segment.NewBuilder(false)
-	for _, id := range slices.Sorted(maps.Keys(d.documents)) {
-		words.Add(id, d.documents[id].words, d.documents[id].filters)
-	}
-	if err := wordIndex.add(d.tx, words); err != nil {
+	if err := wordIndex.add(d.tx, slices.Collect(maps.Values(d.documents))); err != nil {
 		return err
 	}
 	return d.prose.save(d.tx)

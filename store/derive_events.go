@@ -7,6 +7,7 @@ import (
 
 	"reins/internal/event"
 	"reins/store/query"
+	"reins/store/segment"
 )
 
 // eventEdits applies one batch's steps to one session's events.
@@ -234,7 +235,7 @@ func (d *derivation) index(row *eventRow, words string) error {
 			words = string(new(query.Distinct).Append(nil, text))
 		}
 	}
-	d.documents[row.id] = document{words, row.filterWords()}
+	d.documents[row.id] = segment.Document{ID: row.id, Texts: [2]string{words, row.filterWords()}}
 	return nil
 }
 

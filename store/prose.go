@@ -3,7 +3,6 @@ package store
 import (
 	"maps"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"reins/internal/event"
@@ -153,11 +152,11 @@ func (p *proseEdits) save(t *tx) error {
 			return err
 		}
 	}
-	stems := segment.NewBuilder(true)
-	for _, place := range slices.Sorted(maps.Keys(p.added)) {
-		text := p.added[place]
+	documents := make([]segment.Document, 0, len(p.added))
+	for place, text := range p.added {
 		length := min(bits.Len(uint(len(text.stems)/shortText)), 1<<roleShift-1)
-		stems.Add(int64(place)|int64(text.role)<<roleShift|int64(length), text.stems)
+		id := int64(place) | int64(text.role)<<roleShift | int64(length)
+		documents = append(documents, segment.Document{ID: id, Texts: [2]string{text.stems}})
 	}
-	return proseIndex.add(t, stems)
+	return proseIndex.add(t, documents)
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"reins/store/segment"
 )
@@ -15,8 +17,9 @@ const (
 )
 
 // add writes documents that the index does not have as one segment.
-func (index textIndex) add(t *tx, documents *segment.Builder) error {
-	leaves, name := documents.Leaves(), string(index)
+func (index textIndex) add(t *tx, documents []segment.Document) error {
+	slices.SortFunc(documents, func(a, b segment.Document) int { return cmp.Compare(a.ID, b.ID) })
+	leaves, name := segment.Leaves(documents, index == proseIndex), string(index)
 	if len(leaves) == 0 {
 		return nil
 	}
@@ -31,7 +34,7 @@ func (index textIndex) add(t *tx, documents *segment.Builder) error {
 	var place segment.Place
 	structure, err := segment.ParseStructure(record)
 	if err == nil {
-		place, err = structure.Add(len(leaves), len(documents.IDs()))
+		place, err = structure.Add(len(leaves), len(documents))
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrCorrupt, err)
@@ -39,8 +42,12 @@ func (index textIndex) add(t *tx, documents *segment.Builder) error {
 	if err := index.insertLeaves(t, place, leaves); err != nil {
 		return err
 	}
+	ids := make([]int64, len(documents))
+	for i, document := range documents {
+		ids[i] = document.ID
+	}
 	if err := t.exec(`INSERT OR REPLACE INTO `+name+`_docsize (id, sz, origin) SELECT value, x'00', ? FROM json_each(?)`,
-		place.Origin, idList(documents.IDs())); err != nil {
+		place.Origin, idList(ids)); err != nil {
 		return err
 	}
 	if err := t.exec(`UPDATE `+name+`_data SET block = ? WHERE id = ?`, structure.Record(), segment.StructureID); err != nil {

@@ -57,10 +57,10 @@ func TestSegmentsGiveTheIndexThatInsertsGive(t *testing.T) {
 			write(func(t *tx) error {
 				errs := []error{t.exec(`DELETE FROM `+string(index)+` WHERE rowid IN (SELECT value FROM json_each(?))`, idList(changed)),
 					t.exec(`DELETE FROM twin WHERE rowid IN (SELECT value FROM json_each(?))`, idList(changed))}
-				documents := segment.NewBuilder(detail == "full")
+				var documents []segment.Document
 				for _, id := range changed[len(changed)/5:] {
 					text := randomText(random)
-					documents.Add(id, text)
+					documents = append(documents, segment.Document{ID: id, Texts: [2]string{text}})
 					errs = append(errs, t.exec(`INSERT INTO twin (rowid, text) VALUES (?, ?)`, id, text))
 				}
 				return errors.Join(append(errs, index.add(t, documents))...)

@@ -22,7 +22,7 @@ const (
 	// A large transaction indexes faster; a small one keeps live events from waiting behind it.
 	bulkCommitSize = 28 << 20
 	liveCommitSize = readSize
-	bulkGather     = 200 * time.Millisecond
+	bulkGather     = time.Second
 	mostReaders    = 4
 )
 

@@ -3,8 +3,6 @@ package record
 import (
 	"fmt"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // rescans bounds how often recovery may pass over one damaged line.
@@ -81,15 +79,7 @@ func standsAlone(broken string, at int, object string) bool {
 	return opening != `{"type"` && strings.HasPrefix(broken, opening)
 }
 
-func isObject(text string) bool {
-	return strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") && !tooDeep(text) && gjson.Valid(text)
-}
-
-// tooDeep guards the validator, which recurses.
 func tooDeep(text string) bool {
-	if len(text) <= MaxDepth || strings.Count(text, "{")+strings.Count(text, "[") <= MaxDepth {
-		return false
-	}
 	_, deepest := extent(text)
 	return deepest > MaxDepth
 }

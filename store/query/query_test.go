@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"reins/internal/event"
 )
 
@@ -35,6 +37,20 @@ func TestDistinctForgetsEachText(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 	}
+}
+
+func TestDistinctHasTheWordsOfAppendWords(t *testing.T) {
+	pieces := []string{"a", "C", "7", "go", "+", "++", "#", " ", "\n", "é", "—", "修", "\xff", strings.Repeat("x", maxWord/2-1)}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
+		set := func(words []byte) []string {
+			all := slices.DeleteFunc(strings.Fields(string(words)), func(word string) bool { return strings.HasPrefix(word, "§") })
+			return slices.Compact(slices.Sorted(slices.Values(all)))
+		}
+		if got, want := set(new(Distinct).Append(nil, text)), set(AppendWords(nil, text)); !slices.Equal(got, want) {
+			t.Errorf("%q has the words %q, want %q", text, got, want)
+		}
+	})
 }
 
 func TestFilters(t *testing.T) {

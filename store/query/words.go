@@ -3,11 +3,11 @@
 package query
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -21,6 +21,14 @@ var asciiFold = func() (table [256]byte) {
 	}
 	for c := byte('a'); c <= 'z'; c++ {
 		table[c], table[c-'a'+'A'] = c, c
+	}
+	return table
+}()
+
+// plainSeparator has the bytes that end a word and need no second look.
+var plainSeparator = func() (table [256]bool) {
+	for c := range utf8.RuneSelf {
+		table[c] = asciiFold[c] == 0 && c != '\x1b'
 	}
 	return table
 }()
@@ -42,23 +50,22 @@ func AppendWords(out []byte, text string) []byte {
 type Distinct struct {
 	texts uint64
 	// seen holds a hash of a word and the number of its text. Words that share a slot may repeat.
-	seen *[4096]uint64
+	seen *[1 << seenBits]uint64
 }
+
+const seenBits = 12
 
 // Append is AppendWords without the repeats, and with signs for what only a regular expression sees.
 func (d *Distinct) Append(out []byte, text string) []byte {
 	d.texts++
 	if d.seen == nil {
-		d.seen = new([4096]uint64)
+		d.seen = new([1 << seenBits]uint64)
 	}
 	for at := 0; at < len(text); {
+		var hash uint64
 		before := len(out)
-		out, _, at = appendWord(out, text, at)
-		if len(out) == before {
-			continue
-		}
-		hash := xxhash.Sum64(out[before:])
-		if slot := &d.seen[hash%uint64(len(d.seen))]; *slot == hash+d.texts {
+		out, at, hash = appendHashedWord(out, text, at)
+		if slot := &d.seen[hash>>(64-seenBits)]; len(out) == before || *slot == hash+d.texts {
 			out = out[:before]
 		} else {
 			if mayBeCut(out[before:]) {
@@ -68,6 +75,30 @@ func (d *Distinct) Append(out []byte, text string) []byte {
 		}
 	}
 	return appendCodeWords(out, text)
+}
+
+// appendHashedWord is appendWord with a short way for a word of plain ASCII, as nearly all are.
+func appendHashedWord(out []byte, text string, at int) (_ []byte, end int, hash uint64) {
+	const mix = 0x9e3779b97f4a7c15
+	for at < len(text) && plainSeparator[text[at]] {
+		at++
+	}
+	base := len(out)
+	out = slices.Grow(out, maxWord)
+	word, rest, size := out[base:base+maxWord], text[at:], 0
+	for ; size < len(rest) && size < len(word) && asciiFold[rest[size]] != 0; size++ {
+		c := asciiFold[rest[size]]
+		word[size], hash = c, (hash^uint64(c))*mix
+	}
+	if size < len(rest) && plainSeparator[rest[size]] && (size > 1 || rest[size] != '+' && rest[size] != '#') {
+		return out[:base+size], at + size + 1, hash
+	}
+	out, _, end = appendWord(out, text, at)
+	hash = 0
+	for _, c := range out[base:] {
+		hash = (hash ^ uint64(c)) * mix
+	}
+	return out, end, hash
 }
 
 // appendWord appends the first word at or after at, and returns where it starts and ends.

@@ -18,20 +18,21 @@ type Leaf struct {
 	Key []byte
 }
 
-// Leaves returns the segment, which is empty if no document has a token.
-func (b *Builder) Leaves() []Leaf {
+// Leaves returns the segment of documents that are in order of id. It is empty if none has a token.
+// Positions are for a table with detail = full; the other kind has detail = none.
+func Leaves(documents []Document, withPositions bool) []Leaf {
 	w := &leafWriter{}
 	w.begin()
 	var positions []byte
-	for text, occurrences := range b.sorted() {
+	for text, occurrences := range tokenize(documents).sorted() {
 		w.term(text)
 		for len(occurrences) > 0 {
 			document, count := occurrences[0].document, 1
 			for count < len(occurrences) && occurrences[count].document == document {
 				count++
 			}
-			w.id(b.ids[document])
-			if b.positions {
+			w.id(documents[document].ID)
+			if withPositions {
 				positions = appendPositions(positions[:0], occurrences[:count])
 				w.positions(positions)
 			}

@@ -6,109 +6,72 @@
 // deleting and merging remain FTS5's work. The lengths of documents are not kept, so bm25() is of no use.
 package segment
 
-import (
-	"cmp"
-	"encoding/binary"
-	"iter"
-	"slices"
-	"strings"
-)
+import "iter"
 
-// Builder gathers the documents of one segment.
-type Builder struct {
-	positions bool
-	ids       []int64
-	numbers   map[string]int32
-	terms     []term
+// Document is one row of the table. Its texts are folded tokens between spaces.
+type Document struct {
+	ID    int64
+	Texts [2]string
+}
+
+// tokenized is documents whose tokens have been numbered.
+type tokenized struct {
+	terms terms
 	// tokens holds the number of each token's term, and ends where each document's tokens end.
 	tokens, ends []int32
 }
 
-type term struct {
-	text  string
-	count int32
-}
-
-// NewBuilder makes a builder for a table with detail = full if positions is set, or else detail = none.
-func NewBuilder(positions bool) *Builder {
-	return &Builder{positions: positions, numbers: map[string]int32{}}
-}
-
-// Add takes a document whose id is above all before it. Its texts are folded tokens between spaces.
-func (b *Builder) Add(id int64, texts ...string) {
-	for _, text := range texts {
-		for text != "" {
-			var token string
-			token, text, _ = strings.Cut(text, " ")
-			if token != "" {
-				b.addToken(token)
+func tokenize(documents []Document) *tokenized {
+	const usualToken, usualRepeats = 6, 12
+	size := 0
+	for _, document := range documents {
+		size += len(document.Texts[0]) + len(document.Texts[1])
+	}
+	t := &tokenized{terms: newTerms(size / usualToken / usualRepeats), tokens: make([]int32, 0, size/usualToken)}
+	for _, document := range documents {
+		for _, text := range document.Texts {
+			for text != "" {
+				token, start := nextToken(text)
+				if token != "" {
+					t.tokens = append(t.tokens, t.terms.number(token, start))
+				}
+				text = text[min(len(token)+1, len(text)):]
 			}
 		}
+		t.ends = append(t.ends, int32(len(t.tokens)))
 	}
-	b.ids, b.ends = append(b.ids, id), append(b.ends, int32(len(b.tokens)))
+	return t
 }
 
-func (b *Builder) addToken(token string) {
-	number, known := b.numbers[token]
-	if !known {
-		number = int32(len(b.terms))
-		b.numbers[token], b.terms = number, append(b.terms, term{text: token})
-	}
-	b.terms[number].count++
-	b.tokens = append(b.tokens, number)
-}
-
-// IDs returns the ids of the documents.
-func (b *Builder) IDs() []int64 { return b.ids }
-
-// occurrence is a token's document, as an index into ids, and its place there.
+// occurrence is a token's document, as an index, and its place there.
 type occurrence struct{ document, position int32 }
 
 // sorted yields the terms in order, each with its occurrences in order.
-func (b *Builder) sorted() iter.Seq2[string, []occurrence] {
+func (t *tokenized) sorted() iter.Seq2[string, []occurrence] {
 	return func(yield func(string, []occurrence) bool) {
-		order := b.termOrder()
-		next, total := make([]int32, len(b.terms)), int32(0)
-		for _, key := range order {
-			next[key.number] = total
-			total += b.terms[key.number].count
+		// next first counts each term's tokens, and then says where in all its next one goes.
+		order, next := t.terms.sorted(), make([]int32, len(t.terms.texts))
+		for _, number := range t.tokens {
+			next[number]++
 		}
-		all, start := make([]occurrence, total), int32(0)
-		for document, end := range b.ends {
-			for position, number := range b.tokens[start:end] {
+		var total, start int32
+		for _, term := range order {
+			next[term.number], total = total, total+next[term.number]
+		}
+		all := make([]occurrence, total)
+		for document, end := range t.ends {
+			for position, number := range t.tokens[start:end] {
 				all[next[number]] = occurrence{int32(document), int32(position)}
 				next[number]++
 			}
 			start = end
 		}
-		for _, key := range order {
-			t := b.terms[key.number]
-			if !yield(t.text, all[:t.count]) {
+		start = 0
+		for _, term := range order {
+			if !yield(t.terms.texts[term.number], all[start:next[term.number]]) {
 				return
 			}
-			all = all[t.count:]
+			start = next[term.number]
 		}
 	}
-}
-
-// sortKey has a term's first bytes, which decide most comparisons without a look at its text.
-type sortKey struct {
-	start  uint64
-	number int32
-}
-
-func (b *Builder) termOrder() []sortKey {
-	keys := make([]sortKey, len(b.terms))
-	for number, t := range b.terms {
-		var start [8]byte
-		copy(start[:], t.text)
-		keys[number] = sortKey{binary.BigEndian.Uint64(start[:]), int32(number)}
-	}
-	slices.SortFunc(keys, func(x, y sortKey) int {
-		if x.start != y.start {
-			return cmp.Compare(x.start, y.start)
-		}
-		return strings.Compare(b.terms[x.number].text, b.terms[y.number].text)
-	})
-	return keys
 }

@@ -2,7 +2,9 @@ package decode
 
 import (
 	"iter"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 )
@@ -80,10 +82,46 @@ func valueEnd(text string) int {
 }
 
 func parse(raw string) gjson.Result {
-	if last := len(raw) - 1; last > 0 && raw[0] == '"' && raw[last] == '"' && strings.IndexByte(raw, '\\') < 0 {
-		return gjson.Result{Type: gjson.String, Raw: raw, Str: raw[1:last]}
+	if last := len(raw) - 1; last > 0 && raw[0] == '"' && raw[last] == '"' {
+		if text, ok := unescape(raw[1:last]); ok {
+			return gjson.Result{Type: gjson.String, Raw: raw, Str: text}
+		}
 	}
 	return gjson.Parse(raw)
+}
+
+var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// unescape copies whole runs between escapes, where gjson goes byte by byte. It leaves to gjson what
+// is rare: a surrogate, and an escape that is not valid.
+func unescape(text string) (_ string, ok bool) {
+	at := strings.IndexByte(text, '\\')
+	if at < 0 {
+		return text, true
+	}
+	var plain strings.Builder
+	plain.Grow(len(text))
+	for ; at >= 0; at = strings.IndexByte(text, '\\') {
+		plain.WriteString(text[:at])
+		text = text[at+1:]
+		if text != "" && escapes[text[0]] != 0 {
+			plain.WriteByte(escapes[text[0]])
+			text = text[1:]
+			continue
+		}
+		const size = len("uXXXX")
+		if len(text) < size || text[0] != 'u' {
+			return "", false
+		}
+		code, err := strconv.ParseUint(text[1:size], 16, 16)
+		if err != nil || utf16.IsSurrogate(rune(code)) {
+			return "", false
+		}
+		plain.WriteRune(rune(code))
+		text = text[size:]
+	}
+	plain.WriteString(text)
+	return plain.String(), true
 }
 
 // Get returns a member, or a result that does not exist.

@@ -10,6 +10,8 @@ import (
 // FuzzSplit holds the quick scan to what the full parser makes of valid JSON, and to ending on any other.
 func FuzzSplit(f *testing.F) {
 	f.Add(` { "a\n" : "x\\" , "b":[1,{"c":"]\""} , null ] ,"":-1.5e3 , "d":{} }`)
+	f.Add(`{"a":"\"\\\/\b\f\n\r\t\u001b\u00E9\u2014x","b":"\ud83d\ude00\n","c":"\ud83dx","d":"\u0000"}`)
+	f.Add(`{"a":"cut\"`)
 	f.Add(`{"a":"cut`)
 	f.Add(`{"a":[,"`)
 	f.Fuzz(func(t *testing.T, text string) {

@@ -81,16 +81,15 @@ func subject(args gjson.Result) string {
 	return strings.Join(words, " ")
 }
 
-// first returns the member whose name comes earliest in names, in one pass over the object.
+// first returns the member whose name comes earliest in names, and is not null.
 func first(object gjson.Result, names ...string) gjson.Result {
-	var best gjson.Result
-	object.ForEach(func(key, value gjson.Result) bool {
-		if i := slices.Index(names, key.Str); i >= 0 && value.Type != gjson.Null {
-			best, names = value, names[:i]
+	members := Split(object)
+	for _, name := range names {
+		if value := members.Get(name); value.Type != gjson.Null {
+			return value
 		}
-		return len(names) > 0
-	})
-	return best
+	}
+	return gjson.Result{}
 }
 
 func edits(args gjson.Result) []event.Edit {
@@ -114,8 +113,8 @@ func edits(args gjson.Result) []event.Edit {
 }
 
 func editFields(args gjson.Result) (edit event.Edit, patch string, list gjson.Result) {
-	args.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for _, member := range Split(args) {
+		switch value := parse(member.raw); member.name {
 		case "path", "file_path", "filePath":
 			edit.Path = value.Str
 		case "oldText", "old_text", "old_string", "oldString", "find":
@@ -127,8 +126,7 @@ func editFields(args gjson.Result) (edit event.Edit, patch string, list gjson.Re
 		case "edits":
 			list = jsontext.Embedded(value)
 		}
-		return true
-	})
+	}
 	return edit, patch, list
 }
 
