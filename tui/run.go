@@ -31,6 +31,8 @@ import (
 type Services struct {
 	Env agent.Env
 	Cwd string
+	// Here is this machine's name, if it has joined a fleet.
+	Here event.Host
 	// StartIn is the directory that the form for a new agent offers, if not Cwd.
 	StartIn  string
 	ReadOnly bool

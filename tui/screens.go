@@ -71,7 +71,7 @@ func (m *model) addScreens(s Services) {
 		blame.New(env, s.Blame, m.timeline),
 		runs.New(env, m.timeline, s.Runs),
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
-		usage.New(env, spending.In(archive, s.Prices)),
+		usage.New(env, spending.In(archive, s.Prices).On(s.Here)),
 		repeated.New(env, corrections.In(archive)),
 		palette.New(env, m.sessions, m.timeline),
 		help.New(env),

@@ -1,6 +1,7 @@
 package asks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -53,7 +54,7 @@ func (p *page) View(area look.Rect) look.Box {
 		box.Status = t.Dim(fmt.Sprintf("lines %d–%d of %d", p.text.Top+1, p.text.End(), len(p.text.Lines)))
 	}
 	if it := p.current(); it.Cwd != "" {
-		box.Hint = t.Dim(look.CutLeft(p.env.Path(it.Cwd), area.W/2))
+		box.Hint = t.Dim(look.Join(":", string(it.Host), look.CutLeft(p.env.Path(it.Cwd), area.W/2)))
 	}
 	return box
 }
@@ -73,7 +74,9 @@ func (p *page) row(it item, width int) string {
 	case ask.Kind == agent.AskPermission || ask.Kind == agent.AskQuestion:
 		what = safetext.Line(ask.Text)
 	}
-	name := look.Cut(render.Title(it.Session), width/3) + t.Dim(" · "+safetext.Line(string(it.Key.Agent)))
+	// Where it runs matters more than which agent it is.
+	aside := t.Dim(" · ") + cmp.Or(render.Host(t, it.Session), t.Dim(safetext.Line(string(it.Key.Agent))))
+	name := look.Cut(render.Title(it.Session), min(width/3, width/3+10-look.Width(aside))) + aside
 	return look.Fit(sign+" "+look.Fit(name, width/3+10)+" "+what, width-5) + t.Dim(look.Right(human.Age(p.env.Now.Sub(it.status.Since)), 5))
 }
 

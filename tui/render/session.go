@@ -20,6 +20,15 @@ func Title(s event.Session) string {
 	return safetext.Line(cmp.Or(insight.Title(s), human.ShortID(s.Key.ID)))
 }
 
+// Host marks a session of another machine, and is empty for one of this.
+func Host(t *look.Theme, s event.Session) string {
+	const longest = 14
+	if s.Host == "" {
+		return ""
+	}
+	return t.Accent(look.Cut("@"+string(s.Host), longest))
+}
+
 // ContextFill returns how full a session's context is, from 0 to 1, and that as text.
 func ContextFill(prices *price.Table, s event.Session) (float64, string) {
 	window := prices.Window(s.Facts)

@@ -83,7 +83,7 @@ func (p *page) resultLines(width int) []string {
 	}
 	lines := append([]string{t.Dim(" Best sessions")}, sessions.Rows(t, width, func(r find.Result) []string {
 		age := t.Dim(human.Age(p.env.Now.Sub(r.Session.UpdatedAt)) + " ago")
-		title := look.Spread(t.Accent("◆ ")+render.Title(r.Session), age, width-2)
+		title := look.Spread(t.Accent("◆ ")+render.Title(r.Session), look.Join(" ", render.Host(t, r.Session), age), width-2)
 		if !p.hits.Empty() {
 			return []string{title}
 		}

@@ -144,7 +144,7 @@ func (p *page) advice(advice string) string {
 func (p *page) earlierQueries(width int) []string {
 	if p.earlier.Empty() {
 		return p.env.Notice(width, "word   \"a phrase\"   prefix*   this OR that   -without\n"+
-			"kind:reply   tool:Bash   agent:claude   project:shop   is:error\nsince:2d   until:2026-03-14")
+			"kind:reply   tool:Bash   agent:claude   project:shop   is:error\nsince:2d   until:2026-03-14   host:build-1")
 	}
 	t := p.env.Theme
 	return p.earlier.Rows(t, width, func(text string) []string { return []string{t.Dim("↺ ") + safetext.Line(text)} })
@@ -163,7 +163,8 @@ func (p *page) hitLines(width int) []string {
 			label, ink = label+" ✗", t.Bad
 		}
 		when := fmt.Sprintf("#%d · %s ago", hit.Seq, human.Age(p.env.Now.Sub(hit.Time)))
-		place := look.Spread(ink(label)+t.Dim(" in "+render.Title(p.env.Catalog.Get(hit.Session).Session)), t.Dim(when), width-2)
+		session := p.env.Catalog.Get(hit.Session).Session
+		place := look.Spread(ink(label)+t.Dim(" in "+render.Title(session)), look.Join(" ", render.Host(t, session), t.Dim(when)), width-2)
 		return []string{place, "  " + p.snippet(hit.Snippet, p.query, width-4)}
 	})
 }

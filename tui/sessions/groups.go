@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"reins/internal/event"
 	"reins/internal/human"
 	"reins/tui/catalog"
 	"reins/tui/look"
@@ -13,9 +14,15 @@ import (
 // newestOfGroup is how many sessions a group shows at first, so that a busy repository does not bury the others.
 const newestOfGroup = 8
 
+// folder is a path on some machine.
+type folder struct {
+	host event.Host
+	path string
+}
+
 // group is the sessions of one repository that have ended, the newest first.
 type group struct {
-	folder string
+	folder folder
 	tops   []*catalog.Session
 	// folds says that it may show only its newest, and shown how many it does show.
 	folds bool
@@ -24,9 +31,9 @@ type group struct {
 
 // byRepository groups sessions, and orders the groups as their first sessions were.
 func byRepository(tops []*catalog.Session) (groups []*group) {
-	byFolder := map[string]*group{}
+	byFolder := map[folder]*group{}
 	for _, top := range tops {
-		folder := top.RepositoryOrCwd()
+		folder := folder{top.Host, top.RepositoryOrCwd()}
 		if byFolder[folder] == nil {
 			byFolder[folder] = &group{folder: folder}
 			groups = append(groups, byFolder[folder])
@@ -113,7 +120,7 @@ func (p *Pane) headingLines(g *group, paneWidth int) []string {
 	if g.shown < len(g.tops) {
 		count = fmt.Sprintf("%d of %d", g.shown, len(g.tops))
 	}
-	name := look.CutLeft(cmp.Or(p.env.Path(g.folder), "no folder"), width-look.Width(count)-3)
+	name := look.CutLeft(cmp.Or(p.env.Folder(g.folder.host, g.folder.path), "no folder"), width-look.Width(count)-3)
 	line := t.Accent(name) + " " + t.Border(look.Repeat("─", width-look.Width(name)-look.Width(count)-2)) + " " + t.Dim(count)
 	return append(make([]string, itemHeight(paneWidth)-1), line)
 }

@@ -106,7 +106,7 @@ func (p *Pane) openBest() {
 		return
 	}
 	here := slices.IndexFunc(tops, func(s *catalog.Session) bool {
-		return session.IsHere(s.Session, p.env.Cwd) || session.IsHere(s.Session, p.realCwd)
+		return s.Host == "" && (session.IsHere(s.Session, p.env.Cwd) || session.IsHere(s.Session, p.realCwd))
 	})
 	best := tops[max(here, 0)].Key
 	p.env.Send(ui.Focus{Sessions: here < 0 && len(tops) > 1})

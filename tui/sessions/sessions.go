@@ -37,7 +37,7 @@ type Pane struct {
 	// unfolded holds the trees that the operator opened or closed.
 	unfolded map[event.SessionKey]bool
 	// wholeGroups holds the folders whose groups the operator opened.
-	wholeGroups map[string]bool
+	wholeGroups map[folder]bool
 	// listedFor is the session that was open when the list was made.
 	listedFor event.SessionKey
 	// realCwd is the working directory without symbolic links.
@@ -68,7 +68,7 @@ type item struct {
 
 // New returns an empty list.
 func New(env *ui.Env, sources Sources) *Pane {
-	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}, wholeGroups: map[string]bool{},
+	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}, wholeGroups: map[folder]bool{},
 		verdicts: map[event.SessionKey]*judged{}}
 }
 
@@ -108,7 +108,7 @@ func (p *Pane) flatten() {
 	words := strings.Fields(strings.ToLower(p.filter))
 	for _, top := range p.tops {
 		switch {
-		case !matches(top, words):
+		case !p.matches(top, words):
 		case top.Urgency > 0:
 			p.add(top, "", "")
 		default:
@@ -118,11 +118,11 @@ func (p *Pane) flatten() {
 	p.addGroups(ended)
 }
 
-func matches(s *catalog.Session, words []string) bool {
+func (p *Pane) matches(s *catalog.Session, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	text := strings.ToLower(strings.Join([]string{s.Title, s.Cwd, s.Key.ID, string(s.Key.Agent), string(s.Status.State)}, " "))
+	text := strings.ToLower(strings.Join([]string{s.Title, s.Cwd, s.Key.ID, string(s.Key.Agent), string(s.Host.Or(p.env.Here)), string(s.Status.State)}, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
@@ -202,7 +202,7 @@ func (p *Pane) toggleTree() {
 }
 
 func (p *Pane) askFilter() {
-	p.env.AskLine("Filter sessions", "words of a title, folder, agent, state or id; nothing shows all", p.filter, p.setFilter)
+	p.env.AskLine("Filter sessions", "words of a title, folder, agent, host, state or id; nothing shows all", p.filter, p.setFilter)
 }
 
 func (p *Pane) setFilter(filter string) {

@@ -64,17 +64,21 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 	if it.Urgency > 0 {
 		state = ink(string(it.Status.State) + " " + human.Age(p.env.Now.Sub(it.Status.Since)))
 	}
+	var host string
+	if it.group == nil && it.branch == "" { // a heading or a parent names it otherwise
+		host = render.Host(t, it.Session.Session)
+	}
 	fill, cost := p.contextFill(it), t.Dim(p.env.Prices.Cost(it.TreeUsage(nil)).String())
 	dir := it.RepositoryOrCwd()
 	project := t.Dim(safetext.Line(cmp.Or(dir[strings.LastIndexAny(dir, `/\`)+1:], string(it.Key.Agent))))
 	activity := t.Accent(render.Sparkline(it.Activity, 5))
 	if paneWidth < tableWidth {
 		trunk := strings.NewReplacer("├", "│", "└", " ").Replace(it.branch)
-		facts := look.JoinWithin(width-look.Width(trunk)-2, t.Dim(" · "), state, p.verdictCells(it.Key), fill, cost, project)
+		facts := look.JoinWithin(width-look.Width(trunk)-2, t.Dim(" · "), state, host, p.verdictCells(it.Key), fill, cost, project)
 		return []string{look.Spread(name, look.Join(" ", folded, activity), width), t.Border(trunk) + "  " + facts}
 	}
 	columns := look.Fit(project, 10) + " " + look.Fit(state, 11) + look.Right(fill, 5) + look.Right(cost, 8) + " " + look.Fit(activity, 5)
-	return []string{look.Spread(name, look.Join(" ", folded, p.verdictCells(it.Key), columns), width)}
+	return []string{look.Spread(name, look.Join(" ", folded, host, p.verdictCells(it.Key), columns), width)}
 }
 
 // name says how a session in a tree is related, unless it is a subagent.
@@ -94,7 +98,7 @@ func (it item) name(t *look.Theme) string {
 // about gives two lines on the selected session that the table has no room for.
 func (p *Pane) about(it item, width int) []string {
 	t := p.env.Theme
-	where := look.JoinWithin(width, " · ", string(it.Key.Agent), p.env.Path(it.Cwd),
+	where := look.JoinWithin(width, " · ", string(it.Key.Agent), p.env.Folder(it.Host, it.Cwd),
 		safetext.Line(human.ShortID(it.Key.ID)), human.Plural(it.Events, "event"), safetext.Line(it.Model))
 	doing := render.TodoLine(t, it.Todos)
 	if it.Status.State == event.StateBlocked {

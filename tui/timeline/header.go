@@ -29,7 +29,7 @@ func (p *Pane) header(width, height int) look.Box {
 		name = "fork: " + name
 	}
 	room := width - look.Width(state) - 8
-	place := look.JoinWithin(max(room/2, room-look.Width(name)-3), " · ", string(s.Key.Agent), p.env.Path(s.Cwd))
+	place := look.JoinWithin(max(room/2, room-look.Width(name)-3), " · ", string(s.Host), string(s.Key.Agent), p.env.Path(s.Cwd))
 	box := look.Box{Title: t.Bold(look.Cut(name, room-look.Width(place)-3)) + t.Dim(" · "+place), Corner: state}
 	box.Head = []string{" " + p.figures(s, width-4)}
 	if s.Status.UnknownScreen {

@@ -29,8 +29,10 @@ type Env struct {
 	Tail      tail.Status
 	Prices    *price.Table
 	Home, Cwd string
-	Getenv    func(string) string
-	ReadOnly  bool
+	// Here is this machine's name, if it has joined a fleet.
+	Here     event.Host
+	Getenv   func(string) string
+	ReadOnly bool
 	// Touched says that the operator has pressed a key or clicked, and Away that they are in another window.
 	Touched, Away bool
 }
@@ -91,7 +93,7 @@ func (e *Env) Title(key event.SessionKey) string {
 
 // Heading is the title of a page or dialog about the open session.
 func (e *Env) Heading(name string) string {
-	return e.Theme.Bold(name) + e.Theme.Dim(" · "+e.Title(e.Open.Key()))
+	return e.Theme.Bold(name) + e.Theme.Dim(" · "+look.Join(" · ", string(e.Session().Host), e.Title(e.Open.Key())))
 }
 
 // RequireLog reports whether the open chain has any events, and tells the operator if it has none.
@@ -123,6 +125,11 @@ func (e *Env) Page(session event.SessionKey, width int) render.Page {
 
 // Path makes a path short and harmless.
 func (e *Env) Path(path string) string { return safetext.Line(human.Path(path, e.Home)) }
+
+// Folder is Path for a folder that may be on another machine, as in build-1:~/shop.
+func (e *Env) Folder(host event.Host, path string) string {
+	return look.Join(":", string(host), e.Path(path))
+}
 
 // Day gives a date, with its year unless it is this one.
 func (e *Env) Day(at time.Time) string {

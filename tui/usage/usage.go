@@ -30,9 +30,13 @@ type view struct {
 	by   []spending.Key
 }
 
-func views() []view {
-	return []view{{"waste", nil}, {"day", []spending.Key{spending.Day}}, {"model", []spending.Key{spending.Model}},
+func (p *page) views() []view {
+	views := []view{{"waste", nil}, {"day", []spending.Key{spending.Day}}, {"model", []spending.Key{spending.Model}},
 		{"day, model", []spending.Key{spending.Day, spending.Model}}, {"repo", []spending.Key{spending.Repo}}}
+	if p.env.Here != "" {
+		views = append(views, view{"host", []spending.Key{spending.Host}})
+	}
+	return views
 }
 
 type row struct {
@@ -62,7 +66,7 @@ func New(env *ui.Env, reader Reader) ui.Feature {
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
 		ui.BindIn(ui.Pane, "%", "usage: where the money went, and what was wasted", open),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("tab", "usage: waste, or the cost by day, model or repository", func(p *page) { p.show((p.view + 1) % len(views())) }).Hint(2, "view"),
+		ui.Bind("tab", "usage: waste, or the cost by day, model or repository", func(p *page) { p.show((p.view + 1) % len(p.views())) }).Hint(2, "view"),
 		ui.Bind("p", "usage: the last 7 days, 30 days, or all history", func(p *page) { p.days = ui.Next([]int{7, 30, 0}, p.days); p.load() }).Hint(3, "period"),
 	)...)}
 }
@@ -86,7 +90,7 @@ func dollars(usd float64) string { return price.Cost{USD: usd}.String() }
 
 func (p *page) show(view int) {
 	const mostFindings = 3
-	t, by := p.env.Theme, views()[view].by
+	t, by := p.env.Theme, p.views()[view].by
 	groups, total := p.waste.Sum(by...)
 	p.view, p.total, p.Items, p.Cursor = view, total, nil, 0
 	if by == nil {
@@ -128,7 +132,7 @@ func (p *page) box(width int) look.Box {
 		period = fmt.Sprintf("the last %d days", p.days)
 	}
 	var tabs string
-	for i, v := range views() {
+	for i, v := range p.views() {
 		tabs += p.env.Option(v.name, i == p.view)
 	}
 	box := look.Box{Title: t.Bold("Usage") + t.Dim(" · "+period), Status: t.Dim(p.Position()),
