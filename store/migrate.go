@@ -17,7 +17,7 @@ const applicationID = 0x7265696e
 // The reasons for which a file is refused. It is left as it is.
 var (
 	ErrNewerArchive = errors.New("written by a newer reins")
-	ErrNotAnArchive = errors.New("this database is not a reins archive")
+	ErrNotAnArchive = errors.New("this database is not a reins archive; name another file with --db")
 )
 
 // A migration takes an archive from the version that is its index to the next. A released one is

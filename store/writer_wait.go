@@ -90,9 +90,9 @@ func (w *writer) reasonToGiveUp(waited time.Duration, reading bool) error {
 	case holder.Stopped:
 		return fmt.Errorf("%w by process %d (%s), which is suspended: continue it with `kill -CONT %[2]d`, or end it", ErrBusy, holder.PID, holder.Name)
 	case known:
-		return fmt.Errorf("%w by process %d (%s), which is writing to it", ErrBusy, holder.PID, holder.Name)
+		return fmt.Errorf("%w by process %d (%s), which is writing to it; try again when it is done", ErrBusy, holder.PID, holder.Name)
 	}
-	return fmt.Errorf("%w by another process", ErrBusy)
+	return fmt.Errorf("%w by another process; end any other program that has it open, or try again later", ErrBusy)
 }
 
 // lockFiles are never closed, since that would drop the locks that SQLite has on them in this process.

@@ -60,7 +60,7 @@ func (s Spec) validate() error {
 	case strings.TrimSpace(s.Task) == "":
 		return invalid("the task is empty")
 	case strings.TrimSpace(s.Done) == "":
-		return invalid("the done-condition is empty, so it could never fail")
+		return invalid("the done-condition is empty, so it could never fail; give --done a command such as 'make test'")
 	case s.Budget < 0 || math.IsNaN(s.Budget) || math.IsInf(s.Budget, 0):
 		return invalid("a budget is a number of dollars from 0 up")
 	case s.CheckTimeout < 0 || s.IterationTimeout < 0:
@@ -79,7 +79,7 @@ func (s Spec) validate() error {
 func (s *Spec) settle(tree worktree.Tree) error {
 	for _, pattern := range s.Protect {
 		if len(ratchet.Matches(tree, pattern)) == 0 {
-			return invalid("--protect %s matches nothing", tree.Name(pattern))
+			return invalid("--protect %s matches nothing; name a file, a folder or a pattern that is there now", tree.Name(pattern))
 		}
 	}
 	for _, script := range ratchet.CheckScripts(s.Dir, s.Done) {

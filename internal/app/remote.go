@@ -7,6 +7,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/config"
 	"reins/internal/event"
+	"reins/internal/human"
 )
 
 // checkRemote refuses a name in the config that would silently enable nothing.
@@ -21,7 +22,7 @@ func (a *App) checkRemote() error {
 	}
 	for _, name := range a.Config.Remote {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("%s: remote: %q is not one of %q", config.Path(a.Env), name, known)
+			return fmt.Errorf("%s: remote: %q is not one of %q%s", config.Path(a.Env), name, known, human.DidYouMean(string(name), known))
 		}
 	}
 	return nil

@@ -96,8 +96,8 @@ func Run(ctx context.Context, args []string) int {
 	if exit.err != nil && !errors.Is(err, context.Canceled) {
 		c.warn("%s", err)
 	}
-	if store.IsCorrupt(err) {
-		c.warn("the archive is left as it is; `reins doctor --repair` salvages it into a new file")
+	if advice := adviceFor(command, err); advice != "" {
+		c.warn("%s", advice)
 	}
 	return exit.code
 }

@@ -35,11 +35,14 @@ A bad line is refused by number and cause, the others are appended, and the exit
 
 func (c *cli) emit(ctx context.Context, id string) error {
 	env := c.options.Env
+	if id == "" {
+		return wrongCall("name the session with --session ID; any id of your own will do")
+	}
 	if err := native.CheckID(id); err != nil {
 		return wrongCall("--session: %w", err)
 	}
 	if env.Home+env.Getenv("XDG_DATA_HOME") == "" {
-		return errors.New("neither HOME nor XDG_DATA_HOME is set, so there is no place for the log")
+		return errors.New("neither HOME nor XDG_DATA_HOME is set, so there is no place for the log; set one of them")
 	}
 	if err := c.checkReadBack(ctx, event.SessionKey{Agent: native.Name, ID: id}); err != nil {
 		return err
@@ -64,7 +67,7 @@ func (c *cli) emit(ctx context.Context, id string) error {
 			err = wire.WriteLine(c.stdout, done)
 		}
 		if err == nil && done.Refused > 0 {
-			err = fmt.Errorf("refused %s, and appended %d", human.Plural(done.Refused, "line"), done.Appended)
+			err = fmt.Errorf("refused %s, and appended %d; correct the lines named above, and send only those again", human.Plural(done.Refused, "line"), done.Appended)
 		}
 		return err
 	}

@@ -47,7 +47,7 @@ A chain of resets, with its subagents, is one result. It exits with 1 if nothing
 				return err
 			case len(results) == 0:
 				why, err := a.Store.Index.WhyNoMatch(ctx, q, options)
-				return cmp.Or(err, errors.New(strings.TrimSuffix("no match: "+why, ": ")))
+				return cmp.Or(err, errors.New("no match: "+cmp.Or(why, "try other words or fewer filters; `reins sessions` lists what the archive has")))
 			case c.json:
 				return c.printFoundAsJSON(ctx, a, results)
 			}

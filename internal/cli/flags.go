@@ -70,7 +70,7 @@ func (c *choice[T]) Type() string   { return join(c.allowed, "|") }
 func (c *choice[T]) Set(text string) error {
 	value, ok := human.Match(text, c.allowed)
 	if !ok {
-		return fmt.Errorf("it takes one of %s", join(c.allowed, ", "))
+		return fmt.Errorf("it takes one of %s%s", join(c.allowed, ", "), human.DidYouMean(text, c.allowed))
 	}
 	c.value = value
 	return nil

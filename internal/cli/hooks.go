@@ -40,9 +40,9 @@ func (c *cli) eachHooks(change func(agent.Hooks) error) func(*cobra.Command, []s
 	return func(*cobra.Command, []string) error {
 		switch {
 		case change != nil && c.options.ReadOnly:
-			return errors.New("reins is read-only, so it changes no settings")
+			return errors.New("reins is read-only, so it changes no settings; run it without --read-only")
 		case c.options.Env.Home == "":
-			return errors.New("HOME is not set, so the agents' settings cannot be found")
+			return errors.New("HOME is not set, so the agents' settings cannot be found; set it")
 		}
 		for _, known := range all.Agents(c.options.Env) {
 			hooks := known.Controller.Hooks

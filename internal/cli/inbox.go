@@ -49,7 +49,7 @@ Each is handed over once, and then counts as delivered. An empty inbox prints no
 				return err
 			}
 			if channel == "" {
-				return fmt.Errorf("session %s is one of %s, which has no inbox to fetch", session.Key.ID, session.Key.Agent)
+				return fmt.Errorf("session %s is one of %s, which has no inbox to fetch; only a session that `reins emit` writes has one", session.Key.ID, session.Key.Agent)
 			}
 			began := time.Now()
 			return poll.Loop{Changes: a.Store.Changes(ctx)}.Run(ctx, func(time.Duration) (time.Duration, error) {

@@ -12,7 +12,7 @@ agent's usual folders and on the paths given.
 
 SESSION is an agent's own session id, the start of one, or "." for the newest in this directory.`,
 		Version:           version(),
-		Args:              pathsOnly,
+		Args:              commandOrPaths,
 		PersistentPreRunE: c.prepare,
 		RunE:              c.openScreen,
 		SilenceErrors:     true,
@@ -72,6 +72,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.versionCommand(),
 	)
 	c.completeSessions(root)
+	explainMistakes(root)
 	return root
 }
 

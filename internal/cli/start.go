@@ -45,7 +45,7 @@ background to see to both, until the last agent that was started this way has en
 		}
 		switch {
 		case len(args) == 0:
-			return wrongCall("give the agent a PROMPT")
+			return wrongCall("give the agent a PROMPT, as in `reins start 'Fix the failing test'`")
 		case len(args) > 1 && branch == namedByPrompt:
 			return wrongCall("put the prompt in quotes; to name the worktree, write --worktree=%s", args[0])
 		case x.timeout < 0:

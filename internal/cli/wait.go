@@ -56,7 +56,7 @@ func (c *cli) waitFor(ctx context.Context, a *app.App, s event.Session, states [
 	case waited.Reached:
 		return nil
 	case waited.Ended:
-		return fmt.Errorf("session %s has %s, so it will not become %s", id, waited.State, join(states, " or "))
+		return fmt.Errorf("session %s has %s, so it will not become %s; `reins resume` brings it back", id, waited.State, join(states, " or "))
 	default:
 		return fmt.Errorf("gave up after %s; session %s is %s", timeout, id, waited.State)
 	}

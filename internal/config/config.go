@@ -96,7 +96,7 @@ func (c Config) validate() error {
 		return errors.New("guard: " + err.Error()) // the fault is the file's, and must not pass for a wrong call
 	}
 	if slices.ContainsFunc(c.Tests.Commands, func(command string) bool { return strings.TrimSpace(command) == "" }) {
-		return errors.New("tests.commands has an empty command")
+		return errors.New("tests.commands has an empty command; take it out")
 	}
 	for i, commands := range c.Commands {
 		if err := commands.Validate(); err != nil {

@@ -26,7 +26,7 @@ func (n Notify) Patience() time.Duration {
 
 func (n Notify) validate() error {
 	if len(n.Command) > 0 && n.Command[0] == "" {
-		return errors.New("notify.command names no program")
+		return errors.New("notify.command names no program; write it as [\"program\", \"argument\"]")
 	}
 	if timeout, err := time.ParseDuration(n.Timeout); n.Timeout != "" && (err != nil || timeout <= 0) {
 		return fmt.Errorf(`notify.timeout takes a duration such as "30s", not %q`, n.Timeout)

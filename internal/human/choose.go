@@ -27,7 +27,7 @@ func Match[T ~string](typed string, allowed []T) (T, bool) {
 func Choose[T ~string](noun, typed string, allowed []T) (T, error) {
 	word, ok := Match(typed, allowed)
 	if !ok {
-		return "", fmt.Errorf("there is no %s %.50q; the %ss are %s", noun, typed, noun, Join(allowed, ", "))
+		return "", fmt.Errorf("there is no %s %.50q; the %ss are %s%s", noun, typed, noun, Join(allowed, ", "), DidYouMean(typed, allowed))
 	}
 	return word, nil
 }

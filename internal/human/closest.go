@@ -20,7 +20,7 @@ func Closest[T ~string](typed string, known []T) (closest T, found bool) {
 	var longer []T
 	for _, word := range known {
 		lower := strings.ToLower(string(word))
-		if slips := slipsBetween(letters, []rune(lower)); slips < fewest {
+		if slips := Slips(string(letters), lower); slips < fewest {
 			closest, fewest, found = word, slips, true
 		}
 		if strings.HasPrefix(lower, string(letters)) || len(letters) > 3 && strings.HasSuffix(lower, string(letters)) {
@@ -41,8 +41,9 @@ func DidYouMean[T ~string](typed string, known []T) string {
 	return ""
 }
 
-// slipsBetween counts the letters that are missing, extra, wrong or swapped with their neighbour.
-func slipsBetween(a, b []rune) int {
+// Slips counts the letters that are missing, extra, wrong or swapped with their neighbour.
+func Slips(typed, word string) int {
+	a, b := []rune(typed), []rune(word)
 	slips := make([][]int, len(a)+1)
 	for i := range slips {
 		slips[i] = make([]int, len(b)+1)

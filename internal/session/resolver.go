@@ -145,9 +145,9 @@ func (r *Resolver) one(name string, sessions []event.Session, newestWins bool) (
 	case len(sessions) > 0:
 		return sessions[0], nil
 	case name != Here:
-		return event.Session{}, fmt.Errorf("session %q is %w; %s", name, store.ErrNotFound, listed)
+		return event.Session{}, fmt.Errorf("session %q is %w; %s, and `reins find` finds one by its title or its words", name, store.ErrNotFound, listed)
 	case r.sources.Excludes(r.Dir):
-		return event.Session{}, fmt.Errorf("the config excludes %s, so its sessions are %w", r.Dir, store.ErrNotFound)
+		return event.Session{}, fmt.Errorf("the config excludes %s, so its sessions are %w; take it out of `exclude` to keep them", r.Dir, store.ErrNotFound)
 	}
 	return event.Session{}, fmt.Errorf("a session that started in %s is %w; %s", r.Dir, store.ErrNotFound, listed)
 }

@@ -55,7 +55,7 @@ func Repository(ctx context.Context, dir string) (Tree, error) {
 	case err == nil:
 		return "", fmt.Errorf("git ignores the directory %s", dir)
 	case errors.Is(err, exec.ErrNotFound):
-		return "", errors.New("git is not installed")
+		return "", errors.New("git is not installed; install it, or put it on the PATH")
 	case strings.Contains(err.Error(), "not a git repository"):
 		return "", fmt.Errorf("%s is not in a git repository", dir)
 	default:

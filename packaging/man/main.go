@@ -36,7 +36,7 @@ func main() {
 
 func printCommands(parent *cobra.Command) {
 	for _, command := range parent.Commands() {
-		if command.Hidden {
+		if !command.IsAvailableCommand() || command.Name() == "completion" {
 			continue
 		}
 		fmt.Printf(".SS %s\n%s.\n", escape(strings.TrimSuffix(command.UseLine(), " [flags]")), escape(command.Short))

@@ -44,13 +44,12 @@ func guideTo(command *cobra.Command) string {
 
 func commandLists() map[string]string {
 	root := cli.Commands()
-	root.InitDefaultCompletionCmd()
 	var overview []string
 	var details strings.Builder
 	for _, group := range root.Groups() {
 		var rows [][]string
 		for _, command := range root.Commands() {
-			if command.GroupID == group.ID && !command.Hidden {
+			if command.GroupID == group.ID && command.IsAvailableCommand() {
 				rows = append(rows, []string{fmt.Sprintf("[`%s`](#reins-%[1]s)", command.Name()), prose(command.Short), guideTo(command)})
 				describe(&details, command)
 			}

@@ -46,7 +46,8 @@ func (q *Query) addFilter(token string, now time.Time) bool {
 	err := q.setFilter(name, unquote(value), negated, now)
 	if errors.Is(err, errNoSuchFilter) {
 		meant := filterMeant(name)
-		if new(Query).setFilter(meant, unquote(value), negated, now) != nil {
+		trial := Query{codeIsText: q.codeIsText}
+		if meant == name || trial.setFilter(meant, unquote(value), negated, now) != nil && !trial.addCodeFilter(meant+":"+value) {
 			return false
 		}
 		err = fmt.Errorf("the filter is %s:%s", meant, value)
@@ -67,12 +68,18 @@ func filterNames() []string {
 	return []string{"kind", "tool", "agent", "project", "session", "is", "since", "until"}
 }
 
-// filterMeant knows other programs' names for our filters.
+// filterMeant knows other programs' names for our filters, and forgives one slip. With more, too much
+// of a log's own text, such as version:2 or comment:x, would pass for a mistyped filter.
 func filterMeant(name string) string {
-	if meant, ok := human.Match(name, filterNames()); ok {
+	known := append(filterNames(), string(FilterFile), string(FilterCommit), string(FilterBranch), string(FilterRepository), string(FilterHost))
+	if meant, ok := human.Match(name, known); ok {
 		return meant
 	}
-	return map[string]string{"type": "kind", "role": "kind", "after": "since", "from": "since", "date": "since", "before": "until", "to": "until"}[name]
+	if meant, ok := human.Closest(name, known); ok && len(name) > 2 && name[0] == meant[0] && human.Slips(name, meant) == 1 {
+		return meant
+	}
+	return map[string]string{"type": "kind", "role": "kind", "after": "since", "from": "since", "date": "since", "before": "until", "to": "until",
+		"path": "file", "repository": "repo"}[name]
 }
 
 func (q *Query) setFilter(name, value string, negated bool, now time.Time) error {

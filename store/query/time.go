@@ -25,7 +25,13 @@ func ParseTime(value string, now time.Time) (start, end time.Time, err error) {
 	if age, ok := ParseAge(value); ok {
 		return age.Before(now), age.Before(now), nil
 	}
-	return start, end, fmt.Errorf("%.50q is neither a date (2026-03-14, 2026-03, yesterday, monday) nor an age (30m, 2h, 7d, 3w, 6mo, 1y)", value)
+	return start, end, fmt.Errorf("%.50q is neither a date (2026-03-14, 2026-03, yesterday, monday) nor an age (30m, 2h, 7d, 3w, 6mo, 1y)%s",
+		value, human.DidYouMean(value, namedDates()))
+}
+
+func namedDates() []string {
+	return strings.Fields(`today yesterday monday tuesday wednesday thursday friday saturday sunday
+		january february march april may june july august september october november december`)
 }
 
 // parseCalendar works on dates and times with no zone: see calendar.Wall.

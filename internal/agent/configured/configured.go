@@ -2,6 +2,7 @@
 package configured
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/human"
 	"reins/internal/outside"
 	"reins/internal/safetext"
 )
@@ -84,7 +86,8 @@ func Add(agents []agent.Agent, tables []Commands, home string, logs Logs) error 
 			}
 		}
 		if !known {
-			return fmt.Errorf("commands: there is no agent %q", table.Agent)
+			return fmt.Errorf("commands: there is no agent %q%s", table.Agent,
+				cmp.Or(human.DidYouMean(string(table.Agent), agent.Names(agents)), "; `reins doctor` lists the agents"))
 		}
 	}
 	return nil
