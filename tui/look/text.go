@@ -109,21 +109,48 @@ func Wrap(text string, width int) []string {
 	return lines
 }
 
-// Verbatim breaks text from outside at the width, and keeps its spacing. It copes with megabytes.
+// Verbatim wraps text from outside between its words, and keeps every space. It copes with megabytes.
 func Verbatim(text string, width int) []string {
 	width = max(width, 2)
 	var lines []string
 	for line := range strings.SplitSeq(Clean(strings.TrimRight(text, "\n")), "\n") {
-		if len(line) > width && utf8.RuneCountInString(line) != len(line) {
-			lines = append(lines, strings.Split(ansi.Hardwrap(line, width, true), "\n")...)
-			continue
-		}
-		for ; len(line) > width; line = line[width:] {
-			lines = append(lines, line[:width])
+		for end := lineEnd(line, width); end < len(line); end = lineEnd(line, width) {
+			lines, line = append(lines, line[:end]), line[end:]
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// lineEnd returns where to break plain text: before the word that does not fit, unless no line could hold that word.
+func lineEnd(text string, width int) int {
+	end := bytesWithin(text, width)
+	if end == len(text) || text[end] == ' ' {
+		return end
+	}
+	start := strings.LastIndexByte(text[:end], ' ') + 1
+	if strings.TrimSpace(text[:start]) == "" {
+		return end
+	}
+	if next := start + bytesWithin(text[start:], width); next < len(text) && !strings.Contains(text[start:next+1], " ") {
+		return end
+	}
+	return start
+}
+
+// bytesWithin returns how much of the start of plain text fits in a width.
+func bytesWithin(text string, width int) (size int) {
+	for size < len(text) {
+		letter, cells := text[size:size+1], 1
+		if text[size] >= utf8.RuneSelf || size+1 < len(text) && text[size+1] >= utf8.RuneSelf {
+			letter, cells = ansi.FirstGraphemeCluster(text[size:], ansi.GraphemeWidth)
+		}
+		if cells > width && size > 0 {
+			break
+		}
+		size, width = size+len(letter), width-cells
+	}
+	return size
 }
 
 // Paint styles each of the lines, in place.

@@ -28,16 +28,7 @@ func Patch(t *look.Theme, patch string, width int) []string {
 		case ' ':
 			line = line[1:]
 		}
-		lines = append(lines, look.Paint(ink, look.Hang(sign+" ", "  ", breakLine(line, width-2)))...)
+		lines = append(lines, look.Paint(ink, look.Hang(sign+" ", "  ", look.Verbatim(line, width-2)))...)
 	}
 	return lines
-}
-
-// breakLine breaks a line at its words, unless it is so long that it cannot be one that people read.
-func breakLine(line string, width int) []string {
-	const longestRead = 2000
-	if len(line) > width && len(line) < longestRead {
-		return look.Wrap(look.Clean(strings.TrimSuffix(line, "\n")), width)
-	}
-	return look.Verbatim(line, width)
 }
