@@ -64,7 +64,7 @@ soak:
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/reins "$(DESTDIR)$(PREFIX)/bin/reins"
-	packaging/share.sh "$(DESTDIR)$(PREFIX)" "$(PREFIX)/bin" "$$($(GO) env GOOS)"
+	packaging/share.sh "$(DESTDIR)$(PREFIX)" "$(PREFIX)/bin" $$($(GO) env GOOS GOARCH)
 
 dist: build
 	packaging/dist.sh $(PLATFORMS)

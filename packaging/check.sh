@@ -16,6 +16,18 @@ rm -rf "$scratch/source"
 
 cmp "$scratch/archive/bin/reins" "$scratch/deb/usr/bin/reins"
 grep -qx 'ExecStart=/usr/bin/reins watch' "$scratch/deb/usr/lib/systemd/user/reins.service"
+# The notices name each module that the binary itself says that it holds, at its version.
+for prefix in "$scratch/archive" "$scratch/deb/usr" "$scratch/clone"; do
+	notices=$prefix/share/doc/reins/NOTICES
+	go version -m "$prefix/bin/reins" | awk '$1 == "dep" { print "======== " $2 " " $3 }' >"$scratch/modules"
+	grep -q modernc.org/sqlite "$scratch/modules"
+	if grep -vxFf "$notices" "$scratch/modules"; then
+		echo "$notices lacks the modules above" >&2
+		exit 1
+	fi
+	grep -q 'The Go Authors' "$notices"
+	grep -q pi-ai "$notices"
+done
 for prefix in "$scratch/archive" "$scratch/clone"; do
 	grep -q 'reins steer' "$prefix/share/man/man1/reins.1"
 	grep -q __complete "$prefix/share/bash-completion/completions/reins"

@@ -15,7 +15,7 @@ deb() {
 	root=$stage/deb-$arch
 	mkdir -p "$root/DEBIAN" "$root/usr/lib"
 	cp -R "$tree/bin" "$root/usr/"
-	packaging/share.sh "$root/usr" /usr/bin linux
+	packaging/share.sh "$root/usr" /usr/bin linux "$arch"
 	mv "$root/usr/share/systemd" "$root/usr/lib/"
 	mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 	gzip -9n "$root/usr/share/man/man1/reins.1"
@@ -38,9 +38,8 @@ for platform; do
 	name=reins_${version}_${os}_$arch
 	tree=$stage/$name
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags '-s -w' -o "$tree/bin/reins" .
-	packaging/share.sh "$tree" /usr/local/bin "$os"
-	mkdir -p "$tree/share/doc/reins"
-	cp -R README.md docs internal/price/NOTICE "$tree/share/doc/reins/"
+	packaging/share.sh "$tree" /usr/local/bin "$os" "$arch"
+	cp -R README.md docs "$tree/share/doc/reins/"
 	tar -czf "dist/$name.tar.gz" --numeric-owner --owner=0 --group=0 -C "$stage" "$name"
 	[ "$os" != linux ] || deb
 done
