@@ -4,18 +4,37 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 )
 
 // Stamps returns, by path, how each file looked when it was last read to its end.
 func (s Ingest) Stamps(ctx context.Context) (map[string]string, error) {
-	stamps := map[string]string{}
-	err := eachRow(ctx, s.db, func(row scanner) error {
+	return s.stamps(ctx, ``)
+}
+
+// StampsOf is Stamps for some paths.
+func (s Ingest) StampsOf(ctx context.Context, paths []string) (map[string]string, error) {
+	list, err := toJSON(paths)
+	if err != nil {
+		return nil, err
+	}
+	return s.stamps(ctx, ` WHERE path IN (SELECT value FROM json_each(?))`, list)
+}
+
+// stamps reads a list in one row, which costs a fraction of a row for each.
+func (s Ingest) stamps(ctx context.Context, where string, args ...any) (map[string]string, error) {
+	var count int
+	var paths, stamps string
+	err := s.db.QueryRowContext(ctx, `SELECT count(*), coalesce(group_concat(path, x'00'), ''), coalesce(group_concat(stamp, x'00'), '')
+		FROM files`+where, args...).Scan(&count, &paths, &stamps)
+	byPath := make(map[string]string, count)
+	for range count {
 		var path, stamp string
-		err := row.Scan(&path, &stamp)
-		stamps[path] = stamp
-		return err
-	}, `SELECT path, stamp FROM files`)
-	return stamps, err
+		path, paths, _ = strings.Cut(paths, "\x00")
+		stamp, stamps, _ = strings.Cut(stamps, "\x00")
+		byPath[path] = stamp
+	}
+	return byPath, err
 }
 
 // SetStamp records how a file looked when it was read to its end.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"reins/internal/agent"
+	"reins/store"
 )
 
 // walSuffix names the file that a SQLite database in WAL mode is written through.
@@ -150,24 +151,48 @@ type scan struct {
 	failures []Failure
 	// onFolder is called before a folder is listed, so that a watch on it misses nothing.
 	onFolder func(path string)
-	listed   map[string]bool
+	// onBlind is given a path that may change with no event in its folder.
+	onBlind func(path string)
+	listed  map[string]bool
 	// entries counts what is in each folder that was listed.
 	entries map[string]int
 }
 
-func (t *Tailer) scan(roots []root, onFolder func(string)) *scan {
-	s := t.newScan(onFolder)
+func (t *Tailer) newScan() *scan {
+	ignore := func(string) {}
+	return &scan{tailer: t, onFolder: ignore, onBlind: ignore, listed: map[string]bool{}, entries: map[string]int{}}
+}
+
+func (s *scan) visitRoots(roots []root) *scan {
 	for _, r := range roots {
 		s.visit(r, r.path, nil)
 	}
 	return s
 }
 
-func (t *Tailer) newScan(onFolder func(string)) *scan {
-	if onFolder == nil {
-		onFolder = func(string) {}
+// visitPaths finds what visitRoots would find at some paths.
+func (s *scan) visitPaths(roots []root, paths []string) *scan {
+	for _, path := range paths {
+		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			s.onBlind(path)
+		}
+		for _, r := range roots {
+			if store.InFolder(path, r.path) {
+				s.visit(r, path, foldersAbove(path, r))
+			}
+		}
 	}
-	return &scan{tailer: t, onFolder: onFolder, listed: map[string]bool{}, entries: map[string]int{}}
+	return s
+}
+
+func foldersAbove(path string, r root) (above []fs.FileInfo) {
+	for len(path) > len(r.path) {
+		path = filepath.Dir(path)
+		if info, err := os.Stat(path); err == nil {
+			above = append(above, info)
+		}
+	}
+	return above
 }
 
 // visit follows symbolic links, but not into one of the folders above.
@@ -191,6 +216,9 @@ func (s *scan) visit(r root, path string, above []fs.FileInfo) {
 		if path == r.path {
 			s.onFolder(filepath.Dir(path))
 		}
+		if sys, ok := info.Sys().(*syscall.Stat_t); path == r.path || ok && sys.Nlink > 1 {
+			s.onBlind(path)
+		}
 		s.listed[path] = true
 		s.logs = append(s.logs, newLogFile(r, path, info))
 	}
@@ -208,6 +236,9 @@ func (s *scan) visitFolder(r root, path string, above []fs.FileInfo) {
 	s.entries[path] = len(entries)
 	for _, entry := range entries {
 		child := strings.TrimSuffix(path, "/") + "/" + entry.Name()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			s.onBlind(child)
+		}
 		if !entry.Type().IsRegular() || s.tailer.wants(r, child) {
 			s.visit(r, child, above)
 		}

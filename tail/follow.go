@@ -11,7 +11,6 @@ import (
 
 	"reins/internal/agent"
 	"reins/internal/poll"
-	"reins/store"
 )
 
 const (
@@ -63,6 +62,7 @@ func (w *watcher) takeDirty(revisit bool) (paths []string, roots []root, left bo
 			delete(w.dirty, path)
 		}
 	}
+	w.coverage.taken = paths
 	return paths, w.known, len(w.dirty) > 0
 }
 
@@ -87,27 +87,19 @@ func (w *watcher) readDirty(ctx context.Context) {
 
 func (w *watcher) readPaths(ctx context.Context, paths []string, roots []root) {
 	defer w.live.claim()()
-	found := w.newScan(w.watchFolder)
-	for _, path := range paths {
-		for _, r := range roots {
-			if store.InFolder(path, r.path) {
-				found.visit(r, path, nil)
-			}
-		}
-	}
+	found := w.watchingScan().visitPaths(roots, paths)
 	logs := slices.DeleteFunc(found.logs, w.leaveToSweep)
 	w.noteLogs(&scan{logs: logs})
 	report, err := w.readAll(ctx, pass{commitSize: liveCommitSize, backlog: liveBacklog, onBusy: w.markLater}, logs)
 	if ctx.Err() != nil {
 		return
 	}
-	if err != nil {
-		poll.Signal(w.sweepNow) // which keeps trying
-	}
 	w.update(func(s *Status) {
 		if err != nil {
 			s.Err = err
+			w.needSweep() // which keeps trying
 		}
+		w.coverage.taken = nil
 		w.noteFailures(append(found.failures, report.Failures...), func(path string) bool { return slices.Contains(paths, path) })
 	})
 }
@@ -120,7 +112,7 @@ func (w *watcher) leaveToSweep(l logFile) bool {
 		return false
 	}
 	w.recent[l.path] = l
-	poll.Signal(w.sweepNow)
+	w.needSweep()
 	return true
 }
 
@@ -163,7 +155,7 @@ func (w *watcher) checkRepeatedly(ctx context.Context) {
 		w.mu.Lock()
 		if err == nil && !maps.Equal(inodes, w.swept) {
 			w.swept = inodes
-			poll.Signal(w.sweepNow)
+			w.needSweep()
 		}
 		var polled []logFile
 		wait = rootsCheckEvery

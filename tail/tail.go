@@ -64,7 +64,7 @@ func (f Failure) Unwrap() error { return f.Err }
 
 // Report says what one pass over the logs found.
 type Report struct {
-	// Files were found, Changed of them had to be read, and Bytes of those were new.
+	// Files were looked at, Changed of them had to be read, and Bytes of those were new.
 	Files, Changed int
 	Bytes          int64
 	Failures       []Failure
@@ -120,7 +120,12 @@ func (t *Tailer) admit(path string) (string, error) {
 // ReadNew reads everything that is new, the newest logs first. A log that cannot be read is in the
 // report; an error means that the archive could not be written. Progress may be nil.
 func (t *Tailer) ReadNew(ctx context.Context, progress func(Progress)) (Report, error) {
-	return t.catchUp(ctx, progress, t.remotes())
+	return t.catchUp(ctx, progress, t.remotes(), t.unreadPaths)
+}
+
+// ReadAll is ReadNew without a watcher's help, so that its report counts every log.
+func (t *Tailer) ReadAll(ctx context.Context, progress func(Progress)) (Report, error) {
+	return t.catchUp(ctx, progress, t.remotes(), func(context.Context, []root) ([]string, bool) { return nil, false })
 }
 
 // CatchUp is ReadNew, and after an upgrade also derives a few sessions again.
@@ -136,12 +141,13 @@ func (t *Tailer) CatchUp(ctx context.Context, progress func(Progress)) (Report, 
 // two reads, the longer the slower it was.
 func (t *Tailer) Poll(ctx context.Context) (Report, error) {
 	if time.Now().UnixNano() < t.nextRemotePoll.Load() {
-		return t.catchUp(ctx, nil, nil)
+		return t.catchUp(ctx, nil, nil, t.unreadPaths)
 	}
 	return t.ReadNew(ctx, nil)
 }
 
-func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes []agent.RemoteSource) (Report, error) {
+func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes []agent.RemoteSource,
+	unread func(context.Context, []root) ([]string, bool)) (Report, error) {
 	if err := t.store.Unwritable(); err != nil {
 		return Report{}, err
 	}
@@ -149,7 +155,13 @@ func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes [
 	if err != nil {
 		return Report{}, err
 	}
-	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, gather: bulkGather, progress: progress}, func() *scan { return t.scan(roots, nil) })
+	paths, partial := unread(ctx, roots)
+	report, err := t.sweep(ctx, pass{commitSize: bulkCommitSize, gather: bulkGather, progress: progress}, !partial, func() *scan {
+		if partial {
+			return t.newScan().visitPaths(roots, paths)
+		}
+		return t.newScan().visitRoots(roots)
+	})
 	if err != nil {
 		return report, err
 	}
@@ -168,16 +180,23 @@ func (t *Tailer) catchUp(ctx context.Context, progress func(Progress), remotes [
 	return report, ctx.Err()
 }
 
-// sweep reads the files of a scan whose stamps have changed.
-func (t *Tailer) sweep(ctx context.Context, p pass, findLogs func() *scan) (Report, error) {
+// sweep reads the files of a scan whose stamps have changed. For a whole one, it loads all stamps meanwhile.
+func (t *Tailer) sweep(ctx context.Context, p pass, whole bool, findLogs func() *scan) (Report, error) {
 	scanned := make(chan *scan, 1)
 	go func() { scanned <- findLogs() }()
 	err := t.store.Ingest.Derive(ctx)
 	var stamps map[string]string
-	if err == nil {
+	if err == nil && whole {
 		stamps, err = t.store.Ingest.Stamps(ctx)
 	}
 	found := <-scanned
+	if err == nil && !whole && len(found.logs) > 0 {
+		var names []string
+		for _, l := range found.logs {
+			names = append(names, l.path, t.store.Privacy.HashedName(l.path))
+		}
+		stamps, err = t.store.Ingest.StampsOf(ctx, names)
+	}
 	if err != nil {
 		return Report{}, err
 	}

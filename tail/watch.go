@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,12 +16,15 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"reins/internal/lease"
 	"reins/internal/poll"
 )
 
 const (
-	// sweepEvery is how late a change is found if its event was missed.
+	// sweepEvery is how late a change is found that no event tells of.
 	sweepEvery = time.Minute
+	// wholeSweepEvery is how often a sweep looks at every log although the watches seem complete.
+	wholeSweepEvery = 30 * time.Minute
 	// Without watches, logs that were written lately are polled and the rest swept for.
 	pollEvery       = 250 * time.Millisecond
 	pollSweepEvery  = 3 * time.Second
@@ -64,8 +69,9 @@ type watcher struct {
 	// dirty holds the paths to read: true for at once, false for the next revisit.
 	dirty map[string]bool
 	// recent holds the logs to poll when there are no watches, as they last looked.
-	recent  map[string]logFile
-	failing map[string]*backOff
+	recent   map[string]logFile
+	failing  map[string]*backOff
+	coverage coverage
 }
 
 // Watch keeps the archive up to date until ctx ends. Of the processes that look in the same
@@ -76,7 +82,8 @@ func (t *Tailer) Watch(ctx context.Context, onStatus func(Status)) {
 		onStatus = func(Status) {}
 	}
 	w := &watcher{Tailer: t, onStatus: onStatus, sweepNow: make(chan struct{}, 1), readNow: make(chan struct{}, 1),
-		dirty: map[string]bool{}, recent: map[string]logFile{}, failing: map[string]*backOff{}}
+		dirty: map[string]bool{}, recent: map[string]logFile{}, failing: map[string]*backOff{},
+		coverage: coverage{blind: map[string]bool{}}}
 	standingBy, elected := context.WithCancel(ctx)
 	var sweeping sync.WaitGroup
 	watch := func(held context.Context) {
@@ -125,7 +132,18 @@ func (w *watcher) watch(ctx context.Context) {
 		if w.watchDescriptors > 0 {
 			w.budget = &watchBudget{notifier: w.notify, descriptors: w.watchDescriptors}
 		}
-		running.Go(func() { w.collectEvents(ctx) })
+	}
+	w.mu.Lock()
+	w.coverage = coverage{gaps: w.coverage.gaps + 1, folders: map[string]bool{}, blind: map[string]bool{}}
+	w.mu.Unlock()
+	if err == nil {
+		questions := w.takeQuestions()
+		running.Go(func() { w.collectEvents(ctx, questions) })
+		defer func() {
+			if questions != "" && lease.Check(ctx) == nil { // or else it is the next watcher's
+				_ = os.RemoveAll(questions)
+			}
+		}()
 	}
 	w.update(func(s *Status) { s.Watching, s.Polling = true, err != nil })
 	running.Go(func() { w.sweepRepeatedly(ctx) })
@@ -186,37 +204,66 @@ func (w *watcher) sweepOnce(ctx context.Context) {
 	const worthShowing = 4 << 20
 	roots, err := w.roots(ctx)
 	var report Report
+	var covered coverage
+	var tried []string
+	whole := true
 	if err == nil {
 		w.mu.Lock()
 		w.known, w.swept = roots, inodesOf(roots)
+		covered = coverage{closed: w.coverage.gaps, roots: maps.Clone(w.swept), sweptAt: time.Now()}
+		due := w.status.Watching && time.Since(w.coverage.sweptAt) > wholeSweepEvery
 		w.mu.Unlock()
+		if !due {
+			var known bool
+			tried, known = w.unreadPaths(ctx, roots)
+			whole = !known
+		}
 		report, err = w.sweep(ctx, pass{commitSize: liveCommitSize, onBusy: w.markLater, behind: &w.live, progress: func(p Progress) {
 			if p.Total > worthShowing {
 				w.update(func(s *Status) { s.Progress = p })
 			}
-		}}, func() *scan { return w.noteLogs(w.scanAndWatch(roots)) })
+		}}, whole, func() *scan {
+			if whole {
+				return w.noteLogs(w.scanAndWatch(roots))
+			}
+			return w.noteLogs(w.watchingScan().visitPaths(roots, tried))
+		})
 	}
 	if ctx.Err() != nil {
 		return
 	}
 	w.update(func(s *Status) {
+		if whole && err == nil {
+			w.coverage.closed, w.coverage.roots, w.coverage.sweptAt = covered.closed, covered.roots, covered.sweptAt
+		} else if err != nil {
+			w.coverage.gaps++
+		}
 		maps.DeleteFunc(w.recent, func(_ string, l logFile) bool { return time.Since(l.modified()) > recentFor })
 		s.Progress, s.Err, s.CaughtUp = Progress{}, err, s.CaughtUp || err == nil
-		w.noteFailures(report.Failures, func(path string) bool { return !strings.Contains(path, "://") })
+		w.noteFailures(report.Failures, func(path string) bool {
+			return !strings.Contains(path, "://") && (whole || slices.Contains(tried, path))
+		})
 	})
 }
 
 func (w *watcher) scanAndWatch(roots []root) *scan {
 	if w.budget == nil {
-		return w.scan(roots, w.watchFolder)
+		return w.watchingScan().visitRoots(roots)
 	}
-	found := w.scan(roots, nil)
+	found := w.newScan().visitRoots(roots)
 	added, short := w.budget.spendOn(found.folders())
 	if added {
 		poll.Signal(w.sweepNow)
 	}
 	w.update(func(s *Status) { s.Polling = short })
 	return found
+}
+
+// watchingScan returns a scan that watches the folders which it lists.
+func (w *watcher) watchingScan() *scan {
+	s := w.newScan()
+	s.onFolder, s.onBlind = w.watchFolder, w.noteBlind
+	return s
 }
 
 func (w *watcher) watchFolder(path string) {
@@ -226,23 +273,31 @@ func (w *watcher) watchFolder(path string) {
 	if w.notify == nil || w.budget != nil {
 		return
 	}
+	w.mu.Lock()
+	w.coverage.folders[path] = true
+	w.mu.Unlock()
 	if err := w.notify.Add(path); outOfWatches(err) {
 		w.update(func(s *Status) { s.Polling = true })
+	} else if err != nil || !reportsEveryWrite(path) {
+		w.noteBlind(path)
 	}
 }
 
-func (w *watcher) collectEvents(ctx context.Context) {
+func (w *watcher) collectEvents(ctx context.Context, questions string) {
 	for {
 		select {
 		case change := <-w.notify.Events:
+			if filepath.Dir(change.Name) == questions {
+				if change.Has(fsnotify.Create) {
+					w.answer(change.Name)
+				}
+				continue
+			}
 			if change.Op == fsnotify.Chmod && strings.HasSuffix(change.Name, walSuffix) {
 				continue // our own doing: SQLite sets the file's owner whenever root opens the database
 			}
 			if change.Has(fsnotify.Remove | fsnotify.Rename) {
-				// A root that is made anew may get its old inode again.
-				w.mu.Lock()
-				delete(w.swept, change.Name)
-				w.mu.Unlock()
+				w.noteGone(change)
 			}
 			if w.budget != nil && w.budget.outdatedBy(change) {
 				poll.Signal(w.sweepNow)
@@ -250,7 +305,7 @@ func (w *watcher) collectEvents(ctx context.Context) {
 			w.mark(strings.TrimSuffix(change.Name, walSuffix))
 		case err := <-w.notify.Errors:
 			if errors.Is(err, fsnotify.ErrEventOverflow) {
-				poll.Signal(w.sweepNow)
+				w.lockAndNeedSweep()
 			}
 		case <-ctx.Done():
 			return

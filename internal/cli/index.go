@@ -44,7 +44,7 @@ remembered. It fails if a path that was given cannot be read.`,
 			if err != nil {
 				return err
 			}
-			report, err := c.catchUp(ctx, a.Tailer.ReadNew)
+			report, err := c.catchUp(ctx, a.Tailer.ReadAll)
 			if err == nil {
 				err = c.deriveOutdated(ctx, a.Tailer)
 			}
@@ -66,7 +66,7 @@ func (c *cli) deriveOutdated(ctx context.Context, logs *tail.Tailer) error {
 	return logs.DeriveOutdated(ctx, func(p tail.Progress) { line.show("catching up after an upgrade", p.Done, p.Total) })
 }
 
-// logReader is a Tailer's CatchUp or ReadNew.
+// logReader is a Tailer's CatchUp, ReadNew or ReadAll.
 type logReader func(context.Context, func(tail.Progress)) (tail.Report, error)
 
 func (c *cli) catchUp(ctx context.Context, read logReader) (tail.Report, error) {
