@@ -187,7 +187,13 @@ func (a *Answerer) await(ctx context.Context, holds func() bool) error {
 
 // ticket checks the request once more, and returns the commands that must precede the next input.
 func (a *Answerer) ticket(ctx context.Context, last bool) ([][]string, error) {
-	if err := a.StillOpen(ctx); err != nil {
+	err := a.StillOpen(ctx)
+	// A dialog that is half redrawn after the last key looks like another.
+	const secondLooks = 5
+	for i := 0; err != nil && a.pressed && i < secondLooks && poll.Sleep(ctx, redrawPoll) == nil; i++ {
+		err = a.StillOpen(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	first := !a.pressed
@@ -302,4 +308,26 @@ func (a *Answerer) write(ctx context.Context, text, key string, last bool) error
 		return err
 	}
 	return a.key(ctx, key, last)
+}
+
+// turnTo waits for a question's page. Qwen Code goes two pages on after an answer in words, so it may have to go back.
+func (a *Answerer) turnTo(ctx context.Context, replies []Reply, i int) error {
+	const bothTurns = 400 * time.Millisecond
+	if i > 0 && replies[i-1].Text != "" {
+		if err := poll.Sleep(ctx, bothTurns); err != nil {
+			return err
+		}
+	}
+	shown := func() bool { return replies[i].isOn(a.screen) }
+	passed := func() bool {
+		if i+1 < len(replies) {
+			return replies[i+1].isOn(a.screen)
+		}
+		_, reviewing := a.screen.Dialog().Find(a.Profile.Dialogs.Review)
+		return reviewing && a.Profile.Dialogs.Review != ""
+	}
+	if err := a.await(ctx, func() bool { return shown() || passed() }); err != nil || shown() {
+		return err
+	}
+	return a.step(ctx, "Left", shown)
 }

@@ -27,7 +27,7 @@ func (a *Answerer) Reply(ctx context.Context, replies []Reply) error {
 			return err
 		}
 		for i, reply := range replies {
-			if err := a.await(ctx, func() bool { return reply.isOn(a.screen) }); err != nil {
+			if err := a.turnTo(ctx, replies, i); err != nil {
 				return fmt.Errorf("question %d: %w", i+1, err)
 			}
 			if err := a.reply(ctx, reply, i == len(replies)-1 && !reviews); err != nil {
