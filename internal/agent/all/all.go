@@ -18,6 +18,7 @@ import (
 	"reins/internal/agent/openclaw"
 	"reins/internal/agent/opencode"
 	"reins/internal/agent/pi"
+	"reins/internal/agent/qwen"
 	"reins/internal/agent/text"
 )
 
@@ -28,6 +29,7 @@ func Agents(env agent.Env) []agent.Agent {
 		with(claude.New(env), control.WithProcesses(env, processes)),
 		with(codex.New(env), codex.Control(env, processes)),
 		with(gemini.New(env), gemini.Control(env, processes)),
+		with(qwen.New(env), qwen.Control(env, processes)),
 		with(openclaw.New(env), openclaw.Control(env)), // before pi, whose header its older files have
 		with(pi.New(env), pi.Control(env, processes)),
 		with(opencode.New(env), opencode.Control(env, processes)),

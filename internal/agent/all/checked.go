@@ -8,6 +8,7 @@ import (
 	"reins/internal/agent/openclaw"
 	"reins/internal/agent/opencode"
 	"reins/internal/agent/pi"
+	"reins/internal/agent/qwen"
 	"reins/internal/event"
 )
 
@@ -19,4 +20,5 @@ var Checked = map[event.Agent]agent.Release{
 	openclaw.Name: {Command: "openclaw", Version: "2026.9.6"},
 	opencode.Name: {Command: "opencode", Version: "1.19.5"},
 	pi.Name:       {Command: "pi", Version: "1.10.0"},
+	qwen.Name:     {Command: "qwen", Version: "0.24.4"},
 }

@@ -33,6 +33,7 @@ func TestACountThatIsNotKnownIsNamed(t *testing.T) {
 		"claude": `{"type":"assistant","uuid":"u","message":{"id":"m","model":"x","content":[],"usage":{"input_tokens":1,` + counts + `}}}`,
 		"codex":  `{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":1},"last_token_usage":{"input_tokens":1,` + counts + `}}}}`,
 		"gemini": `{"id":"m","type":"gemini","content":"Done.","tokens":{"input":1,` + counts + `}}`,
+		"qwen":   `{"type":"system","subtype":"ui_telemetry","uuid":"u","systemPayload":{"uiEvent":{"event.name":"qwen-code.api_response","input_token_count":1,` + counts + `}}}`,
 		"pi":     `{"type":"message","id":"m","message":{"role":"assistant","content":[],"usage":{"input":1,` + counts + `}}}`,
 	}
 	for _, a := range everyAgent() {

@@ -80,6 +80,9 @@ func (source) Recognises(path string, head []byte) bool {
 	}
 	for record := range decode.HeadRecords(head) {
 		fields := decode.Split(record)
+		if fields.Get("systemPayload").Exists() || record.Get("message.parts").Exists() {
+			return false // Qwen Code's records have the same ids
+		}
 		kind := fields.Str("type")
 		if fields.Get("parentUuid").Exists() || fields.Str("sessionId") != "" && (isBookkeeping(kind) || kind == "user" || kind == "assistant") ||
 			kind == "file-history-snapshot" || kind == "summary" && fields.Get("leafUuid").Exists() {

@@ -18,6 +18,7 @@ func TestScreensShowTheirSettings(t *testing.T) {
 		"claude.ready.auto": {Mode: "auto"}, "claude.permission.plan": {},
 		"gemini.ready.idle": {Mode: "default"}, "gemini.ready.edits": {Mode: "auto_edit"}, "gemini.ready.plan": {Mode: "plan"},
 		"gemini.ready.yolo": {Mode: "yolo"}, "gemini.working.working": {Mode: "default"}, "gemini.permission.edit": {},
+		"qwen.ready.idle": {Mode: "default"}, "qwen.ready.plan": {Mode: "plan"}, "qwen.ready.yolo": {Mode: "yolo"}, "qwen.permission.edit": {},
 		"opencode.ready.idle": {Mode: "build", Approval: "ask"}, "opencode.ready.wide": {Mode: "build", Approval: "ask"},
 		"opencode.ready.plan-auto": {Mode: "plan", Approval: "auto"}, "opencode.unknown.shell": {},
 	} {
@@ -57,6 +58,9 @@ func TestASuccessorMayDoNoMoreThanItsPredecessorLastCould(t *testing.T) {
 		{"gemini", "-y", agent.Predecessor{Settings: set{Mode: "yolo"}, Stale: true}, "--approval-mode default"},
 		{"gemini", "--approval-mode=auto_edit", agent.Predecessor{}, "--approval-mode default"},
 		{"gemini", "--approval-mode=plan", agent.Predecessor{}, "--approval-mode plan"},
+		{"qwen", "-y -m m", agent.Predecessor{Settings: set{Mode: "yolo"}}, "-m m --approval-mode yolo"},
+		{"qwen", "-y", agent.Predecessor{Settings: set{Mode: "yolo"}, Stale: true}, "--approval-mode default"},
+		{"qwen", "--approval-mode=plan", agent.Predecessor{}, "--approval-mode plan"},
 		{"opencode", "--auto --agent build", agent.Predecessor{Settings: set{Mode: "plan", Approval: "ask"}}, "--agent=plan"},
 		{"opencode", "--auto", agent.Predecessor{Settings: set{Mode: "build", Approval: "auto"}}, "--auto --agent=build"},
 		{"pi", "", agent.Predecessor{Settings: set{Tools: "read,grep", Provider: "p", Thinking: "off"}, Model: "m"}, "--tools read,grep --provider p --model m --thinking off"},

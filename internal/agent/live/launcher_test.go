@@ -24,6 +24,9 @@ func TestASuccessorKeepsTheFlagsAndNothingOfTheSession(t *testing.T) {
 		{"hermes", "python3 /bin/hermes -p coder chat -t web -w --safe-mode -q old -r last",
 			"python3 /bin/hermes chat -p coder -t web --safe-mode --query=-p", "python3 /bin/hermes chat -p coder -t web --safe-mode --resume ID --query=-p",
 			"python3 /bin/hermes chat -p coder -t web --safe-mode --resume ID --quiet --query-file -"},
+		{"qwen", "node /bin/qwen --exclude-tools a b -i --old --resume 5 --fork-session",
+			"node /bin/qwen --exclude-tools a b --session-id NEW --prompt-interactive=-p",
+			"node /bin/qwen --exclude-tools a b --resume ID --prompt-interactive=-p", "node /bin/qwen --exclude-tools a b --resume ID --prompt="},
 		{"pi", "pi   ", "pi --session-id NEW -- -p", "pi --session ID -- -p", "pi --session ID --print"},
 	} {
 		launcher := controllerOf(c.agent).Launcher

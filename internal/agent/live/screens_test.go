@@ -45,7 +45,7 @@ func TestRealScreens(t *testing.T) {
 }
 
 func TestADialogThatHasScrolledUpIsNotOpen(t *testing.T) {
-	for _, name := range []string{"codex", "gemini", "opencode"} {
+	for _, name := range []string{"codex", "gemini", "opencode", "qwen"} {
 		screen := captured(t, name+".ready.idle.ansi")
 		screen.Text = captured(t, name+".permission.permission.ansi").Text + "\n" + screen.Text
 		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewReady {
@@ -103,7 +103,7 @@ func TestDescribedScreens(t *testing.T) {
 }
 
 func TestTheBoxOfAKilledAgentIsNoInputBox(t *testing.T) {
-	for _, name := range []string{"codex", "gemini"} {
+	for _, name := range []string{"codex", "gemini", "qwen"} {
 		screen := captured(t, name+".ready.idle.ansi")
 		screen.Text += "\nKilled\n$ " + name
 		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewUnknown {
@@ -117,6 +117,7 @@ func TestKindsOfRequestAndWhatAlwaysPicks(t *testing.T) {
 		"claude.dialog.trust": "trust 0", "claude.permission.command": "permission 2", "claude.permission.plan": "plan 0",
 		"codex.dialog.trust": "trust 0", "codex.dialog.question": "question 0", "codex.dialog.model": "dialog 0",
 		"codex.permission.permission": "permission 2", "gemini.permission.permission": "permission 2",
+		"qwen.dialog.question": "question 0", "qwen.permission.permission": "permission 2", "qwen.permission.edit": "permission 0",
 		"gemini.permission.edit": "permission 0", // its second option changes the mode
 	} {
 		name, _, _ := strings.Cut(file, ".")

@@ -126,6 +126,9 @@ func responses(reply Reply) []object {
 func chatCompletions(reply Reply) []object {
 	id := rand.Text()
 	delta, finish := object{"role": "assistant", "content": reply.Text}, "stop"
+	if reply.Reasoning != "" {
+		delta["reasoning_content"] = reply.Reasoning
+	}
 	if reply.Tool != "" {
 		delta["tool_calls"], finish = []object{{"index": 0, "id": "call_" + id, "type": "function",
 			"function": object{"name": reply.Tool, "arguments": encode(reply.Input)}}}, "tool_calls"

@@ -9,6 +9,8 @@ import (
 // Reply is one scripted answer of the model.
 type Reply struct {
 	Text string
+	// Reasoning comes before the text. Only OpenAI's older API sends it.
+	Reasoning string
 	// Tool, with its Input, is called after the text.
 	Tool  string
 	Input map[string]any
