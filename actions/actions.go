@@ -62,8 +62,8 @@ type Plan struct {
 	NeedsTerminal bool
 	// Lacks names the variables that chose the provider for the predecessor, and that the successor may not get.
 	Lacks []string
-	// Caveat says what else no successor of this agent can take over. Why has it too.
-	Caveat string
+	// LostFlags, if set, says that the successor starts without its predecessor's flags. Why has it too.
+	LostFlags string
 	// Why is a sentence for the operator.
 	Why string
 	// Details has a line for each thing that the action would change, and Fingerprint stands for them all.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reins/actions/checkpoint"
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/proc"
 	"reins/internal/tmux"
@@ -55,6 +56,10 @@ type progress struct {
 	Launched proc.ID   `json:"launched,omitzero"`
 	Pane     tmux.Pane `json:"pane,omitzero"`
 	Handed   bool      `json:"handed,omitempty"`
+	// LaunchedAs is its command, for an agent that hides that. Worker is the process that came to
+	// have the session, which is another if Launched is a wrapper.
+	LaunchedAs *agent.Invocation `json:"launched_as,omitempty"`
+	Worker     proc.ID           `json:"worker,omitzero"`
 	// Unsaid says that a resumed agent has yet to be sent its prompt.
 	Unsaid bool `json:"unsaid,omitempty"`
 	// RemainOnExit is the pane's own setting, to be put back.

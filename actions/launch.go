@@ -33,6 +33,11 @@ func prepareLaunch(ctx context.Context, j *job, prompt string) (spawn.Agent, err
 	if origin, err := (agent.Instance{Process: j.Process, FindOrigin: j.now.seen.FindOrigin}).Origin(); err == nil {
 		request.Invocation, request.Env = control.Launcher.Replayable(origin.Args), origin.Env
 	}
+	if launched, err := j.launchedAs(ctx, j.now); err != nil {
+		return spawn.Agent{}, err
+	} else if launched != nil {
+		request.Invocation = *launched
+	}
 	request.Flags = j.now.confine(ctx, request.Flags, request.Resume != "")
 	request.Background = j.now.inBackground()
 	next, err := spawn.Prepare(control.Launcher, request)
@@ -118,7 +123,7 @@ func replaceable(v *view) error {
 }
 
 // planSuccessor says where a new process would start, and what it would lack.
-func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) {
+func planSuccessor(ctx context.Context, s *Service, v *view, request Request) (_ Plan, err error) {
 	place := findPlace(ctx, v, request.Terminal != nil)
 	if request.InPlace && place.Moves {
 		return Plan{}, &Impossible{"that would move the agent out of its terminal", "start it inside tmux"}
@@ -126,9 +131,11 @@ func planSuccessor(ctx context.Context, v *view, request Request) (Plan, error) 
 	if v.record.Process.IsZero() && !v.seen.Running() {
 		place.Why += ", with no flags, because reins never saw it run"
 	}
-	place.Caveat = v.agent.Controller.Inheritance.Caveat
-	if place.Caveat != "" {
-		place.Why += "; " + place.Caveat
+	place.LostFlags, err = s.lostFlags(ctx, v)
+	if err != nil {
+		return Plan{}, err
+	} else if place.LostFlags != "" {
+		place.Why += "; " + place.LostFlags
 	}
 	place.Lacks = v.wouldLack(ctx, place)
 	if len(place.Lacks) > 0 {

@@ -40,7 +40,11 @@ func (s *Service) CheckWhenWorking(ctx context.Context, request Request) (Plan, 
 	if v.seen.Running() {
 		v.status.State, v.seen.State = event.StateWorking, event.StateWorking
 	}
-	return s.plan(ctx, v, request)
+	plan, err := s.plan(ctx, v, request)
+	if err != nil {
+		return plan, err
+	}
+	return plan, refuseLostFlags(plan, request) // by then there is nobody to ask
 }
 
 func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, error) {

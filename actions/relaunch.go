@@ -95,6 +95,7 @@ func startInTmux(ctx context.Context, j *job, pane tmux.Pane, dir string, args [
 
 func sendProgram(ctx context.Context, j *job, offer *envpipe.Offer, next spawn.Agent) error {
 	var lacks []string
+	j.noteFlags(next)
 	err := offer.Hand(next.Program, j.patience.reaction, func(process proc.ID) error {
 		j.Launched, j.Handed, j.Unsaid = process, false, next.PromptOmitted
 		if terminal, err := process.Environ(); err == nil && next.Program.Env == nil {

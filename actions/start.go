@@ -225,6 +225,7 @@ func launchStart(ctx context.Context, j *job, next spawn.Agent) error {
 	}
 	defer offer.Close()
 	next.Program.Dir = j.Starting.Dir
+	j.noteFlags(next)
 	j.Pane, err = spawn.NewTmuxWindow(ctx, fmt.Sprintf("%s-%s", j.entry.Session.Agent, j.Token), j.Starting.Dir, offer.Args())
 	if err != nil {
 		return err

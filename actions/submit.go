@@ -31,6 +31,9 @@ func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, err
 	if err != nil {
 		return event.Entry{}, err
 	}
+	if err := refuseLostFlags(plan, request); err != nil {
+		return event.Entry{}, err
+	}
 	if plan.NeedsTerminal && request.Terminal == nil {
 		return event.Entry{}, &Impossible{"there is no tmux to start the agent in", fmt.Sprintf("install tmux, or run `reins %s` in a terminal", request.Verb)}
 	}

@@ -96,6 +96,9 @@ func succeeded(ctx context.Context, j *job, key event.SessionKey, proof string) 
 	if key != j.entry.Session {
 		j.entry.Successor = key.ID
 	}
+	if slices.Contains(launchedSessions(j), key) {
+		j.Worker = j.now.snapshot.Sighting(key).Process
+	}
 	if !j.Pane.IsZero() {
 		// The agent runs whether or not these work.
 		_ = j.Pane.SetRemainOnExit(ctx, j.RemainOnExit)

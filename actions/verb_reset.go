@@ -48,7 +48,7 @@ If the agent writes none, reins offers one built from the log; --yes accepts tha
 
 func canReset(r agent.Route) bool { return r.Resets }
 
-func planReset(ctx context.Context, _ *Service, v *view, request Request) (Plan, error) {
+func planReset(ctx context.Context, s *Service, v *view, request Request) (Plan, error) {
 	if route, ok := v.route(canReset); ok {
 		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel starts a fresh context on the handoff"}, nil
 	}
@@ -58,7 +58,7 @@ func planReset(ctx context.Context, _ *Service, v *view, request Request) (Plan,
 	if v.session.LastSeq == 0 {
 		return Plan{}, &Impossible{Why: "the session has no context yet"}
 	}
-	return planSuccessor(ctx, v, request)
+	return planSuccessor(ctx, s, v, request)
 }
 
 func askForHandoff(ctx context.Context, j *job) (err error) {

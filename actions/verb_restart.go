@@ -30,14 +30,14 @@ Without --prompt it gets its first prompt, followed by what you have told it sin
 
 func canRestart(r agent.Route) bool { return r.Restart != nil }
 
-func planRestart(ctx context.Context, _ *Service, v *view, request Request) (Plan, error) {
+func planRestart(ctx context.Context, s *Service, v *view, request Request) (Plan, error) {
 	if route, ok := v.route(canRestart); ok {
 		return Plan{Channel: route.Channel, Why: "the " + string(route.Channel) + " channel restarts it"}, nil
 	}
 	if err := replaceable(v); err != nil {
 		return Plan{}, err
 	}
-	return planSuccessor(ctx, v, request)
+	return planSuccessor(ctx, s, v, request)
 }
 
 // improveFirstPrompt gives a request without a prompt the first one, and the operator's corrections.

@@ -17,7 +17,7 @@ func resumeVerb() Verb {
 		Summary: "Bring back a session that crashed or exited",
 		Help: `Starts a new process on the same session, in its old pane and directory and with its flags,
 in the permission mode that it last had. If the variables that chose its provider are missing, it says so,
-and in a terminal asks first.
+and in a terminal asks first. If reins cannot know its flags, a script must give --yes.
 What is left of the old process and its tools is stopped first. Without --prompt the agent then waits.`,
 		Flags:   []Flag{promptFlag("what to tell the agent once it is back")},
 		Timeout: 3 * time.Minute,
@@ -41,7 +41,7 @@ func planResume(ctx context.Context, s *Service, v *view, request Request) (Plan
 			return Plan{}, err
 		}
 	}
-	return planSuccessor(ctx, v, request)
+	return planSuccessor(ctx, s, v, request)
 }
 
 // guardAgain has a reins stand by again for a session that Start began.

@@ -51,6 +51,8 @@ type Request struct {
 	PinToRun bool `json:"-"`
 	// InPlace refuses a reset, restart or resume that would move the agent out of its terminal.
 	InPlace bool `json:"in_place,omitempty"`
+	// DropFlags says that the operator has agreed to Plan.LostFlags. Without it such an action is refused.
+	DropFlags bool `json:"drop_flags,omitempty"`
 	// Terminal starts a command in the caller's own terminal and returns without waiting for it. A
 	// successor needs it when there is no tmux, or when the caller is in the agent's old pane.
 	Terminal func(args []string) error `json:"-"`

@@ -58,20 +58,7 @@ func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Setti
 		}
 		warnings = append(warnings, flaw.Error())
 	}
-	return slices.Concat(warnings, s.warnings(f, g.Rules, status.State), s.caveats(ctx, f.key, g.Rules)), err
-}
-
-// caveats says what a successor would lose, since a guard that starts one has nobody to ask by then.
-func (s *Service) caveats(ctx context.Context, key event.SessionKey, rules Rules) (caveats []string) {
-	for _, rule := range rules.all() {
-		if rule.armed && (rule.verb == event.VerbReset || rule.verb == event.VerbResume || rule.verb == event.VerbRestart) {
-			// A request that is impossible is among the flaws.
-			if plan, _ := s.actions.CheckWhenWorking(ctx, actions.Request{Session: key, Verb: event.VerbRestart}); plan.Caveat != "" {
-				caveats = append(caveats, fmt.Sprintf("%s starts a new process without asking; %s", rule.name, plan.Caveat))
-			}
-		}
-	}
-	return caveats
+	return append(warnings, s.warnings(f, g.Rules, status.State)...), err
 }
 
 func (f flaw) armedBy(changes Settings) bool {
@@ -146,7 +133,7 @@ func (s *Service) flaws(ctx context.Context, f family, rules Rules, status obser
 		if !rule.armed || rule.verb == event.VerbNotice {
 			continue
 		}
-		request := actions.Request{Session: f.key, Verb: rule.verb, Origin: event.OriginGuard, InPlace: true}
+		request := actions.Request{Session: f.key, Verb: rule.verb, Origin: event.OriginGuard, InPlace: true, DropFlags: rules.DropFlags}
 		if f.session().LastSeq == 0 && (rule.verb == event.VerbReset || rule.verb == event.VerbResume) {
 			request.Verb = event.VerbRestart // which asks the same of the process, and needs no log
 		}

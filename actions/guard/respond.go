@@ -34,7 +34,7 @@ func (e *enforcer) carryOut(ctx context.Context, s Situation, rules Rules, v Ver
 	if v.Verb != event.VerbNotice {
 		// A crash may take the pane with it, but only a session that ran in one is resumable.
 		entry, err := e.actions.Submit(ctx, actions.Request{Session: s.Session, Verb: v.Verb, Origin: event.OriginGuard,
-			Text: v.Text, Evidence: v.Evidence(), Source: actions.FromAgentOrLog, InPlace: v.Verb != event.VerbResume})
+			Text: v.Text, Evidence: v.Evidence(), Source: actions.FromAgentOrLog, InPlace: v.Verb != event.VerbResume, DropFlags: rules.DropFlags})
 		if err == nil && v.Verb == event.VerbInterrupt {
 			// Every moment may cost a model call, so its first step is taken here.
 			oneStep, cancel := context.WithCancel(ctx)

@@ -54,6 +54,7 @@ type Rules struct {
 	Cap              int
 	Resume, Continue bool
 	Checkpoints      bool
+	DropFlags        bool
 }
 
 // rule is one of the Rules, with the action that it responds by.

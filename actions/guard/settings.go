@@ -39,6 +39,7 @@ const (
 	KeyCap         Key = "cap"
 	KeyResume      Key = "resume-on-crash"
 	KeyContinue    Key = "continue-after-limit"
+	KeyDropFlags   Key = "drop-hidden-flags"
 	KeyCheckpoints Key = "checkpoints"
 )
 
@@ -87,6 +88,7 @@ func Fields() []Field {
 		limit(KeyCap, "N", "3", "the most responses of one rule in 24 hours", parseCap, func(r *Rules) *int { return &r.Cap }),
 		toggle(KeyResume, "resume the agent if it crashes", func(r *Rules) *bool { return &r.Resume }),
 		toggle(KeyContinue, "tell the agent to carry on when a usage limit lifts", func(r *Rules) *bool { return &r.Continue }),
+		toggle(KeyDropFlags, "reset or resume an agent even if reins cannot know its flags", func(r *Rules) *bool { return &r.DropFlags }),
 		toggle(KeyCheckpoints, "keep the files as a git ref around each turn, for diff and undo", func(r *Rules) *bool { return &r.Checkpoints }),
 	}
 }

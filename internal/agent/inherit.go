@@ -11,8 +11,8 @@ type Inheritance struct {
 	Shown func(screen tmux.Screen) event.Settings
 	// Flags, if set, changes the predecessor's flags so that the successor may do what it last could, or less.
 	Flags func(flags []string, last Predecessor) []string
-	// Caveat, if set, tells the operator what a successor cannot take over.
-	Caveat string
+	// HidesFlags says that the agent overwrites its command line, so that only whoever launched it knows its flags.
+	HidesFlags bool
 	// Locators names the variables that say where the agent keeps its logs. Their values are remembered.
 	Locators []string
 	// Providers has patterns, as for path.Match, of the variables that choose the model's provider or

@@ -72,7 +72,7 @@ func (x *actor) submit(ctx context.Context, a *app.App, session event.Session, r
 			return event.Entry{}, err
 		}
 	}
-	if err := x.confirmSuccessor(ctx, a, session, request); err != nil {
+	if err := x.confirmSuccessor(ctx, a, session, &request); err != nil {
 		return event.Entry{}, err
 	}
 	if x.verb.ShowsFirst {
@@ -107,19 +107,21 @@ func (x *actor) showFirst(ctx context.Context, a *app.App, request *actions.Requ
 }
 
 // confirmSuccessor asks before a context is lost, and before a successor starts without its flags or its provider's variables.
-func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.Session, request actions.Request) error {
+func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.Session, request *actions.Request) error {
 	if !x.verb.ReplacesProcess && !x.verb.DropsContext {
 		return nil
 	}
-	plan, err := a.Actions.Check(ctx, request)
+	plan, err := a.Actions.Check(ctx, *request)
 	if err != nil {
 		return err
 	}
+	// A script that is neither asked nor has said --yes is refused by Submit.
+	request.DropFlags = plan.LostFlags != "" && (x.yes || x.verb.DropsContext || isTerminal(x.stdin))
 	name := fmt.Sprintf("Session %s (%.60s)", human.ShortID(session.Key.ID), session.Title)
 	switch {
 	case x.verb.DropsContext && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s will lose its context; %s. Go on with the %s?", name, plan.Why, request.Verb))
-	case len(plan.Lacks) == 0 && plan.Caveat == "":
+	case len(plan.Lacks) == 0 && !request.DropFlags:
 	case isTerminal(x.stdin) && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s: %s. Go on with the %s?", name, plan.Why, request.Verb))
 	default:

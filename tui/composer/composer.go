@@ -190,6 +190,7 @@ func (d *dialog) submit() {
 		d.send()
 	default:
 		const warning = "The agent and its tools are stopped, and a new one starts from your prompt. Files stay as they are."
+		d.request.DropFlags = d.plan.LostFlags != "" // which the menu shows
 		d.env.Close(d)
 		d.env.Show(d.env.Menu("Restart "+d.env.Title(d.request.Session)+"?", ui.Paragraphs(warning, d.plan.Why),
 			ui.Choice{Key: "y", Label: "restart", Run: func() { d.env.Show(d); d.send() }},

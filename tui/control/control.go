@@ -55,6 +55,13 @@ func (f feature) request(verb event.Verb) actions.Request {
 	return f.env.Request(f.env.Open.Key(), verb)
 }
 
+// confirmed is a request for a choice of confirm, which shows what the successor would lose.
+func (f feature) confirmed(verb event.Verb) actions.Request {
+	request := f.request(verb)
+	request.DropFlags = true
+	return request
+}
+
 func (f feature) submit(request actions.Request) {
 	ui.Load(f.env, nil, func(ctx context.Context) (event.Entry, error) { return f.actions.Submit(ctx, request) },
 		func(entry event.Entry) { f.env.Send(ui.Submitted{Entry: entry}) })
@@ -71,7 +78,7 @@ func (f feature) sayEnded(entry event.Entry, err error) {
 		f.env.Say("✗ " + err.Error())
 	case entry.OfferLog && !ui.Is(f.env.Focused(), ui.Dialog|ui.Typing):
 		request := f.env.Request(entry.Session, event.VerbReset)
-		request.Source = actions.FromLog
+		request.Source, request.DropFlags = actions.FromLog, true // the reset was confirmed before
 		// The menu comes unasked, so its key is one that means nothing elsewhere.
 		f.env.Show(f.env.Menu("The agent wrote no handoff", entry.Reason+". Its context is untouched.",
 			f.choice("B", "build a handoff from the log, and reset", request)))
@@ -93,7 +100,7 @@ func (f feature) confirm(request actions.Request, verb, text string, choices ...
 
 func (f feature) reset() {
 	const text = "A fresh context starts from a handoff file, with your corrections. The history stays here."
-	asking, fromLog := f.request(event.VerbReset), f.request(event.VerbReset)
+	asking, fromLog := f.confirmed(event.VerbReset), f.confirmed(event.VerbReset)
 	fromLog.Source = actions.FromLog
 	built := f.choice("l", "reset with a handoff built from the log", fromLog)
 	if state := f.env.Session().Status.State; state.Live() && state != event.StateLimited {
@@ -104,7 +111,7 @@ func (f feature) reset() {
 }
 
 func (f feature) resume() {
-	request := f.request(event.VerbResume)
+	request := f.confirmed(event.VerbResume)
 	f.confirm(request, "Resume", "A new process carries on this session, with its context.", f.choice("y", "resume", request))
 }
 

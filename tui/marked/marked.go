@@ -2,6 +2,7 @@
 package marked
 
 import (
+	"context"
 	"strings"
 
 	"reins/actions"
@@ -67,7 +68,16 @@ func (f feature) confirm(verb event.Verb) {
 	for i, key := range keys {
 		titles[i] = f.env.Title(key)
 	}
-	submit := func() { f.env.Send(ui.SubmitEach{Request: actions.Request{Verb: verb}, Sessions: keys}) }
 	label := string(verb) + " " + human.Plural(len(keys), "session")
-	f.env.Show(f.env.Menu(strings.ToUpper(label[:1])+label[1:]+"?", strings.Join(titles, "\n"), ui.Choice{Key: "y", Label: label, Run: submit}))
+	show := func(warning string) {
+		request := actions.Request{Verb: verb, DropFlags: warning != ""}
+		submit := func() { f.env.Send(ui.SubmitEach{Request: request, Sessions: keys}) }
+		text := strings.TrimSpace(warning + "\n\n" + strings.Join(titles, "\n"))
+		f.env.Show(f.env.Menu(strings.ToUpper(label[:1])+label[1:]+"?", text, ui.Choice{Key: "y", Label: label, Run: submit}))
+	}
+	if !actions.FindVerb(verb).ReplacesProcess {
+		show("")
+		return
+	}
+	ui.Load(f.env, &f.env.Preparing, func(ctx context.Context) (string, error) { return ui.WarnOfLostFlags(ctx, f.actions, verb, keys), nil }, show)
 }

@@ -15,6 +15,7 @@ import (
 
 // Actions journals actions, and sees them through.
 type Actions interface {
+	ui.Planner
 	Submit(context.Context, actions.Request) (event.Entry, error)
 	Wait(ctx context.Context, id int64, onChange func(event.Entry)) (event.Entry, error)
 }

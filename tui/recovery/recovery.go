@@ -17,6 +17,7 @@ import (
 
 // Sessions finds the lost sessions.
 type Sessions interface {
+	ui.Planner
 	Lost(context.Context) ([]observe.Lost, error)
 	Offered(context.Context, event.SessionKey) error
 }
@@ -36,31 +37,49 @@ func New(env *ui.Env, sessions Sessions) ui.Feature {
 		ui.BindIn(ui.Pane, "Z", "dismiss a crashed session", dismiss).HintWhen(env.Fits(event.VerbDismiss), 3, "dismiss").Acting())}
 }
 
+// found is the lost sessions, and what resuming them would lose.
+type found struct {
+	lost    []observe.Lost
+	warning string
+}
+
+func (f *feature) find(ctx context.Context) (found, error) {
+	lost, err := f.sessions.Lost(ctx)
+	keys := make([]event.SessionKey, len(lost))
+	for i, l := range lost {
+		keys[i] = l.Key
+	}
+	return found{lost, ui.WarnOfLostFlags(ctx, f.sessions, event.VerbResume, keys)}, err
+}
+
 func (f *feature) handle(message ui.Message) {
 	if _, states := message.(ui.StatesChanged); !states || f.looked || f.env.ReadOnly {
 		return
 	}
 	f.looked = true
-	ui.Load(f.env, nil, f.sessions.Lost, func(lost []observe.Lost) {
-		if !slices.ContainsFunc(lost, func(l observe.Lost) bool { return l.News }) || ui.Is(f.env.Focused(), ui.Dialog|ui.Typing) {
+	ui.Load(f.env, nil, f.find, func(got found) {
+		if !slices.ContainsFunc(got.lost, func(l observe.Lost) bool { return l.News }) || ui.Is(f.env.Focused(), ui.Dialog|ui.Typing) {
 			return
 		}
-		f.offer(lost)
+		f.offer(got.lost, got.warning)
 	})
 }
 
 func (f *feature) ask() {
-	ui.Load(f.env, &f.env.Preparing, f.sessions.Lost, func(lost []observe.Lost) {
-		if len(lost) == 0 {
+	ui.Load(f.env, &f.env.Preparing, f.find, func(got found) {
+		if len(got.lost) == 0 {
 			f.env.Say("no session was cut off")
 			return
 		}
-		f.offer(lost)
+		f.offer(got.lost, got.warning)
 	})
 }
 
-func (f *feature) offer(lost []observe.Lost) {
+func (f *feature) offer(lost []observe.Lost, warning string) {
 	lines := []string{"These crashed, or were running when the machine went down. V asks again later.", ""}
+	if warning != "" {
+		lines = append(lines, warning, "")
+	}
 	for _, l := range lost {
 		lines = append(lines, fmt.Sprintf("%s · %s · %s", look.Cut(render.Title(l.Session), 30), l.Key.Agent, f.env.Path(l.ListedUnder())))
 	}
@@ -69,6 +88,7 @@ func (f *feature) offer(lost []observe.Lost) {
 			for _, l := range lost {
 				request := f.env.Request(l.Key, verb)
 				request.Terminal = nil // they cannot share it
+				request.DropFlags = warning != ""
 				f.env.Send(ui.Submit{Request: request})
 			}
 		}

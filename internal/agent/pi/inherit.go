@@ -11,7 +11,7 @@ import (
 
 func inheritance(syntax live.Syntax) agent.Inheritance {
 	return agent.Inheritance{Locators: []string{"PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"}, Providers: agent.AnyProvider(),
-		Caveat: "pi hides its flags, so it gets the tools, model and thinking level that its log shows, and no other flag, such as --no-mcp or --extension",
+		HidesFlags: true,
 		Flags: func(flags []string, last agent.Predecessor) []string {
 			return withSettings(syntax.ParseFlags(flags), last)
 		}}

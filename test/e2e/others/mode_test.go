@@ -3,7 +3,9 @@
 package others
 
 import (
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"reins/test/e2e/rig"
@@ -66,10 +68,11 @@ func TestModeOfOpenCode(t *testing.T) {
 func TestModeOfPi(t *testing.T) {
 	t.Parallel()
 	s := begin(rig.NewPi(t), "tmux", "pi --no-mcp --tools read,grep")
-	warnings := s.Try("guard", s.session, "--resume-on-crash").Stderr
-	s.equal("a guard warns of the flags: "+warnings, strings.Contains(warnings, "--no-mcp"), true)
 	s.process()
+	s.refused("--drop-hidden-flags", "guard", s.session, "--resume-on-crash")
+	s.Reins("guard", s.session, "--resume-on-crash", "--drop-hidden-flags")
 	s.act("stop")
+	s.refused("--yes", "resume", s.session)
 	operator := s.Shell()
 	operator.Keys("reins resume "+s.session, "Enter")
 	operator.Await("[y/N]")
@@ -80,6 +83,44 @@ func TestModeOfPi(t *testing.T) {
 		s.equal("it may search", strings.Contains(request.System, "- grep:"), true)
 		s.equal("it may run commands", strings.Contains(request.System, "- bash:"), false)
 	})
+}
+
+// refused runs a command that must fail, and name a remedy.
+func (s *story) refused(remedy string, args ...string) {
+	s.T.Helper()
+	result := s.Try(args...)
+	s.equal(args[0]+" is refused: "+result.Stderr, result.Code != 0 && strings.Contains(result.Stderr, remedy), true)
+}
+
+func TestPiKeepsTheFlagsThatReinsGaveIt(t *testing.T) {
+	t.Parallel()
+	s := &story{Other: rig.NewPi(t), channel: "tmux"}
+	const rule = "Never touch the ledger."
+	s.session = rig.Lines[rig.Action](s.Lab, s.Reins("start", "--agent", "pi", "--json", "--resume-on-crash", "BEGIN here",
+		"--", "--append-system-prompt", rule))[0].Session
+	s.arrivedOnce("BEGIN here")
+	s.pane = s.PaneWithID(s.doctor().Pane.ID)
+	keeps := func(request rig.Request) { s.equal("it has its flag", strings.Contains(request.System, rule), true) }
+
+	endless := unique("THINK")
+	s.Model.On(endless, rig.Reply{Text: "Never said.", Hold: make(chan struct{})})
+	s.act("steer", endless)
+	s.Model.Await(endless)
+	before := len(s.Model.Requests())
+	s.Must(s.process().Signal(syscall.SIGKILL))
+	s.Until("the guard has resumed it", func() bool {
+		return len(s.Model.Requests()) > before && slices.ContainsFunc(rig.Lines[rig.Action](s.Lab, s.Try("actions", "--json").Stdout),
+			func(a rig.Action) bool { return a.Origin == "guard" && a.Action == "resume" && a.Status == "delivered" })
+	})
+	keeps(s.Model.Requests()[before])
+	s.AwaitState(s.session, "idle")
+	s.pane = s.PaneWithID(s.doctor().Pane.ID)
+	old, prompt := s.process(), unique("Start over")
+	keeps(s.succeed(s.act("restart", "--yes", "--prompt", prompt), old, prompt))
+	s.act("stop")
+	prompt = unique("Carry on")
+	s.act("resume", "--prompt", prompt)
+	keeps(s.Model.Await(prompt))
 }
 
 func TestPlanOfCodex(t *testing.T) {
