@@ -160,7 +160,7 @@ linters:
           files: ["**/internal/lease/**", "!$test"]
           allow: [$gostd, golang.org/x/sys/unix, reins/internal/poll, reins/internal/proc]
         roles-are-leases:
-          files: ["$all", "!**/store/*.go", "!**/actions/loop/tree.go", "!**/test/**", "!$test"]
+          files: ["$all", "!**/store/*.go", "!**/actions/loop/tree.go", "!**/internal/fleet/hub/hub.go", "!**/test/**", "!$test"]
           deny:
             - {pkg: github.com/gofrs/flock, desc: a suspended process keeps a plain lock; use Store.Lease}
         session:

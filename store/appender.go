@@ -45,17 +45,19 @@ type Stream struct {
 	version int
 	// name is what another machine calls its stream.
 	name StreamName
+	// behind says that the session belongs to another machine than the stream does.
+	behind bool
 }
 
 const selectStreams = `SELECT t.id, s.agent, s.name, t.path, t.generation, t.description, coalesce(substr(t.attachment, length(s.agent) + 2), ''),
-	t.first_seen, t.size, t.cursor, t.decoded, t.progress, s.format_version, t.host, t.name
+	t.first_seen, t.size, t.cursor, t.decoded, t.progress, s.format_version, t.host, t.name, t.host != s.host
 	FROM streams t JOIN sessions s ON s.id = t.session `
 
 func scanStream(row scanner) (Stream, error) {
 	var s Stream
 	var description, state []byte
 	if err := row.Scan(&s.id, &s.Session.Agent, &s.Session.ID, &s.Path, &s.Generation, &description, &s.Attachment,
-		&s.firstSeen, &s.Size, &s.Cursor, &s.decoded, &state, &s.version, &s.Host, &s.name); err != nil {
+		&s.firstSeen, &s.Size, &s.Cursor, &s.decoded, &state, &s.version, &s.Host, &s.name, &s.behind); err != nil {
 		return s, err
 	}
 	return s, errors.Join(json.Unmarshal(description, &s.Stream), json.Unmarshal(state, &s.progress))
@@ -97,8 +99,9 @@ func (s Ingest) MoveStream(ctx context.Context, stream Stream, path string) erro
 		if err := t.exec(`DELETE FROM files WHERE path = ?`, stream.Path); err != nil {
 			return err
 		}
-		return t.exec(`UPDATE OR IGNORE streams SET path = ? WHERE path = ? AND session = (SELECT session FROM streams WHERE id = ?)`,
-			path, stream.Path, stream.id)
+		// Sending its last byte again tells the other machines.
+		return t.exec(`UPDATE OR IGNORE streams SET path = ?, sent = max(min(sent, size - 1), 0)
+			WHERE path = ? AND session = (SELECT session FROM streams WHERE id = ?)`, path, stream.Path, stream.id)
 	})
 }
 

@@ -71,7 +71,7 @@ func (s *database) bodiesOf(ctx context.Context, e Event) ([]event.Body, error) 
 
 func (s *database) attachment(ctx context.Context, db querier, name string) (text string, found bool, _ error) {
 	var whole extent
-	err := db.QueryRowContext(ctx, `SELECT id, min(size, ?) FROM streams WHERE attachment = ? ORDER BY id DESC LIMIT 1`,
+	err := db.QueryRowContext(ctx, `SELECT id, min(size, ?) FROM streams WHERE attachment = ? ORDER BY host != '', id DESC LIMIT 1`,
 		record.MaxSize, name).Scan(&whole.stream, &whole.size)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", false, nil

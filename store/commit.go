@@ -25,7 +25,9 @@ func (s Ingest) Commit(ctx context.Context, batches ...*Batch) error {
 // commitReplacing first clears those of the sessions that are still outdated, in the same transaction.
 func (s Ingest) commitReplacing(ctx context.Context, outdated []event.SessionKey, batches []*Batch) error {
 	for _, batch := range batches {
-		batch.checkout = repository.Of(batch.dir()) // before the write lock, since a folder may be slow to answer
+		if batch.after.Host == "" {
+			batch.checkout = repository.Of(batch.dir()) // before the write lock, since a folder may be slow to answer
+		}
 	}
 	var disordered []event.SessionKey
 	err := s.derive(ctx, killSafe, func(d *derivation) error {
@@ -173,6 +175,9 @@ func (d *derivation) commit(batch *Batch) error {
 	if err := d.archive(stream, batch); err != nil {
 		return err
 	}
+	if takes, err := d.takesEvents(session, stream, batch); err != nil || !takes {
+		return err
+	}
 	if batch.after.Attachment != "" {
 		return d.indexAttachment(batch)
 	}
@@ -222,9 +227,9 @@ func (d *derivation) advance(session *sessionRow, batch *Batch) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		if err := d.exec(`INSERT OR IGNORE INTO streams (session, path, generation, description, sort_key, attachment, first_seen)
-			VALUES (?, ?, ?, ?, ?, ?, ?)`, session.id, after.Path, after.Generation, description, after.Order,
-			nullIfEmpty(attachmentName(session.key.Agent, after.Attachment)), after.firstSeen); err != nil {
+		if err := d.exec(`INSERT OR IGNORE INTO streams (session, path, generation, description, sort_key, attachment, first_seen, host, name)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, session.id, after.Path, after.Generation, description, after.Order,
+			nullIfEmpty(attachmentName(session.key.Agent, after.Attachment)), after.firstSeen, after.Host, after.name); err != nil {
 			return 0, err
 		}
 	}

@@ -47,23 +47,19 @@ func tablesNamingSessions(ctx context.Context, db querier) ([]string, error) {
 // shared with another session becomes that one's. Their bytes stay in the files until Scrub.
 func (s Privacy) Forget(ctx context.Context, keys []event.SessionKey) error {
 	err := s.derive(ctx, durable, func(d *derivation) error {
-		all := erasures()
-		d.guessAgain = true // other sessions may be listed under a forgotten one's directory
-		tables, err := tablesNamingSessions(ctx, d)
+		all, err := allErasures(d)
 		if err != nil {
 			return err
 		}
-		for _, table := range tables {
-			all = append(all, erasure{table, `session = ?2 AND agent = ?3`})
-		}
 		for _, key := range keys {
-			if err := d.forget(key, all); err != nil {
+			if err := d.erase(key, all); err != nil {
+				return err
+			}
+			if err := d.exec(`INSERT OR IGNORE INTO tombstones (digest) VALUES (?)`, tombstone("", key)); err != nil {
 				return err
 			}
 		}
-		// What the operator typed names no session, and a search may have been for the very secret.
-		return d.script(`DELETE FROM inputs WHERE kind != 'steer' OR text NOT IN (SELECT text FROM journal);
-			INSERT INTO erasures DEFAULT VALUES; UPDATE counters SET revision = revision + 1`)
+		return d.noteErasure()
 	})
 	if err != nil {
 		return err
@@ -71,12 +67,32 @@ func (s Privacy) Forget(ctx context.Context, keys []event.SessionKey) error {
 	return s.ingest().Derive(ctx)
 }
 
-func (d *derivation) forget(key event.SessionKey, all []erasure) error {
+func allErasures(d *derivation) ([]erasure, error) {
+	all := erasures()
+	tables, err := tablesNamingSessions(d.ctx, d)
+	for _, table := range tables {
+		all = append(all, erasure{table, `session = ?2 AND agent = ?3`})
+	}
+	return all, err
+}
+
+// noteErasure makes a Scrub due.
+func (d *derivation) noteErasure() error {
+	d.guessAgain = true // other sessions may be listed under a forgotten one's directory
+	// What the operator typed names no session, and a search may have been for the very secret.
+	return d.script(`DELETE FROM inputs WHERE kind != 'steer' OR text NOT IN (SELECT text FROM journal);
+		INSERT INTO erasures DEFAULT VALUES; UPDATE counters SET revision = revision + 1`)
+}
+
+func (d *derivation) erase(key event.SessionKey, all []erasure) error {
 	id, err := sessionID(d.ctx, d, key)
 	if err == nil {
 		err = d.clearWithBorrowers(id)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if err := d.withdrawOwn(key, id); err != nil {
 		return err
 	}
 	for _, e := range all {
@@ -85,10 +101,7 @@ func (d *derivation) forget(key event.SessionKey, all []erasure) error {
 		}
 	}
 	// The text of the restart that began it is its first prompt.
-	if err := d.exec(`UPDATE journal SET text = '' WHERE successor = ? AND agent = ?`, key.ID, key.Agent); err != nil {
-		return err
-	}
-	return d.exec(`INSERT OR IGNORE INTO tombstones (digest) VALUES (?)`, tombstone("", key))
+	return d.exec(`UPDATE journal SET text = '', version = version + (host = '') WHERE successor = ? AND agent = ?`, key.ID, key.Agent)
 }
 
 // clearWithBorrowers clears a session, and those whose events were indexed by the text of its side files.

@@ -16,7 +16,7 @@ import (
 func (s Stream) FirstSeen() time.Time { return fromMillis(s.firstSeen) }
 
 // Files sorts a session's streams into its files, in their order. Each is given as its copies: the
-// last generation from every path that held it, the largest first.
+// last generation from every path that held it. Those of the session's own machine come first, and of them the largest.
 func Files(streams []Stream) [][]Stream {
 	var files [][]Stream
 	for _, stream := range streams {
@@ -30,9 +30,18 @@ func Files(streams []Stream) [][]Stream {
 		files[at] = append(files[at], stream)
 	}
 	for _, copies := range files {
-		slices.SortFunc(copies, func(a, b Stream) int { return cmp.Or(cmp.Compare(b.Size, a.Size), cmp.Compare(a.Path, b.Path)) })
+		slices.SortFunc(copies, func(a, b Stream) int {
+			return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.Size, a.Size), cmp.Compare(a.Path, b.Path))
+		})
 	}
 	return files
+}
+
+func (s Stream) rank() int {
+	if s.behind {
+		return 1
+	}
+	return 0
 }
 
 func (s Stream) sameFile(other Stream) bool {

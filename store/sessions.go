@@ -102,7 +102,7 @@ func (s Sessions) Children(ctx context.Context, key event.SessionKey) ([]event.S
 
 // Link records lineage that no log tells. The child need not have a log yet.
 func (s Sessions) Link(ctx context.Context, child event.SessionKey, parentID string, relation event.Relation) error {
-	return s.write(ctx, func(t *tx) error { return link(t, child, parentID, relation) })
+	return s.write(ctx, func(t *tx) error { return errors.Join(link(t, child, parentID, relation), shareLink(t, child)) })
 }
 
 func link(t *tx, child event.SessionKey, parentID string, relation event.Relation) error {

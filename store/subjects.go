@@ -53,6 +53,7 @@ func newStore(d *database) *Store {
 
 // One subject reaches another through these.
 
-func (s *database) events() Events { return Events{s} }
-func (s *database) ingest() Ingest { return Ingest{s} }
-func (s *database) health() Health { return Health{s} }
+func (s *database) events() Events   { return Events{s} }
+func (s *database) ingest() Ingest   { return Ingest{s} }
+func (s *database) privacy() Privacy { return Privacy{s} }
+func (s *database) health() Health   { return Health{s} }

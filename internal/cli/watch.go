@@ -18,7 +18,8 @@ func (c *cli) watchCommand() *cobra.Command {
 		Use:     "watch [PATH...]",
 		GroupID: groupKeep,
 		Short:   "Keep the archive up to date, without a screen",
-		Long:    "Follows the logs, enforces guards and delivers queued actions until it is stopped, and says on stderr when anything goes wrong or comes right.",
+		Long: "Follows the logs, enforces guards and delivers queued actions until it is stopped, and says on stderr when anything goes wrong or comes right. " +
+			"In a fleet it also syncs, and sends what is left before it exits.",
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, paths []string) error {
 			if err := a.Store.Unwritable(); err != nil {
 				return err
@@ -39,7 +40,10 @@ func (c *cli) watchCommand() *cobra.Command {
 				c.reportWatching(last, status)
 				last = status
 			}, func(err error) { c.warn("%s", err) })
-			return deleted
+			if deleted != nil {
+				return deleted
+			}
+			return c.sendWhatIsLeft(ctx, a)
 		}),
 	}
 }

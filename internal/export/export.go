@@ -87,7 +87,7 @@ type Archive struct {
 		WriteStream(context.Context, store.Stream, io.Writer) error
 	}
 	Logs interface {
-		Streams(context.Context, event.SessionKey) ([]store.Stream, error)
+		AllStreams(context.Context, event.SessionKey) ([]store.Stream, error)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // Logs lists every log of a session, with their copies and earlier versions, and without side files.
 func Logs(ctx context.Context, archive Archive, key event.SessionKey) ([]store.Stream, error) {
-	streams, err := archive.Logs.Streams(ctx, key)
+	streams, err := archive.Logs.AllStreams(ctx, key)
 	return slices.DeleteFunc(streams, func(s store.Stream) bool { return s.Side }), err
 }
 

@@ -29,7 +29,7 @@ type Retention struct {
 // The usual retention outlasts a holiday, and fits a small server's disk.
 const (
 	DefaultAge   = 30 * 24 * time.Hour
-	DefaultBytes = 10 << 30
+	DefaultBytes = 10e9
 )
 
 // LogConfig describes the LogStream.

@@ -20,6 +20,7 @@ func guides() map[string]string {
 		"cost.md":    "usage",
 		"demo.md":    "demo",
 		"export.md":  "export restore forget",
+		"fleet.md":   "hub join leave sync hosts",
 		"guard.md":   "guard hooks",
 		"harness.md": "emit inbox",
 		"install.md": "completion",

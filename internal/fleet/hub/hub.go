@@ -5,15 +5,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -45,14 +46,28 @@ type Hub struct {
 	Listening string
 	Keep      fleet.Retention
 	server    *server.Server
+	lock      *flock.Flock
 }
 
-// Start returns once the hub takes connections. The caller sees to it that only one uses the folder.
-func Start(ctx context.Context, o Options) (*Hub, error) {
+// Start returns once the hub takes connections.
+func Start(ctx context.Context, o Options) (_ *Hub, err error) {
 	listen, err := net.ResolveTCPAddr("tcp", o.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %q, which should be like 127.0.0.1:4222 or :4222: %w", o.Listen, err)
 	}
+	if err := os.MkdirAll(o.Folder, 0o700); err != nil {
+		return nil, err
+	}
+	// Not a lease: a hub that is only suspended still has its files open.
+	lock := flock.New(filepath.Join(o.Folder, "lock"), flock.SetPermissions(0o600))
+	if free, err := lock.TryLock(); !free {
+		return nil, cmp.Or(err, fmt.Errorf("another hub is using %s: stop that one first", o.Folder))
+	}
+	defer func() {
+		if err != nil {
+			_ = lock.Unlock()
+		}
+	}()
 	keys, err := loadKeys(o.Folder, o.NewCredential)
 	if err != nil {
 		return nil, err
@@ -65,7 +80,7 @@ func Start(ctx context.Context, o Options) (*Hub, error) {
 	if listen.IP != nil {
 		options.Host = listen.IP.String()
 	}
-	h := &Hub{}
+	h := &Hub{lock: lock}
 	h.server, err = server.NewServer(options)
 	if err != nil {
 		return nil, err
@@ -75,7 +90,7 @@ func Start(ctx context.Context, o Options) (*Hub, error) {
 	h.server.Start()
 	if failure := log.fatal.Load(); failure != nil || !h.server.ReadyForConnections(time.Minute) {
 		h.Stop()
-		return nil, errors.New(*cmp.Or(log.fatal.Load(), new("the server did not start")))
+		return nil, fmt.Errorf("the hub did not start: %s", *cmp.Or(log.fatal.Load(), new("it took too long")))
 	}
 	port := strconv.Itoa(h.server.Addr().(*net.TCPAddr).Port)
 	h.Listening = net.JoinHostPort(options.Host, port)
@@ -124,6 +139,7 @@ func (h *Hub) setRetention(ctx context.Context, keep fleet.Retention) error {
 func (h *Hub) Stop() {
 	h.server.Shutdown()
 	h.server.WaitForShutdown()
+	_ = h.lock.Unlock() // the process's end does the same
 }
 
 // serverLog is a server.Logger. Its debug and trace lines are dropped, since they can quote a credential.

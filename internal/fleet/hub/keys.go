@@ -25,9 +25,6 @@ type keys struct {
 }
 
 func loadKeys(folder string, newCredential bool) (k keys, err error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return k, err
-	}
 	credential, certificate := filepath.Join(folder, "credential"), filepath.Join(folder, "certificate.pem")
 	token, err := readOrMake(credential, newCredential, func() ([]byte, error) { return []byte(rand.Text() + "\n"), nil })
 	if err != nil {

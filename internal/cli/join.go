@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"reins/actions"
+	"reins/internal/app"
+	"reins/internal/event"
+	"reins/internal/fleet"
+)
+
+// joinedLine is the output of `reins join`.
+type joinedLine struct {
+	Host           event.Host `json:"host"`
+	Hub            string     `json:"hub"`
+	AcceptsActions bool       `json:"accepts_actions"`
+	SendOnly       bool       `json:"send_only"`
+}
+
+func (c *cli) joinCommand() *cobra.Command {
+	var member fleet.Membership
+	cluster := pflag.NewFlagSet("cluster", pflag.ContinueOnError)
+	command := &cobra.Command{
+		Use:     "join ADDRESS",
+		GroupID: groupFleet,
+		Short:   "Share this machine's sessions through a hub, and see those of the others",
+		Long: `ADDRESS is the line that "reins hub" printed, or the nats:// or tls:// URLs of a NATS cluster with commas between them.
+With "-" it is read from stdin, which keeps it out of the shell's history. From then on "reins" and "reins watch" send all
+of this archive that the config does not exclude, and receive the other machines' sessions.`,
+		Example: "  reins join - --name laptop\n  reins join tls://nats.example.com --creds reins.creds --name build-1 --accept-actions",
+		Args:    cobra.ExactArgs(1),
+		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) (err error) {
+			member.Host = cmp.Or(member.Host, a.Fleet.Host, event.Host(a.Env.Getenv(fleet.HostVariable)), fleet.DefaultHost())
+			if err := member.Host.Validate(); err != nil {
+				return wrongCall("--name: %w", err)
+			}
+			member.Address, err = c.readAddress(args[0], cluster)
+			if err != nil {
+				return wrongCall("%w", err)
+			}
+			return c.join(ctx, a, member)
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar((*string)(&member.Host), "name", "", "call this machine `NAME` (default the name that it has, or its host name)")
+	flags.BoolVar(&member.AcceptActions, "accept-actions", false, "let the other machines steer, answer and start agents here, which can run any code")
+	flags.BoolVar(&member.SendOnly, "send-only", false, "keep the other machines' sessions out of this archive")
+	cluster.String("creds", "", "a cluster's credentials `FILE`")
+	cluster.String("nkey", "", "the `FILE` with a cluster user's seed")
+	cluster.String("tlsca", "", "trust the authority in `FILE` for a cluster's certificates")
+	cluster.String("tlscert", "", "show a cluster the certificate in `FILE`")
+	cluster.String("tlskey", "", "the `FILE` with that certificate's key")
+	cluster.Bool("tlsfirst", false, "for a cluster that shakes hands before it greets")
+	cluster.Int("replicas", 0, "have `N` servers hold the data, if this is the first machine to join (default 3 in a cluster)")
+	flags.AddFlagSet(cluster)
+	return command
+}
+
+func (c *cli) readAddress(text string, cluster *pflag.FlagSet) (fleet.Address, error) {
+	if text == "-" {
+		if terminalWidth(c.stderr) > 0 {
+			c.warn("paste the address, and press Enter")
+		}
+		text, _ = bufio.NewReader(io.LimitReader(c.stdin, 64<<10)).ReadString('\n') // it need not end in a newline
+	}
+	address, err := fleet.ParseAddress(text)
+	cluster.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && err == nil {
+			err = address.Set(flag.Name, flag.Value.String())
+		}
+	})
+	return address, err
+}
+
+func (c *cli) join(ctx context.Context, a *app.App, member fleet.Membership) error {
+	if a.ReadOnly {
+		return actions.ErrReadOnly
+	}
+	nameWasUsed, err := a.Join(ctx, member)
+	if err != nil {
+		return err
+	}
+	if nameWasUsed {
+		c.warn("another archive has used the name %s; if that machine comes back, only one of the two can be connected", member.Host)
+	}
+	line := joinedLine{member.Host, member.Address.String(), member.AcceptActions, member.SendOnly}
+	return printResult(c, line, "joined %s as %s; `reins` and `reins watch` keep it in step, and `reins sync` does so once\n", line.Hub, line.Host)
+}
+
+func (c *cli) leaveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "leave",
+		GroupID: groupFleet,
+		Short:   "Stop sharing sessions with other machines",
+		Long:    "Deletes this machine's copy of the address. What was archived stays, here and on the other machines.",
+		Args:    cobra.NoArgs,
+		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
+			if a.ReadOnly {
+				return actions.ErrReadOnly
+			}
+			allSent, err := a.Store.Fleet.AllSent(ctx)
+			if err != nil {
+				return err
+			}
+			wasMember, err := a.Leave(ctx)
+			if err != nil {
+				return err
+			}
+			said := "this machine is in no fleet"
+			if wasMember {
+				said = "left the fleet; what was archived stays"
+			}
+			if wasMember && !allSent {
+				c.warn("the hub had not heard all that was logged or forgotten here; it will if this machine joins again")
+			}
+			return printResult(c, struct {
+				Left bool `json:"left"`
+			}{wasMember}, "%s\n", said)
+		}),
+	}
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reins/internal/app"
+)
+
+func (c *cli) syncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "sync",
+		GroupID: groupFleet,
+		Short:   "Send and receive what is outstanding, and exit",
+		Long: `Exits with 0 once the hub has all of this machine's logs, and this archive all that the hub had. It then prints what
+"reins hosts" would. "reins" and "reins watch" do the same all the time.`,
+		Args: cobra.NoArgs,
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			if err := a.Store.Unwritable(); err != nil {
+				return err
+			}
+			if err := a.Replica().Sync(ctx); err != nil {
+				return err
+			}
+			return c.printHosts(ctx, a)
+		}),
+	}
+}
+
+// lastChance is how long a sandbox, whose logs go with it, waits for a hub that is away. Kubernetes allows 30 seconds.
+const lastChance = 20 * time.Second
+
+// sendWhatIsLeft follows a signal, so it goes on although ctx has ended. A second signal ends the process.
+func (c *cli) sendWhatIsLeft(ctx context.Context, a *app.App) error {
+	member, err := a.Membership()
+	if err != nil || !member.Joined() {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	_, unread := a.Tailer.ReadNew(ctx, nil)
+	err = a.Replica().Flush(ctx)
+	for began := time.Now(); err != nil && member.FromVariables && time.Since(began) < lastChance; {
+		time.Sleep(time.Second)
+		err = a.Replica().Flush(ctx)
+	}
+	if err := errors.Join(unread, err); err != nil {
+		return fmt.Errorf("the hub may lack the end of this machine's logs until `reins sync` succeeds: %w", err)
+	}
+	c.warn("the hub has all of this machine's logs")
+	return nil
+}

@@ -1,0 +1,159 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"reins/internal/fleet"
+	"reins/store"
+)
+
+// ackLimit is how long the hub may take over a round of messages, which on a slow line is long.
+const ackLimit = time.Minute
+
+// connection is one connection to the hub. Whatever goes wrong ends it, and the next begins from what the archive says.
+type connection struct {
+	fleet.Streams
+	member fleet.Membership
+	store  *store.Store
+	conn   *nats.Conn
+	// closed ends when the connection does, with the reason.
+	closed context.Context
+
+	// listGap is the least time between two rounds of lists, and asks says that it asks for what is missing.
+	listGap   time.Duration
+	asks      bool
+	alongside func(context.Context, fleet.Membership)
+}
+
+// connect lends a connection to use.
+func (s *Service) connect(ctx context.Context, member fleet.Membership, use func(*connection) error) (err error) {
+	closed, lost := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer lost(nil)
+	c := &connection{member: member, store: s.Store, closed: closed}
+	c.conn, err = member.Connect(ctx, nats.NoReconnect(), nats.NoEcho(), nats.ClosedHandler(func(*nats.Conn) {
+		lost(fmt.Errorf("the connection to the hub at %s was lost", member.Address))
+	}))
+	if err != nil {
+		return err
+	}
+	defer c.conn.Close()
+	c.Streams, err = member.OpenStreams(ctx, c.conn, jetstream.WithPublishAsyncTimeout(ackLimit))
+	if err == nil {
+		err = use(c)
+	}
+	if err != nil && c.conn.IsClosed() {
+		<-closed.Done()
+		return context.Cause(closed)
+	}
+	return err
+}
+
+// run sends and receives until ctx ends or something fails. It always returns an error.
+func (c *connection) run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(c.closed, stop)()
+	if err := c.claimName(ctx); err != nil {
+		return err
+	}
+	hub, err := c.resume(ctx)
+	if err == nil {
+		err = c.store.Fleet.SetProblem(ctx, "")
+	}
+	if err != nil {
+		return err
+	}
+	slog.Debug("syncing", "hub", c.member.Address.String(), "host", c.member.Host, "log", hub.Log, "lists", hub.Lists)
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return (&sender{connection: c, cards: hub.Cards}).run(ctx) })
+	tasks.Go(func() error { return c.readWants(ctx) })
+	tasks.Go(func() error { return c.keepName(ctx) })
+	if !c.member.SendOnly {
+		r := &receiver{connection: c}
+		tasks.Go(func() error { return r.readLog(ctx, hub.Log) })
+		tasks.Go(func() error { return r.readLists(ctx, hub.Lists, math.MaxUint64) })
+		if c.asks {
+			tasks.Go(func() error { return c.keepAsking(ctx) })
+		}
+	}
+	if c.alongside != nil {
+		tasks.Go(func() error {
+			c.alongside(ctx, c.member)
+			return nil
+		})
+	}
+	return tasks.Wait()
+}
+
+// identity changes when either stream is made anew.
+func (c *connection) identity() string {
+	return fmt.Sprintf("%s %d %d", c.member.Host, c.Log.CachedInfo().Created.UnixNano(), c.Lists.CachedInfo().Created.UnixNano())
+}
+
+// cardsOnHub returns the count on this machine's card, or zero if the hub has none.
+func (c *connection) cardsOnHub(ctx context.Context) (int64, error) {
+	stored, err := c.Lists.GetLastMsgForSubject(ctx, subjectOf(listSubjects, c.member.Host, cardName))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	if m, _, _ := unpack(stored.Data); m.Card != nil {
+		return m.Card.Count, nil
+	}
+	return 0, nil
+}
+
+// inStep reports whether the hub has all that it ever acknowledged. Its count is one ahead if the acknowledgement of a card was lost.
+func (c *connection) inStep(hub store.Hub, cards int64) bool {
+	return hub.Identity == c.identity() && (cards == hub.Cards || cards == hub.Cards+1)
+}
+
+// resume returns where to carry on, which is the start if the hub or the archive has lost data.
+func (c *connection) resume(ctx context.Context) (store.Hub, error) {
+	hub, err := c.store.Fleet.Hub(ctx)
+	if err != nil {
+		return hub, err
+	}
+	cards, err := c.cardsOnHub(ctx)
+	if err != nil {
+		return hub, err
+	}
+	log, lists, err := c.ends(ctx)
+	if err != nil || c.inStep(hub, cards) && hub.Log <= log && hub.Lists <= lists {
+		return hub, err
+	}
+	slog.Debug("sending and reading everything again", "cards", hub.Cards, "on the hub", cards)
+	return store.Hub{Cards: cards}, c.store.Fleet.StartOver(ctx, c.identity(), cards)
+}
+
+// ends returns how far the hub's streams have come.
+func (c *connection) ends(ctx context.Context) (log, lists store.HubPosition, _ error) {
+	log, err := c.end(ctx, fleet.LogStream)
+	if err == nil {
+		lists, err = c.end(ctx, fleet.ListStream)
+	}
+	return log, lists, err
+}
+
+// end asks through a handle of its own, since a shared one is not safe for that.
+func (c *connection) end(ctx context.Context, name string) (store.HubPosition, error) {
+	stream, err := c.Stream(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return store.HubPosition(stream.CachedInfo().State.LastSeq), nil
+}
+
+// jittered keeps the machines that lost their hub together from coming back together.
+func jittered(d time.Duration) time.Duration { return d/2 + rand.N(d) }

@@ -1,0 +1,193 @@
+package replica
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"reins/internal/event"
+	"reins/internal/fleet"
+	"reins/internal/poll"
+	"reins/store"
+)
+
+const (
+	checkEvery = 50 * time.Millisecond
+	// stallLimit is how long Sync waits while nothing moves, and refillLimit how long for an owner that is there.
+	stallLimit  = ackLimit + 10*time.Second
+	refillLimit = 10 * time.Second
+)
+
+// Admit checks a membership before it is saved: that the hub lets it in, and that no machine there has its name.
+// It reports whether the name was used before by a machine that is not there now.
+func (s *Service) Admit(ctx context.Context, member fleet.Membership) (nameWasUsed bool, _ error) {
+	err := s.connect(ctx, member, func(c *connection) error {
+		hub, err := s.Store.Fleet.Hub(ctx)
+		ours := hub.Identity == c.identity()
+		if err != nil || ours && s.Role().Held() {
+			return err // this machine itself would answer
+		}
+		cards, err := c.cardsOnHub(ctx)
+		nameWasUsed = cards > 0 && !ours
+		return cmp.Or(err, c.checkName(ctx))
+	})
+	return nameWasUsed, err
+}
+
+// ReadLists learns who is in the fleet and what they have sent, unless a running reins keeps that current. It fetches no log.
+func (s *Service) ReadLists(ctx context.Context) error {
+	member, err := s.Membership()
+	if err != nil || member.SendOnly {
+		return err
+	}
+	return s.Role().DoIfFree(ctx, func(ctx context.Context) error {
+		return s.connect(ctx, member, func(c *connection) error {
+			hub, err := c.resume(ctx)
+			if err != nil {
+				return err
+			}
+			end, err := c.end(ctx, fleet.ListStream)
+			if err != nil || hub.Lists >= end {
+				return err
+			}
+			return (&receiver{connection: c}).readLists(ctx, hub.Lists, end)
+		})
+	})
+}
+
+// Sync returns once the hub has all of this machine's bytes, and the archive all that the hub had at the start.
+// If another process syncs the archive, it waits for that one.
+func (s *Service) Sync(ctx context.Context) error { return s.sync(ctx, true) }
+
+// Flush is Sync that does not wait for what other machines sent.
+func (s *Service) Flush(ctx context.Context) error { return s.sync(ctx, false) }
+
+func (s *Service) sync(ctx context.Context, receive bool) error {
+	member, err := s.Membership()
+	if err != nil {
+		return err
+	}
+	return s.connect(ctx, member, func(c *connection) error {
+		w := &waiter{connection: c, receive: receive && !member.SendOnly}
+		ctx, stop := context.WithCancelCause(ctx)
+		var serving sync.WaitGroup
+		defer serving.Wait()
+		defer stop(nil)
+		serving.Go(func() {
+			stop(s.Role().Serve(ctx, func(held context.Context) {
+				w.ownWork.Store(true)
+				if err := s.connect(held, member, func(c *connection) error { return c.run(held) }); held.Err() == nil {
+					stop(err)
+				}
+			}))
+		})
+		if err := w.wait(ctx); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		return nil
+	})
+}
+
+// waiter watches a sync from the archive and the hub, whichever process does the work.
+type waiter struct {
+	*connection
+	receive bool
+	// ownWork says that this process does it, which then must not leave before its lists are sent.
+	ownWork atomic.Bool
+}
+
+func (w *waiter) wait(ctx context.Context) error {
+	log, lists, err := w.ends(ctx)
+	if err != nil {
+		return err
+	}
+	err = w.until(ctx, func(hub store.Hub) (bool, error) {
+		if w.receive && (hub.Log < log || hub.Lists < lists) {
+			return false, nil
+		}
+		return w.allSent(ctx, hub)
+	})
+	if err != nil || !w.receive {
+		return err
+	}
+	return w.refill(ctx)
+}
+
+// allSent looks in the order in which work moves, so that none slips between two looks.
+func (w *waiter) allSent(ctx context.Context, hub store.Hub) (bool, error) {
+	cards, err := w.cardsOnHub(ctx)
+	if err != nil || cards == 0 || !w.inStep(hub, cards) {
+		return false, err
+	}
+	if _, err := w.Lists.GetLastMsgForSubject(ctx, w.wantsOfThisMachine()); !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, err
+	}
+	if sent, err := w.store.Fleet.AllSent(ctx); err != nil || !sent || !w.ownWork.Load() {
+		return sent, err
+	}
+	lists, err := w.store.Fleet.UnsentLists(ctx, 1)
+	return len(lists) == 0, err
+}
+
+// until waits for as long as the archive gets on.
+func (w *waiter) until(ctx context.Context, done func(store.Hub) (bool, error)) error {
+	var last store.Hub
+	movedAt := time.Now()
+	return poll.Loop{}.Run(ctx, func(time.Duration) (time.Duration, error) {
+		hub, err := w.store.Fleet.Hub(ctx)
+		if err != nil {
+			return 0, err
+		}
+		if finished, err := done(hub); err != nil || finished {
+			return 0, cmp.Or(err, poll.ErrDone)
+		}
+		if hub.Cards != last.Cards || hub.Log != last.Log || hub.Lists != last.Lists {
+			last, movedAt = hub, time.Now()
+		}
+		stalled := time.Since(movedAt)
+		switch {
+		case hub.Problem != "" && !w.ownWork.Load() && stalled > refillLimit:
+			return 0, fmt.Errorf("the reins that syncs this archive says: %s", hub.Problem)
+		case stalled > stallLimit:
+			return 0, fmt.Errorf("nothing moves between this machine and the hub at %s", w.member.Address)
+		}
+		return checkEvery, context.Cause(w.closed)
+	})
+}
+
+// refill asks for what is missing, and waits for those owners that are there to send it.
+func (w *waiter) refill(ctx context.Context) error {
+	missing, err := w.missing(ctx)
+	var awaited []event.Host
+	for owner, gaps := range missing {
+		err = cmp.Or(err, w.ask(ctx, owner, gaps))
+		if w.answers(ctx, owner) {
+			awaited = append(awaited, owner)
+		}
+	}
+	if err != nil || len(awaited) == 0 {
+		return err
+	}
+	changedAt := time.Now()
+	return poll.Loop{}.Run(ctx, func(time.Duration) (time.Duration, error) {
+		now, err := w.missing(ctx)
+		left := 0
+		for _, owner := range awaited {
+			left += len(now[owner])
+			if !sameGaps(now[owner], missing[owner]) {
+				changedAt = time.Now()
+			}
+		}
+		missing = now
+		if err == nil && (left == 0 || time.Since(changedAt) > refillLimit) {
+			err = poll.ErrDone
+		}
+		return 4 * checkEvery, err
+	})
+}
