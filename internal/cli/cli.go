@@ -31,6 +31,7 @@ const (
 	groupRead  = "read"
 	groupAct   = "act"
 	groupKeep  = "keep"
+	groupFleet = "fleet"
 	groupSetUp = "setup"
 )
 
@@ -75,6 +76,7 @@ func Commands() *cobra.Command { return newCLI().rootCommand() }
 // Run runs the command that args name, and returns the exit code.
 func Run(ctx context.Context, args []string) int {
 	c := newCLI()
+	c.hideFleetAddress()
 	root := c.rootCommand()
 	root.SetArgs(args)
 	started := false

@@ -28,6 +28,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		&cobra.Group{ID: groupRead, Title: "Read:"},
 		&cobra.Group{ID: groupAct, Title: "Act:"},
 		&cobra.Group{ID: groupKeep, Title: "Keep:"},
+		&cobra.Group{ID: groupFleet, Title: "Several machines:"},
 		&cobra.Group{ID: groupSetUp, Title: "Set up:"},
 	)
 	root.SetHelpCommandGroupID(groupSetUp)
@@ -65,6 +66,12 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 		c.restoreCommand(),
 		c.forgetCommand(),
 		c.worktreesCommand(),
+
+		c.hubCommand(),
+		c.joinCommand(),
+		c.syncCommand(),
+		c.hostsCommand(),
+		c.leaveCommand(),
 
 		c.withMaintenance(c.doctorCommand()),
 		c.hooksCommand(),

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -142,8 +143,11 @@ func (c *cli) standByCommand() *cobra.Command {
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error { return a.StandBy(ctx) })}
 }
 
-func detachStandBy(archive string) error {
+func detachStandBy(archive string) error { return detachStandByWith(archive) }
+
+func detachStandByWith(archive string, variables ...string) error {
 	cmd := proc.Detached(standByCommand, "--db", archive)
+	cmd.Env = append(os.Environ(), variables...)
 	cmd.Dir = "/" // it must not hold on to a worktree
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("no reins could be left running to guard the agent: %w", err)

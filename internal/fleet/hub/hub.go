@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -160,7 +161,7 @@ func (l *serverLog) Fatalf(format string, v ...any) {
 }
 
 func (l *serverLog) Warnf(format string, v ...any) {
-	if l.warn != nil {
+	if l.warn != nil && !strings.Contains(format, "TLS Handshake First") { // that one is about a setting of ours
 		l.warn(fmt.Sprintf(format, v...))
 	}
 }
