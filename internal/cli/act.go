@@ -224,7 +224,7 @@ func (x *actor) report(a *app.App, e event.Entry) error {
 
 func (c *cli) printEntry(e event.Entry) error {
 	if c.json {
-		return wire.WriteLine(c.stdout, wire.NewAction(e))
+		return wire.WriteLine(c.stdout, wire.NewAction(e, c.here))
 	}
 	text := fmt.Sprintf("%s %s: %s", e.Verb, human.ShortID(e.Session.ID), e.Status)
 	if e.Channel != "" {

@@ -70,11 +70,12 @@ func (c *cli) actionsCommand() *cobra.Command {
 
 func (c *cli) printEntries(entries []event.Entry) error {
 	const textWidth = 40
-	list := newTable(">ID", "TIME", "SESSION", "BY", "ACTION", "STATUS", "CHANNEL", "TEXT", "REASON")
+	list := newTable(">ID", "TIME", "SESSION", "?HOST", "BY", "ACTION", "STATUS", "CHANNEL", "TEXT", "REASON")
 	for _, e := range entries {
 		if !c.json {
-			list.add(strconv.FormatInt(e.ID, 10), localTime(e.CreatedAt), human.ShortID(e.Session.ID), string(e.Origin), string(e.Verb),
-				string(e.Status), string(e.Channel), ansi.Truncate(safetext.Line(cmp.Or(e.Text, e.Evidence)), textWidth, "…"), e.Reason)
+			list.add(strconv.FormatInt(e.ID, 10), localTime(e.CreatedAt), human.ShortID(e.Session.ID), string(e.Host.Or(c.here)),
+				string(e.Origin), string(e.Verb), string(e.Status), string(e.Channel),
+				ansi.Truncate(safetext.Line(cmp.Or(e.Text, e.Evidence)), textWidth, "…"), e.Reason)
 		} else if err := c.printEntry(e); err != nil {
 			return err
 		}

@@ -78,7 +78,7 @@ func (c *cli) printInbox(ctx context.Context, queue actionQueue, key event.Sessi
 	}
 	taken, err := queue.Take(ctx, key, channel, event.VerbSteer, event.VerbInterrupt)
 	for _, entry := range taken {
-		err = errors.Join(err, wire.WriteLine(c.stdout, inboxLine{wire.NewAction(entry), actions.RequestOf(entry).Timing}))
+		err = errors.Join(err, wire.WriteLine(c.stdout, inboxLine{wire.NewAction(entry, c.here), actions.RequestOf(entry).Timing}))
 	}
 	return len(taken) > 0, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"reins/internal/cli"
+	"reins/internal/fleet/hub"
 )
 
 func TestMain(m *testing.M) {
@@ -29,8 +30,16 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.CopyFS(filepath.Join(env.WorkDir, ".claude", "projects", "shop"), os.DirFS("testdata/logs"))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "hub": startHub},
 	})
+}
+
+// startHub runs a hub until the script ends, and sets $ADDRESS.
+func startHub(ts *testscript.TestScript, _ bool, _ []string) {
+	started, err := hub.Start(context.Background(), hub.Options{Folder: ts.MkAbs("hub"), Listen: "127.0.0.1:0"})
+	ts.Check(err)
+	ts.Defer(started.Stop)
+	ts.Setenv("ADDRESS", started.Address)
 }
 
 // exits CODE COMMAND... runs a command that has to end with that code.

@@ -132,7 +132,7 @@ func (c *cli) printStart(e event.Entry) error {
 		}
 		text += "\n  attach     " + e.Attach
 	}
-	return printResult(c, startLine{wire.NewAction(e), e.Session.Agent, start.Dir, string(start.Worktree.Root), start.Worktree.Branch}, "%s\n", text)
+	return printResult(c, startLine{wire.NewAction(e, c.here), e.Session.Agent, start.Dir, string(start.Worktree.Root), start.Worktree.Branch}, "%s\n", text)
 }
 
 // standByCommand is the hidden command that guards the agents which start began.

@@ -40,6 +40,10 @@ type lab struct {
 
 func newLab(t *testing.T) *lab {
 	t.Parallel()
+	return newMachine(t)
+}
+
+func newMachine(t *testing.T) *lab {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
 	a, err := app.Open(t.Context(), app.Options{Cwd: filepath.Join(home, "shop"),
@@ -57,7 +61,7 @@ func (l *lab) connect(options Options) {
 	}
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
-	sources := Sources{Cwd: l.Cwd, Home: l.Env.Home, Agents: l.Agents, Prices: l.Prices, Insights: l.Insights,
+	sources := Sources{Cwd: l.Cwd, Home: l.Env.Home, Here: l.Fleet.Host, Agents: l.Agents, Prices: l.Prices, Insights: l.Insights,
 		Events: l.Store.Events, Sessions: l.Store.Sessions, Relatives: l.Relatives, Index: l.Store.Index, Logs: l.Tailer, Processes: l.Actions,
 		Finder: find.In(l.Store), Spending: spending.In(l.Store, l.Prices), Corrections: corrections.In(l.Store), Blame: l.Blame()}
 	var serving sync.WaitGroup

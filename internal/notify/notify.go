@@ -67,11 +67,16 @@ type Notice struct {
 // Key returns the notice's session.
 func (n Notice) Key() event.SessionKey { return event.SessionKey{Agent: n.Agent, ID: n.Session} }
 
+// name starts with the host, so that no cut takes it away.
 func (n Notice) name() string {
+	name := cmp.Or(n.Title, human.ShortID(n.Session))
 	if n.Title == "" && n.Cwd != "" {
-		return filepath.Base(n.Cwd)
+		name = filepath.Base(n.Cwd)
 	}
-	return cmp.Or(n.Title, human.ShortID(n.Session))
+	if n.Host != nil {
+		return string(*n.Host) + ": " + name
+	}
+	return name
 }
 
 func (k Kind) words() string {

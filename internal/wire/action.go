@@ -23,11 +23,13 @@ type Action struct {
 	Evidence  string         `json:"evidence,omitempty"`
 	Handoff   string         `json:"handoff,omitempty"`
 	Attach    string         `json:"attach,omitempty"`
+	// Host is the machine that carries it out.
+	Host *event.Host `json:"host"`
 }
 
-// NewAction converts a journal entry.
-func NewAction(e event.Entry) Action {
+// NewAction converts a journal entry. Here is this machine's name, if it has one.
+func NewAction(e event.Entry, here event.Host) Action {
 	return Action{Action: e.Verb, Session: e.Session.ID, Channel: OrNull(e.Channel), Status: e.Status, Successor: OrNull(e.Successor),
 		ID: e.ID, Time: e.CreatedAt.UTC(), Origin: e.Origin, Text: e.Text, Reason: e.Reason, AfterSeq: e.AfterSeq, ProofSeq: e.ProofSeq,
-		Evidence: e.Evidence, Handoff: e.Handoff, Attach: e.Attach}
+		Evidence: e.Evidence, Handoff: e.Handoff, Attach: e.Attach, Host: OrNull(e.Host.Or(here))}
 }

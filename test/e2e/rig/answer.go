@@ -4,9 +4,9 @@ import "strings"
 
 // Ask is a line of `reins asks`.
 type Ask struct {
-	Session, Request, Kind, Text string
-	Options                      []string
-	Questions                    []struct {
+	Session, Request, Kind, Text, Host string
+	Options                            []string
+	Questions                          []struct {
 		Options  []string
 		Multiple bool
 	}

@@ -12,7 +12,7 @@ import (
 type Action struct {
 	ID                                                  int
 	Action, Session, Channel, Status, Successor, Reason string
-	Origin, Text, Handoff, Attach                       string
+	Origin, Text, Handoff, Attach, Host                 string
 }
 
 // Act runs an action, which must be delivered.
@@ -42,7 +42,7 @@ func (l *Lab) KilledBeforeEnter(session, text string) string {
 
 // Session is a line of `reins sessions`.
 type Session struct {
-	ID, Agent, State, Parent, Relation string
+	ID, Agent, State, Parent, Relation, Host string
 }
 
 // Session returns what reins says of a session, or the zero value if it does not list it.
