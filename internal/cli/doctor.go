@@ -20,6 +20,7 @@ import (
 
 // checkup is what `reins doctor` found. Its JSON is one line.
 type checkup struct {
+	Verdict  verdict        `json:"verdict"`
 	Archive  string         `json:"archive"`
 	Bytes    int64          `json:"archive_bytes"`
 	Schema   int            `json:"schema"`
@@ -123,7 +124,8 @@ func (c *cli) doctorCommand() *cobra.Command {
 			if ntfy := a.Config.Notify.Ntfy; ntfy.On() {
 				found.Phone = &phoneCheckup{ntfy.Server, ntfy.ReplyTopic != "", append([]string{}, ntfy.Check(ctx)...)}
 			}
-			return printResult(c, found, "%s", found.text(a.Env.Home))
+			found.judge(a)
+			return printResult(c, found, "%s%s", found.Verdict.text(), found.text(a.Env.Home))
 		}),
 	}
 }

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,24 +10,6 @@ import (
 	"reins/tui"
 	"reins/tui/terminal"
 )
-
-// pathsOnly refuses a word that is neither a command nor a file: most likely a mistyped command.
-func pathsOnly(root *cobra.Command, paths []string) error {
-	for i, path := range paths {
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if i > 0 || strings.ContainsAny(path, "/.") {
-			return wrongCall("%s: no such file or directory", path)
-		}
-		root.SuggestionsMinimumDistance = 2
-		if near := root.SuggestionsFor(path); len(near) > 0 {
-			return wrongCall("unknown command %q; did you mean `reins %s`?", path, near[0])
-		}
-		return wrongCall("unknown command %q, and there is no such file or directory", path)
-	}
-	return nil
-}
 
 // openScreen is reins with no command.
 func (c *cli) openScreen(root *cobra.Command, paths []string) error {
