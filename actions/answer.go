@@ -129,7 +129,8 @@ func (s *Service) keyboardRoute(v *view, keyboard tmux.Keyboard, request Request
 		case len(answer.Choices) > 0:
 			var replies []tmux.Reply
 			for i, question := range ask.Questions() {
-				replies = append(replies, tmux.Reply{Question: question.Text, Options: question.Labels(), Chosen: answer.Choices[i].Labels, Text: answer.Choices[i].Text})
+				replies = append(replies, tmux.Reply{Question: question.Text, Options: question.Labels(), Multiple: question.Multiple,
+					Chosen: answer.Choices[i].Labels, Text: answer.Choices[i].Text})
 			}
 			return keys.Reply(ctx, replies)
 		case ask.Kind == agent.AskTrust:

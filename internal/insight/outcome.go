@@ -24,11 +24,12 @@ type commandOutcome struct {
 
 var backgroundNotice = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^(?:Process running with session ID|Command running in background with ID:|` +
+		`<command started in (?:detached )?background with shellId:|<command with shellId:|` +
 		`Command still running \(session|Command .*moved to the background.*?ID:) ([\w-]+)`)
 })
 
 var exitNotice = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^Process exited with code |^<exit_code>|^<summary>Background command .*exit code )(\d+)`)
+	return regexp.MustCompile(`(?m)(?:^Process exited with code |^<exit_code>|^<exited with exit code |^<summary>Background command .*exit code )(\d+)`)
 })
 
 // backgroundHorizon is for how many events a command in the background is followed.

@@ -35,7 +35,8 @@ var pathPatterns = sync.OnceValue(func() (p struct{ drive, test, scratch, home *
 	p.drive = regexp.MustCompile(`^(?:/mnt)?/([a-z])(?:/|$)`)
 	p.test = regexp.MustCompile(`(?:_test|_spec|\.test|\.spec|[a-z]Tests?)\.\w+$|(?:^|/)test[_-][^/]+\.\w+$|(?:^|/)(?:tests?|__tests__|spec)(?:/[^/]+\.rs)?$`)
 	p.scratch = regexp.MustCompile(`^(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev|[a-z]:/te?mp)(?:/|$)|/appdata/local/temp(?:/|$)|/\.cache/|` +
-		`/\.(?:claude|codex|gemini|qwen|pi|cursor|openclaw|hermes)/(?:plans|projects|todos|tasks|tmp|memory|memories|agent-memory|jobs)/`)
+		`/\.(?:claude|codex|gemini|qwen|pi|cursor|openclaw|hermes)/(?:plans|projects|todos|tasks|tmp|memory|memories|agent-memory|jobs)/|` +
+		`/\.copilot/session-state/`)
 	p.home = regexp.MustCompile(`^(?:/root|(?:[a-z]:)?/(?:home|users)/[^/]+)`)
 	return p
 })

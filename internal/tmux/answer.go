@@ -25,6 +25,8 @@ type Dialogs struct {
 	// Questions says that questions can be answered. Review, if set, confirms the answers to several.
 	Questions bool
 	Review    string
+	// Form, if set, says that questions come as a form. It is a pattern for the screen, whose first group is the form's page.
+	Form string
 	// Toggle, if set, is the key that ticks the box at the cursor, where digits do not. Enter then confirms the ticks.
 	Toggle string
 	// EmptyField is what an option that takes words shows while it has none.
@@ -267,13 +269,17 @@ func (a *Answerer) pick(ctx context.Context, option Option, last bool) error {
 
 // emptyField erases what an earlier answer left in the field that the cursor may be in.
 func (a *Answerer) emptyField(ctx context.Context) error {
-	const mostLines = "30" // many more at once are taken for pasted text
 	if notes := a.Profile.Dialogs.Notes; notes != "" && matches(notes, a.screen.Text) {
 		return a.step(ctx, "Tab", func() bool { return !matches(notes, a.screen.Text) })
 	}
 	if a.Profile.Erase == "" || a.selected().Number == 1 {
 		return nil
 	}
+	return a.eraseField(ctx)
+}
+
+func (a *Answerer) eraseField(ctx context.Context) error {
+	const mostLines = "30" // many more at once are taken for pasted text
 	ticket, err := a.ticket(ctx, false)
 	if err != nil {
 		return err
@@ -292,6 +298,10 @@ func (a *Answerer) write(ctx context.Context, text, key string, last bool) error
 			return err
 		}
 	}
+	return a.pasteInField(ctx, text, key, last)
+}
+
+func (a *Answerer) pasteInField(ctx context.Context, text, key string, last bool) error {
 	before := a.screen.Text
 	if _, err := a.ticket(ctx, false); err != nil {
 		return err

@@ -78,6 +78,7 @@ type row struct {
 func parseRow(line string) row {
 	const checkbox = `(?:\[([ ✔✓x])\] +)?`                         // on either side of the number
 	line = strings.TrimRight(strings.TrimPrefix(line, "│"), " │█") // a frame, or a scroll bar
+	line = compiled(`^( *❯)(\d)`).ReplaceAllString(line, "$1 $2")  // a row that wraps may lose the space
 	parts := compiled(`^( *(?:│ +)?(?:([❯›●]) +)?)(` + checkbox + `(?:(\d{1,2})\. +)?` + checkbox + `(.*))$`).FindStringSubmatch(line)
 	r := row{text: parts[3], column: utf8.RuneCountInString(parts[1])}
 	r.Number, _ = strconv.Atoi(parts[5])
@@ -116,10 +117,16 @@ func (r row) follows(other row, step int) bool {
 	return r.Number == other.Number+step && r.Number > 0 && max(r.column-other.column, other.column-r.column) <= 1
 }
 
+// wrapsUnder reports whether r is the rest of an option that wraps under its own number. Only the next option shows that.
+func (r row) wrapsUnder(option row, below []row) bool {
+	next := slices.IndexFunc(below, func(b row) bool { return b.Number > 0 || b.text == "" })
+	return option.Number > 0 && r.Number == 0 && r.column == option.column && next >= 0 && below[next].follows(option, 1)
+}
+
 func optionsFrom(rows []row) []Option {
 	last := rows[0]
 	options := []Option{last.Option}
-	for _, r := range rows[1:] {
+	for i, r := range rows[1:] {
 		switch {
 		case r.isRule():
 		case r.text == "":
@@ -128,7 +135,7 @@ func optionsFrom(rows []row) []Option {
 			last, options = r, append(options, r.Option)
 		case r.Selected, last.Checkbox && r.column > last.column && r.column <= last.column+len("10. "): // such as "Submit"
 			options = append(options, r.Option)
-		case r.column > last.column:
+		case r.column > last.column, r.wrapsUnder(last, rows[i+2:]):
 			option := &options[len(options)-1]
 			option.Detail = strings.TrimSpace(option.Detail + " " + r.text)
 		default:

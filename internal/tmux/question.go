@@ -16,6 +16,7 @@ type Reply struct {
 	// Options are all the question's labels, and Chosen those that answer it. Without any, Text does.
 	Options, Chosen []string
 	Text            string
+	Multiple        bool
 }
 
 // Reply answers the questions of one dialog, in order.
@@ -23,6 +24,9 @@ func (a *Answerer) Reply(ctx context.Context, replies []Reply) error {
 	review := a.Profile.Dialogs.Review
 	reviews := review != "" && len(replies) > 1
 	return a.answer(ctx, ViewDialog, func() error {
+		if a.Profile.Dialogs.Form != "" {
+			return formFiller{a, replies}.fill(ctx)
+		}
 		if err := a.rewind(ctx, replies); err != nil {
 			return err
 		}

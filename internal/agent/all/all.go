@@ -8,6 +8,7 @@ import (
 	"reins/internal/agent/claude"
 	"reins/internal/agent/claude/control"
 	"reins/internal/agent/codex"
+	"reins/internal/agent/copilot"
 	"reins/internal/agent/gemini"
 	"reins/internal/agent/hermes"
 	"reins/internal/agent/live"
@@ -28,6 +29,7 @@ func Agents(env agent.Env) []agent.Agent {
 	return []agent.Agent{
 		with(claude.New(env), control.WithProcesses(env, processes)),
 		with(codex.New(env), codex.Control(env, processes)),
+		with(copilot.New(env), copilot.Control(env, processes)),
 		with(gemini.New(env), gemini.Control(env, processes)),
 		with(qwen.New(env), qwen.Control(env, processes)),
 		with(openclaw.New(env), openclaw.Control(env)), // before pi, whose header its older files have

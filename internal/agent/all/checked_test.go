@@ -30,11 +30,12 @@ func TestTheManualNamesTheVersionsThatAreChecked(t *testing.T) {
 func TestACountThatIsNotKnownIsNamed(t *testing.T) {
 	const counts = `"video":7,"unused":0,"tier":"fast"`
 	records := map[event.Agent]string{
-		"claude": `{"type":"assistant","uuid":"u","message":{"id":"m","model":"x","content":[],"usage":{"input_tokens":1,` + counts + `}}}`,
-		"codex":  `{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":1},"last_token_usage":{"input_tokens":1,` + counts + `}}}}`,
-		"gemini": `{"id":"m","type":"gemini","content":"Done.","tokens":{"input":1,` + counts + `}}`,
-		"qwen":   `{"type":"system","subtype":"ui_telemetry","uuid":"u","systemPayload":{"uiEvent":{"event.name":"qwen-code.api_response","input_token_count":1,` + counts + `}}}`,
-		"pi":     `{"type":"message","id":"m","message":{"role":"assistant","content":[],"usage":{"input":1,` + counts + `}}}`,
+		"claude":  `{"type":"assistant","uuid":"u","message":{"id":"m","model":"x","content":[],"usage":{"input_tokens":1,` + counts + `}}}`,
+		"codex":   `{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":1},"last_token_usage":{"input_tokens":1,` + counts + `}}}}`,
+		"gemini":  `{"id":"m","type":"gemini","content":"Done.","tokens":{"input":1,` + counts + `}}`,
+		"qwen":    `{"type":"system","subtype":"ui_telemetry","uuid":"u","systemPayload":{"uiEvent":{"event.name":"qwen-code.api_response","input_token_count":1,` + counts + `}}}`,
+		"pi":      `{"type":"message","id":"m","message":{"role":"assistant","content":[],"usage":{"input":1,` + counts + `}}}`,
+		"copilot": `{"type":"session.usage_record","id":"u","data":{"usage":{"inputTokens":1,"duration":9,` + counts + `}}}`,
 	}
 	for _, a := range everyAgent() {
 		if record := records[a.Name]; record != "" {

@@ -45,7 +45,7 @@ func TestRealScreens(t *testing.T) {
 }
 
 func TestADialogThatHasScrolledUpIsNotOpen(t *testing.T) {
-	for _, name := range []string{"codex", "gemini", "opencode", "qwen"} {
+	for _, name := range []string{"codex", "copilot", "gemini", "opencode", "qwen"} {
 		screen := captured(t, name+".ready.idle.ansi")
 		screen.Text = captured(t, name+".permission.permission.ansi").Text + "\n" + screen.Text
 		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewReady {
@@ -59,6 +59,23 @@ func TestOpenCodeIsApprovedOnlyOnce(t *testing.T) {
 	for file, want := range map[string]int{"opencode.permission.permission.ansi": 1, "opencode.permission.always.ansi": 0} {
 		if got := tmux.Applicable(keys, captured(t, file)); len(got) != want {
 			t.Errorf("%s: approve presses %v", file, got)
+		}
+	}
+}
+
+func TestCopilotOptionsThatWrapAreAllRead(t *testing.T) {
+	for file, want := range map[string]string{"permission": "[1] 3", "path": "[1] 4", "wrapped": "[1] 3", "plan": "[2] 4"} {
+		screen := captured(t, "copilot.permission."+file+".ansi")
+		if got := fmt.Sprint(tmux.Applicable(controllerOf("copilot").Terminal.Approve, screen), len(screen.Dialog().Options)); got != want {
+			t.Errorf("%s: approve's key and the number of options are %s, want %s", file, got, want)
+		}
+	}
+}
+
+func TestCopilotIsBlankUntilItHasAPrompt(t *testing.T) {
+	for file, want := range map[string]bool{"start": true, "blank": true, "idle": false, "narrow": false} {
+		if got := controllerOf("copilot").Terminal.IsBlank(captured(t, "copilot.ready."+file+".ansi")); got != want {
+			t.Errorf("%s: blank is %v", file, got)
 		}
 	}
 }
@@ -103,7 +120,7 @@ func TestDescribedScreens(t *testing.T) {
 }
 
 func TestTheBoxOfAKilledAgentIsNoInputBox(t *testing.T) {
-	for _, name := range []string{"codex", "gemini", "qwen"} {
+	for _, name := range []string{"codex", "copilot", "gemini", "qwen"} {
 		screen := captured(t, name+".ready.idle.ansi")
 		screen.Text += "\nKilled\n$ " + name
 		if rule := controllerOf(name).Terminal.Recognise(screen); rule.View != tmux.ViewUnknown {
@@ -118,6 +135,8 @@ func TestKindsOfRequestAndWhatAlwaysPicks(t *testing.T) {
 		"codex.dialog.trust": "trust 0", "codex.dialog.question": "question 0", "codex.dialog.model": "dialog 0",
 		"codex.permission.permission": "permission 2", "gemini.permission.permission": "permission 2",
 		"qwen.dialog.question": "question 0", "qwen.permission.permission": "permission 2", "qwen.permission.edit": "permission 0",
+		"copilot.dialog.trust": "trust 0", "copilot.dialog.question": "question 0", "copilot.dialog.model": "dialog 0", "copilot.permission.plan": "plan 0",
+		"copilot.permission.permission": "permission 2", "copilot.permission.edit": "permission 0", "copilot.permission.path": "permission 0",
 		"gemini.permission.edit": "permission 0", // its second option changes the mode
 	} {
 		name, _, _ := strings.Cut(file, ".")

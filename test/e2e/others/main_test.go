@@ -10,6 +10,6 @@ import (
 	"reins/test/e2e/rig"
 )
 
-var packages = []rig.Package{rig.CodexCLI, rig.PiAgent, rig.GeminiCLI, rig.QwenCode, rig.OpenCodeCLI}
+var packages = []rig.Package{rig.CodexCLI, rig.PiAgent, rig.GeminiCLI, rig.QwenCode, rig.OpenCodeCLI, rig.CopilotCLI, rig.OpenAIAgentsSDK}
 
 func TestMain(m *testing.M) { rig.Main(m, packages...) }

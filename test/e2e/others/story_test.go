@@ -228,13 +228,14 @@ func (s *story) guard() {
 
 // run drives the agent without a terminal, beside the one in the pane. A steer that cannot wait
 // ends the first process, and a second carries its session on.
-func (s *story) run(agent string) {
+func (s *story) run(agent string, more ...string) {
 	task, correction := unique("TASK"), unique("Call the script")
 	s.Write("TASK.md", task)
 	s.Write("finish", "#!/bin/sh\ntouch finished\n")
 	s.Model.On(task, rig.Reply{Text: "Never said.", Hold: make(chan struct{})})
 	s.Model.On(correction, rig.Bash("./finish"))
-	driver := s.Command("reins", "run", "--agent", agent, "--prompt-file", "TASK.md", "--done", "test -e finished", "--max-iterations", "1")
+	driver := s.Command("reins", append([]string{"run", "--agent", agent, "--prompt-file", "TASK.md", "--done", "test -e finished",
+		"--max-iterations", "1"}, more...)...)
 	var output strings.Builder
 	driver.Stdout, driver.Stderr = &output, &output
 	s.Must(driver.Start())

@@ -18,6 +18,7 @@ const inputTokens, cachedTokens, outputTokens = 1000, 400, 50
 
 func (m *Model) routeDialects(mux *http.ServeMux) {
 	mux.HandleFunc("POST /v1/responses", m.speak(responses, "input"))
+	mux.HandleFunc("POST /v1/responses/compact", compactResponses)
 	mux.HandleFunc("POST /v1/chat/completions", m.speak(chatCompletions, "messages"))
 	mux.HandleFunc("POST /v1beta/models/", m.speak(generateContent, "contents"))
 }
@@ -118,7 +119,7 @@ func responses(reply Reply) []object {
 	return []object{
 		{"type": "response.created", "response": object{"id": "resp_" + id}},
 		{"type": "response.output_item.done", "item": item},
-		{"type": "response.completed", "response": object{"id": "resp_" + id, "usage": usage}},
+		{"type": "response.completed", "response": object{"id": "resp_" + id, "output": []object{item}, "usage": usage}},
 	}
 }
 

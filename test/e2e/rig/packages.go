@@ -10,13 +10,16 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+	"github.com/tidwall/gjson"
 
 	"reins/internal/proc"
 )
 
-// Package is an npm package at a pinned version.
+// Package is an agent's package at a pinned version.
 type Package struct {
 	Name, Version string
+	// Conda says that it comes from conda-forge, and not from npm.
+	Conda bool
 	// Scripts lets its install scripts run.
 	Scripts bool
 	// Node, if set, is the version of Node that it runs on, which comes from conda-forge.
@@ -48,13 +51,22 @@ func (p Package) version() string {
 func useNewest(packages []Package) error {
 	var versions []string
 	for _, p := range packages {
-		newest, err := exec.Command("npm", "view", p.Name, "version").Output()
+		newest, err := p.newest()
 		if err != nil {
-			return fmt.Errorf("npm view %s: %w", p.Name, err)
+			return fmt.Errorf("find the newest %s: %w", p.Name, err)
 		}
-		versions = append(versions, p.Name+"="+strings.TrimSpace(string(newest)))
+		versions = append(versions, p.Name+"="+newest)
 	}
 	return os.Setenv(versionsVar, strings.Join(versions, " "))
+}
+
+func (p Package) newest() (string, error) {
+	if p.Conda {
+		found, err := exec.Command("micromamba", "search", "--json", "-c", "conda-forge", p.Name).Output()
+		return gjson.GetBytes(found, "result.pkgs.0.version").Str, err
+	}
+	version, err := exec.Command("npm", "view", p.Name, "version").Output()
+	return strings.TrimSpace(string(version)), err
 }
 
 // announce logs the line from which latest.sh makes its table.
@@ -67,14 +79,20 @@ func (p Package) prefix() string {
 func (p Package) nodePrefix() string { return filepath.Join(CacheDir(), "node-"+p.Node) }
 
 func (p Package) install() error {
+	if p.Conda {
+		return installFromConda(p.prefix(), p.Name+"="+p.version())
+	}
 	if p.Node != "" {
-		err := installOnce(p.nodePrefix(), "micromamba", "create", "-y", "-q", "-p", p.nodePrefix(), "-c", "conda-forge", "nodejs="+p.Node)
-		if err != nil {
+		if err := installFromConda(p.nodePrefix(), "nodejs="+p.Node); err != nil {
 			return err
 		}
 	}
 	return installOnce(p.prefix(), "npm", "install", "--prefix", p.prefix(), "--no-audit", "--no-fund",
 		fmt.Sprint("--ignore-scripts=", !p.Scripts), p.Name+"@"+p.version())
+}
+
+func installFromConda(dir, spec string) error {
+	return installOnce(dir, "micromamba", "create", "-y", "-q", "-p", dir, "-c", "conda-forge", spec)
 }
 
 func installOnce(dir string, command ...string) error {
