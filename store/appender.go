@@ -74,16 +74,16 @@ func (s Ingest) Streams(ctx context.Context, session event.SessionKey) ([]Stream
 
 // AllStreams is Streams with those of other machines, whose paths name no file here.
 func (s Ingest) AllStreams(ctx context.Context, session event.SessionKey) ([]Stream, error) {
-	return collect(ctx, s.db, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ?`+inDecodingOrder, session.ID, session.Agent)
+	return collect(ctx, s.often, scanStream, selectStreams+`WHERE s.name = ? AND s.agent = ?`+inDecodingOrder, session.ID, session.Agent)
 }
 
 // LastStream returns the newest stream from a path, of the given session or, if that is "", of any.
 func (s Ingest) LastStream(ctx context.Context, path, sessionID string) (_ Stream, found bool, _ error) {
 	var row *sql.Row
 	if sessionID == "" {
-		row = s.db.QueryRowContext(ctx, selectStreams+`WHERE t.path = ? ORDER BY t.id DESC LIMIT 1`, path)
+		row = s.often.QueryRowContext(ctx, selectStreams+`WHERE t.path = ? ORDER BY t.id DESC LIMIT 1`, path)
 	} else {
-		row = s.db.QueryRowContext(ctx, selectStreams+`WHERE t.path = ? AND t.session IN (SELECT id FROM sessions WHERE name = ?)
+		row = s.often.QueryRowContext(ctx, selectStreams+`WHERE t.path = ? AND t.session IN (SELECT id FROM sessions WHERE name = ?)
 			ORDER BY t.id DESC LIMIT 1`, path, sessionID)
 	}
 	stream, err := scanStream(row)

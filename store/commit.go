@@ -68,8 +68,10 @@ type derivation struct {
 	unindexed []int64
 	prose     proseEdits
 	idDrift   int64
-	// contested keys are held by several sessions, and need their owner chosen.
+	// contested keys need their owner chosen among all the sessions that hold them.
 	contestedEvents, contestedCalls []int64
+	// overlaps are the pairs that have yet to be saved.
+	overlaps map[overlap]bool
 	// disordered sessions got events from a stream that sorts before one already decoded.
 	disordered map[int64]*sessionRow
 	// guessAgain says that more, or less, is known of the sessions' directories.
@@ -79,7 +81,7 @@ type derivation struct {
 func (s *database) derive(ctx context.Context, level durability, change func(*derivation) error) error {
 	return s.writeWith(ctx, level, func(t *tx) error {
 		d := &derivation{tx: t, store: s, sessions: map[int64]*sessionRow{}, documents: map[int64]segment.Document{},
-			disordered: map[int64]*sessionRow{}}
+			disordered: map[int64]*sessionRow{}, overlaps: map[overlap]bool{}}
 		if err := change(d); err != nil {
 			return err
 		}

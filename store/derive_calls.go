@@ -22,33 +22,53 @@ func (d *derivation) applyCalls(session *sessionRow, sightings []*callRow) error
 		call.session = session.id
 		keys, seen[call.key] = append(keys, call.key), &call
 	}
-	stored, err := d.callsWithKeys(keys)
+	stored, err := d.callsWithKeys(keys, &holders{session.id})
 	if err != nil {
 		return err
 	}
-	sharers := map[int64]bool{}
+	owned := map[int64]*callRow{}
 	for _, call := range stored {
 		if call.session != session.id {
-			sharers[call.session] = true
-			d.contestedCalls = append(d.contestedCalls, call.key)
+			owned[call.key] = call
+		}
+	}
+	for _, call := range stored {
+		if call.session != session.id {
 			continue
 		}
 		session.charge(call, -1)
+		before := *call
 		call.absorb(seen[call.key])
+		if call.spend != before.spend || call.flags != before.flags {
+			d.contestedCalls = append(d.contestedCalls, call.key)
+		}
 		seen[call.key] = call
+		delete(owned, call.key)
 	}
+	var rivals []*callRow
 	for _, key := range keys {
-		session.charge(seen[key], +1)
-		if err := seen[key].put(d.tx); err != nil {
+		call := seen[key]
+		session.charge(call, +1)
+		if err := call.put(d.tx); err != nil {
 			return err
 		}
+		if owner, shared := owned[key]; shared {
+			rivals = append(rivals, owner, call)
+			if err := d.contestIfLarger(call, owner); err != nil {
+				return err
+			}
+		}
 	}
-	return d.noteOverlaps(session, sharers)
+	return d.settleCalls(rivals)
 }
 
-func (d *derivation) callsWithKeys(keys []int64) ([]*callRow, error) {
-	return collect(d.ctx, d, scanCallRow,
-		`SELECT `+callColumns+` FROM model_calls WHERE key IN (SELECT value FROM json_each(?))`, idList(keys))
+// contestIfLarger has all copies of a call looked at, unless its owner's row is known to have the largest usage.
+func (d *derivation) contestIfLarger(call, owner *callRow) error {
+	session, err := d.session(owner.session)
+	if err == nil && (d.isOutdated(session) || owner.raisedTo(call.spend) != owner.spend) {
+		d.contestedCalls = append(d.contestedCalls, call.key)
+	}
+	return err
 }
 
 func (c *callRow) absorb(later *callRow) {

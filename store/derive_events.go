@@ -15,6 +15,8 @@ type eventEdits struct {
 	*derivation
 	session *sessionRow
 	byKey   map[int64]*editedEvent
+	// owned has the rows of other sessions that own one of the keys.
+	owned   map[int64]*eventRow
 	touched []*editedEvent
 	crowded bool
 }
@@ -35,7 +37,8 @@ func (d *derivation) applySteps(session *sessionRow, stream int64, batch *Batch)
 	if len(batch.steps) == 0 {
 		return nil
 	}
-	edits := &eventEdits{derivation: d, session: session, byKey: make(map[int64]*editedEvent, len(batch.steps))}
+	edits := &eventEdits{derivation: d, session: session, byKey: make(map[int64]*editedEvent, len(batch.steps)),
+		owned: map[int64]*eventRow{}}
 	steps, err := edits.load(stream, batch.steps)
 	if err != nil {
 		return err
@@ -78,25 +81,19 @@ func (e *eventEdits) load(stream int64, prepared []step) ([]step, error) {
 		}
 		steps[i] = next
 	}
-	stored, err := e.eventsWithKeys(keys)
-	if err != nil {
-		return nil, err
+	var copies holders
+	if e.session.lastSeq > int64(e.session.Events) { // it has copies
+		copies[0] = e.session.id
 	}
-	sharers := map[int64]bool{}
+	stored, err := e.eventsWithKeys(keys, &copies)
 	for _, row := range stored {
 		if row.session == e.session.id {
 			e.byKey[row.key] = &editedEvent{eventRow: row, stored: true}
-		} else if inBatch[row.key] {
-			sharers[row.session] = true
-			e.contestedEvents = append(e.contestedEvents, row.key)
+		} else {
+			e.owned[row.key] = row
 		}
 	}
-	return steps, e.noteOverlaps(e.session, sharers)
-}
-
-func (d *derivation) eventsWithKeys(keys []int64) ([]*eventRow, error) {
-	return collect(d.ctx, d, scanOnlyEventRow,
-		`SELECT `+eventColumns+` FROM json_each(?) k CROSS JOIN events e ON e.key = k.value`, idList(distinct(keys)))
+	return steps, err
 }
 
 // countRepeat turns a record's digest into a key, so that equal lines are separate events while a
@@ -121,6 +118,9 @@ func (e *eventEdits) upsert(next step) {
 	if known {
 		old := edited.eventRow
 		e.session.count(old, -1)
+		if old.flags.has(flagMarked) != row.flags.has(flagMarked) {
+			e.contestedEvents = append(e.contestedEvents, row.key)
+		}
 		row.id, row.time, row.seq, row.pair = old.id, old.time, old.seq, old.pair
 		row.flags = row.flags.with(flagCopy, old.flags.has(flagCopy)).with(flagApproxTime, old.flags.has(flagApproxTime))
 	} else {
@@ -167,7 +167,21 @@ func (e *eventEdits) retract(next step) error {
 	return e.exec(`UPDATE events SET flags = flags | ? WHERE session = ? AND seq > ?`, int64(flagRetracted), e.session.id, first.seq)
 }
 
+// claim sets each new event that another session has against its owner's.
+func (e *eventEdits) claim() error {
+	var rivals []*eventRow
+	for _, edited := range e.touched {
+		if owner, shared := e.owned[edited.key]; shared && !edited.stored {
+			rivals = append(rivals, owner, edited.eventRow)
+		}
+	}
+	return e.settleEvents(rivals)
+}
+
 func (e *eventEdits) save() error {
+	if err := e.claim(); err != nil {
+		return err
+	}
 	for _, edited := range e.touched {
 		var err error
 		if edited.stored {

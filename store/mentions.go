@@ -71,7 +71,8 @@ func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) 
 		return err
 	}, `SELECT s.id, coalesce((SELECT min(seq) - 1 FROM events WHERE session = s.id AND seq > e.seq AND flags & 1 = 0), s.last_seq)
 		FROM sessions s CROSS JOIN events e ON e.session = s.id AND e.seq = s.last_seq - coalesce(s.summary ->> 'events', 0)
-		WHERE e.flags & ? = 1 AND s.id IN (SELECT second FROM overlaps WHERE ? OR +first IN (SELECT value FROM json_each(?)))`,
+		WHERE e.flags & ? = 1 AND s.id IN (SELECT second FROM overlaps) AND (? OR EXISTS (SELECT 1 FROM events o WHERE o.key = e.key
+			AND (o.flags & 1 = 0 OR o.id < e.id) AND +o.session IN (SELECT value FROM json_each(?))))`,
 		int64(flagCopy|flagEcho), !narrowed, idList(passing))
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"errors"
-	"maps"
 	"slices"
 
 	"reins/internal/event"
@@ -12,77 +11,64 @@ import (
 // History that several sessions hold is owned by one of them: an occurrence that is not marked as
 // a copy if there is one, and among those the session that precedes the others.
 
-type overlap struct{ first, second int64 }
+// copyIn is the second column of the indexes by key: 0 in an owner's row, and the session in a copy's.
+const copyIn = `(flags & 1) * session`
 
-func (d *derivation) noteOverlaps(session *sessionRow, sharers map[int64]bool) error {
-	for sharer := range sharers {
-		// settleOwners puts the pair in order.
-		if err := d.exec(`INSERT OR IGNORE INTO overlaps (first, second) SELECT ?1, ?2
-			WHERE NOT EXISTS (SELECT 1 FROM overlaps WHERE first = ?2 AND second = ?1)`, sharer, session.id); err != nil {
-			return err
-		}
+// holders names up to two sessions whose rows are wanted besides the owner's. Nil stands for all sessions.
+type holders [2]int64
+
+// query returns the end of a SELECT for the rows e of a table that have these keys.
+func (h *holders) query(table string, keys []int64) (string, []any) {
+	from, list := ` FROM json_each(?1) k CROSS JOIN `+table+` e ON e.key = k.value`, idList(distinct(keys))
+	if h == nil {
+		return from, []any{list}
 	}
-	return nil
+	return from + ` AND ` + copyIn + ` IN (0, ?2, ?3)`, []any{list, h[0], h[1]}
+}
+
+func (d *derivation) eventsWithKeys(keys []int64, of *holders) ([]*eventRow, error) {
+	from, args := of.query("events", keys)
+	return collect(d.ctx, d, scanOnlyEventRow, `SELECT `+eventColumns+from, args...)
+}
+
+func (d *derivation) callsWithKeys(keys []int64, of *holders) ([]*callRow, error) {
+	from, args := of.query("model_calls", keys)
+	return collect(d.ctx, d, scanCallRow, `SELECT session, e.key, flags, time, model, prompt, `+spendColumns+from, args...)
 }
 
 func (d *derivation) settleOwners() error {
-	if err := d.reorderOverlaps(); err != nil {
-		return err
-	}
-	const keysAtOnce = 5000
-	forks := map[int64]bool{}
-	for keys := range slices.Chunk(distinct(d.contestedEvents), keysAtOnce) {
-		if err := d.settleEvents(keys, forks); err != nil {
-			return err
-		}
-	}
-	for keys := range slices.Chunk(distinct(d.contestedCalls), keysAtOnce) {
-		if err := d.settleCalls(keys); err != nil {
-			return err
-		}
-	}
-	for id := range forks {
-		if err := d.inferParent(d.sessions[id]); err != nil {
+	for _, step := range []func() error{
+		func() error { return d.settleKeys(d.contestedEvents, d.contestedCalls, nil) },
+		d.saveOverlaps, d.reorderOverlaps, d.saveOverlaps, d.inferParents,
+	} {
+		if err := step(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reorderOverlaps has owners chosen again where new records have changed which of two sessions precedes.
-func (d *derivation) reorderOverlaps() error {
-	pairs, err := collect(d.ctx, d, scanOverlap, `SELECT first, second FROM overlaps
-		WHERE first IN (SELECT value FROM json_each(?1)) OR second IN (SELECT value FROM json_each(?1))`,
-		idList(slices.Collect(maps.Keys(d.sessions))))
-	if err != nil {
-		return err
+func (d *derivation) settleKeys(events, calls []int64, among *holders) error {
+	const keysAtOnce = 500
+	for keys := range slices.Chunk(distinct(events), keysAtOnce) {
+		rows, err := d.eventsWithKeys(keys, among)
+		if err == nil {
+			err = d.settleEvents(rows)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for _, pair := range pairs {
-		first, err := d.session(pair.first)
+	for keys := range slices.Chunk(distinct(calls), keysAtOnce) {
+		rows, err := d.callsWithKeys(keys, among)
+		if err == nil {
+			err = d.settleCalls(rows)
+		}
 		if err != nil {
-			return err
-		}
-		second, err := d.session(pair.second)
-		if err != nil {
-			return err
-		}
-		if first.precedes(second) {
-			continue
-		}
-		if err := d.exec(`UPDATE overlaps SET first = ?2, second = ?1 WHERE first = ?1 AND second = ?2`, pair.first, pair.second); err != nil {
-			return err
-		}
-		if err := d.contestShared(second); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func scanOverlap(row scanner) (overlap, error) {
-	var pair overlap
-	err := row.Scan(&pair.first, &pair.second)
-	return pair, err
 }
 
 // contestShared has the owner chosen again for everything that the session shares with another.
@@ -119,11 +105,18 @@ func (o owners) consider(d *derivation, key, sessionID int64, occurrence flags) 
 	return nil
 }
 
-func (d *derivation) settleEvents(keys []int64, forks map[int64]bool) error {
-	rows, err := d.eventsWithKeys(keys)
-	if err != nil {
-		return err
+// isCopyIn also remembers the pair whose order has decided that.
+func (o owners) isCopyIn(d *derivation, key int64, session *sessionRow) bool {
+	owner := o[key].session
+	if owner != session {
+		d.noteOverlap(owner, session)
 	}
+	return owner != session
+}
+
+// settleEvents gives each key to one of these rows, which must include its owner's. A row with no id
+// is yet to be inserted.
+func (d *derivation) settleEvents(rows []*eventRow) error {
 	owner := owners{}
 	for _, row := range rows {
 		if err := owner.consider(d, row.key, row.session, row.flags); err != nil {
@@ -132,39 +125,42 @@ func (d *derivation) settleEvents(keys []int64, forks map[int64]bool) error {
 	}
 	for _, row := range rows {
 		session := d.sessions[row.session]
-		forks[session.id] = true
-		if isCopy := owner[row.key].session != session; isCopy != row.flags.has(flagCopy) {
-			session.count(row, -1)
-			row.flags = row.flags.with(flagCopy, isCopy)
-			session.count(row, +1)
-			if err := d.exec(`UPDATE events SET flags = ? WHERE id = ?`, int64(row.flags), row.id); err != nil {
-				return err
-			}
+		session.shares = true
+		isCopy := owner.isCopyIn(d, row.key, session)
+		if isCopy == row.flags.has(flagCopy) {
+			continue
+		}
+		session.count(row, -1)
+		row.flags = row.flags.with(flagCopy, isCopy)
+		session.count(row, +1)
+		if row.id == 0 {
+			continue
+		}
+		session.gaveUpEvents = session.gaveUpEvents || isCopy
+		if err := d.exec(`UPDATE events SET flags = ? WHERE id = ?`, int64(row.flags), row.id); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (d *derivation) settleCalls(keys []int64) error {
-	calls, err := d.callsWithKeys(keys)
-	if err != nil {
-		return err
-	}
+// settleCalls is settleEvents for stored model calls. It also gives each the largest usage among them.
+func (d *derivation) settleCalls(calls []*callRow) error {
 	owner, largest := owners{}, map[int64]event.Spend{}
 	for _, call := range calls {
 		if err := owner.consider(d, call.key, call.session, call.flags); err != nil {
 			return err
 		}
 		// What an older decoder counted must not outlive it in another session.
-		if session := d.sessions[call.session]; !d.store.isOutdated(session.key.Agent, session.version) {
+		if !d.isOutdated(d.sessions[call.session]) {
 			largest[call.key] = largest[call.key].Max(call.spend)
 		}
 	}
 	for _, call := range calls {
 		session := d.sessions[call.session]
 		settled := *call
-		settled.spend, settled.flags = call.spend.Max(largest[call.key]), call.flags.with(flagCopy, owner[call.key].session != session)
-		settled.spend.LoggedNanoUSD = call.spend.LoggedNanoUSD // it can come from this session's own totals
+		settled.spend = call.raisedTo(largest[call.key])
+		settled.flags = call.flags.with(flagCopy, owner.isCopyIn(d, call.key, session))
 		if settled != *call {
 			session.charge(call, -1)
 			session.charge(&settled, +1)
@@ -176,9 +172,48 @@ func (d *derivation) settleCalls(keys []int64) error {
 	return nil
 }
 
+func (d *derivation) isOutdated(session *sessionRow) bool {
+	return d.store.isOutdated(session.key.Agent, session.version)
+}
+
+// raisedTo leaves the logged cost alone, since that can come from the call's own session's totals.
+func (c *callRow) raisedTo(other event.Spend) event.Spend {
+	raised := c.spend.Max(other)
+	raised.LoggedNanoUSD = c.spend.LoggedNanoUSD
+	return raised
+}
+
+// inferParents looks at the sessions that were settled, and at the forks of those that gave events up.
+func (d *derivation) inferParents() error {
+	var due []int64
+	for _, session := range d.sessions {
+		if session.shares {
+			due = append(due, session.id)
+		}
+		if session.gaveUpEvents {
+			forks, err := collect(d.ctx, d, scanValue[int64],
+				`SELECT id FROM sessions WHERE parent = ? AND parent != '' AND relation = 'fork'`, session.key.ID)
+			if err != nil {
+				return err
+			}
+			due = append(due, forks...)
+		}
+	}
+	for _, id := range distinct(due) {
+		session, err := d.session(id)
+		if err == nil {
+			err = d.inferParent(session)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *derivation) inferParent(session *sessionRow) error {
 	parent, err := scanValue[string](d.queryRow(`SELECT s.name FROM events e JOIN sessions s ON s.id = e.session
-		WHERE e.flags & 1 = 0 AND e.key = (SELECT key FROM events WHERE session = ? AND flags & (1 | ?) = 1 ORDER BY seq DESC LIMIT 1)`,
+		WHERE `+copyIn+` = 0 AND e.key = (SELECT key FROM events WHERE session = ? AND flags & (1 | ?) = 1 ORDER BY seq DESC LIMIT 1)`,
 		session.id, int64(flagEcho)))
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err

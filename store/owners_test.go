@@ -3,8 +3,10 @@ package store_test
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	. "reins/internal/archivetest"
 	"reins/internal/event"
@@ -50,6 +52,44 @@ func TestCopiedHistoryIsShownTwiceAndCountedOnceInAnyOrder(t *testing.T) {
 			if hits := m.Find(search); len(hits) != 1 {
 				t.Errorf("%s has %d hits", search, len(hits))
 			}
+		}
+	}
+}
+
+// Each fork copies part of an earlier log, marked or not, and the logs then grow in any order.
+func TestAFamilyOfForksIsTheSameHoweverItsLinesArrive(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(6) {
+		random, m := rand.New(rand.NewPCG(seed, 0)), New(t)
+		var logs []*loggen.Session
+		var lines [][][]byte
+		for i := range 7 {
+			log, own := NewLog(i+1), [][]byte{}
+			if i > 0 {
+				from := random.IntN(i)
+				own = slices.Clone(lines[from][:1+random.IntN(len(lines[from]))])
+				for at := 0; seed%3 != uint64(i%4) && at < len(own); at++ {
+					own[at] = copyInto(log, logs[from], own[at])
+				}
+			}
+			log.Now = log.Now.Add(time.Duration(random.IntN(100)) * time.Hour)
+			logs, lines = append(logs, log), append(lines, append(own, log.Prompt("ask"), log.Reply("answer"), log.Reply("more")))
+		}
+		for len(logs) > 0 {
+			i := random.IntN(len(logs))
+			count := 1 + random.IntN(len(lines[i]))
+			m.Append(logs[i], lines[i][:count]...)
+			lines[i] = lines[i][count:]
+			if len(lines[i]) == 0 {
+				logs, lines = slices.Delete(logs, i, i+1), slices.Delete(lines, i, i+1)
+			}
+			if random.IntN(3) > 0 || len(logs) == 0 {
+				m.CatchUp()
+			}
+		}
+		m.WantClean()
+		if hits := m.Find("ask"); len(hits) != 7 {
+			t.Errorf("seed %d: 7 prompts have %d owners", seed, len(hits))
 		}
 	}
 }

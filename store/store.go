@@ -53,6 +53,8 @@ type database struct {
 	path    string
 	formats Formats
 	db      *sql.DB
+	// often is db for the reads that run for every log.
+	often   *preparedReads
 	writer  *writer
 	changes *changeSignal
 	chunks  *chunkCache
@@ -97,7 +99,7 @@ func openFile(ctx context.Context, path string, formats Formats, settings url.Va
 	if err != nil {
 		return nil, err
 	}
-	s := newStore(&database{path: path, file: file, formats: formats, db: db, changes: newChangeSignal(path + ".changed"),
+	s := newStore(&database{path: path, file: file, formats: formats, db: db, often: &preparedReads{db: db}, changes: newChangeSignal(path + ".changed"),
 		chunks: &chunkCache{}, bodies: &bodyCache{}})
 	s.writer = newWriter(s.database)
 	if settings.Get("mode") == "ro" {

@@ -54,6 +54,9 @@ type sessionRow struct {
 	spent map[int64]event.Usage
 	// chargedFrom is the time of the earliest call that the transaction has changed, if any.
 	chargedFrom int64
+	// shares says that the transaction has chosen an owner for one of its events, and gaveUpEvents that
+	// one which it had owned went to another session.
+	shares, gaveUpEvents bool
 	// indexedTitle is the title that the index of prose has.
 	indexedTitle string
 	summary

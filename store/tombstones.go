@@ -30,7 +30,7 @@ func hasTombstone(ctx context.Context, db querier, digest string) (bool, error) 
 
 // Forgotten reports whether Forget removed a session.
 func (s Privacy) Forgotten(ctx context.Context, key event.SessionKey) (bool, error) {
-	return hasTombstone(ctx, s.db, tombstone("", key))
+	return hasTombstone(ctx, s.often, tombstone("", key))
 }
 
 // writeAbout keeps a process that has not noticed a Forget from writing the session's words back.
