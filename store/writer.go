@@ -133,7 +133,7 @@ func (w *writer) connect(ctx context.Context, t *tx) (err error) {
 		return err
 	}
 	err = w.whenFree(ctx, t, `PRAGMA busy_timeout = 5; PRAGMA page_size = `+strconv.Itoa(pageSize)+`; PRAGMA journal_mode = WAL;
-		PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = `+strconv.Itoa(usualLogSize))
+		PRAGMA cache_size = -20480; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = `+strconv.Itoa(usualLogSize))
 	if err != nil {
 		err = errors.Join(err, w.conn.Close())
 		w.conn = nil

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -180,15 +181,19 @@ func (p *onPty) openHugeResult(b *testing.B) {
 
 func BenchmarkAppendToScreen(b *testing.B) {
 	for _, c := range []struct {
-		name    string
-		writers int
-		cold    bool
-	}{{"1-writer", 1, false}, {"20-writers", 20, false}, {"1-writer-cold-index", 1, true}, {"20-writers-cold-index", 20, true}} {
-		b.Run(c.name, func(b *testing.B) { appendToScreen(b, c.writers, c.cold) })
+		name               string
+		writers, subagents int
+		cold               bool
+	}{
+		{name: "1-writer", writers: 1}, {name: "20-writers", writers: 20},
+		{name: "1-writer-cold-index", writers: 1, cold: true}, {name: "20-writers-cold-index", writers: 20, cold: true},
+		{name: "10-subagents", writers: 1, subagents: 10}, {name: "1000-subagents", writers: 1, subagents: 1000},
+	} {
+		b.Run(c.name, func(b *testing.B) { appendToScreen(b, c.writers, c.subagents, c.cold) })
 	}
 }
 
-func appendToScreen(b *testing.B, writers int, cold bool) {
+func appendToScreen(b *testing.B, writers, subagents int, cold bool) {
 	home := b.TempDir()
 	if cold {
 		_, err := loggen.Home(home, 200, 3e6)
@@ -196,9 +201,14 @@ func appendToScreen(b *testing.B, writers int, cold bool) {
 	}
 	log := localLog(home, time.Now())
 	archivetest.Must(b, log.Fill(home, 1e6))
+	if subagents > 0 {
+		addSubagents(b, home, log, subagents)
+		index(b, home)
+	}
 	archivetest.Must(b, log.Append(home, log.Reply("thelastword")))
 	p := startOnPty(b, reinsIn(home), 80, 24)
 	p.await("thelastword")
+	before := p.processorTime(b)
 	ctx, stop := context.WithCancel(b.Context())
 	var others sync.WaitGroup
 	for i := 1; i < writers; i++ {
@@ -222,6 +232,23 @@ func appendToScreen(b *testing.B, writers int, cold bool) {
 	delays.report(b, "append", 50)
 	delays.report(b, "append", 95)
 	b.ReportMetric(float64(len(delays)), "appends")
+	b.ReportMetric(1000*(p.processorTime(b)-before).Seconds()/float64(len(delays)), "processor-ms/append")
+}
+
+func (p *onPty) processorTime(b *testing.B) time.Duration {
+	used, err := processOf(b, p.command).Times()
+	archivetest.Must(b, err)
+	return time.Duration((used.User + used.System) * float64(time.Second))
+}
+
+func addSubagents(b *testing.B, home string, parent *loggen.Session, count int) {
+	for i := range count {
+		child := loggen.NewSession(uint64(1<<42+i), parent.Now.Add(-time.Hour))
+		child.ID, child.Cwd = parent.ID, parent.Cwd
+		path := fmt.Sprintf("%s/subagents/agent-a%016x.jsonl", strings.TrimSuffix(parent.Path(home), ".jsonl"), i)
+		lines := bytes.ReplaceAll(child.Turn(), []byte(`"isSidechain":false`), []byte(`"isSidechain":true`))
+		archivetest.Must(b, loggen.AppendFile(path, lines))
+	}
 }
 
 // keepWriting is another agent, which makes about five tool calls a second.

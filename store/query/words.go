@@ -181,6 +181,9 @@ func languageSuffix(letter byte, rest string) string {
 }
 
 func inWord(r rune) bool {
+	if '←' <= r && r < '①' || '─' <= r && r < '❶' { // the arrows and lines that tools draw with
+		return false
+	}
 	return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
 }
 

@@ -21,17 +21,24 @@ func Split(value gjson.Result) Object {
 	if !value.IsObject() {
 		return nil
 	}
-	object := make(Object, 0, min(6+len(value.Raw)/64, 20))
+	found := make(Object, 0, 32) // on the stack, so that the heap gets only as much as is needed
 	for rest := value.Raw[1:]; ; {
 		rest = trimStart(rest, ',')
 		if !strings.HasPrefix(rest, `"`) {
-			return object
+			return append(make(Object, 0, len(found)), found...)
 		}
 		name := rest[:stringEnd(rest)]
 		rest = trimStart(rest[len(name):], ':')
 		raw := rest[:valueEnd(rest)]
-		object, rest = append(object, member{parse(name).Str, raw}), rest[len(raw):]
+		found, rest = append(found, member{nameOf(name), raw}), rest[len(raw):]
 	}
+}
+
+func nameOf(raw string) string {
+	if len(raw) < 2 || strings.IndexByte(raw, '\\') >= 0 {
+		return parse(raw).Str
+	}
+	return raw[1 : len(raw)-1]
 }
 
 func trimStart(text string, punctuation byte) string {
