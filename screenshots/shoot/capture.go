@@ -30,25 +30,49 @@ func (p pane) tmux(ctx context.Context, args ...string) (string, error) {
 	return string(out), nil
 }
 
-// capture plays a scene in a fresh demo, and returns the screen with its colour codes.
-func capture(ctx context.Context, program string, scene scene, size size, theme theme) (_ string, err error) {
+// frame is a screen with its colour codes, and how long a recording shows it.
+type frame struct {
+	screen string
+	hold   time.Duration
+}
+
+// record plays a scene in a fresh demo. It returns the screen after each step that is held, and after the last.
+// The times are the script's, so a slow machine makes the same recording.
+func record(ctx context.Context, program string, scene scene, size size, theme theme) (frames []frame, err error) {
+	err = inDemo(ctx, program, size, theme, func(p pane) error {
+		for i, step := range scene.steps {
+			if err := p.take(ctx, step); err != nil {
+				return err
+			}
+			screen, err := p.tmux(ctx, "capture-pane", "-p", "-e", "-N")
+			if err != nil {
+				return err
+			}
+			if step.hold > 0 || i == len(scene.steps)-1 {
+				frames = append(frames, frame{screen, step.hold})
+			}
+		}
+		return nil
+	})
+	return frames, err
+}
+
+func inDemo(ctx context.Context, program string, size size, theme theme, play func(pane) error) (err error) {
 	home, err := os.MkdirTemp("", "shot")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
 	p := pane{home}
 	if _, err := p.tmux(ctx, "new-session", "-d", "-x", strconv.Itoa(size.columns), "-y", strconv.Itoa(size.rows),
 		"env", "TERM=xterm-256color", "COLORTERM=truecolor", "REINS_THEME="+theme.name, program, "demo"); err != nil {
-		return "", err
+		return err
 	}
 	defer p.close(context.WithoutCancel(ctx))
-	for _, step := range append([]step{{until: firstScreen}}, scene.steps...) {
-		if err := p.take(ctx, step); err != nil {
-			return "", err
-		}
+	if err := p.await(ctx, firstScreen); err != nil {
+		return err
 	}
-	return p.tmux(ctx, "capture-pane", "-p", "-e", "-N")
+	return play(p)
 }
 
 // close hangs up on the demo, and waits until it has removed its own folder.

@@ -1,5 +1,6 @@
 // Command shoot takes the screenshots: it runs `reins demo` in a tmux server of its own, presses keys,
-// and draws what the pane shows. It is a module of its own, so that reins does not depend on font code.
+// and draws what the pane shows, as pictures and as a recording. It is a module of its own, so that reins does
+// not depend on font code.
 //
 // It needs tmux and fontconfig. The committed pictures use JetBrains Mono, WenQuanYi Micro Hei and Noto
 // Color Emoji (in Debian: fonts-jetbrains-mono, fonts-wqy-microhei, fonts-noto-color-emoji).
@@ -33,12 +34,13 @@ var sizes = []size{{"80x24", 80, 24, 12, 26}, {"wide", 150, 32, 10, 22}}
 func main() {
 	program := flag.String("reins", "../../bin/reins", "the program")
 	out := flag.String("out", "..", "the folder for the pictures")
-	only := flag.String("only", "", "take only the pictures whose names match this regular expression")
+	only := flag.String("only", "", "take the pictures whose names match this regular expression, instead of those that the docs show")
 	keys := flag.String("keys", "", "instead of the usual scenes, take one called custom after these tmux keys, such as '/ r e t r y'")
 	flag.Parse()
 	log.SetFlags(0)
 	if *keys != "" {
 		scenes = []scene{{name: "custom", steps: []step{{keys: strings.Fields(*keys)}}}}
+		*only = "^custom.*" + *only
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := shootAll(ctx, *program, *out, *only)
@@ -48,6 +50,13 @@ func main() {
 }
 
 func shootAll(ctx context.Context, program, out, only string) error {
+	if only == "" {
+		shown, err := keepShown("../..", out)
+		if err != nil {
+			return err
+		}
+		only = "^(" + strings.Join(shown, "|") + ")$"
+	}
 	wanted, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -75,16 +84,20 @@ func shoot(ctx context.Context, program, out string, scene scene, wanted *regexp
 	var failures []error
 	for _, size := range sizes {
 		for _, theme := range themes {
-			name := fmt.Sprintf("%s-%s-%s.png", scene.name, size.name, theme.name)
+			name := scene.file(size, theme)
 			if !wanted.MatchString(name) {
 				continue
 			}
 			shots.Go(func() {
-				screen, err := capture(ctx, program, scene, size, theme)
+				frames, err := record(ctx, program, scene, size, theme)
 				painting.Lock()
 				defer painting.Unlock()
-				if err == nil {
-					err = save(filepath.Join(out, name), painter{fonts, size, theme}, screen)
+				switch path, p := filepath.Join(out, name), (painter{fonts, size, theme}); {
+				case err != nil:
+				case len(frames) == 1:
+					err = save(path, p, frames[0].screen)
+				default:
+					err = saveFilm(path, p, frames)
 				}
 				if err != nil {
 					failures = append(failures, fmt.Errorf("%s: %w", name, err))
@@ -107,7 +120,7 @@ func save(path string, p painter, screen string) error {
 	if err != nil {
 		return err
 	}
-	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(file, indexed(picture)); err != nil {
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(file, indexed(picture, 256)); err != nil {
 		_ = file.Close()
 		return err
 	}

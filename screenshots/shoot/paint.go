@@ -133,15 +133,15 @@ func (p painter) paintOutline(picture *image.RGBA, box image.Rectangle, outline 
 	draw.DrawMask(picture, box, image.NewUniform(ink), image.Point{}, mask, image.Point{}, draw.Over)
 }
 
-// indexed keeps the 256 most used colours, which makes the file a third of the size.
-func indexed(picture *image.RGBA) *image.Paletted {
+// indexed keeps the most used colours, which makes the file a third of the size.
+func indexed(picture *image.RGBA, most int) *image.Paletted {
 	uses := map[uint32]int{}
 	for i := 0; i < len(picture.Pix); i += 4 {
 		uses[uint32(picture.Pix[i])<<16|uint32(picture.Pix[i+1])<<8|uint32(picture.Pix[i+2])]++
 	}
 	colours := slices.SortedFunc(maps.Keys(uses), func(a, b uint32) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(a, b)) })
 	var palette color.Palette
-	for _, value := range colours[:min(len(colours), 256)] {
+	for _, value := range colours[:min(len(colours), most)] {
 		palette = append(palette, rgb(value))
 	}
 	out := image.NewPaletted(picture.Bounds(), palette)

@@ -1,5 +1,10 @@
 package main
 
+import (
+	"fmt"
+	"time"
+)
+
 // scene is a view, and the way to it from the demo's first screen.
 type scene struct {
 	name  string
@@ -11,6 +16,21 @@ type step struct {
 	text  string
 	keys  []string
 	until string
+	// hold is how long a recording shows the result. A scene whose last step has one is a recording.
+	hold time.Duration
+}
+
+func (s step) held(seconds float64) step {
+	s.hold = time.Duration(seconds * float64(time.Second))
+	return s
+}
+
+func (s scene) file(size size, theme theme) string {
+	extension := "png"
+	if s.steps[len(s.steps)-1].hold > 0 {
+		extension = "gif"
+	}
+	return fmt.Sprintf("%s-%s-%s.%s", s.name, size.name, theme.name, extension)
 }
 
 func press(until string, keys ...string) step { return step{keys: keys, until: until} }
@@ -19,7 +39,22 @@ func press(until string, keys ...string) step { return step{keys: keys, until: u
 const firstScreen = `billing-migration(?s:.*)[▂-▇]`
 
 var scenes = []scene{
-	{"timeline", nil},
+	{"demo", []step{
+		press("slow-orders-query", "Tab").held(3),
+		press("todo 4/6", "Enter").held(2.5),
+		press("Start an agent", "N"), step{text: "Add tax to the receipt", until: "the receipt"}.held(1.5),
+		press("start: Add tax", "Enter").held(1),
+		press("asks you").held(1.5),
+		press("on a line of its own", "a").held(2),
+		press("psql staging", "1"), press("edit +receipt.sh", "Escape").held(1),
+		press(`idle(?s:.*)The tests pass`).held(2),
+		press("", "s"), step{text: "Thank the customer too", until: "customer too"}.held(1.5),
+		press("customer too.*delivered", "Enter").held(1.2),
+		press(`idle(?s:.*)All tests pass`).held(2),
+		press("unproven claim", "w").held(3),
+		press("", "Escape"), press("Thank you!", "D").held(2.5),
+		press("", "Escape"), press("", "/"), step{text: "idempotency key", until: "Best sessions(?s:.*)1 of "}.held(3)}},
+	{"timeline", []step{press("following")}},
 	{"sessions", []step{press("slow-orders-query", "Tab")}},
 	{"blocked", []step{press("psql staging -f", "!"), press("asks for permission", "Enter")}},
 	{"asks", []step{press("psql staging -f", "!"), press("no server to run", "Down")}},
