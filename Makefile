@@ -12,7 +12,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-.PHONY: build run test race lint cross e2e e2e-latest e2e-opencode2 e2e-openclaw bench soak install dist check-install docs screenshots prices clean
+.PHONY: build run test race lint cross e2e e2e-latest e2e-opencode2 e2e-openclaw bench bench-huge soak install dist check-install docs screenshots prices clean
 
 build:
 	$(GO) build -o bin/reins .
@@ -55,8 +55,13 @@ e2e-openclaw: build
 
 # See docs/performance.md. REINS_CORPUS names a home directory with real logs.
 bench:
-	$(GO) test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 2h ./test/bench ./tui/... $(ARGS)
+	$(GO) test -run '^$$' -bench . -skip HugeArchive -benchtime 1x -p 1 -timeout 2h ./test/bench ./tui/... $(ARGS)
 	$(GO) test -run '^$$' -bench Hook ./internal/agent/claude/control $(ARGS)
+
+# SESSION_BYTES=0 keeps the 100,000 sessions, but makes them tiny.
+SESSION_BYTES ?= 200000
+bench-huge:
+	$(GO) test -run '^$$' -bench HugeArchive -benchtime 1x -timeout 2h ./test/bench -args -session-bytes $(SESSION_BYTES)
 
 soak:
 	REINS_SOAK=1 $(GO) test -count 1 -v -timeout 3h ./test/soak $(ARGS)

@@ -18,6 +18,8 @@ const rankWindow = 500
 type SearchOptions struct {
 	// Within limits the search to these sessions, their copied history included. Nil is all.
 	Within []event.SessionKey
+	// WithinDirs adds to Within, if that is not nil, the sessions that started in one of these very directories.
+	WithinDirs []string
 	// WithinCwd limits the search to sessions that started in this folder or below it.
 	WithinCwd string
 	// Best puts the best of the newest matches first, instead of the newest.

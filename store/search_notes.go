@@ -88,6 +88,9 @@ func (s *database) noteHits(ctx context.Context, q query.Query, options SearchOp
 	if !q.Kinds.Passes(isNote) || len(q.Tools.Only)+len(q.Errors.Only) > 0 {
 		return nil, nil
 	}
+	if some, err := scanValue[bool](s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM notes)`)); err != nil || !some {
+		return nil, err
+	}
 	sessions, narrowed, err := s.sessionsFor(ctx, q, options)
 	if err != nil {
 		return nil, err

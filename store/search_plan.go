@@ -51,15 +51,27 @@ func (s *database) planSearch(ctx context.Context, q query.Query, options Search
 	return plan, err
 }
 
+const selectWithin = `SELECT s.id FROM json_each(?) k CROSS JOIN sessions s ON s.name = k.value ->> 1 AND s.agent = k.value ->> 0
+	UNION ALL SELECT id FROM sessions WHERE cwd IN (SELECT value FROM json_each(?))`
+
+// whereWithin keeps the sessions of Within and WithinDirs.
+func (o SearchOptions) whereWithin() (where conditions) {
+	dirs, _ := toJSON(o.WithinDirs) // texts always can be
+	where.addIf(o.Within != nil, `id IN (`+selectWithin+`)`, keyPairs(o.Within), dirs)
+	return where
+}
+
 func (s *database) sessionsFor(ctx context.Context, q query.Query, options SearchOptions) (ids []int64, narrowed bool, _ error) {
+	where := options.whereWithin()
 	if q.Agents.IsZero() && q.Projects.IsZero() && q.Sessions.IsZero() && q.Repositories.IsZero() && q.Hosts.IsZero() && len(q.Traces) == 0 &&
-		options.Within == nil && options.WithinCwd == "" {
-		return nil, false, nil
+		options.WithinCwd == "" {
+		if options.Within == nil {
+			return nil, false, nil
+		}
+		ids, err := scanList[int64](s.db.QueryRowContext(ctx, `SELECT group_concat(id) FROM (`+selectWithin+`)`, where.args...))
+		return ids, true, err
 	}
-	within := map[event.SessionKey]bool{}
-	for _, key := range options.Within {
-		within[key] = true
-	}
+	where.addIf(true, `last_seq > 0`)
 	traced, err := s.traceTest(ctx, q)
 	if err != nil {
 		return nil, true, err
@@ -73,15 +85,14 @@ func (s *database) sessionsFor(ctx context.Context, q query.Query, options Searc
 		var agent, name, cwd, root string
 		var host event.Host
 		err := row.Scan(&id, &agent, &name, &cwd, &host, &root)
-		if (options.Within == nil || within[event.SessionKey{Agent: event.Agent(agent), ID: name}]) &&
-			(options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) && traced(id) && inRepositories(root) && q.Hosts.Passes(host.Is) &&
+		if (options.WithinCwd == "" || InFolder(cwd, options.WithinCwd)) && traced(id) && inRepositories(root) && q.Hosts.Passes(host.Is) &&
 			q.Agents.Passes(func(want event.Agent) bool { return event.Agent(agent) == want }) &&
 			q.Sessions.Passes(func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
 			q.Projects.Passes(func(project string) bool { return InProject(cwd, project) }) {
 			ids = append(ids, id)
 		}
 		return err
-	}, `SELECT id, agent, name, cwd, host, `+repositoryOrCwd+` FROM sessions WHERE last_seq > 0`)
+	}, `SELECT id, agent, name, cwd, host, `+repositoryOrCwd+` FROM sessions`+where.String(), where.args...)
 	return ids, true, err
 }
 

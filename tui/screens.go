@@ -44,6 +44,7 @@ func (m *model) addScreens(s Services) {
 	m.timeline = timeline.New(env, timeline.Sources{History: rows, Marks: archive.Sessions, Guards: s.Guards, Runs: s.Runs, SwapPages: m.swapPages})
 	m.sessions = sessions.New(env, sessions.Sources{List: archive.Sessions.List, Erasures: archive.Privacy.Erasures,
 		Activity: archive.Events.Activity, Chain: session.RelativesIn(archive.Sessions).Chain, Verdict: s.Insights.Verdict,
+		Revision: archive.Sessions.LatestRevision, Families: archive.Sessions.Families,
 		Named: s.Names.Candidates, Chosen: m.timeline.Chosen})
 	m.preview = detail.NewPreview(env, m.timeline, rows)
 	m.welcome = &welcome.Screen{Env: env, Agents: s.Agents, Roots: s.Roots}
@@ -72,7 +73,7 @@ func (m *model) addScreens(s Services) {
 		runs.New(env, m.timeline, s.Runs),
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
 		usage.New(env, spending.In(archive, s.Prices).On(s.Here)),
-		repeated.New(env, corrections.In(archive)),
+		repeated.New(env, corrections.In(archive), archive.Sessions.List),
 		palette.New(env, m.sessions, m.timeline),
 		help.New(env),
 		m.exitKeys(),

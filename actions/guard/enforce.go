@@ -87,7 +87,7 @@ func (e *enforcer) look(ctx context.Context, snapshot *observe.Snapshot, now tim
 		e.awake = now
 	}
 	e.looked = now
-	changed, err := e.store.Sessions.List(ctx, store.SessionFilter{AfterRevision: e.revision})
+	changed, revision, err := e.store.Sessions.Changed(ctx, e.revision, now.Add(-freshFor))
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,10 @@ func (e *enforcer) look(ctx context.Context, snapshot *observe.Snapshot, now tim
 		return err
 	}
 	keys := append(snapshot.Running(), e.resumable...)
+	if revision != e.revision {
+		e.revision, e.todayAt = revision, time.Time{}
+	}
 	for _, session := range changed {
-		e.revision, e.todayAt = max(e.revision, session.Revision), time.Time{}
 		if session.TopLevel() && now.Sub(session.UpdatedAt) < freshFor {
 			keys = append(keys, session.Key)
 		}

@@ -18,7 +18,7 @@ type archive struct {
 	Spending store.Spending
 	Events   eventReader
 	Sessions interface {
-		List(context.Context, store.SessionFilter) ([]event.Session, error)
+		Changed(ctx context.Context, after int64, activeSince time.Time) (_ []event.Session, next int64, _ error)
 	}
 	Relatives interface {
 		Family(context.Context, event.SessionKey) ([]event.Session, error)

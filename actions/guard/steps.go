@@ -17,6 +17,9 @@ import (
 	"reins/store"
 )
 
+// mostOpen bounds the calls that never get a result. One that is dropped is read again if it does.
+const mostOpen = 256
+
 // follower reads one session's events in order, and keeps what the rules need of them.
 type follower struct {
 	seq   int
@@ -34,7 +37,7 @@ func (f *follower) read(ctx context.Context, events eventReader, e store.Event) 
 		f.seq = e.Seq
 		return false, nil
 	case e.Kind == event.KindToolCall:
-		if f.open == nil {
+		if f.open == nil || len(f.open) == mostOpen {
 			f.open = map[int]store.Event{}
 		}
 		f.open[e.Seq], f.seq = e, e.Seq

@@ -55,6 +55,8 @@ func (r Record) WentDown() bool {
 
 // noteClosed journals the processes that their terminal has outlived, since a later shutdown would hide that.
 func (o *Observer) noteClosed(ctx context.Context, polling bool) {
+	// What another reins journalled first, or what went down after all, is still here.
+	maps.DeleteFunc(o.goneAt, func(_ proc.ID, at time.Time) bool { return time.Since(at) > time.Hour })
 	for key, r := range o.records {
 		if !r.open() || r.rebooted() || r.Process.Alive() || r.WentDown() {
 			continue

@@ -39,13 +39,25 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sessions, err := a.Store.Sessions.List(ctx, store.SessionFilter{Agent: agent})
+			stateOf := func(s event.Session) event.State { return now.Status(s).State }
+			wanted := func(s event.Session) bool {
+				return (agent == "" || s.Key.Agent == agent) && host.passes(s.Host) && (!live || stateOf(s).Live())
+			}
+			sessions := now.Unlogged()
+			if live {
+				running, err := a.Store.Sessions.Families(ctx, now.Running())
+				if err != nil {
+					return err
+				}
+				sessions = append(sessions, running...)
+			}
+			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return !wanted(s) })
+			if !live {
+				sessions, err = appendRecent(ctx, sessions, a.Store.Sessions, wanted, int(limit))
+			}
 			if err != nil {
 				return err
 			}
-			sessions = append(slices.DeleteFunc(now.Unlogged(), func(s event.Session) bool { return agent != "" && s.Key.Agent != agent }), sessions...)
-			stateOf := func(s event.Session) event.State { return now.Status(s).State }
-			sessions = slices.DeleteFunc(sessions, func(s event.Session) bool { return !host.passes(s.Host) || live && !stateOf(s).Live() })
 			if limit > 0 {
 				sessions = sessions[:min(len(sessions), int(limit))]
 			}
@@ -57,6 +69,19 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	host.addTo(command)
 	command.Flags().Var(&limit, "limit", "the most sessions to list; 0 is all")
 	return command
+}
+
+// appendRecent adds the latest sessions that are wanted, until there are limit in all. Zero is no limit.
+func appendRecent(ctx context.Context, sessions []event.Session, archive store.Sessions, wanted func(event.Session) bool, limit int) ([]event.Session, error) {
+	for s, err := range archive.Recent(ctx, nil) {
+		if err != nil || limit > 0 && len(sessions) >= limit {
+			return sessions, err
+		}
+		if wanted(s) {
+			sessions = append(sessions, s)
+		}
+	}
+	return sessions, nil
 }
 
 func (c *cli) printSessions(prices *price.Table, sessions []event.Session, stateOf func(event.Session) event.State) error {

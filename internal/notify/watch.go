@@ -105,13 +105,11 @@ func (w *watch) unsettled() bool {
 }
 
 func (w *watch) refresh(ctx context.Context, running []event.SessionKey) error {
-	changed, err := w.store.Sessions.List(ctx, store.SessionFilter{AfterRevision: w.revision})
+	changed, revision, err := w.store.Sessions.Changed(ctx, w.revision, w.began)
 	if err != nil {
 		return err
 	}
-	revision := w.revision
 	for _, session := range changed {
-		revision = max(revision, session.Revision)
 		if w.sessions[session.Key] != nil || session.TopLevel() && session.UpdatedAt.After(w.began) {
 			if err := w.follow(ctx, session); err != nil {
 				return err

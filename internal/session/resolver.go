@@ -35,10 +35,20 @@ type Resolver struct {
 func NewResolver(dir string, sources Sources) Resolver { return Resolver{dir, sources} }
 
 // Candidates returns the archived sessions that a name fits, newest first. Here fits the top-level
-// sessions of the directory and of its worktrees.
+// sessions of the directory and of its worktrees, of which it returns only the newest few.
 func (r *Resolver) Candidates(ctx context.Context, name string) ([]event.Session, error) {
 	if name == Here {
-		return r.here(ctx)
+		const newest = 100
+		if sessions, err := r.here(ctx, newest); err != nil || len(sessions) > 0 {
+			return sessions, err
+		}
+	}
+	return r.allCandidates(ctx, name)
+}
+
+func (r *Resolver) allCandidates(ctx context.Context, name string) ([]event.Session, error) {
+	if name == Here {
+		return r.here(ctx, 0)
 	}
 	for _, reading := range slices.Compact(withID(name)) {
 		sessions, err := r.sources.List(ctx, store.SessionFilter{Agent: reading.Agent, IDPrefix: reading.ID, WithEmpty: true})
@@ -49,15 +59,16 @@ func (r *Resolver) Candidates(ctx context.Context, name string) ([]event.Session
 	return nil, nil
 }
 
-func (r *Resolver) here(ctx context.Context) (sessions []event.Session, _ error) {
+func (r *Resolver) here(ctx context.Context, limit int) (sessions []event.Session, _ error) {
 	filters := []store.SessionFilter{{Cwd: r.Dir}, {Cwd: r.trueDir()}}
 	if checkout := repository.Of(r.trueDir()); checkout.Repository != "" && checkout.Worktree == "" {
 		filters = append(filters, store.SessionFilter{WorktreesOf: checkout.Repository})
 	}
 	for _, filter := range slices.Compact(filters) {
+		filter.Limit = limit
 		found, err := r.sources.List(ctx, filter)
-		if err != nil {
-			return nil, err
+		if err != nil || limit > 0 && len(found) == limit && len(r.fitting(Here, slices.Clone(found))) == 0 {
+			return nil, err // the newest that fits may lie behind so many subagents
 		}
 		sessions = append(sessions, found...)
 	}
@@ -115,7 +126,7 @@ func (r *Resolver) ResolveLive(ctx context.Context, name string) (event.Session,
 	if err != nil {
 		return event.Session{}, err
 	}
-	sessions, err := r.Candidates(ctx, name)
+	sessions, err := r.allCandidates(ctx, name)
 	if err != nil {
 		return event.Session{}, err
 	}

@@ -47,7 +47,7 @@ type logs struct {
 const asGiven = 119_000_000
 
 func eachSize(b *testing.B, run func(*testing.B, *logs), sizes ...int64) {
-	names := map[int64]string{asGiven: "119MB", 200e6: "200MB", 2e9: "2GB"}
+	names := map[int64]string{asGiven: "119MB", 200e6: "200MB", 700e6: "700MB", 2e9: "2GB"}
 	for _, size := range sizes {
 		b.Run(names[size], func(b *testing.B) { run(b, logsOf(b, size)) })
 	}

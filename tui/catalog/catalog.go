@@ -1,4 +1,4 @@
-// Package catalog holds every session with its live state, for all screens to read. It does no I/O:
+// Package catalog holds the sessions with their live states, for all screens to read. It does no I/O:
 // the list of sessions keeps it current.
 package catalog
 
@@ -19,14 +19,14 @@ const (
 	ActivitySpan = 3 * time.Minute
 )
 
-// Catalog is every session.
+// Catalog is the newest sessions, those that run or were opened, and their families. In most archives that is all.
 type Catalog struct {
 	All map[event.SessionKey]*Session
 	// Active holds the top-level sessions that run or have crashed.
 	Active map[event.SessionKey]*Session
 	// Marks holds the sessions that the operator chose, to act on several at once.
 	Marks map[event.SessionKey]bool
-	// Loaded says that all sessions have been read once.
+	// Loaded says that these sessions have been read once.
 	Loaded bool
 	// Snapshot is the latest look at the agents' processes, and nil before the first.
 	Snapshot *observe.Snapshot
@@ -116,6 +116,14 @@ func (c *Catalog) Observe(snapshot *observe.Snapshot) {
 			c.Put(session)
 		}
 	}
+}
+
+// Running returns the sessions that run, which need not have been Put yet.
+func (c *Catalog) Running() []event.SessionKey {
+	if c.Snapshot == nil {
+		return nil
+	}
+	return c.Snapshot.Running()
 }
 
 // KeepOnly drops all other sessions. Those that are kept count as active again once they are Put.

@@ -11,6 +11,7 @@ import (
 	"reins/internal/event"
 	"reins/internal/human"
 	"reins/internal/safetext"
+	"reins/store"
 	"reins/tui/look"
 	"reins/tui/ui"
 )
@@ -19,6 +20,9 @@ import (
 type Reader interface {
 	Repeated(context.Context, []event.Session, time.Time) ([]corrections.Correction, error)
 }
+
+// Lister reads sessions from the archive, since the catalog may hold only the newest.
+type Lister func(context.Context, store.SessionFilter) ([]event.Session, error)
 
 // row is a correction, or one of the times that it was said.
 type row struct {
@@ -33,18 +37,18 @@ type page struct {
 }
 
 // New returns the page and its key.
-func New(env *ui.Env, reader Reader) ui.Feature {
-	return ui.Feature{Keys: ui.Group(ui.GroupViews, ui.BindIn(ui.Pane, "K", "corrections: what you keep saying", func() { open(env, reader) }))}
+func New(env *ui.Env, reader Reader, list Lister) ui.Feature {
+	return ui.Feature{Keys: ui.Group(ui.GroupViews, ui.BindIn(ui.Pane, "K", "corrections: what you keep saying", func() { open(env, reader, list) }))}
 }
 
-func open(env *ui.Env, reader Reader) {
-	var sessions []event.Session
-	for _, s := range env.Catalog.All {
-		sessions = append(sessions, s.Session)
-	}
+func open(env *ui.Env, reader Reader, list Lister) {
 	p, here := &page{env: env}, env.Session().RepositoryOrCwd()
 	env.Show(p)
 	ui.Load(env, &p.loading, func(ctx context.Context) ([]corrections.Correction, error) {
+		sessions, err := list(ctx, store.SessionFilter{})
+		if err != nil {
+			return nil, err
+		}
 		return reader.Repeated(ctx, sessions, time.Time{})
 	}, func(found []corrections.Correction) {
 		first := max(slices.IndexFunc(found, func(c corrections.Correction) bool { return c.Project == here }), 0)

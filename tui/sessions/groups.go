@@ -71,6 +71,7 @@ func (p *Pane) inLongGroup() bool {
 func (p *Pane) toggleGroup() {
 	it, _ := p.Selected()
 	p.wholeGroups[it.group.folder] = !p.wholeGroups[it.group.folder]
+	p.loadAll()
 	p.flatten()
 }
 
@@ -111,14 +112,14 @@ func (p *Pane) position() string {
 	if all == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d", at, all)
+	return fmt.Sprintf("%d of %d%s", at, all, p.reach.sign())
 }
 
 func (p *Pane) headingLines(g *group, paneWidth int) []string {
 	t, width := p.env.Theme, paneWidth-4
 	count := human.Plural(len(g.tops), "session")
 	if g.shown < len(g.tops) {
-		count = fmt.Sprintf("%d of %d", g.shown, len(g.tops))
+		count = fmt.Sprintf("%d of %d%s", g.shown, len(g.tops), p.reach.sign())
 	}
 	name := look.CutLeft(cmp.Or(p.env.Folder(g.folder.host, g.folder.path), "no folder"), width-look.Width(count)-3)
 	line := t.Accent(name) + " " + t.Border(look.Repeat("─", width-look.Width(name)-look.Width(count)-2)) + " " + t.Dim(count)

@@ -19,53 +19,12 @@ func (p *Pane) handle(message ui.Message) {
 	case ui.ArchiveChanged:
 		p.loadChanges()
 	case ui.StatesChanged:
+		p.loadRelatives(p.env.Catalog.Running()...)
 		p.openBest()
 	case ui.FiguresDue:
 		p.loadActivity()
 		p.outdateVerdicts()
 	}
-}
-
-// loadChanges reads the sessions that changed, or all of them after some were erased.
-func (p *Pane) loadChanges() {
-	if p.loading.Postpone(p.loadChanges) {
-		return
-	}
-	type changes struct {
-		erasures int64
-		sessions []event.Session
-	}
-	c, erasures := p.env.Catalog, p.erasures
-	filter := store.SessionFilter{AfterRevision: p.revision, WithEmpty: true}
-	ui.Load(p.env, &p.loading, func(ctx context.Context) (found changes, err error) {
-		found.erasures, err = p.sources.Erasures(ctx)
-		if err != nil {
-			return found, err
-		}
-		if found.erasures != erasures {
-			filter.AfterRevision = 0
-		}
-		found.sessions, err = p.sources.List(ctx, filter)
-		return found, err
-	}, func(found changes) {
-		p.erasures = found.erasures
-		if found.erasures != erasures && c.Loaded {
-			wasLogged := p.env.Session().LastSeq > 0
-			c.KeepOnly(found.sessions)
-			p.env.Send(ui.Forgotten{Open: wasLogged && c.All[p.env.Open.Key()] == nil})
-		}
-		for _, session := range found.sessions {
-			p.revision = max(p.revision, session.Revision)
-			if session.LastSeq > 0 || c.All[session.Key] != nil {
-				c.Put(session)
-			}
-		}
-		if !c.Loaded || len(found.sessions) > 0 {
-			c.Loaded = true
-			p.env.Send(ui.SessionsChanged{Sessions: found.sessions})
-			p.openBest()
-		}
-	})
 }
 
 // loadFirst shows the session of this directory, and the newest, without waiting for the whole catalog.

@@ -18,6 +18,8 @@ import (
 // Sources are what the list reads.
 type Sources struct {
 	List     func(context.Context, store.SessionFilter) ([]event.Session, error)
+	Revision func(context.Context) (int64, error)
+	Families func(context.Context, []event.SessionKey) ([]event.Session, error)
 	Erasures func(context.Context) (int64, error)
 	Activity func(ctx context.Context, key event.SessionKey, end time.Time, span time.Duration, bars int) ([]int, error)
 	Chain    func(context.Context, event.SessionKey) ([]event.Session, error)
@@ -47,6 +49,7 @@ type Pane struct {
 	tops    []*catalog.Session
 	version int
 
+	reach                    reach
 	revision, erasures       int64
 	loading, loadingActivity ui.Slot
 
@@ -69,7 +72,7 @@ type item struct {
 // New returns an empty list.
 func New(env *ui.Env, sources Sources) *Pane {
 	return &Pane{env: env, sources: sources, unfolded: map[event.SessionKey]bool{}, wholeGroups: map[folder]bool{},
-		verdicts: map[event.SessionKey]*judged{}}
+		verdicts: map[event.SessionKey]*judged{}, reach: reach{related: map[event.SessionKey]bool{}}}
 }
 
 // Feature returns the pane's keys and its handler.
@@ -156,6 +159,7 @@ func (p *Pane) indexOfChosen() int {
 }
 
 func (p *Pane) Arrange(area look.Rect) {
+	p.loadRelatives(p.sources.Chosen())
 	p.trees()
 	if p.listedFor != p.sources.Chosen() && p.indexOfChosen() < 0 {
 		p.flatten() // it may be folded away in its group
@@ -178,6 +182,9 @@ func (p *Pane) Move(by int) {
 	p.trees()
 	p.List.Move(by)
 	p.leaveHeading(by < 0)
+	if by > 0 && p.Cursor == len(p.Items)-1 {
+		p.loadAll()
+	}
 	if it, ok := p.Selected(); ok && it.Key != p.sources.Chosen() {
 		p.env.Send(ui.OpenSession{Session: it.Key})
 	}
@@ -207,6 +214,9 @@ func (p *Pane) askFilter() {
 
 func (p *Pane) setFilter(filter string) {
 	p.filter, p.Cursor = strings.TrimSpace(filter), 0
+	if p.filter != "" {
+		p.loadAll()
+	}
 	p.flatten()
 	if p.indexOfChosen() < 0 {
 		p.Move(0)
