@@ -2,11 +2,13 @@ package actions
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/human"
 	"reins/internal/tmux"
 )
 
@@ -35,6 +37,8 @@ func (s *Service) Attach(ctx context.Context, key event.SessionKey, tmuxVariable
 	attacher, attaches := routerAs[Attacher](v.agent)
 	pane := v.seen.Pane
 	switch socket, _, _ := strings.Cut(tmuxVariable, ","); {
+	case v.elsewhere():
+		return Attachment{}, &Impossible{fmt.Sprintf("its screen is on %s", v.status.Host), fmt.Sprintf("log in there, as with `ssh -t %s reins attach %s`", v.status.Host, human.ShortID(v.session.Key.ID))}
 	case v.ended():
 		return Attachment{}, v.notRunning()
 	case v.seen.Job != "" && attaches:
@@ -49,4 +53,12 @@ func (s *Service) Attach(ctx context.Context, key event.SessionKey, tmuxVariable
 	}
 	// tmux refuses to run inside another unless the variable is unset.
 	return Attachment{Command: slices.Concat([]string{"env", "-u", "TMUX"}, pane.AttachCommand())}, nil
+}
+
+// AttachText is an entry's Attach for people, with the machine on which to run it.
+func AttachText(entry event.Entry) string {
+	if entry.Host == "" || entry.Attach == "" {
+		return entry.Attach
+	}
+	return fmt.Sprintf("%s (on %s)", entry.Attach, entry.Host)
 }

@@ -71,12 +71,16 @@ type remark struct {
 // remarks returns what the operator said in one session. Its first prompt becomes the goal if there is none yet.
 func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *string) ([]remark, error) {
 	var remarks []remark
+	var logged []string // the texts that some reins has sent
 	err := s.store.Events.Each(ctx, key, store.EventFilter{Kinds: []event.Kind{event.KindPrompt}}, func(e store.Event) error {
 		if e.Sidechain || e.Retracted {
 			return nil
 		}
 		body, err := s.store.Events.Body(ctx, e)
 		text, ours := Unmarked(strings.TrimSpace(body.Text))
+		if ours {
+			logged = append(logged, text)
+		}
 		if *goal == "" {
 			*goal = text
 		} else if !ours { // the journal knows which of reins's own texts are the operator's
@@ -92,6 +96,10 @@ func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *strin
 		spoke := e.Verb == event.VerbSteer || e.Verb == event.VerbResume
 		text := strings.TrimSpace(e.Text)
 		if !spoke || e.Origin != event.OriginOperator || e.Status == event.StatusCancelled {
+			continue
+		}
+		// What this machine has not accepted must not reach its agent through a restart.
+		if (e.Host != "" || e.Channel == ChannelFleet) && !slices.ContainsFunc(logged, func(heard string) bool { return strings.Contains(heard, text) }) {
 			continue
 		}
 		if *goal == "" {

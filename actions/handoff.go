@@ -127,7 +127,7 @@ func (s *Service) earlierHandoff(ctx context.Context, session event.Session) (st
 		return "", nil
 	}
 	entries, err := s.Entries(ctx, session.ParentKey())
-	if i := slices.IndexFunc(entries, func(e event.Entry) bool { return e.Successor == session.Key.ID }); i >= 0 {
+	if i := slices.IndexFunc(entries, func(e event.Entry) bool { return e.Host == "" && e.Successor == session.Key.ID }); i >= 0 {
 		return entries[i].Handoff, err
 	}
 	return "", err
@@ -171,9 +171,9 @@ func texts(bodies []event.Body, limit int) []string {
 	return all
 }
 
-// OwnHandoff returns the handoff file that reins made for a reset, and never one of the operator's.
+// OwnHandoff returns the handoff file that reins made for a reset on this machine, and never one of the operator's.
 func OwnHandoff(entry event.Entry) string {
-	if RequestOf(entry).Handoff != "" || filepath.Base(filepath.Dir(entry.Handoff)) != handoffFolder {
+	if entry.Host != "" || RequestOf(entry).Handoff != "" || filepath.Base(filepath.Dir(entry.Handoff)) != handoffFolder {
 		return ""
 	}
 	return entry.Handoff

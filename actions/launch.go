@@ -17,7 +17,7 @@ import (
 	"reins/internal/tmux"
 )
 
-func (v *view) dir() string { return cmp.Or(v.seen.Cwd, v.record.Cwd, v.session.Cwd) }
+func (v *view) dir() string { return cmp.Or(v.newDir, v.seen.Cwd, v.record.Cwd, v.session.Cwd) }
 
 // prepareLaunch works out the successor's command, and fails unless that can start.
 func prepareLaunch(ctx context.Context, j *job, prompt string) (spawn.Agent, error) {

@@ -16,6 +16,11 @@ func (s *Service) Pin(ctx context.Context, key event.SessionKey, target string) 
 	if s.options.ReadOnly {
 		return ErrReadOnly
 	}
+	if v, err := s.view(ctx, key); err != nil {
+		return err
+	} else if v.elsewhere() {
+		return onlyThere(v.status.Host, "--pane")
+	}
 	pane, err := tmux.Server("").Resolve(ctx, target)
 	if err != nil {
 		return fmt.Errorf("%w: pane %q: %w", ErrInvalid, target, err)

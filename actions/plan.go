@@ -10,11 +10,14 @@ import (
 // Check returns how a request would be carried out now, or an *Impossible that says why it cannot
 // be. It sends nothing, and does not look at the request's text.
 func (s *Service) Check(ctx context.Context, request Request) (Plan, error) {
+	if err := s.resolveDir(&request); err != nil {
+		return Plan{}, err
+	}
 	v, err := s.view(ctx, request.Session)
 	if err != nil {
 		return Plan{}, err
 	}
-	return s.plan(ctx, v, request)
+	return s.plan(ctx, v.movedTo(request.Dir), request)
 }
 
 // Abilities checks every action for a session, in the order of Verbs.
@@ -53,6 +56,9 @@ func (s *Service) plan(ctx context.Context, v *view, request Request) (Plan, err
 	}
 	if !v.session.TopLevel() {
 		return Plan{}, &Impossible{"it is a subagent", "act on its parent, " + v.session.Parent}
+	}
+	if v.elsewhere() {
+		return s.planElsewhere(ctx, v, request)
 	}
 	if plan, err := s.planOwned(ctx, v, request); err != nil || plan.Channel == ChannelRun {
 		return plan, err

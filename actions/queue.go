@@ -40,6 +40,9 @@ func mayLeaveQueue(ctx context.Context, j *job) (bool, error) {
 	if j.expired() {
 		return false, failed(errors.New("it expired before it could be sent"))
 	}
+	if j.now.elsewhere() {
+		return false, failed(fmt.Errorf("the session has gone on on %s", j.now.status.Host))
+	}
 	if j.entry.Verb == event.VerbSteer && j.queue.has(func(other *job) bool { return j.replacing(other.entry) }) {
 		return false, j.wait(ctx, awaitsSuccessor)
 	}

@@ -71,7 +71,7 @@ func TestStopThenResumesThatFailAndOneThatWorks(t *testing.T) {
 	l.must(os.Rename(log, l.home+"/kept"))
 	l.refuses(resume, "no log of this session")
 	restores := 0
-	l.options.Restore = func(context.Context, event.SessionKey) error {
+	l.options.Restore = func(context.Context, event.SessionKey, string) error {
 		if restores++; restores > 1 {
 			return nil
 		}

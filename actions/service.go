@@ -28,8 +28,9 @@ type Options struct {
 	// StandBy, if set, leaves a reins running on the archive for as long as the agents that Start began do.
 	StandBy func(archive string) error
 	// Restore, if set, puts back whichever of a session's files are deleted. It runs before every
-	// resume, since a log can outlive its subagents' logs and its tool results.
-	Restore func(ctx context.Context, session event.SessionKey) error
+	// resume, since a log can outlive its subagents' logs and its tool results. With a dir, they go
+	// where the agent looks for a session of that directory.
+	Restore func(ctx context.Context, session event.SessionKey, dir string) error
 	// Checkpoints, if set, is what undo works with, and takes a checkpoint before a steer wakes an agent.
 	Checkpoints *checkpoint.Service
 }
@@ -43,6 +44,7 @@ type Service struct {
 	verbs    []Verb
 	patience patience
 	owner    Owner
+	fleet    Fleet
 	// terminals holds each Request.Terminal by its entry's id, since the journal cannot.
 	terminals sync.Map
 	// workers counts the calls of Work that are under way.

@@ -43,6 +43,11 @@ type StartRequest struct {
 	Branch   string
 	// Guard holds the session's guard settings, which the caller has validated.
 	Guard map[string]string
+	// Host is the machine to start it on, or "" for this one. On another, Dir may begin with ~.
+	Host event.Host
+
+	// forward is the id of a request from another machine.
+	forward string
 }
 
 // Starter is an agent.Router that begins a session by itself, with no process for reins to launch.
@@ -80,6 +85,9 @@ func (s *Service) Startable() []event.Agent {
 // Start launches an agent and journals that; follow with Wait. It leaves nothing behind if it fails.
 // Only this process has the operator's environment, so the launch is never left to another.
 func (s *Service) Start(ctx context.Context, request StartRequest) (event.Entry, error) {
+	if request.Host != "" {
+		return s.startElsewhere(ctx, request)
+	}
 	j, err := s.newStart(request)
 	if err != nil {
 		return event.Entry{}, err
@@ -145,7 +153,7 @@ func (s *Service) newStart(request StartRequest) (*job, error) {
 	}
 	return &job{Service: s, verb: startVerb(), now: &view{},
 		entry: event.Entry{Session: event.SessionKey{Agent: request.Agent, ID: uuid.NewString()}, Verb: event.VerbStart,
-			Origin: event.OriginOperator, Text: request.Prompt, Status: event.StatusQueued},
+			Origin: event.OriginOperator, Text: request.Prompt, Status: event.StatusQueued, Forward: request.forward},
 		progress: progress{Token: strings.ToLower(rand.Text()[:tokenLength]), Expires: s.clock.Now().Add(DefaultExpiry),
 			Starting: Starting{Dir: dir, Guard: map[string]string{}}}}, nil
 }

@@ -20,24 +20,22 @@ import (
 // Work. Approve and deny never queue, so they are sent before it returns. An action that is not
 // possible is not journalled, and gives an *Impossible.
 func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, error) {
-	if err := s.validate(&request); err != nil {
+	if err := cmp.Or(s.validate(&request), s.resolveDir(&request)); err != nil {
 		return event.Entry{}, err
 	}
 	v, err := s.view(ctx, request.Session)
 	if err != nil {
 		return event.Entry{}, err
 	}
-	plan, err := s.plan(ctx, v, request)
-	if err != nil {
-		return event.Entry{}, err
+	v = v.movedTo(request.Dir)
+	if v.elsewhere() && v.session.TopLevel() {
+		return s.submitElsewhere(ctx, v, request)
 	}
-	if err := refuseLostFlags(plan, request); err != nil {
-		return event.Entry{}, err
-	}
-	if plan.NeedsTerminal && request.Terminal == nil {
-		return event.Entry{}, &Impossible{"there is no tmux to start the agent in", fmt.Sprintf("install tmux, or run `reins %s` in a terminal", request.Verb)}
-	}
-	entry, err := s.newEntry(ctx, v, request, plan)
+	return s.submit(ctx, v, request)
+}
+
+func (s *Service) submit(ctx context.Context, v *view, request Request) (event.Entry, error) {
+	entry, err := s.draft(ctx, v, request)
 	if err != nil {
 		return event.Entry{}, err
 	}
@@ -54,6 +52,21 @@ func (s *Service) Submit(ctx context.Context, request Request) (event.Entry, err
 		return entry, err
 	}
 	return s.store.Journal.Get(ctx, entry.ID)
+}
+
+// draft returns the entry that a request would get.
+func (s *Service) draft(ctx context.Context, v *view, request Request) (event.Entry, error) {
+	plan, err := s.plan(ctx, v, request)
+	if err != nil {
+		return event.Entry{}, err
+	}
+	if err := refuseLostFlags(plan, request); err != nil {
+		return event.Entry{}, err
+	}
+	if plan.NeedsTerminal && request.Terminal == nil {
+		return event.Entry{}, &Impossible{"there is no tmux to start the agent in", fmt.Sprintf("install tmux, or run `reins %s` in a terminal", request.Verb)}
+	}
+	return s.newEntry(ctx, v, request, plan)
 }
 
 func (s *Service) validate(request *Request) (err error) {
@@ -82,7 +95,7 @@ func (s *Service) validate(request *Request) (err error) {
 }
 
 func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan Plan) (event.Entry, error) {
-	p := progress{Request: request, Process: v.status.Process, Expires: s.clock.Now().Add(DefaultExpiry),
+	p := progress{Request: request, Process: v.status.Process, Expires: s.clock.Now().Add(cmp.Or(request.life, DefaultExpiry)),
 		Token: strings.ToLower(rand.Text()[:tokenLength])}
 	var channel event.Channel
 	if plan.Channel == ChannelRun {
@@ -95,7 +108,7 @@ func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan P
 	state, err := json.Marshal(p)
 	return event.Entry{Session: request.Session, Verb: request.Verb, Origin: cmp.Or(request.Origin, event.OriginOperator),
 		Text: p.Request.Text, Evidence: request.Evidence, Status: event.StatusQueued, Channel: channel, Reason: plan.Why,
-		AfterSeq: v.session.LastSeq, Progress: state}, err
+		AfterSeq: v.session.LastSeq, Progress: state, Forward: request.forward}, err
 }
 
 // add journals an entry, unless it would start a second successor.
@@ -104,16 +117,24 @@ func (s *Service) add(ctx context.Context, entry *event.Entry) error {
 		return s.store.Journal.Add(ctx, entry)
 	}
 	return s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
-		open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: entry.Session, Open: true})
-		if err != nil {
+		if err := s.refuseSecondSuccessor(ctx, *entry); err != nil {
 			return err
-		}
-		if i := slices.IndexFunc(open, func(e event.Entry) bool { return s.verbNamed(e.Verb).ReplacesProcess }); i >= 0 {
-			return &Impossible{fmt.Sprintf("a %s of this session is under way", open[i].Verb),
-				fmt.Sprintf("finish it with `reins actions --wait %d`, or withdraw it with `reins actions --cancel %[1]d`", open[i].ID)}
 		}
 		return s.store.Journal.Add(ctx, entry)
 	})
+}
+
+func (s *Service) refuseSecondSuccessor(ctx context.Context, entry event.Entry) error {
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: entry.Session, Open: true})
+	i := slices.IndexFunc(open, func(e event.Entry) bool { return s.verbNamed(e.Verb).ReplacesProcess })
+	if i < 0 || !s.verbNamed(entry.Verb).ReplacesProcess {
+		return err
+	}
+	remedy := fmt.Sprintf("finish it with `reins actions --wait %d`, or withdraw it with `reins actions --cancel %[1]d`", open[i].ID)
+	if entry.Forward != "" { // the sender has another number for it
+		remedy = "`reins actions --open` lists it"
+	}
+	return &Impossible{fmt.Sprintf("a %s of this session is under way", open[i].Verb), remedy}
 }
 
 // Cancel withdraws an action that is queued, or a reset that still waits for its handoff.
@@ -124,6 +145,9 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 	}
 	if s.options.ReadOnly {
 		return entry, ErrReadOnly
+	}
+	if entry.Host != "" {
+		return s.cancelElsewhere(ctx, entry)
 	}
 	err = s.lease(entry.Session).Do(ctx, func(ctx context.Context) error {
 		j, err := s.loadJob(ctx, id)

@@ -77,6 +77,11 @@ func askForHandoff(ctx context.Context, j *job) (err error) {
 	switch {
 	case j.Request.Handoff != "":
 		return handedOff(ctx, j)
+	case j.Request.HandoffText != "":
+		if err := completeHandoff(ctx, j, j.Request.HandoffText); err != nil {
+			return err
+		}
+		return handedOff(ctx, j)
 	case j.Request.Source == FromLog:
 		return withoutHandoff(ctx, j, "")
 	case j.now.ended() || j.now.status.State == event.StateLimited:

@@ -41,7 +41,13 @@ func planResume(ctx context.Context, s *Service, v *view, request Request) (Plan
 			return Plan{}, err
 		}
 	}
-	return planSuccessor(ctx, s, v, request)
+	remark, err := planMove(v)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan, err := planSuccessor(ctx, s, v, request)
+	plan.Why += remark
+	return plan, err
 }
 
 // guardAgain has a reins stand by again for a session that Start began.
@@ -69,9 +75,12 @@ func (s *Service) requireLog(ctx context.Context, key event.SessionKey) error {
 // restoreLog puts back what is deleted of the log, before it gives the request's prompt.
 func restoreLog(ctx context.Context, j *job) (string, error) {
 	if restore := j.options.Restore; restore != nil {
-		if err := restore(ctx, j.entry.Session); err != nil {
+		if err := restore(ctx, j.entry.Session, j.Request.Dir); err != nil {
 			return "", err
 		}
+	}
+	if err := j.catchUp(ctx); err != nil { // a log that was put in a new place is a new stream
+		return "", err
 	}
 	if err := j.requireLog(ctx, j.entry.Session); err != nil {
 		return "", err

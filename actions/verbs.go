@@ -43,6 +43,10 @@ type Request struct {
 	// Handoff is an existing file for a reset to start from.
 	Handoff string        `json:"handoff,omitempty"`
 	Source  HandoffSource `json:"source,omitempty"`
+	// HandoffText takes the place of Handoff in a request from another machine.
+	HandoffText string `json:"handoff_text,omitempty"`
+	// Dir is the directory on this machine in which a resume goes on, if that is not where the session ran.
+	Dir string `json:"dir,omitempty"`
 	// To is the turn that an undo goes back to before, as the operator typed it.
 	To string `json:"to,omitempty"`
 	// Shown is the Plan.Fingerprint that the operator agreed to. The action fails if it would do anything else.
@@ -56,6 +60,10 @@ type Request struct {
 	// Terminal starts a command in the caller's own terminal and returns without waiting for it. A
 	// successor needs it when there is no tmux, or when the caller is in the agent's old pane.
 	Terminal func(args []string) error `json:"-"`
+
+	// forward is the id of a request from another machine, and life how long it may still stay queued.
+	forward string
+	life    time.Duration
 }
 
 // Verb is all that reins knows of one kind of action.

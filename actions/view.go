@@ -38,6 +38,9 @@ type view struct {
 	fallback string
 	// boxInUse says that the input box may hold a text that an action has yet to submit.
 	boxInUse bool
+	// newDir is where a resume is to take it, and left how it stands on the machine that it is taken from.
+	newDir string
+	left   observe.Status
 }
 
 func (s *Service) view(ctx context.Context, key event.SessionKey) (*view, error) {
@@ -53,8 +56,11 @@ func (s *Service) viewIn(ctx context.Context, snapshot *observe.Snapshot, key ev
 	if err != nil {
 		return nil, err
 	}
-	v := &view{snapshot: snapshot, agent: s.Agent(key.Agent), session: session, status: snapshot.Status(session),
-		seen: snapshot.Sighting(key), record: snapshot.Record(key)}
+	v := &view{snapshot: snapshot, agent: s.Agent(key.Agent), session: session, status: snapshot.Status(session)}
+	if v.elsewhere() { // no process, pane or channel here is its own
+		return v, nil
+	}
+	v.seen, v.record = snapshot.Sighting(key), snapshot.Record(key)
 	if errors.Is(v.seen.NoPane, outside.ErrSilent) { // an action can wait longer for its own pane than a look at all can
 		v.seen.Pane, v.seen.NoPane = tmux.PaneOf(ctx, v.seen.Process)
 	}
@@ -72,6 +78,8 @@ func (s *Service) viewIn(ctx context.Context, snapshot *observe.Snapshot, key ev
 	}
 	return v, nil
 }
+
+func (v *view) elsewhere() bool { return v.status.Host != "" }
 
 func (v *view) ended() bool {
 	return v.status.State == event.StateExited || v.status.State == event.StateCrashed

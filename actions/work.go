@@ -29,6 +29,9 @@ func (s *Service) Wait(ctx context.Context, id int64, onChange func(event.Entry)
 	defer cancel()
 	steady, changes := context.WithoutCancel(ctx), sync.OnceValue(func() <-chan struct{} { return s.store.Changes(ctx) })
 	entry, err := s.store.Journal.Get(steady, id)
+	if err == nil && entry.Host != "" && entry.Status.Open() {
+		return s.waitElsewhere(ctx, entry, onChange)
+	}
 	for first := true; err == nil && entry.Status.Open(); first = false {
 		if first || s.workers.Load() == 0 {
 			if err := s.advance(steady, entry.Session); err != nil {
@@ -79,6 +82,7 @@ func (s *Service) Work(ctx context.Context, report func(error)) {
 				report(err)
 			}
 		})
+		steps.Go(func() { s.workOutbound(ctx, report) })
 	}
 	var stepping sync.Map
 	schedules := map[event.SessionKey]schedule{}
@@ -133,7 +137,7 @@ func (s *Service) stepAll(ctx context.Context, key event.SessionKey) error {
 				return err
 			}
 		}
-		j.now = v
+		j.now = v.movedTo(j.Request.Dir)
 		began := j.StepAt
 		if err := takeStep(ctx, j); err != nil {
 			return err

@@ -111,7 +111,7 @@ func (s *Service) RemoveWorktree(ctx context.Context, w Worktree) (string, error
 	if branchKept {
 		done += ", and kept the branch " + w.Branch
 	}
-	last, err := s.store.Sessions.List(ctx, store.SessionFilter{WorktreesOf: string(w.Repository)})
+	last, err := s.store.Sessions.List(ctx, store.SessionFilter{Own: true, WorktreesOf: string(w.Repository)})
 	for _, session := range last {
 		if session.Worktree == string(w.Root) && session.TopLevel() {
 			_, err = s.Notice(ctx, session.Key, event.OriginOperator, "You "+done+".", "")

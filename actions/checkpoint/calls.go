@@ -29,7 +29,9 @@ func (s *Service) calls(ctx context.Context, of event.Session, root string, turn
 		return nil, err
 	}
 	first, last := turns[0], turns[len(turns)-1]
-	root = asLogged(root, of.Cwd)
+	if of.Host == "" {
+		root = asLogged(root, of.Cwd)
+	}
 	var calls []call
 	for _, member := range crew {
 		filter := store.EventFilter{Own: true, Kinds: []event.Kind{event.KindToolCall}, Since: first.began}

@@ -164,6 +164,9 @@ func Adopt(ctx context.Context, key event.SessionKey, dir, first string) error {
 
 // treeOf returns a session's working tree, or says why checkpoints are not possible.
 func treeOf(ctx context.Context, session event.Session) (worktree.Tree, error) {
+	if session.Host != "" {
+		return "", fmt.Errorf("its files are on %s", session.Host)
+	}
 	if session.Cwd == "" {
 		return "", errors.New("the log does not say in which directory the agent works")
 	}

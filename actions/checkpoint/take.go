@@ -40,7 +40,7 @@ func (s *Service) Update(ctx context.Context, session event.Session, busy bool) 
 
 // CatchUp is Update for a caller that knows only the log. It does nothing unless checkpoints are turned on.
 func (s *Service) CatchUp(ctx context.Context, session event.Session) error {
-	if !session.TopLevel() || !s.on(ctx, session.Key) {
+	if session.Host != "" || !session.TopLevel() || !s.on(ctx, session.Key) {
 		return nil
 	}
 	return s.Update(ctx, session, session.Turn.Unfinished())

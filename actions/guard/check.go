@@ -43,6 +43,9 @@ func (s *Service) Check(ctx context.Context, key event.SessionKey, changes Setti
 	if err != nil {
 		return nil, err
 	}
+	if host := snapshot.HostOf(f.session()); host != "" {
+		return nil, &actions.Impossible{Why: fmt.Sprintf("the session is on %s, and a guard runs only where its agent does", host), Remedy: "set it there"}
+	}
 	if session := f.session(); !session.TopLevel() {
 		return nil, &actions.Impossible{Why: "it is a subagent", Remedy: "guard its parent, " + session.Parent}
 	}

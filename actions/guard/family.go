@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"reins/internal/event"
@@ -22,6 +23,8 @@ func (s *Service) family(ctx context.Context, key event.SessionKey) (family, err
 		return family{members: []event.Session{{}}}, nil
 	}
 	members, err := s.store.Relatives.Family(ctx, key)
+	// What another machine's sessions spend, or claim to succeed, must not move a guard here.
+	members = slices.DeleteFunc(members, func(member event.Session) bool { return member.Host != "" && member.Key != key })
 	return family{key, members, session.NewTree(members)}, err
 }
 

@@ -171,7 +171,7 @@ func (s *Service) Set(ctx context.Context, key event.SessionKey, changes Setting
 }
 
 func (s *Service) spentToday(ctx context.Context, now time.Time) (price.Cost, error) {
-	spent, err := s.store.Spending.Usage(ctx, store.UsageFilter{Since: calendar.DayStart(now), Until: calendar.NextDay(now)})
+	spent, err := s.store.Spending.Usage(ctx, store.UsageFilter{Own: true, Since: calendar.DayStart(now), Until: calendar.NextDay(now)})
 	var usage event.Usage
 	for _, slice := range spent {
 		usage.AddModel(slice.Model, slice.Spend)

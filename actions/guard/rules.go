@@ -94,7 +94,8 @@ type Meter struct {
 	Key Key
 	// Used and Limit are dollars, tokens or seconds.
 	Used, Limit float64
-	used, limit string
+	// UsedText and LimitText are the same for people.
+	UsedText, LimitText string
 }
 
 // warnAt is the share of a budget at which the operator is warned.
@@ -111,7 +112,7 @@ func (m Meter) Over() bool { return m.reached(1) }
 
 // String gives "$9.81 of $25", "1.2M of 50M tokens", "3h12m of 8h" or "$14.20 of $50 today".
 func (m Meter) String() string {
-	return m.used + " of " + m.limit + map[Key]string{KeyTokenBudget: " tokens", KeyDailyBudget: " today"}[m.Key]
+	return m.UsedText + " of " + m.LimitText + map[Key]string{KeyTokenBudget: " tokens", KeyDailyBudget: " today"}[m.Key]
 }
 
 // Meters returns a meter for each budget that is set: dollars, tokens, time, dollars a day.

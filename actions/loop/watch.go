@@ -158,7 +158,7 @@ func (d *Driver) findPrompt(ctx context.Context) (bool, error) {
 	step := d.step()
 	candidates := []event.Session{{Key: step.Session}}
 	if step.Session.IsZero() {
-		sessions, err := d.store.Sessions.List(ctx, store.SessionFilter{Agent: d.run.Spec.Agent, Limit: recent})
+		sessions, err := d.store.Sessions.List(ctx, store.SessionFilter{Own: true, Agent: d.run.Spec.Agent, Limit: recent})
 		if err != nil {
 			return false, err
 		}

@@ -11,7 +11,7 @@ import (
 	"reins/store"
 )
 
-// agentLogs is the archive as one agent's finder sees it.
+// agentLogs is the archive as one agent's finder sees it. It has nothing of other machines.
 type agentLogs struct {
 	store *store.Store
 	agent event.Agent
@@ -22,7 +22,7 @@ func (o *Observer) Logs(name event.Agent) agent.Logs { return agentLogs{o.store,
 
 func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Session, error) {
 	for limit := 16; ; limit *= 8 {
-		sessions, err := l.store.Sessions.List(ctx, store.SessionFilter{Agent: l.agent, Limit: limit})
+		sessions, err := l.store.Sessions.List(ctx, store.SessionFilter{Own: true, Agent: l.agent, Limit: limit})
 		if err != nil || len(sessions) < limit || sessions[limit-1].UpdatedAt.Before(since) {
 			return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || s.UpdatedAt.Before(since) }), err
 		}
@@ -30,7 +30,7 @@ func (l agentLogs) Sessions(ctx context.Context, since time.Time) ([]event.Sessi
 }
 
 func (l agentLogs) InDirectory(ctx context.Context, dir string, limit int) ([]event.Session, error) {
-	sessions, err := l.store.Sessions.List(ctx, store.SessionFilter{Agent: l.agent, Cwd: dir, Limit: limit})
+	sessions, err := l.store.Sessions.List(ctx, store.SessionFilter{Own: true, Agent: l.agent, Cwd: dir, Limit: limit})
 	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() }), err
 }
 

@@ -52,6 +52,7 @@ type Observer struct {
 	lastRecord int64
 	pinned     []event.SessionKey
 	glances    map[event.SessionKey]glance
+	elsewhere  elsewhere
 	// goneAt is when a process was first missed while its terminal was still there.
 	goneAt map[proc.ID]time.Time
 }
@@ -80,7 +81,7 @@ func (o *Observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 	if time.Since(o.lastAt) < maxAge {
 		return o.last, nil
 	}
-	unchanged := maxAge > 0 && edition == o.edition && time.Since(o.readAt) < rereadEvery
+	unchanged := maxAge > 0 && edition == o.edition && time.Since(o.readAt) < rereadEvery && !o.elsewhere.overdue(o.store.Clock().Now())
 	if !unchanged {
 		if err := o.readArchive(ctx, edition); err != nil {
 			return nil, err
@@ -95,7 +96,7 @@ func (o *Observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 		return nil, err
 	}
 	o.noteClosed(ctx, maxAge > 0)
-	now.records = o.records
+	now.records, now.elsewhere = o.records, o.elsewhere
 	if !now.equal(o.last) {
 		o.stirredAt = time.Now()
 	}
@@ -199,6 +200,9 @@ func (o *Observer) readArchive(ctx context.Context, edition store.Edition) (err 
 		return err
 	}
 	if err := o.loadRecords(ctx); err != nil {
+		return err
+	}
+	if err := o.readElsewhere(ctx); err != nil {
 		return err
 	}
 	o.edition, o.readAt = edition, time.Now()

@@ -20,6 +20,7 @@ type Snapshot struct {
 	searched map[event.Agent]error
 	// processes are all that a finder reported, also those whose session is not known.
 	processes []proc.ID
+	elsewhere elsewhere
 }
 
 // Sighting is a session's one instance. Doubt is set if there were several.
@@ -43,19 +44,26 @@ func (s Sighting) Running() bool {
 // Busy reports whether a turn is under way.
 func (s Sighting) Busy() bool { return s.State == event.StateWorking || s.State == event.StateBlocked }
 
-// Running lists the top-level sessions that a process or a service runs now.
+// Running lists the top-level sessions that a process or a service runs now on this machine.
 func (s *Snapshot) Running() []event.SessionKey {
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(s.seen)), func(key event.SessionKey) bool { return !s.seen[key].Running() })
-	slices.SortFunc(keys, func(a, b event.SessionKey) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agent, b.Agent)) })
+	slices.SortFunc(keys, compareKeys)
 	return keys
 }
 
-// Unlogged returns the running sessions that have no event yet, which the archive does not list.
+func compareKeys(a, b event.SessionKey) int {
+	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agent, b.Agent))
+}
+
+// Unlogged returns the running sessions of all machines that have no event yet, which the archive does not list.
 func (s *Snapshot) Unlogged() []event.Session {
 	var sessions []event.Session
-	for _, key := range s.Running() {
-		if seen := s.seen[key]; !seen.logged {
+	for _, key := range s.RunningAnywhere() {
+		if seen := s.seen[key]; seen.Running() && !seen.logged {
 			sessions = append(sessions, event.Session{Key: key, Facts: event.Facts{Cwd: seen.Cwd}, StartedAt: seen.Since, UpdatedAt: seen.Since})
+		} else if there := s.elsewhere.sessions[key]; !seen.Running() && !there.logged {
+			since := time.UnixMilli(there.SinceMillis)
+			sessions = append(sessions, event.Session{Key: key, Host: there.host, Facts: event.Facts{Cwd: there.Cwd}, StartedAt: since, UpdatedAt: since})
 		}
 	}
 	return sessions
@@ -74,7 +82,7 @@ func (s *Snapshot) Pane(key event.SessionKey) tmux.Pane { return s.seen[key].Pan
 func (s *Snapshot) Problem(name event.Agent) error { return s.searched[name] }
 
 func (s *Snapshot) equal(o *Snapshot) bool {
-	return maps.EqualFunc(s.seen, o.seen, func(a, b Sighting) bool {
+	return s.elsewhere.equal(o.elsewhere) && maps.EqualFunc(s.seen, o.seen, func(a, b Sighting) bool {
 		return a.State == b.State && a.Since.Equal(b.Since) && a.Ask == b.Ask && a.Process == b.Process &&
 			a.Pending == b.Pending && a.Doubt == b.Doubt && a.logged == b.logged && a.Pane == b.Pane && a.unknownScreen == b.unknownScreen
 	}) && maps.EqualFunc(s.records, o.records, func(a, b Record) bool { return a.DismissedAt.Equal(b.DismissedAt) }) &&

@@ -24,8 +24,13 @@ type Status struct {
 	Background bool
 	// UnknownScreen says that its screen matches no rule, so that nothing is typed into it.
 	UnknownScreen bool
-	// Process is zero if there is none.
+	// Process is zero if there is none on this machine.
 	Process proc.ID
+	// Host is the machine that has the session, or "" for this one.
+	Host event.Host
+	// Silent says that the state is unknown because that machine is not heard. LastHeard is zero if it never was.
+	Silent    bool
+	LastHeard time.Time
 }
 
 // Status returns a session's state.
@@ -38,6 +43,9 @@ func (s *Snapshot) Status(session event.Session) Status {
 }
 
 func (s *Snapshot) status(session event.Session) Status {
+	if host := s.HostOf(session); host != "" {
+		return s.statusOn(host, session)
+	}
 	seen, found := s.seen[session.Key]
 	if found && seen.State != event.StateCrashed {
 		status := Status{State: seen.State, Since: seen.Since, Why: seen.Why, Ask: seen.Ask, Process: seen.Process, Pending: seen.Pending,

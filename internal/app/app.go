@@ -16,6 +16,7 @@ import (
 	"reins/internal/config"
 	"reins/internal/event"
 	"reins/internal/fleet"
+	"reins/internal/fleet/relay"
 	"reins/internal/insight"
 	"reins/internal/notify"
 	"reins/internal/price"
@@ -70,6 +71,10 @@ type App struct {
 	Checkpoints *checkpoint.Service
 	// Fleet is the membership as it was at Open, with a connection that is made when it is first needed.
 	Fleet *fleet.Link
+	// Relay reaches the sessions of other machines, through sending.
+	Relay   *relay.Relay
+	sending *fleet.Link
+	heard   sync.Once
 }
 
 // Open reads the config and opens the archive. It reads no log yet.
@@ -106,8 +111,11 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).On(a.Fleet.Host).WithTestCommands(settings.Tests.Commands).WithCheckpoints(a.Checkpoints)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
-		Restore: a.restoreForResume, Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})
+		Restore:     func(ctx context.Context, key event.SessionKey, _ string) error { return a.restoreForResume(ctx, key) },
+		Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
+	a.Relay = a.newRelay(a.currentLink())
+	a.Actions.SetFleet(a.Relay)
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
 	a.Notifier.Here = a.Fleet.Host
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})
@@ -123,6 +131,9 @@ func (a *App) catchUp(ctx context.Context) error {
 // Close closes the archive.
 func (a *App) Close() error {
 	a.Fleet.Close()
+	if a.sending != nil {
+		a.sending.Close()
+	}
 	return a.Store.Close()
 }
 

@@ -35,6 +35,7 @@ func (a *App) Replica() *replica.Service {
 // keepSynced does all of the fleet's work until ctx ends, whenever no other process does.
 func (a *App) keepSynced(ctx context.Context, report func(error)) {
 	syncer := a.Replica()
+	syncer.Alongside = func(ctx context.Context, member fleet.Membership) { a.relay(ctx, member, report) }
 	syncer.Run(ctx, report)
 }
 

@@ -17,15 +17,14 @@ func (a *App) runningSessions(ctx context.Context) (running []event.SessionKey, 
 	if err != nil {
 		return nil, nil, err
 	}
-	running, unlogged = now.Running(), now.Unlogged()
+	running, unlogged = now.RunningAnywhere(), now.Unlogged()
 	for _, key := range running {
 		s, err := a.Store.Sessions.GetOrBlank(ctx, key)
 		if err != nil {
 			return nil, nil, err
 		}
 		if s.LastSeq > 0 && s.Cwd == "" { // a log's first records may not name its directory
-			s.Cwd = now.Sighting(key).Cwd
-			unlogged = append(unlogged, s)
+			unlogged = append(unlogged, now.Complete(s))
 		}
 	}
 	return running, unlogged, nil

@@ -57,6 +57,9 @@ func (a *App) WaitFor(ctx context.Context, s event.Session, states []event.State
 		}
 		return err != nil || w.Reached || w.Ended
 	}
+	if s.Host != "" {
+		a.HearOthers(ctx)
+	}
 	if lookAfresh() {
 		return w, err
 	}
@@ -66,6 +69,9 @@ func (a *App) WaitFor(ctx context.Context, s event.Session, states []event.State
 	defer stop()
 	running.Go(func() { a.Tailer.Watch(waiting, nil) })
 	running.Go(func() { a.Actions.Work(waiting, report) })
+	if s.Host != "" {
+		running.Go(func() { a.keepSynced(waiting, report) })
+	}
 	a.Actions.Follow(waiting, 200*time.Millisecond, report, func(now *observe.Snapshot, _ time.Duration) (time.Duration, error) {
 		err = a.update(ctx, &w, now, states)
 		if err != nil || (w.Reached || w.Ended) && lookAfresh() {
@@ -83,7 +89,7 @@ func (a *App) update(ctx context.Context, w *Waited, now *observe.Snapshot, stat
 		return err
 	}
 	// A reset stays open in its old session's journal until the successor has its prompt.
-	open, err := a.Store.Journal.List(ctx, store.EntryFilter{Open: true})
+	open, err := a.Store.Journal.List(ctx, store.EntryFilter{Open: true, Anywhere: true})
 	entries = append(entries, slices.DeleteFunc(open, func(e event.Entry) bool { return !slices.Contains(w.earlier, e.Session) })...)
 
 	status := now.Status(w.Session)
@@ -92,14 +98,14 @@ func (a *App) update(ctx context.Context, w *Waited, now *observe.Snapshot, stat
 		w.activeAt = time.Now()
 	}
 	state := status.State
-	if state == event.StateUnknown && !slices.Contains(states, state) { // only the log can tell
+	if state == event.StateUnknown && !status.Silent && !slices.Contains(states, state) { // only the log can tell
 		byTurn := map[event.Turn]event.State{event.TurnOpen: event.StateWorking, event.TurnWaiting: event.StateBlocked, event.TurnLimited: event.StateLimited}
 		state = cmp.Or(byTurn[w.Session.Turn], event.StateIdle)
 	}
 	ended := state == event.StateExited || state == event.StateCrashed
 	passing := ended && w.mayBeSucceeded(entries) || state == event.StateIdle && w.aboutToWork(entries)
-	if status.State == event.StateUnknown && (w.Session.LastSeq == 0 || len(w.earlier) > 0 && within(w.activeAt, startsWithin)) {
-		passing = !slices.Contains(states, status.State) // its process is still starting
+	if status.State == event.StateUnknown && (status.Silent || w.Session.LastSeq == 0 || len(w.earlier) > 0 && within(w.activeAt, startsWithin)) {
+		passing = !slices.Contains(states, status.State) // its process is still starting, or its machine may come back
 	}
 	w.Reached = !passing && (slices.Contains(states, state) || len(states) == 0 && state != event.StateWorking)
 	w.Ended = !passing && ended && !w.Reached
@@ -137,7 +143,7 @@ func (a *App) followSuccessors(ctx context.Context, w *Waited, now *observe.Snap
 			return nil, err
 		}
 		entries, err := a.Store.Journal.List(ctx, store.EntryFilter{Session: key})
-		if err != nil || now.Sighting(key).Running() {
+		if err != nil || slices.Contains(now.RunningAnywhere(), key) {
 			return entries, err
 		}
 		next := event.SessionKey{Agent: key.Agent, ID: a.successorOf(ctx, w, entries, now)}

@@ -204,13 +204,17 @@ func (x *actor) report(a *app.App, e event.Entry) error {
 	switch {
 	case e.Status == event.StatusDelivered:
 		if x.json && e.Attach != "" {
-			x.warn("attach with: %s", e.Attach)
+			x.warn("attach with: %s", actions.AttachText(e))
 		}
 		return nil
 	case !e.Status.Open():
 		return fmt.Errorf("%s %s: %s", e.Verb, e.Status, e.Reason)
+	case e.HostID != 0:
+		x.warn("action %d is still %s: %s\n%s has it, and carries it on.", e.ID, e.Status, e.Reason, e.Host)
 	case pulled != "":
 		x.warn("action %d is still %s: %s\nThe harness gets it when it next calls `reins inbox`.", e.ID, e.Status, e.Reason)
+	case actions.OnHub(e):
+		x.warn("action %d is still %s: %s\n`reins actions --wait %[1]d` waits for it, and `reins actions --cancel %[1]d` withdraws it.", e.ID, e.Status, e.Reason)
 	case a.Actions.WorkerRunning():
 		x.warn("action %d is still %s: %s\nA running reins will carry it on.", e.ID, e.Status, e.Reason)
 	default:
@@ -230,7 +234,7 @@ func (c *cli) printEntry(e event.Entry) error {
 	if e.Channel != "" {
 		text += " (" + string(e.Channel) + ")"
 	}
-	details := [][2]string{{"handoff", e.Handoff}, {"successor", e.Successor}, {"attach", e.Attach}}
+	details := [][2]string{{"handoff", e.Handoff}, {"successor", e.Successor}, {"attach", actions.AttachText(e)}}
 	if actions.FindVerb(e.Verb).Answers {
 		details = [][2]string{{"request", e.Text}}
 	}

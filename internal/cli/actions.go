@@ -44,7 +44,7 @@ func (c *cli) actionsCommand() *cobra.Command {
 			}
 			return x.report(a, entry)
 		}
-		filter := store.EntryFilter{Open: open, Last: int(limit)}
+		filter := store.EntryFilter{Open: open, Anywhere: true, Last: int(limit)}
 		if len(args) == 1 {
 			session, err := a.ResolveLive(ctx, args[0])
 			if err != nil {

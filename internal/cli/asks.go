@@ -52,7 +52,7 @@ func openAsks(ctx context.Context, a *app.App, names []string) (asks []wire.Ask,
 	if err != nil {
 		return nil, err
 	}
-	keys := now.Running()
+	keys := now.RunningAnywhere()
 	if len(names) > 0 {
 		session, err := a.ResolveLive(ctx, names[0])
 		if err != nil {
@@ -65,7 +65,7 @@ func openAsks(ctx context.Context, a *app.App, names []string) (asks []wire.Ask,
 		if err != nil {
 			return nil, err
 		}
-		session.Cwd = cmp.Or(session.Cwd, now.Sighting(key).Cwd)
+		session = now.Complete(session)
 		if status := now.Status(session); status.State == event.StateBlocked {
 			asks = append(asks, wire.NewAsk(session, status.Ask, status.Since, a.Fleet.Host))
 		}
@@ -76,7 +76,7 @@ func openAsks(ctx context.Context, a *app.App, names []string) (asks []wire.Ask,
 
 // warnOfOpenAnswers names an answer that is under way, or whose sender was killed.
 func (c *cli) warnOfOpenAnswers(ctx context.Context, a *app.App, ask wire.Ask) error {
-	open, err := a.Store.Journal.List(ctx, store.EntryFilter{Session: event.SessionKey{Agent: ask.Agent, ID: ask.Session}, Open: true})
+	open, err := a.Store.Journal.List(ctx, store.EntryFilter{Session: event.SessionKey{Agent: ask.Agent, ID: ask.Session}, Open: true, Anywhere: true})
 	for _, entry := range open {
 		if actions.RequestOf(entry).Ask == ask.Request {
 			c.warn("action %d (%s) has begun to answer request %s; `reins actions --wait %[1]d` finishes it", entry.ID, entry.Verb, ask.Request)

@@ -47,6 +47,8 @@ type cli struct {
 	reading bool
 	// here is this machine's name in its fleet, once the archive is open.
 	here event.Host
+	// showsStates says that it shows what the sessions of all machines do now.
+	showsStates bool
 }
 
 // exitError ends the program with a code, and says why unless err is nil.
@@ -147,6 +149,9 @@ func (c *cli) caughtUp(run appRun) appRun {
 			if failures := len(report.Failures); failures > 0 {
 				c.warn("%d of the logs could not be read; `reins doctor` says which", failures)
 			}
+			if c.showsStates {
+				a.HearOthers(ctx)
+			}
 			// A process tells its flags only while it lives, so every command takes the chance.
 			if _, err := a.Actions.Observe(ctx); err != nil {
 				return err
@@ -166,7 +171,7 @@ func (c *cli) caughtUp(run appRun) appRun {
 func (c *cli) withArchive(run appRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		c.reading = onlyReads(cmd)
+		c.reading, c.showsStates = onlyReads(cmd), slices.Contains([]string{"sessions", "asks", "morning", "hosts", "doctor"}, cmd.Name())
 		if c.reading {
 			ctx = store.ForReading(ctx)
 		}

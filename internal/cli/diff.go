@@ -38,7 +38,7 @@ began, and without a repository it shows the edits in the log. It says so in eit
 		if err != nil {
 			return err
 		}
-		diff, err := a.Checkpoints.Diff(ctx, session, int(turn))
+		diff, err := a.Relay.AllDiffs().Diff(ctx, session, int(turn))
 		if err != nil {
 			return fmt.Errorf("no diff of %s: %w", human.ShortID(session.Key.ID), err)
 		}

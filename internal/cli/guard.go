@@ -39,11 +39,10 @@ func (f settingFlag) Set(value string) error {
 }
 
 type guardService interface {
-	Get(context.Context, event.SessionKey) (guard.Guard, error)
+	Standing(context.Context, event.SessionKey) (_ guard.Guard, enforced bool, _ error)
 	Set(context.Context, event.SessionKey, guard.Settings) (warnings []string, _ error)
 	Check(context.Context, event.SessionKey, guard.Settings) (warnings []string, _ error)
 	Replay(context.Context, event.SessionKey, guard.Settings) (_ []guard.Firing, warnings []string, _ error)
-	Enforced() bool
 }
 
 func (c *cli) guardCommand() *cobra.Command {
@@ -87,9 +86,9 @@ so that it can be resumed. "off" turns a rule off, and "default" takes a setting
 			}
 		}
 		if replay {
-			return c.replayGuard(ctx, a.Guards, session.Key, changes)
+			return c.replayGuard(ctx, a.Relay.AllGuards(), session.Key, changes)
 		}
-		return c.setGuard(ctx, a.Guards, session.Key, changes)
+		return c.setGuard(ctx, a.Relay.AllGuards(), session.Key, changes)
 	})
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -130,11 +129,10 @@ func (c *cli) setGuard(ctx context.Context, guards guardService, key event.Sessi
 			return err
 		}
 	}
-	g, err := guards.Get(ctx, key)
+	g, enforced, err := guards.Standing(ctx, key)
 	if err != nil {
 		return err
 	}
-	enforced := guards.Enforced()
 	if err := c.printGuard(key, g, enforced); err != nil {
 		return err
 	}

@@ -55,6 +55,6 @@ func (c *cli) runScreen(ctx context.Context, a *app.App, startIn string) (tui.Ou
 	return tui.Run(ctx, tui.Services{
 		Env: a.Env, Cwd: a.Cwd, StartIn: startIn, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
-		Checkpoints: a.Checkpoints, Blame: a.Blame(), Here: a.Fleet.Host,
+		Checkpoints: a.Relay.AllDiffs(), Blame: a.Blame(), Here: a.Fleet.Host,
 	}, screen, options)
 }

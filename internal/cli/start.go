@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ const namedByPrompt = "*"
 
 func (c *cli) startCommand() *cobra.Command {
 	x, settings := &actor{cli: c, verb: actions.FindVerb(event.VerbStart)}, guard.Settings{}
-	var agentName, branch string
+	var agentName, branch, host, dir string
 	command := &cobra.Command{
 		Use:     "start [flags] PROMPT [-- AGENT FLAGS]",
 		GroupID: groupAct,
@@ -64,17 +65,39 @@ background to see to both, until the last agent that was started this way has en
 			if err != nil {
 				return err
 			}
+			if err := placeStart(a, &request, event.Host(host), dir); err != nil {
+				return err
+			}
 			return x.start(ctx, a, request, settings)
 		})(cmd, args)
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&agentName, "agent", "", "the `AGENT` to start (default: the first that is installed)")
+	flags.StringVar(&host, "host", "", "start it on the machine of this `NAME`, which joined with --accept-actions")
+	flags.StringVar(&dir, "dir", "", "work in this `DIRECTORY` (default: the current one, or on another machine its like)")
 	flags.StringVar(&branch, "worktree", "", "work in a new git worktree, on a new branch of this `NAME` or of one made from the prompt")
 	flags.Lookup("worktree").NoOptDefVal = namedByPrompt
 	flags.DurationVar(&x.timeout, "timeout", x.verb.Timeout, "how long to wait for the prompt to show in the log; 0 does not wait")
 	addGuardFlags(command, settings)
 	return command
+}
+
+// placeStart says on which machine a start is, and in which of that machine's directories.
+func placeStart(a *app.App, request *actions.StartRequest, host event.Host, dir string) error {
+	if host != a.Fleet.Host {
+		request.Host = host
+	}
+	if request.Host != "" && host.Validate() != nil {
+		return wrongCall("%w", host.Validate())
+	}
+	switch {
+	case filepath.IsAbs(dir) || request.Host != "" && strings.HasPrefix(dir+"/", "~/"):
+		request.Dir = dir
+	case dir != "":
+		request.Dir = filepath.Join(request.Dir, dir)
+	}
+	return nil
 }
 
 type startLine struct {
@@ -113,7 +136,7 @@ func (x *actor) start(ctx context.Context, a *app.App, request actions.StartRequ
 	case entry.Status != event.StatusDelivered:
 		return fmt.Errorf("start %s: %s", entry.Status, entry.Reason)
 	case len(settings) > 0:
-		warnings, err := a.Guards.Check(ctx, entry.Session, nil)
+		warnings, err := a.Relay.AllGuards().Check(ctx, entry.Session, nil)
 		if err != nil {
 			warnings = append(warnings, err.Error())
 		}
@@ -130,7 +153,7 @@ func (c *cli) printStart(e event.Entry) error {
 		if start.Worktree.Branch != "" {
 			text += "\n  branch     " + start.Worktree.Branch
 		}
-		text += "\n  attach     " + e.Attach
+		text += "\n  attach     " + actions.AttachText(e)
 	}
 	return printResult(c, startLine{wire.NewAction(e, c.here), e.Session.Agent, start.Dir, string(start.Worktree.Root), start.Worktree.Branch}, "%s\n", text)
 }

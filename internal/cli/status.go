@@ -48,6 +48,9 @@ the cost current; when neither runs, the cost is marked with ≥.`,
 
 func (c *cli) status(ctx context.Context, a *app.App) error {
 	line := statusLine{Limits: []statusLimit{}, Current: a.Tailer.Watched() || !c.cached && catchUpIfQuick(ctx, a)}
+	if !c.cached {
+		a.HearOthers(ctx)
+	}
 	sessions, err := activeSessions(ctx, a)
 	if err != nil {
 		return err
@@ -103,7 +106,7 @@ func activeSessions(ctx context.Context, a *app.App) (*catalog.Catalog, error) {
 	for _, s := range sessions {
 		active.Put(s)
 	}
-	for _, key := range now.Running() {
+	for _, key := range now.RunningAnywhere() {
 		if active.All[key] != nil {
 			continue
 		}

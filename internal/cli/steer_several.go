@@ -127,19 +127,18 @@ func (x *actor) runningSessions(ctx context.Context, a *app.App) (sessions []eve
 	if err != nil {
 		return nil, err
 	}
+	a.HearOthers(ctx)
 	now, err := a.Actions.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	inProject := x.projectFilter(x.several.project)
-	for _, key := range now.Running() {
+	for _, key := range now.RunningAnywhere() {
 		s, err := a.Store.Sessions.GetOrBlank(ctx, key)
 		if err != nil {
 			return nil, err
 		}
-		if s.Cwd == "" {
-			s.Cwd = now.Sighting(key).Cwd
-		}
+		s = now.Complete(s)
 		if (agent == "" || key.Agent == agent) && inProject(s) {
 			sessions = append(sessions, s)
 		}
@@ -193,7 +192,7 @@ func namesSession(ctx context.Context, a *app.App, word string) bool {
 	if word == session.Here {
 		return false
 	}
-	s, err := a.ResolveLive(ctx, word)
+	s, err := a.Resolver.ResolveLive(ctx, word)
 	if _, ambiguous := errors.AsType[*session.Ambiguous](err); err != nil && !ambiguous {
 		return false
 	}

@@ -83,7 +83,7 @@ func (f feature) sayEnded(entry event.Entry, err error) {
 		f.env.Show(f.env.Menu("The agent wrote no handoff", entry.Reason+". Its context is untouched.",
 			f.choice("B", "build a handoff from the log, and reset", request)))
 	case entry.Attach != "":
-		f.env.Say("the agent now runs in tmux: " + entry.Attach)
+		f.env.Say("the agent now runs in tmux: " + actions.AttachText(entry))
 	case entry.Status == event.StatusFailed || entry.Status == event.StatusUnconfirmed:
 		f.env.Say(fmt.Sprintf("✗ %s %s: %s", entry.Verb, entry.Status, entry.Reason))
 	case !f.watched(entry.Session):

@@ -34,7 +34,7 @@ func (p *Pane) loadSummary() {
 	key, chain, old, sources := p.key, p.window.Chain, p.summary.Totals, p.sources
 	ui.Load(p.env, &p.summarising, func(ctx context.Context) (s summary, err error) {
 		s.Totals, err = sources.History.Summarise(ctx, chain, old)
-		if head := chain[len(chain)-1]; err == nil && head.LastSeq > 0 {
+		if head := chain[len(chain)-1]; err == nil && head.LastSeq > 0 && head.Host == "" { // drawing a session never waits for its machine
 			err = s.readOversight(ctx, sources, head.Key)
 		}
 		return s, err
