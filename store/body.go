@@ -87,6 +87,11 @@ func (s Events) WriteStream(ctx context.Context, stream Stream, w io.Writer) err
 	return s.writeExtent(ctx, extent{stream.id, 0, stream.Size}, w)
 }
 
+// StreamHead returns up to so many of a stream's first bytes.
+func (s Events) StreamHead(ctx context.Context, stream Stream, most int64) ([]byte, error) {
+	return s.readRaw(ctx, s.db, extent{stream.id, 0, min(most, stream.Size)})
+}
+
 func (s *database) writeExtent(ctx context.Context, whole extent, w io.Writer) error {
 	for at := whole.start; at < whole.end(); at += blockSize {
 		raw, err := s.readRaw(ctx, s.db, extent{whole.stream, at, min(blockSize, whole.end()-at)})

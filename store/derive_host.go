@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"reins/internal/event"
@@ -11,10 +12,13 @@ import (
 // share. Each one's bytes are kept apart. The session belongs to the machine whose log goes furthest,
 // and another machine's log adds to one that was read here only if it carries that one on.
 
-// takesEvents settles the session's host, and reports whether what the batch decoded counts.
+// takesEvents settles the session's host and directory, and reports whether what the batch decoded counts.
 func (d *derivation) takesEvents(session *sessionRow, stream int64, batch *Batch) (bool, error) {
 	from := batch.after.Host
-	host, err := scanValue[event.Host](d.queryRow(`SELECT host FROM sessions WHERE id = ?`, session.id))
+	var host event.Host
+	var movedTo string
+	err := d.queryRow(`SELECT host, moved_to FROM sessions WHERE id = ?`, session.id).Scan(&host, &movedTo)
+	session.Facts.Cwd = cmp.Or(movedTo, session.Facts.Cwd)
 	if err == nil && host != from {
 		host, err = d.settleHost(session)
 	}

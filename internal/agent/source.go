@@ -69,3 +69,11 @@ type Feed interface {
 	Checkpoint(ctx context.Context) (string, error)
 	SetCheckpoint(ctx context.Context, checkpoint string) error
 }
+
+// ProjectSource is a file source that keeps each working directory's logs in a folder of their own, just below its first root.
+type ProjectSource interface {
+	FileSource
+	// ProjectFolder returns the name of the folder in which the agent looks for the sessions of dir. It is
+	// called only to restore a log there, so it may make the folder.
+	ProjectFolder(dir string) (string, error)
+}

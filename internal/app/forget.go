@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"time"
 
 	"reins/actions"
+	"reins/actions/checkpoint"
 	"reins/internal/agent/native"
 	"reins/internal/event"
 	"reins/store"
@@ -24,9 +26,15 @@ type Erasure struct {
 	Runs []int64
 	// Files are the handoffs, native logs and run folders that reins wrote for them.
 	Files []string
+	// Checkpoints are the refs that reins made for them and their runs.
+	Checkpoints []checkpoint.Kept
 	// Logs are the agents' own files and databases, which are left.
 	Logs    []string
 	Holders []Holder
+
+	// ranHere are the sessions whose directory is one of this machine's, and runRefs the folders of their runs' refs.
+	ranHere []event.Session
+	runRefs map[event.SessionKey]string
 }
 
 // Holder is a session that stays, and holds or may quote some of what is forgotten.
@@ -42,7 +50,7 @@ var ErrInRun = errors.New("its run has not ended")
 
 // PlanErasure finds all that belongs to the sessions. It changes nothing.
 func (a *App) PlanErasure(ctx context.Context, keys []event.SessionKey) (Erasure, error) {
-	var plan Erasure
+	plan := Erasure{runRefs: map[event.SessionKey]string{}}
 	going := map[event.SessionKey]bool{}
 	for _, key := range keys {
 		family, err := a.Relatives.WithSubagents(ctx, key)
@@ -56,7 +64,7 @@ func (a *App) PlanErasure(ctx context.Context, keys []event.SessionKey) (Erasure
 		}
 	}
 	for _, session := range plan.Sessions {
-		err := errors.Join(a.planRun(ctx, session.Key, &plan), a.planFiles(ctx, session.Key, &plan), a.planHolders(ctx, session, &plan))
+		err := errors.Join(a.planRun(ctx, session.Key, &plan), a.planFiles(ctx, session, &plan), a.planHolders(ctx, session, &plan))
 		if err != nil {
 			return plan, err
 		}
@@ -64,7 +72,9 @@ func (a *App) PlanErasure(ctx context.Context, keys []event.SessionKey) (Erasure
 	plan.Holders = slices.DeleteFunc(plan.Holders, func(h Holder) bool { return going[h.Session] })
 	slices.SortStableFunc(plan.Holders, func(x, y Holder) int { return cmp.Compare(x.Session.ID, y.Session.ID) })
 	plan.Runs, plan.Files, plan.Logs = distinct(plan.Runs), existing(plan.Files), existing(plan.Logs)
-	return plan, nil
+	var err error
+	plan.Checkpoints, err = checkpoint.KeptOf(ctx, plan.ranHere, plan.runRefs)
+	return plan, err
 }
 
 func distinct[T cmp.Ordered](values []T) []T {
@@ -88,20 +98,25 @@ func (a *App) planRun(ctx context.Context, key event.SessionKey, plan *Erasure) 
 		return fmt.Errorf("session %s: %w; stop run %d first", key.ID, ErrInRun, run.ID)
 	}
 	plan.Runs, plan.Files = append(plan.Runs, run.ID), append(plan.Files, run.Folder())
+	plan.runRefs[key] = path.Dir(run.Checkpoint(0)) + "/"
 	return nil
 }
 
-func (a *App) planFiles(ctx context.Context, key event.SessionKey, plan *Erasure) error {
+func (a *App) planFiles(ctx context.Context, session event.Session, plan *Erasure) error {
+	key := session.Key
 	entries, err := a.Actions.Entries(ctx, key)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if path := actions.OwnHandoff(entry); path != "" {
+		if path := actions.OwnHandoff(entry); path != "" && entry.Host == "" {
 			plan.Files = append(plan.Files, path)
 		}
 	}
 	streams, err := a.Store.Ingest.Streams(ctx, key)
+	if len(streams) > 0 {
+		plan.ranHere = append(plan.ranHere, session)
+	}
 	for _, stream := range streams {
 		if store.InFolder(stream.Path, native.Folder(a.Env)) && !stream.Rows {
 			plan.Files = append(plan.Files, stream.Path)
@@ -132,11 +147,16 @@ func (a *App) planHolders(ctx context.Context, session event.Session, plan *Eras
 	return err
 }
 
-// Erase carries a plan out. The files go first, since only the archive knows which they are.
+// Erase carries a plan out. The files and refs go first, since only the archive knows which they are.
 func (a *App) Erase(ctx context.Context, plan Erasure) error {
 	for _, path := range plan.Files {
 		if err := os.RemoveAll(path); err != nil {
 			return err
+		}
+	}
+	for _, kept := range plan.Checkpoints {
+		if err := kept.Tree.DeleteRefs(ctx, kept.Refs); err != nil {
+			return fmt.Errorf("deleting the checkpoints in %s: %w", kept.Tree, err)
 		}
 	}
 	keys := make([]event.SessionKey, len(plan.Sessions))
@@ -165,7 +185,7 @@ func (a *App) OlderThan(ctx context.Context, then time.Time) ([]event.SessionKey
 		if root.UpdatedAt.After(then) || slices.Contains(running, root.Key) {
 			return false, nil
 		}
-		if err := a.planRun(ctx, root.Key, &Erasure{}); errors.Is(err, ErrInRun) {
+		if err := a.planRun(ctx, root.Key, &Erasure{runRefs: map[event.SessionKey]string{}}); errors.Is(err, ErrInRun) {
 			return false, nil
 		} else if err != nil {
 			return false, err
@@ -185,7 +205,7 @@ func (a *App) lastActive(ctx context.Context, key event.SessionKey) (time.Time, 
 	if !last.IsZero() {
 		return last, nil
 	}
-	streams, err := a.Store.Ingest.Streams(ctx, key)
+	streams, err := a.Store.Ingest.AllStreams(ctx, key)
 	for _, stream := range streams {
 		if stream.FirstSeen().After(last) {
 			last = stream.FirstSeen()
@@ -196,7 +216,9 @@ func (a *App) lastActive(ctx context.Context, key event.SessionKey) (time.Time, 
 
 // InExcludedProjects returns the sessions that were archived before their project was excluded.
 func (a *App) InExcludedProjects(ctx context.Context) ([]event.SessionKey, error) {
-	return a.families(ctx, func(root event.Session) (bool, error) { return a.Store.Privacy.Excludes(root.Cwd), nil })
+	return a.families(ctx, func(root event.Session) (bool, error) {
+		return root.Host == "" && a.Store.Privacy.Excludes(root.Cwd), nil
+	})
 }
 
 // families returns the chosen ones of the sessions that are not below another as its subagent.

@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"reins/actions/checkpoint"
 	"reins/actions/loop"
 	"reins/internal/agent"
 	"reins/internal/app"
@@ -64,5 +67,31 @@ func TestForgettingDeletesOnlyTheFilesThatReinsWrote(t *testing.T) {
 	}
 	if !slices.Equal(plan.Logs, []string{log.Path(home)}) {
 		t.Errorf("the logs that are said to stay are %v", plan.Logs)
+	}
+}
+
+func TestForgettingDeletesTheSessionsCheckpoints(t *testing.T) {
+	ctx, a, forgotten, kept := t.Context(), openHome(t, t.TempDir(), nil), NewLog(0), NewLog(1)
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	Must(t, errors.Join(err, exec.Command("git", "init", "-q", dir).Run()))
+	first, err := checkpoint.BeforeLaunch(ctx, dir)
+	Must(t, err)
+	forgotten.Cwd, kept.Cwd = dir, dir
+	Must(t, errors.Join(forgotten.Append(a.Env.Home, forgotten.Prompt("secret")), kept.Append(a.Env.Home, kept.Prompt("harmless")),
+		checkpoint.Adopt(ctx, Key(forgotten), dir, first), checkpoint.Adopt(ctx, Key(kept), dir, first)))
+	run := loop.Run{ID: 1, Token: "abcdef"}
+	facts, err := json.Marshal(run)
+	Must(t, errors.Join(err, exec.Command("git", "-C", dir, "update-ref", run.Checkpoint(1), first).Run()))
+	Must(t, a.Store.Runs.Save(ctx, &store.Run{ID: run.ID, Facts: facts}, []store.RunStep{{Number: 1, Session: Key(forgotten), Facts: []byte(`{}`)}}, nil))
+	_, err = a.Tailer.CatchUp(ctx, nil)
+	Must(t, err)
+
+	plan, err := a.PlanErasure(ctx, []event.SessionKey{Key(forgotten)})
+	Must(t, err)
+	Must(t, a.Erase(ctx, plan))
+
+	left, err := exec.Command("git", "-C", dir, "for-each-ref", "--format=%(refname)").Output()
+	if refs := strings.Fields(string(left)); err != nil || len(refs) != 1 || !strings.Contains(refs[0], kept.ID) {
+		t.Errorf("the refs that are left are %q, %v", refs, err)
 	}
 }

@@ -19,11 +19,12 @@ import (
 
 // forgetResult is the output of `reins forget`.
 type forgetResult struct {
-	Forgotten []string   `json:"forgotten"`
-	Runs      []int64    `json:"runs"`
-	Deleted   []string   `json:"deleted_files"`
-	Logs      []string   `json:"remaining_logs"`
-	Copies    []heldCopy `json:"copies"`
+	Forgotten   []string   `json:"forgotten"`
+	Runs        []int64    `json:"runs"`
+	Deleted     []string   `json:"deleted_files"`
+	Checkpoints int        `json:"deleted_checkpoints"`
+	Logs        []string   `json:"remaining_logs"`
+	Copies      []heldCopy `json:"copies"`
 }
 
 type heldCopy struct {
@@ -56,7 +57,8 @@ func (c *cli) forgetCommand() *cobra.Command {
 		Short:   "Erase sessions from the archive for good",
 		Long: `Removes sessions with their subagents, notes and journal from the archive's tables, index and free pages,
 and keeps them from being indexed again. It names any fork that still holds a copy. An agent's own log
-is left; the files that reins wrote for the session, such as a native log or a handoff, are deleted.`,
+is left; the files that reins wrote for the session, such as a native log or a handoff, are deleted, and so
+are its checkpoints. In a fleet, what this machine sent of the session is also erased on the hub and on every other machine.`,
 		Example: "  reins forget 3f2a\n  reins forget --older-than 90d --yes",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if (len(names) > 0) == (f.olderThan.text != "" || f.excluded) {
@@ -69,7 +71,10 @@ is left; the files that reins wrote for the session, such as a native log or a h
 				if err := a.Store.Unwritable(); err != nil {
 					return err
 				}
-				return f.forget(ctx, a, a.Store.Privacy.Scrub, names)
+				if err := f.forget(ctx, a, a.Store.Privacy.Scrub, names); err != nil {
+					return err
+				}
+				return c.tellFleetOfForgetting(ctx, a)
 			})(cmd, names)
 		},
 	}
@@ -151,6 +156,9 @@ func (f *forgetter) ask(ctx context.Context, plan app.Erasure) error {
 	for _, path := range plan.Files {
 		f.warn("%s is deleted too", path)
 	}
+	for _, kept := range plan.Checkpoints {
+		f.warn("%s in %s will be deleted too", human.Plural(len(kept.Refs), "checkpoint"), kept.Tree)
+	}
 	return f.confirm(ctx, fmt.Sprintf("Forget %s for good?", human.Plural(len(plan.Sessions), "session")))
 }
 
@@ -164,6 +172,15 @@ func (f *forgetter) print(plan app.Erasure) error {
 	fmt.Fprintf(&text, "forgot %s\n", human.Plural(len(plan.Sessions), "session"))
 	for _, path := range plan.Files {
 		fmt.Fprintf(&text, "deleted %s\n", path)
+	}
+	for _, kept := range plan.Checkpoints {
+		result.Checkpoints += len(kept.Refs)
+		fmt.Fprintf(&text, "deleted %s in %s\n", human.Plural(len(kept.Refs), "checkpoint"), kept.Tree)
+	}
+	for _, s := range plan.Sessions {
+		if s.Host != "" && s.TopLevel() {
+			fmt.Fprintf(&text, "%s still has session %s; forget it there to erase it on every machine\n", s.Host, human.ShortID(s.Key.ID))
+		}
 	}
 	for _, h := range plan.Holders {
 		result.Copies = append(result.Copies, heldCopy{h.Session.ID, h.Of.ID, h.Events})

@@ -9,6 +9,7 @@ import (
 
 	"reins/actions"
 	"reins/internal/app"
+	"reins/internal/event"
 )
 
 // restoredFile is a line of `reins restore`.
@@ -20,12 +21,14 @@ type restoredFile struct {
 }
 
 func (c *cli) restoreCommand() *cobra.Command {
-	return &cobra.Command{
+	var dir string
+	command := &cobra.Command{
 		Use:     "restore SESSION",
 		GroupID: groupKeep,
 		Short:   "Put a deleted log back where its agent expects it",
 		Long: `Writes the session's log, its subagents' logs and its oversized tool results back to where they were read
-from, or to the same place in a home folder that has moved. A file that exists is never touched. "reins resume" does this by itself.`,
+from, or to the same place in a home folder that has moved. A file that exists is never touched. "reins resume" does this by itself.
+Another machine's session needs --dir, which becomes its directory here.`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			if a.ReadOnly {
@@ -35,7 +38,7 @@ from, or to the same place in a home folder that has moved. A file that exists i
 			if err != nil {
 				return err
 			}
-			files, err := a.Restore(ctx, session.Key)
+			files, err := c.restore(ctx, a, session, dir)
 			if err == nil && len(files) == 0 {
 				return fmt.Errorf("session %s was read from a database, an API or a file of many sessions, which reins never writes to; "+
 					"`reins export` prints it", session.Key.ID)
@@ -46,6 +49,27 @@ from, or to the same place in a home folder that has moved. A file that exists i
 			return err
 		}),
 	}
+	command.Flags().StringVar(&dir, "dir", "", "put it where the agent looks for the sessions of `DIR`, so that it can be resumed there")
+	return command
+}
+
+func (c *cli) restore(ctx context.Context, a *app.App, session event.Session, dir string) ([]app.Restoration, error) {
+	switch {
+	case dir == "" && session.Host == "":
+		return a.Restore(ctx, session.Key)
+	case dir == "":
+		return nil, wrongCall("session %s ran on %s: name the directory that it should go on in here, with --dir", session.Key.ID, session.Host)
+	}
+	gaps, err := a.Store.Fleet.Gaps(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, gap := range gaps {
+		if gap.Session == session.Key && gap.Stream != "" {
+			c.warn("bytes %d to %d of its log have not arrived from %s, and are left out", gap.From, gap.To, gap.Host)
+		}
+	}
+	return a.RestoreInto(ctx, session.Key, dir)
 }
 
 func (c *cli) printRestored(file app.Restoration) error {

@@ -31,6 +31,20 @@ func (c *cli) syncCommand() *cobra.Command {
 	}
 }
 
+// tellFleetOfForgetting does not leave it to the next sync, which may be long in coming.
+func (c *cli) tellFleetOfForgetting(ctx context.Context, a *app.App) error {
+	if !a.Fleet.Joined() {
+		return nil
+	}
+	if due, err := a.Store.Fleet.UnsentWithdrawals(ctx); err != nil || len(due) == 0 {
+		return err
+	}
+	if err := a.Replica().Flush(ctx); err != nil {
+		c.warn("the hub and the other machines keep their copies until this machine next syncs: %s", err)
+	}
+	return nil
+}
+
 // lastChance is how long a sandbox, whose logs go with it, waits for a hub that is away. Kubernetes allows 30 seconds.
 const lastChance = 20 * time.Second
 

@@ -2,6 +2,8 @@
 
 -- The machine whose log of the session goes furthest.
 ALTER TABLE sessions ADD COLUMN host TEXT NOT NULL DEFAULT '';
+-- The directory in which it was restored, which takes the place of the one that its log names.
+ALTER TABLE sessions ADD COLUMN moved_to TEXT NOT NULL DEFAULT '';
 
 -- Another machine's stream has the path HOST:PATH, which is no file here, and the name that its owner gave it.
 ALTER TABLE streams ADD COLUMN host TEXT NOT NULL DEFAULT '';
