@@ -30,6 +30,7 @@ type checkup struct {
 	Excluded []place        `json:"excluded"`
 	Problems []problem      `json:"problems"`
 	Phone    *phoneCheckup  `json:"phone"`
+	Fleet    *fleetCheckup  `json:"fleet"`
 }
 
 type phoneCheckup struct {
@@ -125,6 +126,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 				found.Phone = &phoneCheckup{ntfy.Server, ntfy.ReplyTopic != "", append([]string{}, ntfy.Check(ctx)...)}
 			}
 			found.judge(a)
+			found.Fleet = checkFleet(ctx, a, !c.cached)
 			return printResult(c, found, "%s%s", found.Verdict.text(), found.text(a.Env.Home))
 		}),
 	}
@@ -180,6 +182,9 @@ func (found checkup) text(home string) string {
 	line("config", places([]string{found.Config})[0].text(home))
 	if found.Phone != nil {
 		line("phone", found.Phone.text())
+	}
+	if found.Fleet != nil {
+		line("fleet", found.Fleet.text())
 	}
 	for _, path := range found.Paths {
 		line("given path", path.text(home))
