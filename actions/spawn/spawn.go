@@ -99,7 +99,7 @@ func (a Agent) Try(ctx context.Context, limit time.Duration) error {
 		return nil
 	}
 	out, err := outside.Call{Peer: a.Program.Path, Name: "probe", Limit: limit}.Run(ctx, append([]string{a.Program.Path}, a.Probe[1:]...),
-		func(cmd *exec.Cmd) { cmd.Dir, cmd.Env = a.Program.Dir, a.Program.Env })
+		func(cmd *exec.Cmd) { cmd.Dir, cmd.Env = a.Program.Dir, a.Program.Environ() })
 	if err != nil {
 		return fmt.Errorf("%s does not start (%w): %.300s; repair it first", a.Program.Path, err, safetext.Line(out.Stdout+out.Stderr))
 	}

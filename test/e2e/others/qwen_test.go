@@ -5,6 +5,7 @@ package others
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
 	"reins/test/e2e/rig"
@@ -37,10 +38,21 @@ func TestQwen(t *testing.T) {
 	s.reset()
 	s.hasFlags("--exclude-tools web_fetch --approval-mode default")
 	s.restart()
-	s.resume()
+	s.resumeWithoutAShell()
 	s.hasFlags("--exclude-tools web_fetch --approval-mode default")
 	s.guard()
 	s.run("qwen")
+}
+
+// resumeWithoutAShell brings back an agent that reins started, whose pane ends with it.
+func (s *story) resumeWithoutAShell() {
+	s.Must(s.process().Signal(syscall.SIGKILL))
+	s.AwaitState(s.session, "exited")
+	prompt := unique("Carry on")
+	s.act("resume", "--prompt", prompt)
+	s.equal("it has its context", strings.Contains(s.Model.Await(prompt).Text, "Start over"), true)
+	s.AwaitState(s.session, "idle")
+	s.pane = s.PaneWithID(s.doctor().Pane.ID)
 }
 
 // readQwen follows a thought, a new file and a failed test from the log to the timeline, blame and the verdict.
