@@ -27,7 +27,7 @@ func Control(env agent.Env, table *live.Table) agent.Controller {
 	return controller
 }
 
-// launcher leaves out --agent for the terminal of OpenCode 2, which has no such flag.
+// launcher adapts the flags to OpenCode 2, whose terminal has no --agent.
 type launcher struct {
 	live.Launcher
 	// serviceConfig is a file that only version 2 makes.
@@ -35,8 +35,13 @@ type launcher struct {
 }
 
 func (l launcher) Command(launch agent.Launch) (agent.Command, error) {
-	if _, err := os.Stat(l.serviceConfig); err == nil && !launch.Headless {
-		line := l.Syntax.ParseFlags(launch.Flags)
+	line := l.Syntax.ParseFlags(launch.Flags)
+	switch _, err := os.Stat(l.serviceConfig); {
+	case err != nil, launch.Headless && line.Has(`--server`):
+	case launch.Headless:
+		// In the shared service its turn would go on, and spend, after a run has ended the process.
+		launch.Flags = append(line.Without(`--standalone`), "--standalone")
+	default:
 		// A resumed session has its agent, and a fresh one starts in build.
 		if name := line.Value(`--agent`); name != "" && name != "build" && launch.Resume == "" {
 			return agent.Command{}, fmt.Errorf("OpenCode 2 cannot be started in the agent %s; switch the session to Build first", name)

@@ -22,8 +22,11 @@ func TestOpenCode2(t *testing.T) {
 	s.Must(err)
 	s.steerAndInterrupt()
 	s.dialog()
+	s.reset()
 	s.restart()
 	s.resume()
+	s.guard()
+	s.run("opencode")
 	s.equal("the service runs", service.Alive(), true)
 
 	old := s.process()
