@@ -20,12 +20,16 @@ func (s Sessions) GetOrLink(ctx context.Context, key event.SessionKey) (event.Se
 }
 
 // Below returns all that descends from key through some relations, or through any if none is given,
-// the least recently active first. Package session puts them in a tree.
+// the least recently active first. Package session puts them in a tree. Their Usage must not be changed.
 func (s Sessions) Below(ctx context.Context, key event.SessionKey, relations ...event.Relation) ([]event.Session, error) {
-	wanted, _ := toJSON(relations) // texts always can be
-	return collect(ctx, s.db, scanSession, `WITH RECURSIVE family (member) AS (
-			SELECT ?1 UNION SELECT name FROM family CROSS JOIN sessions
-			WHERE parent = member AND parent != '' AND +agent = ?2 AND (?3 OR relation IN (SELECT value FROM json_each(?4))))
-		`+selectSessions+`WHERE name IN family AND name != ?1 AND +agent = ?2 ORDER BY updated_at, name`,
-		key.ID, key.Agent, len(relations) == 0, wanted)
+	found, err := s.familyBelow(ctx, key, relations)
+	if err != nil || len(found.members) == 0 {
+		return nil, err
+	}
+	sessions := make([]event.Session, len(found.members))
+	for i, member := range found.members {
+		sessions[i] = member.Session
+		redact(ctx, &sessions[i])
+	}
+	return sessions, nil
 }

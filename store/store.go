@@ -54,12 +54,13 @@ type database struct {
 	formats Formats
 	db      *sql.DB
 	// often is db for the reads that run for every log.
-	often   *preparedReads
-	writer  *writer
-	changes *changeSignal
-	chunks  *chunkCache
-	bodies  *bodyCache
-	clock   clock.Clock
+	often    *preparedReads
+	writer   *writer
+	changes  *changeSignal
+	chunks   *chunkCache
+	families familyCache
+	bodies   *bodyCache
+	clock    clock.Clock
 	// excluded are the folders whose sessions are withheld.
 	excluded []string
 	// file is what path named when it was opened.

@@ -111,7 +111,7 @@ func inheritCwd(t *tx, from event.SessionKey, revision int64) error {
 	return t.exec(`WITH RECURSIVE heirs (name) AS (
 			SELECT name FROM sessions WHERE name = ?2 AND agent = ?1 AND cwd != ''
 			UNION SELECT s.name FROM heirs h CROSS JOIN sessions s
-			WHERE s.parent = h.name AND s.parent != '' AND +s.agent = ?1 AND s.relation = 'subagent' AND s.cwd = '')
+			WHERE s.parent = h.name AND s.parent != '' AND +s.agent = ?1 AND s.relation = 'subagent' AND length(s.cwd) = 0)
 		UPDATE sessions SET revision = ?3,
 			(cwd, repository, worktree) = (SELECT cwd, repository, worktree FROM sessions WHERE name = ?2 AND agent = ?1)
 		WHERE name IN (SELECT name FROM heirs) AND +agent = ?1 AND cwd = ''`, from.Agent, from.ID, revision)

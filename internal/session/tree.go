@@ -13,15 +13,17 @@ import (
 // Tree is some sessions, joined by their parents. A walk ends where it leaves them. Logs can claim
 // anything, so every walk allows for a circle of parents.
 type Tree struct {
-	sessions map[event.SessionKey]event.Session
-	children map[event.SessionKey][]event.Session
+	sessions map[event.SessionKey]*event.Session
+	children map[event.SessionKey][]*event.Session
 }
 
 // NewTree keeps each session's children in the order given. Of two with one key, the first counts.
 func NewTree(sessions []event.Session) Tree {
-	t := Tree{map[event.SessionKey]event.Session{}, map[event.SessionKey][]event.Session{}}
-	for _, s := range sessions {
-		if _, found := t.Get(s.Key); found {
+	t := Tree{make(map[event.SessionKey]*event.Session, len(sessions)), map[event.SessionKey][]*event.Session{}}
+	sessions = slices.Clone(sessions)
+	for i := range sessions {
+		s := &sessions[i]
+		if t.sessions[s.Key] != nil {
 			continue
 		}
 		t.sessions[s.Key] = s
@@ -34,8 +36,10 @@ func NewTree(sessions []event.Session) Tree {
 
 // Get returns a session, if it is in the tree.
 func (t Tree) Get(key event.SessionKey) (_ event.Session, found bool) {
-	s, found := t.sessions[key]
-	return s, found
+	if s, found := t.sessions[key]; found {
+		return *s, true
+	}
+	return event.Session{}, false
 }
 
 // Root returns a session's first ancestor.
@@ -81,9 +85,14 @@ func (t Tree) Successors(s event.Session) []event.Session {
 
 // below returns a session's children. Each has one parent, so a circle can only close at the walk's root.
 func (t Tree) below(s, root event.Session, follow func(event.Relation) bool) []event.Session {
-	return slices.DeleteFunc(slices.Clone(t.children[s.Key]), func(child event.Session) bool {
+	children := slices.DeleteFunc(slices.Clone(t.children[s.Key]), func(child *event.Session) bool {
 		return child.Key == root.Key || !follow(child.Relation)
 	})
+	copies := slices.Grow([]event.Session(nil), len(children))
+	for _, child := range children {
+		copies = append(copies, *child)
+	}
+	return copies
 }
 
 // ancestors returns a session last, after those of its ancestors that get finds.
