@@ -32,13 +32,13 @@ func admit(ctx context.Context, a archive, stream store.Stream, moreToCome bool,
 			return cmp.Or(err, errWithheld)
 		}
 	}
+	// Without exclusions only a forgotten parent matters, and in most archives there is none.
+	if erasures, err := a.Privacy.Erasures(ctx); err != nil || erasures == 0 && !a.Privacy.HasExclusions() {
+		return err
+	}
 	if known, err := a.Sessions.Get(ctx, stream.Session); err == nil && a.Privacy.Excludes(known.Cwd) {
 		return errWithheld
 	} else if !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	// Without exclusions only a forgotten parent matters, and in most archives there is none.
-	if erasures, err := a.Privacy.Erasures(ctx); err != nil || erasures == 0 && !a.Privacy.HasExclusions() {
 		return err
 	}
 	preview, err := probe()

@@ -151,13 +151,24 @@ func (t *Tailer) readLog(ctx context.Context, state *passState, l logFile, batch
 func (s *passState) takeCore()  { s.cores <- struct{}{} }
 func (s *passState) leaveCore() { <-s.cores }
 
+// nextCommitSize keeps the last commit small, since the other cores have nothing to do beside it.
+func (s *passState) nextCommitSize() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if left := s.count.Total - s.count.Done; left > s.commitSize/2 {
+		return min(s.commitSize, left*3/4)
+	}
+	return s.commitSize
+}
+
 // nextCommit adds to a batch whatever is ready, or gets ready in time.
-func (p pass) nextCommit(first *store.Batch, batches <-chan *store.Batch) (ready []*store.Batch, size int64) {
-	late, cancel := context.WithTimeout(context.Background(), p.gather)
+func (s *passState) nextCommit(first *store.Batch, batches <-chan *store.Batch) (ready []*store.Batch, size int64) {
+	enough := s.nextCommitSize()
+	late, cancel := context.WithTimeout(context.Background(), s.gather)
 	defer cancel()
 	for next := first; next != nil; {
 		ready, size = append(ready, next), size+next.Size()
-		if size >= p.commitSize {
+		if size >= enough {
 			break
 		}
 		select {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,7 @@ remembered. It fails if a path that was given cannot be read.`,
 			if drop {
 				return dropPaths(ctx, a.Store.Ingest.DropPath, paths)
 			}
+			defer collectAtFixedSize()()
 			named, err := a.Tailer.Remember(ctx, paths...)
 			if err == nil && rebuild {
 				err = a.Store.Ingest.Rebuild(ctx)
@@ -58,6 +60,17 @@ remembered. It fails if a path that was given cannot be read.`,
 	command.Flags().BoolVar(&drop, "drop", false, "stop reading the paths given; what was archived from them stays")
 	command.MarkFlagsMutuallyExclusive("rebuild", "drop")
 	return command
+}
+
+// collectAtFixedSize lets garbage gather until Go's memory has one size. By default the heap may double,
+// which is too much while a commit is at its largest, and needlessly little between two.
+func collectAtFixedSize() (restore func()) {
+	const size = 72 << 20
+	limit, percent := debug.SetMemoryLimit(size), debug.SetGCPercent(-1)
+	return func() {
+		debug.SetMemoryLimit(limit)
+		debug.SetGCPercent(percent)
+	}
 }
 
 func (c *cli) deriveOutdated(ctx context.Context, logs *tail.Tailer) error {
