@@ -37,7 +37,7 @@ func versionOf(ctx context.Context, program string) string {
 	if err != nil {
 		return ""
 	}
-	return regexp.MustCompile(`\d+\.\d+\.\d+[\w.+-]*`).FindString(out.Stdout + "\n" + out.Stderr)
+	return regexp.MustCompile(`\d+\.\d+\.\d+(?:[\w.+-]*\w)?`).FindString(out.Stdout + "\n" + out.Stderr)
 }
 
 func (a agentCheckup) versionText() string {

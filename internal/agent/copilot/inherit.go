@@ -20,15 +20,18 @@ func inheritance(syntax live.Syntax) agent.Inheritance {
 		}}
 }
 
-// withApproval drops the flags that allow everything, once the operator has taken that back. It never adds them.
+// withApproval keeps a flag that allows everything only while the log shows that in force. It never adds one.
 func withApproval(line live.Line, last event.Settings) []string {
-	if last.Approval == "" || last.Approval == approvalAll {
+	switch last.Approval {
+	case approvalAll:
 		return line.Without("")
+	case "": // it was turned off in an earlier session of the process, or only a part was allowed, which is not logged
+		return line.Without("--yolo --allow-all")
 	}
 	return line.Without("--yolo --allow-all --allow-all-tools --allow-all-paths --allow-all-urls")
 }
 
-// withMode names the mode, if the log shows that it has changed.
+// withMode names the last mode, if reins knows it.
 func withMode(line live.Line, last event.Settings) []string {
 	if !live.Among("interactive plan autopilot", last.Mode) {
 		return line.Without("")

@@ -101,7 +101,10 @@ var forkNotice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 func (r *record) addSession() (known bool) {
 	switch r.kind {
-	case "session.start", "session.resume":
+	case "session.start":
+		r.Facts.Settings.Mode = "interactive" // any other is logged as a change
+		fallthrough
+	case "session.resume":
 		r.Facts.Began, r.Facts.Model, r.Facts.Turn = jsontext.Time(r.data.Get("startTime")), r.data.Keep("selectedModel"), event.TurnClosed
 		r.addPlace(decode.Split(r.data.Get("context")))
 	case "session.context_changed":

@@ -52,7 +52,7 @@ func TestASuccessorMayDoNoMoreThanItsPredecessorLastCould(t *testing.T) {
 		{"codex", "-s danger-full-access -a never", agent.Predecessor{Settings: set{Sandbox: "profile:mine", Approval: "never"}}, `-a never -c default_permissions="mine"`},
 		{"copilot", "--yolo --plan --deny-tool a", agent.Predecessor{Settings: set{Mode: "interactive", Approval: "manual"}}, "--deny-tool a --mode interactive"},
 		{"copilot", "--yolo --autopilot", agent.Predecessor{Settings: set{Mode: "plan", Approval: "allow-all"}}, "--yolo --mode plan"},
-		{"copilot", "--allow-all-tools", agent.Predecessor{}, "--allow-all-tools"},
+		{"copilot", "--yolo --allow-all-tools", agent.Predecessor{}, "--allow-all-tools"},
 		{"copilot", "", agent.Predecessor{Settings: set{Approval: "allow-all"}}, ""},
 		{"hermes", "--yolo -m m", agent.Predecessor{Settings: set{Mode: "yolo"}}, "--yolo -m m"},
 		{"hermes", "--yolo -m m", agent.Predecessor{Settings: set{Mode: "yolo"}, Stale: true}, "-m m"},

@@ -41,6 +41,13 @@ func TestCopilot(t *testing.T) {
 	s.resume()
 	s.hasFlags(allowed + " --mode interactive")
 	s.run("copilot", "--", allowed)
+
+	// The process keeps the session open behind a new one, which must not get its steer.
+	s.pane.Say("/new")
+	s.pane.Await("Started a new session")
+	s.equal("a steer for the session behind is refused", s.Try("steer", s.session, "Misplaced", "--timeout", "1s").Code != 0, true)
+	s.equal("the session behind", s.Session(s.session).State, "idle")
+	s.equal("the new session got the steer", strings.Contains(s.pane.Screen(), "Misplaced"), false)
 }
 
 // answerCopilot fills in a form with every sort of field, approves a plan whose first option would turn
