@@ -2,12 +2,9 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"reins/internal/event"
 	"reins/store/query"
@@ -15,35 +12,28 @@ import (
 
 // Scope says where words occur in the part of history that a query's filters let through.
 type Scope struct {
-	// Sessions has those within SearchOptions.Within, whether or not they pass the filters.
+	// Sessions has those within SearchOptions.Within, whether or not they pass the filters. In a large
+	// archive it begins with the newest, and Include adds others.
 	Sessions map[SessionNumber]*Outline
+	// Share is how much of all such sessions it began with, up to 1.
+	Share float64
 	// IgnoredCalls has InEvents leave out the events with one of these in their tool's name or their summary.
 	IgnoredCalls []string
 
 	store   *database
 	filters query.Query
 	options SearchOptions
-}
-
-// Outline is the little that ranking needs of each session.
-type Outline struct {
-	Key      event.SessionKey
-	Relation event.Relation
-	// Parent is nil if there is none in the scope.
-	Parent    *Outline
-	LastSeq   int
-	UpdatedAt time.Time
-
-	parentID string
-	passes   bool
-	// copied is the last event of the history that it copied from another session that passes.
-	copied int
+	byKey   map[event.SessionKey]*Outline
+	// passing is nil if all sessions pass the filters.
+	passing map[SessionNumber]bool
+	// copied is the last event of the history that a session copied from another that passes.
+	copied map[SessionNumber]int
 }
 
 // Scope applies a query's filters, and leaves its words to the caller.
 func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) (*Scope, error) {
 	q.Groups = nil
-	scope := &Scope{store: s.database, filters: q, options: options}
+	scope := &Scope{store: s.database, filters: q, options: options, copied: map[SessionNumber]int{}}
 	if err := scope.readOutlines(ctx); err != nil {
 		return nil, err
 	}
@@ -51,13 +41,11 @@ func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) 
 	if err != nil {
 		return nil, err
 	}
-	for _, outline := range scope.Sessions {
-		outline.passes = !narrowed
+	if narrowed {
+		scope.passing = make(map[SessionNumber]bool, len(passing))
 	}
 	for _, id := range passing {
-		if outline := scope.Sessions[SessionNumber(id)]; outline != nil {
-			outline.passes = true
-		}
+		scope.passing[SessionNumber(id)] = true
 	}
 	// Copied history comes first, so the number of copies leads to its end without a look at each.
 	// A subagent's echoes are copies too, but lie anywhere, and are in the same result as it anyway.
@@ -65,9 +53,7 @@ func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) 
 		var id SessionNumber
 		var copied int
 		err := row.Scan(&id, &copied)
-		if outline := scope.Sessions[id]; outline != nil {
-			outline.copied = copied
-		}
+		scope.copied[id] = copied
 		return err
 	}, `SELECT s.id, coalesce((SELECT min(seq) - 1 FROM events WHERE session = s.id AND seq > e.seq AND flags & 1 = 0), s.last_seq)
 		FROM sessions s CROSS JOIN events e ON e.session = s.id AND e.seq = s.last_seq - coalesce(s.summary ->> 'events', 0)
@@ -76,55 +62,13 @@ func (s Index) Scope(ctx context.Context, q query.Query, options SearchOptions) 
 		int64(flagCopy|flagEcho), !narrowed, idList(passing))
 }
 
-func (s *Scope) readOutlines(ctx context.Context) error {
-	within := map[event.SessionKey]bool{}
-	for _, key := range s.options.Within {
-		within[key] = true
-	}
-	s.Sessions = map[SessionNumber]*Outline{}
-	byKey := map[event.SessionKey]*Outline{}
-	err := eachRow(ctx, s.store.db, func(row scanner) error {
-		var id, lastSeq, updated int64
-		var agent, relation string
-		o := &Outline{}
-		err := row.Scan(&id, &agent, &o.Key.ID, &o.parentID, &relation, &lastSeq, &updated)
-		o.Key.Agent, o.Relation, o.LastSeq, o.UpdatedAt = event.Agent(agent), event.Relation(relation), int(lastSeq), fromMillis(updated)
-		if s.options.Within == nil || within[o.Key] {
-			s.Sessions[SessionNumber(id)], byKey[o.Key] = o, o
-		}
-		return err
-	}, `SELECT id, agent, name, parent, relation, last_seq, updated_at FROM sessions WHERE last_seq > 0`)
-	for _, o := range s.Sessions {
-		o.Parent = byKey[event.SessionKey{Agent: o.Key.Agent, ID: o.parentID}]
-	}
-	return err
-}
-
 // hides reports whether the filters keep a mention's session out, or it is a copy of what they let in.
 func (s *Scope) hides(m Mention) bool {
-	o := s.Sessions[m.Session()]
-	return o == nil || !o.passes || m.Seq() > 0 && m.Seq() <= o.copied
+	return s.passing != nil && !s.passing[m.Session()] || m.Seq() > 0 && m.Seq() <= s.copied[m.Session()]
 }
 
 // placeOfEvent is placeInProse in SQL.
 const placeOfEvent = `(e.session << 36) | (e.seq << 6)`
-
-// scanMentions reads a list in one row, which costs a fraction of a row for each.
-func scanMentions(row scanner) ([]Mention, error) {
-	list, err := scanValue[sql.NullString](row)
-	if err != nil || !list.Valid {
-		return nil, err
-	}
-	mentions := make([]Mention, 0, strings.Count(list.String, ",")+1)
-	for text := range strings.SplitSeq(list.String, ",") {
-		id, err := strconv.ParseInt(text, 10, 64)
-		if err != nil {
-			return nil, err
-		}
-		mentions = append(mentions, Mention(id))
-	}
-	return mentions, nil
-}
 
 // InProse returns the prose that has all of some stems, with at most one other between them.
 // With prefix, the last one may be the start of a stem.
@@ -140,7 +84,7 @@ func (s *Scope) InProse(ctx context.Context, prefix bool, stems ...string) ([]Me
 		// A title goes by its session's first event.
 		from += ` CROSS JOIN events e ON e.session = p.rowid >> 36 AND e.seq = max(p.rowid % (1 << 36) >> 6, 1)`
 	}
-	mentions, err := scanMentions(s.store.db.QueryRowContext(ctx, `SELECT group_concat(p.rowid)`+from+where.String(), where.args...))
+	mentions, err := scanList[Mention](s.store.db.QueryRowContext(ctx, `SELECT group_concat(p.rowid)`+from+where.String(), where.args...))
 	return slices.DeleteFunc(mentions, s.hides), err
 }
 
@@ -181,7 +125,7 @@ func (s *Scope) InEvents(ctx context.Context, limit int, terms ...query.Term) ([
 	for _, call := range s.IgnoredCalls {
 		plan.where.addIf(true, `NOT instr(e.tool, ?) AND NOT instr(e.summary, ?)`, call, call)
 	}
-	return scanMentions(s.store.db.QueryRowContext(ctx, `SELECT group_concat(place | ? ORDER BY failed DESC, size) FROM (SELECT `+placeOfEvent+
+	return scanList[Mention](s.store.db.QueryRowContext(ctx, `SELECT group_concat(place | ? ORDER BY failed DESC, size) FROM (SELECT `+placeOfEvent+
 		` AS place, e.flags & 2 AS failed, e.size`+matchingEvents+plan.where.String()+` ORDER BY w.rowid DESC LIMIT ?)`,
 		slices.Concat([]any{int64(RoleOther) << roleShift}, plan.where.args, []any{limit})...))
 }

@@ -75,13 +75,18 @@ func (s Sessions) Changed(ctx context.Context, after int64, activeSince time.Tim
 
 // Families returns some sessions with all their ancestors and all that descends from those, the most recently active first.
 func (s Sessions) Families(ctx context.Context, keys []event.SessionKey) ([]event.Session, error) {
-	return collect(ctx, s.db, scanSession, `WITH RECURSIVE family (owner, member) AS (
-			SELECT value ->> 0, value ->> 1 FROM json_each(?)
-			UNION SELECT owner, parent FROM family CROSS JOIN sessions WHERE name = member AND agent = owner AND parent != ''
-			UNION SELECT owner, name FROM family CROSS JOIN sessions WHERE parent = member AND parent != '' AND +agent = owner)
-		`+selectSessions+`WHERE id IN (SELECT id FROM family CROSS JOIN sessions WHERE name = member AND agent = owner) AND last_seq > 0
-		ORDER BY +updated_at DESC, name, agent`, keyPairs(keys))
+	return collect(ctx, s.db, scanSession, withFamily(`SELECT value ->> 0, value ->> 1 FROM json_each(?)`)+
+		selectSessions+`WHERE `+inFamily+` AND last_seq > 0 ORDER BY +updated_at DESC, name, agent`, keyPairs(keys))
 }
+
+// withFamily begins a statement in which inFamily keeps the families of some sessions. members selects their agents and names.
+func withFamily(members string) string {
+	return `WITH RECURSIVE family (owner, member) AS (` + members + `
+		UNION SELECT owner, parent FROM family CROSS JOIN sessions WHERE name = member AND agent = owner AND parent != ''
+		UNION SELECT owner, name FROM family CROSS JOIN sessions WHERE parent = member AND parent != '' AND +agent = owner) `
+}
+
+const inFamily = `id IN (SELECT id FROM family CROSS JOIN sessions WHERE name = member AND agent = owner)`
 
 // keyPairs binds sessions as one parameter: a JSON list of pairs of an agent and an id.
 func keyPairs(keys []event.SessionKey) string {

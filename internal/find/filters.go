@@ -1,11 +1,9 @@
 package find
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"reins/internal/event"
 	"reins/internal/session"
 	"reins/store"
 	"reins/store/query"
@@ -18,10 +16,7 @@ func (f Finder) byFilters(ctx context.Context, q query.Query, options store.Sear
 	if err != nil {
 		return nil, err
 	}
-	employers, limit := map[event.SessionKey]event.SessionKey{}, options.Limit
-	for _, outline := range scope.Sessions {
-		employers[outline.Key] = session.Employer(outline).Key
-	}
+	limit := options.Limit
 	q, options.Limit, options.Best = q.OnlyAsFilters(), 1, false
 	for limit == 0 || len(results) < limit {
 		hits, err := f.Index.Search(ctx, q, options)
@@ -30,7 +25,14 @@ func (f Finder) byFilters(ctx context.Context, q query.Query, options store.Sear
 		}
 		hit := hits[0]
 		hit.Text, q.Sessions.Except = "", append(slices.Clip(q.Sessions.Except), hit.Session.ID)
-		employer, err := f.Sessions.Get(ctx, cmp.Or(employers[hit.Session], hit.Session))
+		key := hit.Session
+		outline, _, err := scope.IncludeSession(ctx, key)
+		if err != nil {
+			return nil, err
+		} else if outline != nil {
+			key = session.Employer(outline).Key
+		}
+		employer, err := f.Sessions.Get(ctx, key)
 		if err != nil {
 			return nil, err
 		}

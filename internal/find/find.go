@@ -55,7 +55,7 @@ type Result struct {
 	Highlight query.Query
 }
 
-// Find returns the best results first. Of the options it takes Limit, Within and WithinCwd.
+// Find returns the best results first. Of the options it takes Limit and those that say where to search.
 func (f Finder) Find(ctx context.Context, q query.Query, options store.SearchOptions) ([]Result, error) {
 	started := time.Now()
 	words := wordsOf(slices.Concat(q.Groups...))
@@ -113,6 +113,13 @@ func (f Finder) rank(ctx context.Context, r *ranking, words []word, excluded []q
 	if err != nil {
 		return err
 	}
+	var lists [][]store.Mention
+	for _, w := range words {
+		lists = append(lists, w.mentions, w.withPrevious)
+	}
+	if err := r.include(ctx, lists...); err != nil {
+		return err
+	}
 	r.addWords(words)
 	r.addPassages(passages)
 	notes, err := r.scope.Notes(ctx, anyOf(words).Groups[0])
@@ -121,7 +128,9 @@ func (f Finder) rank(ctx context.Context, r *ranking, words []word, excluded []q
 	}
 	for _, note := range notes {
 		_, share := passage(note.Text, words)
-		r.addNote(note, share)
+		if err := r.addNote(ctx, note, share); err != nil {
+			return err
+		}
 	}
 	return exclude(ctx, r, excluded)
 }
@@ -158,6 +167,9 @@ func (f Finder) passages(ctx context.Context, r *ranking, words []word) ([]store
 		terms = append(terms, w.exactly())
 	}
 	candidates, err := r.scope.InEvents(ctx, mostEvents, terms...)
+	if err == nil {
+		err = r.include(ctx, candidates)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package find
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -49,39 +50,59 @@ type chain struct {
 type ranking struct {
 	scope *store.Scope
 	// chains has the chain of each session. A subagent whose parent is missing has none.
-	chains      map[store.SessionNumber]*chain
-	all         []*chain
-	usualEvents float64
+	chains map[store.SessionNumber]*chain
+	byRoot map[*store.Outline]*chain
+	all    []*chain
+	// count is the number of chains, and usualEvents their mean size. In a large archive both are estimates.
+	count, usualEvents float64
 	// places sums the rarity of the words in each event, and rarity that of all words.
 	places map[store.Mention]float64
 	rarity float64
 }
 
 func newRanking(scope *store.Scope) *ranking {
-	r := &ranking{scope: scope, chains: make(map[store.SessionNumber]*chain, len(scope.Sessions))}
-	byRoot, events := map[*store.Outline]*chain{}, 0
-	for number, s := range scope.Sessions {
+	r := &ranking{scope: scope, chains: make(map[store.SessionNumber]*chain, len(scope.Sessions)), byRoot: map[*store.Outline]*chain{}}
+	r.addSessions(slices.Collect(maps.Values(scope.Sessions)))
+	events := 0
+	for _, c := range r.all {
+		events += c.events
+	}
+	r.count, r.usualEvents = float64(len(r.all))/scope.Share, float64(events)/float64(len(r.all))
+	return r
+}
+
+func (r *ranking) addSessions(sessions []*store.Outline) {
+	for _, s := range sessions {
 		if session.Employer(s).Relation == event.RelationSubagent {
 			continue
 		}
 		root := session.FamilyRoot(s)
-		if byRoot[root] == nil {
-			byRoot[root] = &chain{root: root}
+		if r.byRoot[root] == nil {
+			r.byRoot[root] = &chain{root: root}
+			r.all = append(r.all, r.byRoot[root])
 		}
-		r.chains[number] = byRoot[root]
-		byRoot[root].events += s.LastSeq
-		events += s.LastSeq
+		r.chains[s.Number] = r.byRoot[root]
+		r.byRoot[root].events += s.LastSeq
 	}
-	r.all, r.usualEvents = slices.Collect(maps.Values(byRoot)), float64(events)/float64(len(byRoot))
-	return r
+}
+
+// include brings in older sessions of a large archive. A word that is everywhere brings in none: it
+// tells little, and still counts for the newest sessions and for those that other words bring in.
+func (r *ranking) include(ctx context.Context, lists ...[]store.Mention) error {
+	const common = 2000
+	added, err := r.scope.Include(ctx, slices.Concat(slices.DeleteFunc(lists, func(list []store.Mention) bool { return len(list) > common })...))
+	r.addSessions(added)
+	return err
 }
 
 // addTerm scores a word or a pair, and returns its rarity.
 func (r *ranking) addTerm(mentions []store.Mention, weight float64) (rarity float64) {
-	frequencies := map[*chain]float64{}
+	frequencies, unseen := map[*chain]float64{}, 0
 	for _, m := range mentions {
 		c := r.chains[m.Session()]
 		switch {
+		case c == nil && r.scope.Share < 1 && r.scope.Sessions[m.Session()] == nil:
+			unseen++
 		case c == nil:
 		case m.Role() <= store.RoleFirstPrompt: // a long chain has no more of these than a short one
 			frequencies[c] += weightOf(m)
@@ -94,7 +115,11 @@ func (r *ranking) addTerm(mentions []store.Mention, weight float64) (rarity floa
 	for _, frequency := range frequencies {
 		having += min(frequency, 1)
 	}
-	rarity = math.Log(1 + (float64(len(r.all))-having+0.5)/(having+0.5))
+	having = min(having*float64(len(mentions))/float64(max(len(mentions)-unseen, 1)), r.count)
+	if unseen > 0 && unseen == len(mentions) {
+		having = min(float64(unseen), r.count)
+	}
+	rarity = math.Log(1 + (r.count-having+0.5)/(having+0.5))
 	for c, frequency := range frequencies {
 		c.score += weight * rarity * frequency / (frequency + saturation)
 	}
@@ -103,12 +128,14 @@ func (r *ranking) addTerm(mentions []store.Mention, weight float64) (rarity floa
 
 func (r *ranking) addWords(words []word) {
 	most := slices.MaxFunc(words, func(a, b word) int { return len(a.mentions) - len(b.mentions) })
-	r.places = make(map[store.Mention]float64, 2*len(most.mentions))
+	r.places = make(map[store.Mention]float64, min(2*len(most.mentions), 8*len(r.chains)))
 	for _, w := range words {
 		rarity := r.addTerm(w.mentions, 1)
 		r.rarity += rarity
 		for _, m := range w.mentions {
-			r.places[m.Place()] += rarity * min(weightOf(m)*2, brevity(m))
+			if r.chains[m.Session()] != nil {
+				r.places[m.Place()] += rarity * min(weightOf(m)*2, brevity(m))
+			}
 		}
 		rarity = r.addTerm(w.withPrevious, pairBonus)
 		for _, m := range w.withPrevious {
@@ -130,15 +157,18 @@ func (r *ranking) addPassages(places []store.Mention) {
 }
 
 // addNote credits a note that has a share of the words. The operator wrote it to be remembered.
-func (r *ranking) addNote(note store.Hit, share float64) {
-	for number, c := range r.chains {
-		if score := share * r.rarity; r.scope.Sessions[number].Key == note.Session {
-			c.score += score
-			if score > c.bestScore {
-				c.note, c.best, c.bestScore = &note, number.Title(), score
-			}
-		}
+func (r *ranking) addNote(ctx context.Context, note store.Hit, share float64) error {
+	s, added, err := r.scope.IncludeSession(ctx, note.Session)
+	r.addSessions(added)
+	if s == nil || r.chains[s.Number] == nil {
+		return err
 	}
+	c, score := r.chains[s.Number], share*r.rarity
+	c.score += score
+	if score > c.bestScore {
+		c.note, c.best, c.bestScore = &note, s.Number.Title(), score
+	}
+	return err
 }
 
 // best returns the chains that matched, the best first.

@@ -12,7 +12,11 @@ const findDescription = `Find an earlier session of this project from a loose de
 	`words: other word forms, missing words and typos are forgiven. Sessions come best first, each with the seq and snippet of the place ` +
 	`that fits best. To read there, call get_events with its id (or its subagent, if it names one) and around=seq. Your own has self=true.`
 
-const defaultFound = 5
+const (
+	defaultFound = 5
+	// mostFound is more than any reply has room for.
+	mostFound = 10_000
+)
 
 type findQuestion struct {
 	Query string `json:"query,omitempty" jsonschema:"What you know of the session: its subject, a file name, part of an error. It takes the filters of session_search, such as since:7d."`
@@ -48,7 +52,7 @@ func findSessions(ctx context.Context, v *view, args findArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	end := c.Place.Given + min(cmp.Or(args.Limit, defaultFound), len(v.sessions))
+	end := c.Place.Given + min(cmp.Or(args.Limit, defaultFound), mostFound)
 	options.Limit = end + 1 // one more shows whether a cursor is needed
 	results, err := v.Finder.Find(ctx, q, options)
 	if err != nil {

@@ -61,7 +61,7 @@ type correctionsReply struct {
 
 func listCorrections(ctx context.Context, v *view, args sinceArgs) (string, error) {
 	return ranked(toolCorrections, args, v.notice, func(since time.Time) ([]corrections.Correction, error) {
-		found, err := v.Corrections.Repeated(ctx, v.newestFirst(), since)
+		found, err := v.Corrections.Repeated(ctx, v.activeSince(since), since)
 		for i := range found {
 			c := &found[i]
 			c.Text, c.Events = clip(c.Text, 2*longestLabel), c.Events[:min(len(c.Events), mostExamples)]

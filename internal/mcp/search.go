@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -137,35 +136,34 @@ func (v *view) planSearch(ctx context.Context, question searchQuestion, place se
 	if place.Given > 0 {
 		options.After, q.Since, q.Until = place.Position+1, place.Since, place.Until
 	}
-	within := slices.Collect(maps.Values(v.sessions))
-	if question.Session != "" || question.Lineage {
-		session, err := v.resolve(question.Session)
-		if err != nil {
-			return q, options, err
+	if question.Session == "" && !question.Lineage {
+		if !v.options.All {
+			options.Within, options.WithinDirs = []event.SessionKey{v.self}, v.directories()
 		}
-		within = []event.Session{session}
-		if question.Lineage {
-			within = v.lineage(session)
-		}
+		return q, options, v.fault
 	}
-	options.Within = make([]event.SessionKey, len(within)) // never nil, which would mean all
-	for i, session := range within {
-		options.Within[i] = session.Key
+	session, err := v.resolve(question.Session)
+	within := []event.Session{session}
+	if err == nil && question.Lineage {
+		within = v.lineage(session)
 	}
-	return q, options, nil
+	for _, session := range within {
+		options.Within = append(options.Within, session.Key)
+	}
+	return q, options, err
 }
 
 func (r *searchReply) add(ctx context.Context, v *view, q query.Query, h store.Hit) error {
 	const lead = 500
-	root := v.tree.Root(v.sessions[h.Session])
+	root := v.root(h.Session)
 	at := slices.IndexFunc(r.Lineages, func(g hitGroup) bool { return g.Root == root.Key.ID && g.Agent == root.Key.Agent })
 	if at < 0 {
 		at = len(r.Lineages)
 		r.Lineages = append(r.Lineages, hitGroup{Root: root.Key.ID, Agent: root.Key.Agent, Title: clip(root.Title, longestLabel),
-			Self: v.noSelf == nil && v.tree.Root(v.sessions[v.self]).Key == root.Key})
+			Self: v.noSelf == nil && v.root(v.self).Key == root.Key})
 	}
 	gone, err := v.dropped(ctx, h.Event)
-	added := hit{Session: h.Session.ID, Host: v.sessions[h.Session].Host.Or(v.Here), Seq: h.Seq, Time: h.Time, Kind: h.Kind,
+	added := hit{Session: h.Session.ID, Host: v.session(h.Session).Host.Or(v.Here), Seq: h.Seq, Time: h.Time, Kind: h.Kind,
 		Tool: clip(h.Tool, longestLabel), Error: h.Error, Dropped: gone, Snippet: h.Snippet, TextBytes: len(h.Text)}
 	if spans := q.Find(h.Text); len(spans) > 0 && h.Kind != event.KindNote { // get_events gives the event that a note is on
 		added.Offset = runeStart(h.Text, max(spans[0].Start-lead, 0))

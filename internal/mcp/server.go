@@ -6,6 +6,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -96,6 +97,7 @@ func addTool[Args any](s *server, protocol *sdk.Server, name, description string
 		var text string
 		if err == nil {
 			text, err = answer(store.WithRedaction(ctx, s.options.Redact), v, args)
+			err = cmp.Or(v.fault, err)
 			if err != nil && v.notice != "" {
 				err = errors.Join(err, errors.New(v.notice))
 			}

@@ -49,7 +49,7 @@ type sessionLine struct {
 
 func (v *view) line(s event.Session) sessionLine {
 	state := v.live.Status(s).State
-	if _, visible := v.sessions[s.ParentKey()]; !visible && !v.options.All {
+	if s.Parent != "" && !v.options.All && v.hides(event.Session{Key: s.ParentKey()}) {
 		s.Parent = ""
 	}
 	s.Title = clip(s.Title, longestLabel)
@@ -59,17 +59,23 @@ func (v *view) line(s event.Session) sessionLine {
 func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error) {
 	p, badSize := args.page()
 	c, badCursor := readCursor[sessionsPlace](toolSessions, args.Cursor, args.sessionsQuestion)
-	wanted, badFilter := v.sessionsFilter(c.Question)
+	wanted, since, badFilter := v.sessionsFilter(c.Question)
 	err := cmp.Or(badSize, badCursor, badFilter, notNegative(args.Limit))
 	if err != nil {
 		return "", err
 	}
 	last := event.Session{Key: c.Place.Key, StartedAt: c.Place.Started}
 	reply := sessionsReply{Sessions: []sessionLine{}, footer: footer{Notice: v.notice}}
-	for _, s := range v.newestFirst() {
+	limit := min(cmp.Or(args.Limit, defaultSessions), mostFound)
+	candidates := v.recent(since)
+	if c.Question.Live {
+		candidates = v.around(v.live.Running())
+	}
+	next := func(s event.Session) bool { return wanted(s) && (args.Cursor == "" || byStart(s, last) < 0) }
+	for _, s := range v.latestStarted(candidates, next, limit+1) {
 		switch {
-		case err != nil, !wanted(s), args.Cursor != "" && byStart(s, last) >= 0:
-		case len(reply.Sessions) == cmp.Or(args.Limit, defaultSessions):
+		case err != nil:
+		case len(reply.Sessions) == limit:
 			err = errFull
 		default:
 			reply.Sessions, reply.NextCursor = append(reply.Sessions, v.line(s)), c.at(sessionsPlace{s.Key, s.StartedAt})
@@ -80,14 +86,13 @@ func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error)
 	return p.finish(err, reply)
 }
 
-func (v *view) sessionsFilter(q sessionsQuestion) (wanted func(event.Session) bool, err error) {
+func (v *view) sessionsFilter(q sessionsQuestion) (wanted func(event.Session) bool, since time.Time, err error) {
 	if q.Agent != "" {
 		q.Agent, err = human.Choose("agent", string(q.Agent), agent.Names(v.Agents))
 		if err != nil {
-			return nil, err
+			return nil, since, err
 		}
 	}
-	var since time.Time
 	if q.Since != "" {
 		since, _, err = query.ParseTime(q.Since, time.Now())
 	}
@@ -95,5 +100,5 @@ func (v *view) sessionsFilter(q sessionsQuestion) (wanted func(event.Session) bo
 		return (q.Agent == "" || s.Key.Agent == q.Agent) && (q.Subagents || s.TopLevel() || s.Key == v.self) &&
 			(q.Host == "" || s.Host.Or(v.Here).Is(q.Host) || q.Host == "." && s.Host == "") &&
 			!s.UpdatedAt.Before(since) && (!q.Live || v.live.Status(s).State.Live())
-	}, err
+	}, since, err
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"iter"
 
 	"reins/actions/observe"
 	"reins/internal/agent"
@@ -33,7 +34,11 @@ type Sources struct {
 	Events      eventReader
 	Logs        logReader
 	Sessions    interface {
+		Get(context.Context, event.SessionKey) (event.Session, error)
 		List(context.Context, store.SessionFilter) ([]event.Session, error)
+		Recent(ctx context.Context, dirs []string) iter.Seq2[event.Session, error]
+		Families(context.Context, []event.SessionKey) ([]event.Session, error)
+		Directories(context.Context) ([]string, error)
 	}
 	Relatives interface {
 		Chain(context.Context, event.SessionKey) ([]event.Session, error)

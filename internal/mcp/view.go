@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 
 	"reins/actions/observe"
 	"reins/internal/event"
@@ -19,11 +17,9 @@ import (
 // view is what one call may see.
 type view struct {
 	*server
-	sessions map[event.SessionKey]event.Session
-	tree     session.Tree
-	live     *observe.Snapshot
-	// self is the caller's session. If it is zero, noSelf says why.
-	self   event.SessionKey
+	*visible
+	live *observe.Snapshot
+	// noSelf says why self is zero.
 	noSelf error
 	// notice says why the archive may be behind the logs.
 	notice  string
@@ -32,7 +28,7 @@ type view struct {
 
 // newView catches up, and finds the caller anew: a /clear gives the same process another session.
 func (s *server) newView(ctx context.Context, meta map[string]any) (v *view, err error) {
-	v = &view{server: s, sessions: map[event.SessionKey]event.Session{}, windows: map[event.SessionKey]store.Window{}}
+	v = &view{server: s, windows: map[event.SessionKey]store.Window{}}
 	if s.indexer != nil {
 		v.notice = s.indexer.await(ctx, cmp.Or(s.options.patience, usualPatience))
 	}
@@ -40,21 +36,15 @@ func (s *server) newView(ctx context.Context, meta map[string]any) (v *view, err
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.Sessions.List(store.WithRedaction(ctx, s.options.Redact), store.SessionFilter{})
-	if err != nil {
-		return nil, err
-	}
-	all = append(v.live.Unlogged(), all...)
+	v.visible = newVisible(store.WithRedaction(ctx, s.options.Redact), s, v.live.Unlogged())
 	callers := v.callers(meta)
 	if len(callers) == 1 {
 		v.self = callers[0]
 	}
-	v.admit(all)
-	v.tree = session.NewTree(slices.Collect(maps.Values(v.sessions)))
-	if _, found := v.sessions[v.self]; !found {
+	if _, found := v.get(v.self); !found {
 		v.self, v.noSelf = event.SessionKey{}, v.explainNoSelf(callers)
 	}
-	return v, nil
+	return v, v.fault
 }
 
 // callers prefers the agent's own word to the process tree, in which one daemon may stand for many sessions.
@@ -66,19 +56,6 @@ func (v *view) callers(meta map[string]any) []event.SessionKey {
 	}
 	process, _ := proc.Find(os.Getpid()) // the zero process has no ancestors
 	return v.live.Above(process.ID)
-}
-
-// admit keeps the project's sessions, and the caller's own wherever that started.
-func (v *view) admit(all []event.Session) {
-	inProject := map[string]bool{}
-	for _, session := range all {
-		if _, known := inProject[session.Cwd]; !known {
-			inProject[session.Cwd] = v.options.All || v.project.holds(session.Cwd)
-		}
-		if inProject[session.Cwd] || session.Key == v.self {
-			v.sessions[session.Key] = session
-		}
-	}
 }
 
 func (v *view) explainNoSelf(callers []event.SessionKey) error {
@@ -93,18 +70,13 @@ func (v *view) explainNoSelf(callers []event.SessionKey) error {
 		`and session_search finds one by something that was said in it`, why)
 }
 
-func (v *view) hides(session event.Session) bool {
-	_, visible := v.sessions[session.Key]
-	return !visible
-}
-
 // resolve finds the session for an id, the start of one, either after "AGENT:", or "." or nothing
 // for the caller. A session of another project gets the same error as one that does not exist.
 func (v *view) resolve(name string) (event.Session, error) {
 	if name == session.Here || name == "" {
-		return v.sessions[v.self], v.noSelf
+		return v.session(v.self), v.noSelf
 	}
-	switch named := session.Named(name, v.newestFirst()); {
+	switch named := v.named(name); {
 	case len(named) == 1:
 		return named[0], nil
 	case len(named) > 1:
@@ -121,14 +93,10 @@ func byStart(a, b event.Session) int {
 	return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Key.ID, b.Key.ID), cmp.Compare(a.Key.Agent, b.Key.Agent))
 }
 
-func (v *view) newestFirst() []event.Session {
-	return slices.SortedFunc(maps.Values(v.sessions), func(a, b event.Session) int { return byStart(b, a) })
-}
-
 // lineage returns a session's whole family, as far as it is in view: each session, then its
 // subagents, then its successors and forks.
 func (v *view) lineage(s event.Session) []event.Session {
-	return v.tree.Lineage(s, func(a, b event.Session) int {
+	return v.treeOf(s.Key).Lineage(s, func(a, b event.Session) int {
 		switch {
 		case a.TopLevel() == b.TopLevel():
 			return byStart(a, b)
