@@ -10,7 +10,6 @@ import (
 	"github.com/muesli/termenv"
 
 	"reins/actions"
-	"reins/actions/guard"
 	"reins/internal/agent"
 	"reins/internal/blame"
 	"reins/internal/event"
@@ -20,6 +19,7 @@ import (
 	"reins/store"
 	"reins/store/query"
 	"reins/tail"
+	"reins/tui/guardform"
 	"reins/tui/look"
 	"reins/tui/review"
 	"reins/tui/runs"
@@ -44,7 +44,7 @@ type Services struct {
 	Insights *insight.Reader
 	Blame    blame.Reader
 	Actions  *actions.Service
-	Guards   *guard.Service
+	Guards   guardform.Guards
 	Notifier *notify.Notifier
 	Runs     interface {
 		timeline.Runs

@@ -100,7 +100,7 @@ func (e *enforcer) look(ctx context.Context, snapshot *observe.Snapshot, now tim
 		e.revision, e.todayAt = revision, time.Time{}
 	}
 	for _, session := range changed {
-		if session.TopLevel() && now.Sub(session.UpdatedAt) < freshFor {
+		if session.Host == "" && session.TopLevel() && now.Sub(session.UpdatedAt) < freshFor {
 			keys = append(keys, session.Key)
 		}
 		for _, w := range e.watches {
@@ -140,6 +140,9 @@ func (e *enforcer) judge(ctx context.Context, key event.SessionKey, w *watch, sn
 			return err
 		}
 		w.stale = w.family.session().LastSeq == 0 // a link to a session without a log changes no revision
+	}
+	if snapshot.HostOf(w.family.session()) != "" { // it has gone on there, under that machine's guard
+		return nil
 	}
 	g, err := e.guardOf(ctx, w.family, nil)
 	if err != nil {

@@ -85,7 +85,7 @@ func (o *Observer) Lost(ctx context.Context) ([]Lost, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := o.store.Sessions.List(ctx, store.SessionFilter{})
+	sessions, err := o.store.Sessions.List(ctx, store.SessionFilter{Own: true})
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (c *cli) runScreen(ctx context.Context, a *app.App, startIn string) (tui.Ou
 	}
 	return tui.Run(ctx, tui.Services{
 		Env: a.Env, Cwd: a.Cwd, StartIn: startIn, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
-		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
+		Insights: a.Insights, Actions: a.Actions, Guards: a.Relay.AllGuards(), Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
 		Checkpoints: a.Relay.AllDiffs(), Blame: a.Blame(), Here: a.Fleet.Host,
 	}, screen, options)
 }

@@ -45,7 +45,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			}
 			sessions := now.Unlogged()
 			if live {
-				running, err := a.Store.Sessions.Families(ctx, now.Running())
+				running, err := a.Store.Sessions.Families(ctx, now.RunningAnywhere())
 				if err != nil {
 					return err
 				}

@@ -55,7 +55,7 @@ func newWatch(archive *store.Store, began time.Time, settle time.Duration) *watc
 
 // look returns the notices that are due.
 func (w *watch) look(ctx context.Context, snapshot *observe.Snapshot, now time.Time) ([]Notice, error) {
-	if err := w.refresh(ctx, snapshot.Running()); err != nil {
+	if err := w.refresh(ctx, snapshot.RunningAnywhere()); err != nil {
 		return nil, err
 	}
 	var due []Notice

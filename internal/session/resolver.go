@@ -35,7 +35,7 @@ type Resolver struct {
 func NewResolver(dir string, sources Sources) Resolver { return Resolver{dir, sources} }
 
 // Candidates returns the archived sessions that a name fits, newest first. Here fits the top-level
-// sessions of the directory and of its worktrees, of which it returns only the newest few.
+// sessions of this machine's directory and of its worktrees, of which it returns only the newest few.
 func (r *Resolver) Candidates(ctx context.Context, name string) ([]event.Session, error) {
 	if name == Here {
 		const newest = 100
@@ -60,9 +60,9 @@ func (r *Resolver) allCandidates(ctx context.Context, name string) ([]event.Sess
 }
 
 func (r *Resolver) here(ctx context.Context, limit int) (sessions []event.Session, _ error) {
-	filters := []store.SessionFilter{{Cwd: r.Dir}, {Cwd: r.trueDir()}}
+	filters := []store.SessionFilter{{Own: true, Cwd: r.Dir}, {Own: true, Cwd: r.trueDir()}}
 	if checkout := repository.Of(r.trueDir()); checkout.Repository != "" && checkout.Worktree == "" {
-		filters = append(filters, store.SessionFilter{WorktreesOf: checkout.Repository})
+		filters = append(filters, store.SessionFilter{Own: true, WorktreesOf: checkout.Repository})
 	}
 	for _, filter := range slices.Compact(filters) {
 		filter.Limit = limit
@@ -89,7 +89,9 @@ func (r *Resolver) fitting(name string, sessions []event.Session) []event.Sessio
 		return fit(withID(name), sessions)
 	}
 	trueDir := r.trueDir()
-	return slices.DeleteFunc(sessions, func(s event.Session) bool { return !s.TopLevel() || !IsHere(s, r.Dir) && !IsHere(s, trueDir) })
+	return slices.DeleteFunc(sessions, func(s event.Session) bool {
+		return s.Host != "" || !s.TopLevel() || !IsHere(s, r.Dir) && !IsHere(s, trueDir)
+	})
 }
 
 // withID leaves out the readings that have no id, so that an empty variable in a script names nothing.
@@ -132,7 +134,9 @@ func (r *Resolver) ResolveLive(ctx context.Context, name string) (event.Session,
 	}
 	unlogged = slices.DeleteFunc(unlogged, func(s event.Session) bool { return holds(sessions, s.Key) })
 	for i := range unlogged {
-		unlogged[i].Checkout = repository.Of(unlogged[i].Cwd)
+		if unlogged[i].Host == "" {
+			unlogged[i].Checkout = repository.Of(unlogged[i].Cwd)
+		}
 	}
 	isRunning := func(s event.Session) bool { return slices.Contains(running, s.Key) }
 	sessions = preferring(preferring(r.fitting(name, append(sessions, unlogged...)), event.Session.TopLevel), isRunning)

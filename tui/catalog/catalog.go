@@ -123,7 +123,7 @@ func (c *Catalog) Running() []event.SessionKey {
 	if c.Snapshot == nil {
 		return nil
 	}
-	return c.Snapshot.Running()
+	return c.Snapshot.RunningAnywhere()
 }
 
 // KeepOnly drops all other sessions. Those that are kept count as active again once they are Put.
