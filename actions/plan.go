@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"reins/internal/event"
 )
@@ -26,11 +27,18 @@ func (s *Service) Abilities(ctx context.Context, session event.SessionKey) ([]Ab
 	if err != nil {
 		return nil, err
 	}
-	var abilities []Ability
-	for _, verb := range s.verbs {
-		plan, err := s.plan(ctx, v, Request{Session: session, Verb: verb.Name})
-		abilities = append(abilities, Ability{verb.Name, plan, err})
+	abilities := make([]Ability, len(s.verbs))
+	var asking sync.WaitGroup
+	for i, verb := range s.verbs {
+		asking.Go(func() {
+			plan, err := s.plan(ctx, v, Request{Session: session, Verb: verb.Name})
+			abilities[i] = Ability{verb.Name, plan, err}
+		})
+		if !v.elsewhere() { // only another machine is asked side by side, since it may not answer
+			asking.Wait()
+		}
 	}
+	asking.Wait()
 	return abilities, nil
 }
 

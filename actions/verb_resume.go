@@ -19,7 +19,8 @@ func resumeVerb() Verb {
 in the permission mode that it last had. If the variables that chose its provider are missing, it says so,
 and in a terminal asks first. If reins cannot know its flags, a script must give --yes.
 What is left of the old process and its tools is stopped first. Without --prompt the agent then waits.`,
-		Flags:   []Flag{promptFlag("what to tell the agent once it is back")},
+		Flags: []Flag{promptFlag("what to tell the agent once it is back"),
+			{Name: "dir", Help: "go on in this `DIRECTORY` of this machine, wherever the session ran", Field: func(r *Request) *string { return &r.Dir }}},
 		Timeout: 3 * time.Minute,
 		Fits: func(session event.Session, status observe.Status) bool {
 			return session.TopLevel() && (status.State == event.StateExited || status.State == event.StateCrashed)
@@ -78,9 +79,6 @@ func restoreLog(ctx context.Context, j *job) (string, error) {
 		if err := restore(ctx, j.entry.Session, j.Request.Dir); err != nil {
 			return "", err
 		}
-	}
-	if err := j.catchUp(ctx); err != nil { // a log that was put in a new place is a new stream
-		return "", err
 	}
 	if err := j.requireLog(ctx, j.entry.Session); err != nil {
 		return "", err

@@ -111,8 +111,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 		Notes: a.Store.Notes, Spending: a.Store.Spending}, a.Prices).On(a.Fleet.Host).WithTestCommands(settings.Tests.Commands).WithCheckpoints(a.Checkpoints)
 	a.Tailer = tail.New(a.Store, a.Agents)
 	a.Actions = actions.New(actions.Options{Store: a.Store, Agents: a.Agents, ReadOnly: options.ReadOnly, CatchUp: a.catchUp,
-		Restore:     func(ctx context.Context, key event.SessionKey, _ string) error { return a.restoreForResume(ctx, key) },
-		Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})
+		Restore: a.restoreForResume, Checkpoints: a.Checkpoints, StandBy: options.DetachStandBy})
 	a.Guards = guard.New(a.Store, a.Actions, a.Prices, settings.Guard.Settings())
 	a.Relay = a.newRelay(a.currentLink())
 	a.Actions.SetFleet(a.Relay)

@@ -73,7 +73,11 @@ func (a *App) restore(ctx context.Context, key event.SessionKey, inUse func(fold
 }
 
 // restoreForResume keeps to any folder that still exists, since a resumed agent is pointed at the one that it had.
-func (a *App) restoreForResume(ctx context.Context, key event.SessionKey) error {
+func (a *App) restoreForResume(ctx context.Context, key event.SessionKey, dir string) error {
+	if dir != "" {
+		_, err := a.RestoreInto(ctx, key, dir)
+		return err
+	}
 	if _, err := a.restore(ctx, key, exists); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}

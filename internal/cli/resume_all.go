@@ -15,6 +15,7 @@ import (
 func (x *actor) resumesAll(command *cobra.Command, request *actions.Request) {
 	all := command.Flags().Bool("all", false, "every session that crashed, or was running when the machine went down")
 	command.MarkFlagsMutuallyExclusive("all", "pane")
+	command.MarkFlagsMutuallyExclusive("all", "dir")
 	command.Use = "resume SESSION | --all"
 	command.Args = func(cmd *cobra.Command, args []string) error {
 		if !*all {
