@@ -41,7 +41,7 @@ func TestQwen(t *testing.T) {
 	s.resumeWithoutAShell()
 	s.hasFlags("--exclude-tools web_fetch --approval-mode default")
 	s.guard()
-	s.run("qwen")
+	s.run("qwen", "--", "--yolo") // without a terminal it otherwise has no shell
 }
 
 // resumeWithoutAShell brings back an agent that reins started, whose pane ends with it.
