@@ -119,7 +119,7 @@ func TestNoFrameExceedsTheTerminal(t *testing.T) {
 	o := d.open(80, 24)
 	var keys []string
 	for _, key := range o.keys() {
-		keys = append(keys, key.Names...)
+		keys = append(keys, key.Strokes...)
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains([]string{"q", "ctrl+c", "ctrl+z", "ctrl+g"}, key) })
 	sessions := 0

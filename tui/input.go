@@ -10,9 +10,9 @@ import (
 func (m *model) exitKeys() ui.Feature {
 	quit := func() { m.Send(ui.Quit{}) }
 	return ui.Feature{Keys: ui.Group(ui.GroupGeneral,
-		ui.BindIn(ui.Anywhere, "ctrl+z", "suspend", func() { m.env.Lend(terminal.Suspend, func() {}) }),
-		ui.BindIn(ui.Welcome|ui.Pane, "q", "quit; the agents carry on", quit).Hint(11, "quit"),
-		ui.BindIn(ui.Anywhere, "ctrl+c", "quit from anywhere", quit))}
+		ui.BindIn(ui.Anywhere, "suspend", "ctrl+z", "suspend", func() { m.env.Lend(terminal.Suspend, func() {}) }),
+		ui.BindIn(ui.Welcome|ui.Pane, "quit", "q", "quit; the agents carry on", quit).Hint(11, "quit"),
+		ui.BindIn(ui.Anywhere, ui.Fixed, "ctrl+c", "quit from anywhere", quit))}
 }
 
 // onKeys takes apart letters that were typed faster than they were read. Pasted text is never
@@ -70,7 +70,7 @@ func (m *model) useMouse(on placed, msg tea.MouseMsg) {
 		mover.Move(step)
 	case clicks && msg.Button == tea.MouseButtonLeft:
 		if clicker.Click(msg.X-on.area.X, msg.Y-on.area.Y) {
-			m.env.Press(tea.KeyMsg{Type: tea.KeyEnter})
+			m.env.Activate()
 		}
 	}
 }

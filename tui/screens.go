@@ -79,4 +79,7 @@ func (m *model) addScreens(s Services) {
 		m.exitKeys(),
 	}
 	m.keys = ui.Table(env, m.features...)
+	if env.ReadOnly {
+		m.keys = ui.WithoutActing(m.keys)
+	}
 }

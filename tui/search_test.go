@@ -34,7 +34,7 @@ func TestSearchScopesAndOrders(t *testing.T) {
 func TestASearchWithNoHitsOffersAScan(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	o := d.open(80, 24).press("/", "potency").see("No match. Ctrl+R scans").press("ctrl+r").see("regex").at("idempotency")
+	o := d.open(80, 24).press("/", "potency").see("No match. Press ctrl+r to scan").press("ctrl+r").see("regex").at("idempotency")
 	o.press("(").see("✗ …missing closing )")
 }
 

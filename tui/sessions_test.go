@@ -27,7 +27,7 @@ func TestKeysPageIsCurrent(t *testing.T) {
 		archivetest.Must(t, os.WriteFile(path, []byte(want), 0o644))
 	}
 	if page, err := os.ReadFile(path); err != nil || string(page) != want {
-		t.Errorf("%s is stale (%v); run: go test ./tui -run KeysPage -update", path, err)
+		t.Errorf("%s is stale (%v); run: make docs", path, err)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reins/actions"
+	"reins/internal/human"
 )
 
 // Key names a setting, as its flag does. In the config, underscores stand for the dashes.
@@ -141,7 +142,7 @@ func (f Field) Validate(value string) error {
 		return nil
 	}
 	if wanted := f.set(&Rules{}, value); wanted != nil {
-		return invalid(fmt.Sprintf("%s takes %s", f.Key, wanted))
+		return invalid(fmt.Sprintf("%s takes %s%s", f.Key, wanted, human.DidYouMean(value, f.Choices)))
 	}
 	return nil
 }

@@ -95,11 +95,12 @@ func (p *page) describe(it item, width int) []string {
 	case it.reply > 0:
 		return render.Markdown(t, it.words, width)
 	case it.status.State == event.StateCrashed, it.status.State == event.StateLimited:
-		return note(fmt.Sprintf("It is %s: %s. Enter opens the session.", it.status.State, it.status.Why))
+		return note(fmt.Sprintf("It is %s: %s. Press %s to open the session.", it.status.State, it.status.Why, p.env.KeyFor("open")))
 	case ask.Kind == agent.AskPlan:
 		return append([]string{t.Bold("Asks to carry out this plan"), ""}, render.Markdown(t, ask.Text, width)...)
 	case !ask.Kind.Approvable():
-		return slices.Concat(note("reins does not know this dialog, and sends it no key. Enter and then T go to the agent's pane."), look.Verbatim(ask.Text, width))
+		return slices.Concat(note(fmt.Sprintf("reins does not know this dialog, and sends it no key. Press %s and then %s to go to the agent's pane.",
+			p.env.KeyFor("open"), p.env.KeyFor("attach"))), look.Verbatim(ask.Text, width))
 	case ask.Kind == agent.AskTrust:
 		return look.Prose(ask.Text, width)
 	}

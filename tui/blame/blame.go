@@ -44,11 +44,11 @@ type page struct {
 func New(env *ui.Env, reader Reader, timeline Timeline) ui.Feature {
 	hasChanges := func(p *page) bool { return !p.Empty() }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "B", "blame: who changed a file, and why", func() { open(env, reader, timeline) }),
+		ui.BindIn(ui.Pane, "blame", "B", "blame: who changed a file, and why", func() { open(env, reader, timeline) }),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("enter", "blame: go to the change", (*page).toChange).When(hasChanges).Hint(1, "change"),
-		ui.Bind("tab", "blame: go to the prompt", (*page).toPrompt).When(hasChanges).Hint(2, "prompt"),
-		ui.Bind("esc", "blame: close", func(p *page) { env.Close(p) }).Hint(0, "back"),
+		ui.Bind("blame_change", "enter", "blame: go to the change", (*page).toChange).When(hasChanges).Hint(1, "change"),
+		ui.Bind("blame_prompt", "tab", "blame: go to the prompt", (*page).toPrompt).When(hasChanges).Hint(2, "prompt"),
+		ui.Bind("blame_close", "esc", "blame: close", func(p *page) { env.Close(p) }).Hint(0, "back"),
 	)...)}
 }
 

@@ -56,11 +56,11 @@ func New(env *ui.Env, reader Reader, index Index, timeline Timeline) ui.Feature 
 		}
 	}
 	return ui.Feature{Handle: handle, Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "o", "the run over time", func() { openSession(env, reader, timeline.Span()) }).Hint(8, "chart"),
+		ui.BindIn(ui.Pane, "chart", "o", "the run over time", func() { openSession(env, reader, timeline.Span()) }).Hint(8, "chart"),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("h left", "chart: the bar before", func(p *page) { p.Move(-1) }).Hint(2, "earlier"),
-		ui.Bind("l right", "chart: the bar after", func(p *page) { p.Move(1) }).Hint(2, "later"),
-		ui.Bind("tab", "chart: by quarter of an hour, hour or day", (*page).nextPeriod).Hint(3, "period"),
+		ui.Bind("previous_bar", "h left", "chart: the bar before", func(p *page) { p.Move(-1) }).Hint(2, "earlier"),
+		ui.Bind("next_bar", "l right", "chart: the bar after", func(p *page) { p.Move(1) }).Hint(2, "later"),
+		ui.Bind("switch", "tab", "chart: by quarter of an hour, hour or day", (*page).nextPeriod).Hint(3, "period"),
 	)...)}
 }
 

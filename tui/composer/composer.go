@@ -61,15 +61,15 @@ func New(env *ui.Env, actions Actions, inputs ui.Inputs) ui.Feature {
 	f := feature{env, actions, inputs, map[draftKey]string{}}
 	steer := func() { f.steer(env.Open.Key(), "") }
 	return ui.Feature{Handle: f.handle, Keys: append(ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane|ui.Steerable, "s", "steer: write to the agent", steer).HintWhen(env.Fits(event.VerbSteer), 2, "steer").Acting(),
-		ui.BindIn(ui.Pane, "R", "restart: edit the first prompt and begin again", f.restart).HintWhen(env.Fits(event.VerbRestart), 7, "restart").Acting(),
+		ui.BindIn(ui.Pane|ui.Steerable, "steer", "s", "steer: write to the agent", steer).HintWhen(env.Fits(event.VerbSteer), 2, "steer").Acting(),
+		ui.BindIn(ui.Pane, "restart", "R", "restart: edit the first prompt and begin again", f.restart).HintWhen(env.Fits(event.VerbRestart), 7, "restart").Acting(),
 	), ui.Group(ui.GroupDialogs,
-		ui.Bind("enter", "send", (*dialog).submit).Hint(1, "send"),
-		ui.Bind("ctrl+j alt+enter", "a new line", func(d *dialog) { d.Type(tea.KeyMsg{Type: tea.KeyEnter}) }).Hint(2, "new line"),
-		ui.Bind("tab", "when: next step, now, or after the turn", (*dialog).nextTiming).When((*dialog).steers).Hint(3, "when"),
-		ui.Bind("ctrl+g", "edit in $VISUAL or $EDITOR", (*dialog).edit).Hint(4, "editor"),
-		ui.Bind("ctrl+p", "the steer before; also ↑ on the first line", func(d *dialog) { d.step(1) }).When((*dialog).steers).Hint(5, "earlier"),
-		ui.Bind("ctrl+n", "the steer after", func(d *dialog) { d.step(-1) }).When((*dialog).steers),
+		ui.Bind("send", "enter", "send", (*dialog).submit).Hint(1, "send"),
+		ui.Bind("new_line", "ctrl+j alt+enter", "a new line", func(d *dialog) { d.Type(tea.KeyMsg{Type: tea.KeyEnter}) }).Hint(2, "new line"),
+		ui.Bind("steer_timing", "tab", "when: next step, now, or after the turn", (*dialog).nextTiming).When((*dialog).steers).Hint(3, "when"),
+		ui.Bind("editor", "ctrl+g", "edit in $VISUAL or $EDITOR", (*dialog).edit).Hint(4, "editor"),
+		ui.Bind("earlier", "ctrl+p", "the steer before; also ↑ on the first line", func(d *dialog) { d.step(1) }).When((*dialog).steers).Hint(5, "earlier"),
+		ui.Bind("later", "ctrl+n", "the steer after", func(d *dialog) { d.step(-1) }).When((*dialog).steers),
 	)...)}
 }
 

@@ -33,10 +33,10 @@ func New(env *ui.Env, actions Actions, watched func(event.SessionKey) bool) ui.F
 	f := feature{env, actions, watched}
 	blocked := func(ui.Screen) bool { return env.Session().Status.State == event.StateBlocked }
 	return ui.Feature{Handle: f.handle, Keys: ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane, "i", "interrupt the turn", func() { f.submit(f.request(event.VerbInterrupt)) }).HintWhen(env.Fits(event.VerbInterrupt), 2, "interrupt").Acting(),
-		ui.BindIn(ui.Pane, "r", "reset: a fresh context, from a handoff", f.reset).HintWhen(env.Fits(event.VerbReset), 6, "reset").Acting(),
-		ui.BindIn(ui.Pane, "u", "resume a session that exited or crashed", f.resume).HintWhen(env.Fits(event.VerbResume), 2, "resume").Acting(),
-		ui.BindIn(ui.Pane, "T", "attach: go to the agent's tmux pane", f.goToPane).HintWhen(blocked, 5, "pane"))}
+		ui.BindIn(ui.Pane, "interrupt", "i", "interrupt the turn", func() { f.submit(f.request(event.VerbInterrupt)) }).HintWhen(env.Fits(event.VerbInterrupt), 2, "interrupt").Acting(),
+		ui.BindIn(ui.Pane, "reset", "r", "reset: a fresh context, from a handoff", f.reset).HintWhen(env.Fits(event.VerbReset), 6, "reset").Acting(),
+		ui.BindIn(ui.Pane, "resume", "u", "resume a session that exited or crashed", f.resume).HintWhen(env.Fits(event.VerbResume), 2, "resume").Acting(),
+		ui.BindIn(ui.Pane, "attach", "T", "attach: go to the agent's tmux pane", f.goToPane).HintWhen(blocked, 5, "pane"))}
 }
 
 func (f feature) handle(message ui.Message) {

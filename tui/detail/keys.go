@@ -41,18 +41,18 @@ func New(env *ui.Env, timeline Timeline, reader Reader, notes Notes, actions Can
 	isNote := func(s selector) bool { return rowOf(s).Note != nil }
 	isQueued := func(s selector) bool { return rowOf(s).Entry != nil && rowOf(s).Entry.Status.Open() }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupEvent,
-		ui.Bind("enter", "open it in full", func(s selector) { f.open(s, false) }).In(ui.Pane).When(selected).Hint(4, "open"),
-		ui.Bind("l right", "go into its subagent", f.enterSubagent).When(selected).HintWhen(spawns, 3, "subagent"),
-		ui.Bind("J", "show its raw JSON, or the rendered view again", func(s selector) { f.open(s, !isRaw(s)) }).When(isEvent).HintWhen(isPage, 5, "raw"),
-		ui.Bind("y", "copy it (OSC 52)", f.copy).When(selected).HintWhen(isPage, 6, "copy"),
-		ui.Bind("F", "send it back to an agent that has forgotten it", f.remind).When(isEvent).HintWhen(f.forgotten, 3, "remind").Acting(),
-		ui.Bind("n", "write a note on it", f.askNote).When(selected).Hint(10, "note"),
-		ui.Bind("b", "bookmark it, or take the bookmark off", f.toggleBookmark).When(selected),
-		ui.Bind("X delete", "remove a note", func(s selector) { f.removeNote(rowOf(s)) }).In(ui.Pane).When(isNote).Hint(3, "remove"),
-		ui.Bind("X delete", "cancel a queued action", f.cancel).In(ui.Pane).When(isQueued).Hint(3, "cancel").Acting(),
+		ui.Bind("open", "enter", "open it in full", func(s selector) { f.open(s, false) }).In(ui.Pane).When(selected).Hint(4, "open"),
+		ui.Bind("subagent", "l right", "go into its subagent", f.enterSubagent).When(selected).HintWhen(spawns, 3, "subagent"),
+		ui.Bind("raw", "J", "show its raw JSON, or the rendered view again", func(s selector) { f.open(s, !isRaw(s)) }).When(isEvent).HintWhen(isPage, 5, "raw"),
+		ui.Bind("copy", "y", "copy it (OSC 52)", f.copy).When(selected).HintWhen(isPage, 6, "copy"),
+		ui.Bind("remind", "F", "send it back to an agent that has forgotten it", f.remind).When(isEvent).HintWhen(f.forgotten, 3, "remind").Acting(),
+		ui.Bind("note", "n", "write a note on it", f.askNote).When(selected).Hint(10, "note"),
+		ui.Bind("bookmark", "b", "bookmark it, or take the bookmark off", f.toggleBookmark).When(selected),
+		ui.Bind("remove", "X delete", "remove a note", func(s selector) { f.removeNote(rowOf(s)) }).In(ui.Pane).When(isNote).Hint(1, "remove"),
+		ui.Bind("remove", "X delete", "cancel a queued action", f.cancel).In(ui.Pane).When(isQueued).Hint(1, "cancel").Acting(),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("]", "the next event", func(p *page) { f.openNeighbour(p, 1) }).Hint(8, "next"),
-		ui.Bind("[", "the previous event", func(p *page) { f.openNeighbour(p, -1) }).Hint(8, "previous"),
+		ui.Bind("next_event", "]", "the next event", func(p *page) { f.openNeighbour(p, 1) }).Hint(8, "next"),
+		ui.Bind("previous_event", "[", "the previous event", func(p *page) { f.openNeighbour(p, -1) }).Hint(8, "previous"),
 	)...)}
 }
 

@@ -66,7 +66,7 @@ func (p *preview) View(area look.Rect) look.Box {
 		box.Title = t.Dim(title)
 	}
 	if p.End() < len(p.Lines) && rowOf(p.timeline).Place == p.row.Place {
-		box.Status = t.Dim("enter shows all")
+		box.Status = t.Dim(p.env.KeyFor("open") + " shows all")
 	}
 	return box
 }

@@ -58,10 +58,10 @@ func New(env *ui.Env, reader Reader, timeline Timeline) ui.Feature {
 		}
 	}
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "w", "what happened since you left", open).Hint(7, "digest"),
+		ui.BindIn(ui.Pane, "digest", "w", "what happened since you left", open).Hint(7, "digest"),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("tab", "digest: since you left, or the whole run", (*page).toggleRange).HintWhen((*page).hasMarker, 2, "range"),
-		ui.Bind("y", "digest: copy it as Markdown (OSC 52)", func(p *page) { env.Copy(p.markdown) }).Hint(6, "copy"),
+		ui.Bind("switch", "tab", "digest: since you left, or the whole run", (*page).toggleRange).HintWhen((*page).hasMarker, 2, "range"),
+		ui.Bind("copy", "y", "digest: copy it as Markdown (OSC 52)", func(p *page) { env.Copy(p.markdown) }).Hint(6, "copy"),
 	)...)}
 }
 
@@ -174,7 +174,7 @@ func (p *page) line(it item, width int) string {
 	if line == nil {
 		var earlier string
 		if it.earlier > 0 {
-			earlier = t.Dim(fmt.Sprintf("enter: %d earlier", it.earlier))
+			earlier = t.Dim(fmt.Sprintf("%s: %d earlier", p.env.KeyFor("open"), it.earlier))
 		}
 		return look.Spread(t.Title(it.section.Title)+"  "+t.Dim(it.section.Summary), earlier, width)
 	}

@@ -32,9 +32,9 @@ type form struct {
 func New(env *ui.Env, guards Guards) ui.Feature {
 	live := func(ui.Screen) bool { return env.Session().Status.State.Live() }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane, "$", "set the guard: budgets, breakers, rotation", func() { open(env, guards) }).HintWhen(live, 10, "guard").Acting(),
+		ui.BindIn(ui.Pane, "guard", "$", "set the guard: budgets, breakers, rotation", func() { open(env, guards) }).HintWhen(live, 10, "guard").Acting(),
 	), ui.Group(ui.GroupDialogs,
-		ui.Bind("enter", "guard: set what was changed", (*form).save).Hint(1, "set"),
+		ui.Bind("accept", "enter", "guard: set what was changed", (*form).save).Hint(1, "set"),
 	)...)}
 }
 

@@ -25,27 +25,30 @@ func New(env *ui.Env) ui.Feature {
 		env.Show(&page{ui.Pager{Env: env, Title: "Keys", Build: func(_ context.Context, p render.Page) ([]string, error) { return columns(p, keys), nil }}})
 	}
 	return ui.Feature{Keys: ui.Group(ui.GroupGeneral,
-		ui.Bind("?", "the keys that apply here", toggle).In(ui.Welcome|ui.Browsing).Hint(ui.LastHint, "help"))}
+		ui.Bind("help", "?", "the keys that apply here", toggle).In(ui.Welcome|ui.Browsing).Hint(ui.LastHint, "help"))}
 }
 
-// Footer lists as many of the keys that apply now as fit.
+// Footer lists the keys that matter most now. A pane has too many keys to list, so it shows a handful and the palette.
 func Footer(env *ui.Env, width int) string {
+	const handful, roomForPalette = 6, 60
 	t, focused := env.Theme, env.Focused()
 	var hinted []ui.Key
-	taken := map[string]bool{} // the first key of a name that applies is the one that works
+	taken := map[string]bool{} // the first key of a stroke that applies is the one that works
 	for _, key := range env.Keys() {
-		if key.Hinted(focused) && !taken[key.Names[0]] {
+		if key.Hinted(focused) && !taken[key.Label()] {
 			hinted = append(hinted, key)
 		}
-		taken[key.Names[0]] = taken[key.Names[0]] || key.Applies(focused)
+		taken[key.Label()] = taken[key.Label()] || key.Applies(focused)
 	}
 	slices.SortStableFunc(hinted, func(a, b ui.Key) int { return a.Rank - b.Rank })
+	pane := ui.Is(focused, ui.Pane)
 	var hints []string
 	var last string
 	for _, key := range hinted {
-		if hint := t.Title(ui.KeyName(key.Names[0])) + " " + t.Dim(key.Hint); key.Rank == ui.LastHint {
-			last = hint
-		} else {
+		switch hint := t.Title(key.Label()) + " " + t.Dim(key.Hint); {
+		case key.Rank == ui.LastHint, key.Rank == ui.PaletteHint && pane && width >= roomForPalette:
+			last = look.Join("  ", last, hint)
+		case !pane || len(hints) < handful:
 			hints = append(hints, hint)
 		}
 	}
@@ -66,8 +69,8 @@ func columns(p render.Page, keys []ui.Key) []string {
 			}
 			columns[column] = append(columns[column], p.Bold(key.Group))
 		}
-		names := make([]string, len(key.Names))
-		for i, name := range key.Names {
+		names := make([]string, len(key.Strokes))
+		for i, name := range key.Strokes {
 			names[i] = ui.KeyName(name)
 		}
 		label := p.Title(look.Fit(look.JoinWithin(keyWidth-1, " ", names...), keyWidth))
@@ -84,20 +87,21 @@ func columns(p render.Page, keys []ui.Key) []string {
 func Markdown(keys []ui.Key) string {
 	var page strings.Builder
 	page.WriteString("# Keys\n\n`?` shows the keys that apply where you are. The wheel scrolls, a click selects, and a second click opens.\n" +
-		"Keys marked † reach an agent, and are unbound with `--read-only`.\n\n" +
-		"<!-- Made from the screens' key records by: go test ./tui -run KeysPage -update -->\n")
+		"Keys marked † reach an agent, and are unbound with `--read-only`.\n" +
+		"The [config](config.md#keys) can change any key that has a name here.\n\n" +
+		"<!-- Made from the screens' key records by: make docs -->\n")
 	for i, key := range keys {
 		if i == 0 || key.Group != keys[i-1].Group {
-			fmt.Fprintf(&page, "\n## %s\n\n| Keys | What they do |\n|---|---|\n", key.Group)
+			fmt.Fprintf(&page, "\n## %s\n\n| Keys | What they do | Name |\n|---|---|---|\n", key.Group)
 		}
-		names := make([]string, len(key.Names))
-		for i, name := range key.Names {
-			names[i] = "`" + strings.Replace(name, " ", "space", 1) + "`"
+		names := make([]string, len(key.Strokes))
+		for i, name := range key.Strokes {
+			names[i] = "`" + ui.Spelled(name) + "`"
 		}
 		if key.Acts {
 			key.Help += " †"
 		}
-		fmt.Fprintf(&page, "| %s | %s |\n", strings.Join(names, " "), key.Help)
+		fmt.Fprintf(&page, "| %s | %s | %s |\n", strings.Join(names, " "), key.Help, key.Name)
 	}
 	return page.String()
 }

@@ -20,20 +20,20 @@ type feature struct {
 // and must come before the same keys for the open session.
 func New(env *ui.Env, actions Actions, list ui.Screen) ui.Feature {
 	f := feature{env, actions}
-	bind := func(names, help string, run func()) ui.Binding[ui.Screen] {
-		return ui.BindIn(ui.Pane, names, help, run).Where(func(s ui.Screen) bool { return s == list })
+	bind := func(name, strokes, help string, run func()) ui.Binding[ui.Screen] {
+		return ui.BindIn(ui.Pane, name, strokes, help, run).Where(func(s ui.Screen) bool { return s == list })
 	}
 	some := func(ui.Screen) bool { return len(env.Catalog.Marked()) > 0 }
 	confirming := func(verb event.Verb) func() { return func() { f.confirm(verb) } }
 	return ui.Feature{Handle: f.handle, Keys: append(ui.Group(ui.GroupAct,
-		bind("s", "steer the marked sessions", f.steer).When(some).Hint(0, "steer marked").Acting(),
-		bind("i", "interrupt the marked sessions", confirming(event.VerbInterrupt)).When(some).Hint(0, "interrupt marked").Acting(),
-		bind("r", "reset the marked sessions", confirming(event.VerbReset)).When(some).Acting(),
-		bind("u", "resume the marked sessions", confirming(event.VerbResume)).When(some).Acting(),
+		bind("steer", "s", "steer the marked sessions", f.steer).When(some).Hint(0, "steer marked").Acting(),
+		bind("interrupt", "i", "interrupt the marked sessions", confirming(event.VerbInterrupt)).When(some).Hint(0, "interrupt marked").Acting(),
+		bind("reset", "r", "reset the marked sessions", confirming(event.VerbReset)).When(some).Acting(),
+		bind("resume", "u", "resume the marked sessions", confirming(event.VerbResume)).When(some).Acting(),
 	), ui.Group(ui.GroupSessions,
-		bind("x", "mark or unmark the session, to act on several", f.toggle).Hint(5, "mark"),
-		bind("*", "mark all that run", f.markRunning),
-		bind("esc", "unmark all", f.unmarkAll).When(some).Hint(1, "unmark"),
+		bind("mark", "x", "mark or unmark the session, to act on several", f.toggle).Hint(5, "mark"),
+		bind("mark_running", "*", "mark all that run", f.markRunning),
+		bind("clear", "esc", "unmark all", f.unmarkAll).When(some).Hint(1, "unmark"),
 	)...)}
 }
 

@@ -43,10 +43,10 @@ type drawing struct {
 func New(env *ui.Env, reader Reader) ui.Feature {
 	hasWrites := func(p *page) bool { return !p.Empty() }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "m", "what it chose to remember", func() { open(env, reader) }).Hint(8, "memory"),
+		ui.BindIn(ui.Pane, "memory", "m", "what it chose to remember", func() { open(env, reader) }).Hint(8, "memory"),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("s", "memory: steer a correction of this write", (*page).correct).When(hasWrites).Hint(2, "correct").Acting(),
-		ui.Bind("space", "memory: read the whole diff", (*page).read).When(hasWrites).Hint(3, "read"),
+		ui.Bind("steer", "s", "memory: steer a correction of this write", (*page).correct).When(hasWrites).Hint(2, "correct").Acting(),
+		ui.Bind("read_memory", "space", "memory: read the whole diff", (*page).read).When(hasWrites).Hint(3, "read"),
 	)...)}
 }
 
@@ -145,7 +145,7 @@ func (p *page) View(area look.Rect) look.Box {
 	case p.Empty():
 		box.Body = p.env.Notice(area.W, "This agent has written to no memory, instruction or handoff file, such as MEMORY.md, CLAUDE.md or AGENTS.md.")
 	case p.ownLines > box.Room(area.H):
-		box.Status = t.Dim("space shows all")
+		box.Status = t.Dim(p.env.KeyFor("read_memory") + " shows all")
 	}
 	return box
 }

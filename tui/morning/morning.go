@@ -67,10 +67,10 @@ func New(env *ui.Env, reader Reader, looks Looks) ui.Feature {
 		p.load()
 	}
 	return ui.Feature{Handle: v.handle, Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "M", "morning view: every session since you left, with its verdict", open).
+		ui.BindIn(ui.Pane, "morning", "M", "morning view: every session since you left, with its verdict", open).
 			HintWhen(func(ui.Screen) bool { return v.offered && !v.opened }, 2, "morning"),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("tab", "morning view: since you left, or the last week", (*page).toggleRange).Hint(2, "range"),
+		ui.Bind("switch", "tab", "morning view: since you left, or the last week", (*page).toggleRange).Hint(2, "range"),
 	)...)}
 }
 
@@ -114,7 +114,7 @@ func (v *visit) offer() {
 		v.offered = v.offered || s.UpdatedAt.After(left)
 	}
 	if v.offered && v.before.Away(v.back) {
-		v.env.Say(fmt.Sprintf("you left %s ago: M shows what the agents have done since", human.Age(v.back.Sub(left))))
+		v.env.Say(fmt.Sprintf("you left %s ago: %s shows what the agents have done since", human.Age(v.back.Sub(left)), v.env.KeyFor("morning")))
 	}
 }
 

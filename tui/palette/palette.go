@@ -50,15 +50,15 @@ func New(env *ui.Env, sessions ui.Screen, timeline Timeline) ui.Feature {
 				if !timeline.IsPlace(text) {
 					return nil
 				}
-				return []command{{key: "t", help: "go to " + safetext.Line(text), run: func() { toTimeline(); timeline.GoTo(text) }}}
+				return []command{{key: env.KeyFor("go_to"), help: "go to " + safetext.Line(text), run: func() { toTimeline(); timeline.GoTo(text) }}}
 			}
 		}
 		d.Items = d.all
 		env.Show(d)
 	}
 	return ui.Feature{Keys: append(
-		ui.Group(ui.GroupGeneral, ui.Bind(":", paletteHelp, open).In(ui.Welcome|ui.Browsing).Hint(7, "commands")),
-		ui.Group(ui.GroupDialogs, ui.Bind("enter", "palette: run the command", (*dialog).run).Hint(1, "run"))...)}
+		ui.Group(ui.GroupGeneral, ui.Bind("palette", ":", paletteHelp, open).In(ui.Welcome|ui.Browsing).Hint(ui.PaletteHint, "commands")),
+		ui.Group(ui.GroupDialogs, ui.Bind("accept", "enter", "palette: run the command", (*dialog).run).Hint(1, "run"))...)}
 }
 
 const paletteHelp = "find a command by name, or go to a time or an event number"
@@ -67,13 +67,13 @@ const paletteHelp = "find a command by name, or go to a time or an event number"
 func (d *dialog) add(screen ui.Screen, focus func()) {
 	taken := map[string]bool{}
 	for _, key := range d.env.Keys() {
-		name := ui.KeyName(key.Names[0])
+		name := key.Label()
 		if !key.Applies(screen) || taken[name] || key.Help == paletteHelp {
 			continue
 		}
-		taken[name] = true
+		taken[name] = name != ""
 		if !slices.ContainsFunc(d.all, func(c command) bool { return c.help == key.Help }) {
-			words := strings.ToLower(" " + key.Help + " " + key.Hint + " " + key.Group)
+			words := strings.ToLower(" " + key.Help + " " + key.Hint + " " + key.Group + " " + key.Name)
 			d.all = append(d.all, command{name, key.Help, words, func() { focus(); key.Run(screen) }})
 		}
 	}

@@ -33,8 +33,8 @@ func New(env *ui.Env, sessions Sessions) ui.Feature {
 	f := &feature{env: env, sessions: sessions}
 	dismiss := func() { env.Send(ui.Submit{Request: env.Request(env.Open.Key(), event.VerbDismiss)}) }
 	return ui.Feature{Handle: f.handle, Keys: ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane, "V", "resume all that crashed or went down with the machine", f.ask).Acting(),
-		ui.BindIn(ui.Pane, "Z", "dismiss a crashed session", dismiss).HintWhen(env.Fits(event.VerbDismiss), 3, "dismiss").Acting())}
+		ui.BindIn(ui.Pane, "resume_all", "V", "resume all that crashed or went down with the machine", f.ask).Acting(),
+		ui.BindIn(ui.Pane, "dismiss", "Z", "dismiss a crashed session", dismiss).HintWhen(env.Fits(event.VerbDismiss), 3, "dismiss").Acting())}
 }
 
 // found is the lost sessions, and what resuming them would lose.
@@ -76,7 +76,7 @@ func (f *feature) ask() {
 }
 
 func (f *feature) offer(lost []observe.Lost, warning string) {
-	lines := []string{"These crashed, or were running when the machine went down. V asks again later.", ""}
+	lines := []string{"These crashed, or were running when the machine went down. " + f.env.KeyFor("resume_all") + " asks again later.", ""}
 	if warning != "" {
 		lines = append(lines, warning, "")
 	}

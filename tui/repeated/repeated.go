@@ -38,7 +38,7 @@ type page struct {
 
 // New returns the page and its key.
 func New(env *ui.Env, reader Reader, list Lister) ui.Feature {
-	return ui.Feature{Keys: ui.Group(ui.GroupViews, ui.BindIn(ui.Pane, "K", "corrections: what you keep saying", func() { open(env, reader, list) }))}
+	return ui.Feature{Keys: ui.Group(ui.GroupViews, ui.BindIn(ui.Pane, "corrections", "K", "corrections: what you keep saying", func() { open(env, reader, list) }))}
 }
 
 func open(env *ui.Env, reader Reader, list Lister) {

@@ -57,7 +57,7 @@ func (p *page) comment() {
 	selected, _ := p.Selected()
 	at := p.placeOf(p.lines[selected.line])
 	// The dialog may cover the line, so it quotes it.
-	p.env.AskLine("Comment on "+at.String(), at.quote()+"S sends all comments as one steer. An empty one is removed.", p.remarkAt(at), func(remark string) {
+	p.env.AskLine("Comment on "+at.String(), at.quote()+p.env.KeyFor("send_comments")+" sends all comments as one steer. An empty one is removed.", p.remarkAt(at), func(remark string) {
 		comments := slices.DeleteFunc(p.comments[p.session], func(c comment) bool { return c.place == at })
 		if strings.TrimSpace(remark) != "" {
 			comments = append(comments, comment{at, strings.TrimSpace(remark)})

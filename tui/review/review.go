@@ -56,18 +56,18 @@ func New(env *ui.Env, diffs Diffs, checker Checker) ui.Feature {
 	hasComments := func(p *page) bool { return len(p.comments[p.session]) > 0 }
 	jump := func(by int, kinds ...lineKind) func(*page) { return func(p *page) { p.jump(by, kinds) } }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "D", "review the diff of what it changed; comment, undo", f.open).Hint(7, "diff"),
+		ui.BindIn(ui.Pane, "review", "D", "review the diff of what it changed; comment, undo", f.open).Hint(7, "diff"),
 	), ui.Group("In a review",
-		ui.Bind("S", "send all comments as one steer", (*page).send).When(hasComments).Hint(1, "send").Acting(),
-		ui.Bind("c", "comment on the line, or change the comment", (*page).comment).When(hasLines).Hint(2, "comment").Acting(),
-		ui.Bind("enter", "go to the event that made the hunk", (*page).goToOrigin).When(hasLines).Hint(6, "event"),
-		ui.Bind("tab", "the next file", jump(1, heading)).Hint(3, "file"),
-		ui.Bind("shift+tab", "the file before", jump(-1, heading)),
-		ui.Bind("]", "the next hunk", jump(1, hunk)),
-		ui.Bind("[", "the hunk before", jump(-1, hunk)),
-		ui.Bind("> .", "the next turn; after the last, the whole session", func(p *page) { p.stepTurn(1) }).Hint(4, "turn"),
-		ui.Bind("< ,", "the turn before", func(p *page) { p.stepTurn(-1) }),
-		ui.Bind("u", "undo: put the files back to before this turn, or the last change", (*page).undo).Hint(5, "undo").Acting(),
+		ui.Bind("send_comments", "S", "send all comments as one steer", (*page).send).When(hasComments).Hint(1, "send").Acting(),
+		ui.Bind("comment", "c", "comment on the line, or change the comment", (*page).comment).When(hasLines).Hint(2, "comment").Acting(),
+		ui.Bind("open", "enter", "go to the event that made the hunk", (*page).goToOrigin).When(hasLines).Hint(6, "event"),
+		ui.Bind("next_file", "tab", "the next file", jump(1, heading)).Hint(3, "file"),
+		ui.Bind("previous_file", "shift+tab", "the file before", jump(-1, heading)),
+		ui.Bind("next_hunk", "]", "the next hunk", jump(1, hunk)),
+		ui.Bind("previous_hunk", "[", "the hunk before", jump(-1, hunk)),
+		ui.Bind("next_turn", "> .", "the next turn; after the last, the whole session", func(p *page) { p.stepTurn(1) }).Hint(4, "turn"),
+		ui.Bind("previous_turn", "< ,", "the turn before", func(p *page) { p.stepTurn(-1) }),
+		ui.Bind("undo", "u", "undo: put the files back to before this turn, or the last change", (*page).undo).Hint(5, "undo").Acting(),
 	)...)}
 }
 

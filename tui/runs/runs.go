@@ -54,14 +54,14 @@ func New(env *ui.Env, timeline Timeline, orders Orders) ui.Feature {
 	onFlag := func(p *page) bool { return p.item().flag != nil }
 	onCheck := func(p *page) bool { return p.item().check() != nil }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "L", "the run that started it: iterations, checks and pins", open).When(inRun).Hint(3, "run"),
+		ui.BindIn(ui.Pane, "run", "L", "the run that started it: iterations, checks and pins", open).When(inRun).Hint(3, "run"),
 	), ui.Group("In a run",
-		ui.Bind("c", "read the check's output", (*page).readCheck).When(onCheck).Hint(2, "output"),
-		ui.Bind("p", "pin a steer for every later iteration", (*page).askPin).When(hasRun).Hint(3, "pin").Acting(),
-		ui.Bind("X delete", "unpin it", (*page).unpin).When(onPin).Hint(2, "unpin").Acting(),
-		ui.Bind("A", "accept a flagged change", (*page).accept).When(onFlag).Hint(2, "accept").Acting(),
-		ui.Bind("P", "pause the run, or have it carry on", (*page).togglePause).When(goesOn).Hint(4, "pause/go").Acting(),
-		ui.Bind("S", "stop the run", (*page).stop).When(goesOn).Hint(5, "stop").Acting(),
+		ui.Bind("check_output", "c", "read the check's output", (*page).readCheck).When(onCheck).Hint(2, "output"),
+		ui.Bind("pin", "p", "pin a steer for every later iteration", (*page).askPin).When(hasRun).Hint(3, "pin").Acting(),
+		ui.Bind("remove", "X delete", "unpin it", (*page).unpin).When(onPin).Hint(2, "unpin").Acting(),
+		ui.Bind("accept_change", "A", "accept a flagged change", (*page).accept).When(onFlag).Hint(2, "accept").Acting(),
+		ui.Bind("pause_run", "P", "pause the run, or have it carry on", (*page).togglePause).When(goesOn).Hint(4, "pause/go").Acting(),
+		ui.Bind("stop_run", "S", "stop the run", (*page).stop).When(goesOn).Hint(5, "stop").Acting(),
 	)...)}
 }
 

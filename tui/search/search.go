@@ -88,16 +88,16 @@ func New(env *ui.Env, sources Sources) ui.Feature {
 			func(earlier []string) { p.recall.Earlier, p.earlier.Items = earlier, earlier })
 	}
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "/", "search", open).Hint(4, "search"),
+		ui.BindIn(ui.Pane, "search", "/", "search", open).Hint(4, "search"),
 	), ui.Group("Search",
-		ui.Bind("enter", "go to the session or the hit, or recall the earlier query", (*page).open).Hint(1, "go"),
-		ui.Bind("tab", "scope: all, this project, this session", (*page).nextScope).Hint(2, "scope"),
-		ui.Bind("ctrl+o", "order: newest or best first", (*page).toggleOrder).Hint(3, "order"),
-		ui.Bind("ctrl+r", "words, or a regular expression", (*page).toggleRegex).Hint(3, "regex"),
-		ui.Bind("ctrl+t", "chart the matches over time", (*page).chart).Hint(4, "chart"),
-		ui.Bind("ctrl+p", "the query before", func(p *page) { p.setText(p.recall.Step(1, p.input.Value())) }).Hint(5, "earlier"),
-		ui.Bind("ctrl+n", "the query after", func(p *page) { p.setText(p.recall.Step(-1, p.input.Value())) }),
-		ui.Bind("esc", "close the search", func(p *page) { env.Close(p) }).Hint(0, "back"),
+		ui.Bind("search_open", "enter", "go to the session or the hit, or recall the earlier query", (*page).open).Hint(1, "go"),
+		ui.Bind("search_scope", "tab", "scope: all, this project, this session", (*page).nextScope).Hint(2, "scope"),
+		ui.Bind("search_order", "ctrl+o", "order: newest or best first", (*page).toggleOrder).Hint(3, "order"),
+		ui.Bind("search_regex", "ctrl+r", "words, or a regular expression", (*page).toggleRegex).Hint(3, "regex"),
+		ui.Bind("search_chart", "ctrl+t", "chart the matches over time", (*page).chart).Hint(4, "chart"),
+		ui.Bind("earlier", "ctrl+p", "the query before", func(p *page) { p.setText(p.recall.Step(1, p.input.Value())) }).Hint(5, "earlier"),
+		ui.Bind("later", "ctrl+n", "the query after", func(p *page) { p.setText(p.recall.Step(-1, p.input.Value())) }),
+		ui.Bind("search_close", "esc", "close the search", func(p *page) { env.Close(p) }).Hint(0, "back"),
 	)...)}
 }
 

@@ -130,10 +130,10 @@ func (p *page) advice(advice string) string {
 	case p.whyNone != "":
 		advice += " " + safetext.Line(p.whyNone) + "."
 	case !p.regex:
-		advice += " Ctrl+R scans for it as a regular expression, which also finds parts of words and punctuation."
+		advice += " Press " + p.env.KeyFor("search_regex") + " to scan for it as a regular expression, which also finds parts of words and punctuation."
 	}
 	if p.within != scopeAll {
-		advice += " Tab widens the scope."
+		advice += " Press " + p.env.KeyFor("search_scope") + " to widen the scope."
 	}
 	if !p.env.Tail.CaughtUp {
 		advice += " Indexing is not done yet."

@@ -79,13 +79,13 @@ func New(env *ui.Env, sources Sources) *Pane {
 func (p *Pane) Feature() ui.Feature {
 	filtered := func(p *Pane) bool { return p.filter != "" }
 	return ui.Feature{Handle: p.handle, Keys: ui.Group(ui.GroupSessions,
-		ui.Bind("enter l right tab", "go to the timeline", func(p *Pane) { p.env.Send(ui.Focus{}) }).Hint(1, "open"),
-		ui.Bind("space", "show or hide its subagents and predecessors", (*Pane).toggleTree).Hint(5, "tree"),
-		ui.Bind("z", "show all sessions of this repository, or only the newest", (*Pane).toggleGroup).When((*Pane).inLongGroup).Hint(3, "more"),
-		ui.Bind("]", "the next repository", func(p *Pane) { p.jumpToGroup(1) }),
-		ui.Bind("[", "the repository before", func(p *Pane) { p.jumpToGroup(-1) }),
-		ui.Bind("f", "filter by title, folder, agent or state", (*Pane).askFilter).Hint(5, "filter"),
-		ui.Bind("esc", "drop the filter", func(p *Pane) { p.setFilter("") }).When(filtered).Hint(3, "all"))}
+		ui.Bind("timeline", "enter l right tab", "go to the timeline", func(p *Pane) { p.env.Send(ui.Focus{}) }).Hint(1, "open"),
+		ui.Bind("tree", "space", "show or hide its subagents and predecessors", (*Pane).toggleTree).Hint(5, "tree"),
+		ui.Bind("fold", "z", "show all sessions of this repository, or only the newest", (*Pane).toggleGroup).When((*Pane).inLongGroup).Hint(3, "more"),
+		ui.Bind("next_repository", "]", "the next repository", func(p *Pane) { p.jumpToGroup(1) }),
+		ui.Bind("previous_repository", "[", "the repository before", func(p *Pane) { p.jumpToGroup(-1) }),
+		ui.Bind("filter", "f", "filter by title, folder, agent or state", (*Pane).askFilter).Hint(5, "filter"),
+		ui.Bind("clear", "esc", "drop the filter", func(p *Pane) { p.setFilter("") }).When(filtered).Hint(3, "all"))}
 }
 
 func (*Pane) Kind() ui.Kind { return ui.Pane }

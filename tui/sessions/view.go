@@ -38,7 +38,7 @@ func (p *Pane) View(area look.Rect) look.Box {
 	box := p.box(area.W)
 	box.Body = p.Rows(p.env.Theme, area.W-2, func(it item) []string { return p.lines(it, area.W) })
 	if p.Empty() && p.filter != "" {
-		box.Body = p.env.Notice(area.W, "No session matches. Esc shows them all.")
+		box.Body = p.env.Notice(area.W, "No session matches. Press "+p.env.KeyFor("clear")+" to see them all.")
 	}
 	return box
 }

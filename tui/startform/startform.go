@@ -53,10 +53,10 @@ func New(env *ui.Env, acting Actions, dir string) ui.Feature {
 	f := &form{Form: ui.Form{Env: env, Title: env.Theme.Bold("Start an agent"), NameWidth: 21}, actions: acting, dir: dir}
 	inWorktree := func(ui.Screen) bool { return env.Session().Worktree != "" && !env.Session().Status.State.Live() }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupAct,
-		ui.BindIn(ui.Pane|ui.Welcome, "N", "start a new agent", f.open).Hint(11, "new").Acting(),
-		ui.BindIn(ui.Pane, "W", "remove the session's worktree", func() { removeWorktree(env, acting) }).HintWhen(inWorktree, 9, "remove worktree").Acting(),
+		ui.BindIn(ui.Pane|ui.Welcome, "start", "N", "start a new agent", f.open).Hint(11, "new").Acting(),
+		ui.BindIn(ui.Pane, "remove_worktree", "W", "remove the session's worktree", func() { removeWorktree(env, acting) }).HintWhen(inWorktree, 9, "remove worktree").Acting(),
 	), ui.Group(ui.GroupDialogs,
-		ui.Bind("enter", "start: launch the agent", (*form).start).Hint(1, "start"),
+		ui.Bind("accept", "enter", "start: launch the agent", (*form).start).Hint(1, "start"),
 	)...)}
 }
 

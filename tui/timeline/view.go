@@ -158,9 +158,9 @@ func (p *Pane) View(area look.Rect) look.Box {
 	switch {
 	case !p.loaded || len(p.window.Rows) > 0:
 	case p.filter.Name != "":
-		box.Body = p.env.Notice(area.W, "Nothing here passes the filter. Esc shows all.")
+		box.Body = p.env.Notice(area.W, "Nothing here passes the filter. Press "+p.env.KeyFor("back")+" to see all.")
 	case p.density == history.Turns:
-		box.Body = p.env.Notice(area.W, "This session has no prompts to fold by. Press z to unfold.")
+		box.Body = p.env.Notice(area.W, "This session has no prompts to fold by. Press "+p.env.KeyFor("fold")+" to unfold.")
 	default:
 		box.Body = p.env.Notice(area.W, "The agent has logged nothing yet.")
 	}

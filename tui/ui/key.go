@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -8,9 +9,12 @@ import (
 // Key is one row of the key table, from which come the dispatch, the footer, the help and
 // docs/keys.md. The first row that applies takes a key.
 type Key struct {
-	Names []string
-	Help  string
-	Group string
+	// Name is what the config calls it. Keys that do the same on different screens share a name.
+	Name string
+	// Strokes are what the operator presses, and defaults what they were before the config changed them.
+	Strokes, defaults []string
+	Help              string
+	Group             string
 	// Hint is the footer's word for the key, and Rank its place there. Without a hint it is not shown.
 	Hint string
 	Rank int
@@ -21,6 +25,19 @@ type Key struct {
 	BelongsTo          func(Screen) bool
 	Run                func(Screen)
 	enabled, suggested func(Screen) bool
+	// example returns an empty screen of the key's own type, if it has one.
+	example func() Screen
+}
+
+// Fixed is the name of a key that the config cannot change.
+const Fixed = ""
+
+// Label is the first stroke, written the short way. It is empty if the config leaves the key none.
+func (k Key) Label() string {
+	if len(k.Strokes) == 0 {
+		return ""
+	}
+	return KeyName(k.Strokes[0])
 }
 
 // Applies reports whether the key would do anything on a screen now.
@@ -28,28 +45,32 @@ func (k Key) Applies(s Screen) bool { return k.BelongsTo(s) && (k.enabled == nil
 
 // Hinted reports whether the footer offers the key on a screen now.
 func (k Key) Hinted(s Screen) bool {
-	return k.Hint != "" && k.Applies(s) && (k.suggested == nil || k.suggested(s))
+	return k.Hint != "" && len(k.Strokes) > 0 && k.Applies(s) && (k.suggested == nil || k.suggested(s))
 }
 
 // Binding builds a key of the screens of type S, which may be an interface.
 type Binding[S any] struct{ key Key }
 
-// Bind makes a key of the screens that run takes. Names are separated by spaces, as in "l right space".
-func Bind[S any](names, help string, run func(S)) Binding[S] {
-	key := Key{Names: strings.Fields(names), Help: help, Run: func(s Screen) { run(s.(S)) }}
+// Bind makes a key of the screens that run takes. Strokes are separated by spaces, as in "l right space".
+func Bind[S any](name, strokes, help string, run func(S)) Binding[S] {
+	key := Key{Name: name, Strokes: strings.Fields(strokes), Help: help, Run: func(s Screen) { run(s.(S)) }}
 	key.BelongsTo = func(s Screen) bool {
 		_, ok := s.(S)
 		return ok
 	}
-	if i := slices.Index(key.Names, "space"); i >= 0 {
-		key.Names[i] = " "
+	if i := slices.Index(key.Strokes, "space"); i >= 0 {
+		key.Strokes[i] = " "
+	}
+	key.defaults = key.Strokes
+	if t := reflect.TypeFor[S](); t.Kind() == reflect.Pointer {
+		key.example = func() Screen { return reflect.New(t.Elem()).Interface().(Screen) }
 	}
 	return Binding[S]{key}
 }
 
 // BindIn makes a key of all screens of some kinds, such as the key that opens a page from the panes.
-func BindIn(kinds Kind, names, help string, run func()) Binding[Screen] {
-	return Bind(names, help, func(Screen) { run() }).In(kinds)
+func BindIn(kinds Kind, name, strokes, help string, run func()) Binding[Screen] {
+	return Bind(name, strokes, help, func(Screen) { run() }).In(kinds)
 }
 
 // In leaves the key to screens of some kinds.
@@ -90,8 +111,11 @@ func (b Binding[S]) Acting() Binding[S] {
 
 func (b Binding[S]) record() Key { return b.key }
 
-// LastHint is the rank of the hint that the footer always has room for.
-const LastHint = 99
+// The ranks of the hints that lead to all other keys. The footer always has room for LastHint, and on a pane for both.
+const (
+	PaletteHint = 98
+	LastHint    = 99
+)
 
 // The headings that several screens put keys under. A screen may also name a heading of its own.
 const (
@@ -133,7 +157,12 @@ func Table(env *Env, features ...Feature) []Key {
 	}
 	headings = append(headings, last...)
 	slices.SortStableFunc(keys, func(a, b Key) int { return slices.Index(headings, a.Group) - slices.Index(headings, b.Group) })
-	return slices.DeleteFunc(keys, func(k Key) bool { return k.Acts && env.ReadOnly })
+	return keys
+}
+
+// WithoutActing drops the keys that reach an agent.
+func WithoutActing(keys []Key) []Key {
+	return slices.DeleteFunc(keys, func(k Key) bool { return k.Acts })
 }
 
 // sharedKeys are those that a screen has by its kind and by the interfaces that it implements.
@@ -147,23 +176,23 @@ func sharedKeys(env *Env) []Key {
 	hasOwnEnd := func(s Screen) bool { return Is(s, Pane) && !env.SessionsFocused() } // the timeline
 	return slices.Concat(
 		Group(GroupInView,
-			Bind("enter", "go there in the timeline", Opener.Open).In(Page).HintWhen(func(o Opener) bool { return !o.Empty() }, 1, "go there"),
-			Bind("/", "find in the text", finder.askFind).Where(findable).Hint(7, "find"),
-			Bind("tab", "the next match", finder.nextMatch).Where(findable).HintWhen(finder.hasMatches, 4, "next match"),
-			Bind("esc q h left", "close the view", env.Close).In(Page).Hint(0, "back")),
+			Bind("open", "enter", "go there in the timeline", Opener.Open).In(Page).HintWhen(func(o Opener) bool { return !o.Empty() }, 1, "go there"),
+			Bind("find", "/", "find in the text", finder.askFind).Where(findable).Hint(7, "find"),
+			Bind("next_match", "tab", "the next match", finder.nextMatch).Where(findable).HintWhen(finder.hasMatches, 4, "next match"),
+			Bind("close", "esc q h left", "close the view", env.Close).In(Page).Hint(0, "back")),
 		Group(GroupDialogs,
-			Bind("tab", "form: the field's next choice", chooser.nextChoice).When(chooser.hasChoices).Hint(2, "choose"),
-			Bind("enter", "accept", (*Prompt).accept).Hint(1, "ok"),
-			Bind("esc ctrl+c", "close; the composer keeps its draft", env.Close).In(Dialog).Hint(6, "close")),
+			Bind("next_choice", "tab", "form: the field's next choice", chooser.nextChoice).When(chooser.hasChoices).Hint(2, "choose"),
+			Bind("accept", "enter", "accept", (*Prompt).accept).Hint(1, "ok"),
+			Bind("cancel", "esc ctrl+c", "close; the composer keeps its draft", env.Close).In(Dialog).Hint(6, "close")),
 		Group(GroupMove,
-			Bind("down j", "down", rows(1)).HintWhen(isForm, 3, "next field"),
-			Bind("up k", "up", rows(-1)),
-			Bind("pgdown", "a page down", halfPages(2)).In(Browsing|TypingPage),
-			Bind("pgup", "a page up", halfPages(-2)).In(Browsing|TypingPage),
-			Bind("ctrl+d ctrl+f space", "half a page down", halfPages(1)).In(Browsing),
-			Bind("ctrl+u ctrl+b", "half a page up", halfPages(-1)).In(Browsing),
-			Bind("g home", "the start", rows(-Farthest)).In(Browsing),
-			Bind("G end", "the end", rows(Farthest)).In(Browsing).Where(func(s Screen) bool { return !hasOwnEnd(s) })))
+			Bind("down", "down j", "down", rows(1)).HintWhen(isForm, 3, "next field"),
+			Bind("up", "up k", "up", rows(-1)),
+			Bind("page_down", "pgdown", "a page down", halfPages(2)).In(Browsing|TypingPage),
+			Bind("page_up", "pgup", "a page up", halfPages(-2)).In(Browsing|TypingPage),
+			Bind("half_page_down", "ctrl+d ctrl+f space", "half a page down", halfPages(1)).In(Browsing),
+			Bind("half_page_up", "ctrl+u ctrl+b", "half a page up", halfPages(-1)).In(Browsing),
+			Bind("top", "g home", "the start", rows(-Farthest)).In(Browsing),
+			Bind("bottom", "G end", "the end", rows(Farthest)).In(Browsing).Where(func(s Screen) bool { return !hasOwnEnd(s) })))
 }
 
 // KeyName writes a key the short way.

@@ -95,7 +95,7 @@ func (p *Pager) rebuild() {
 }
 
 func (p *Pager) askFind() {
-	p.Env.AskLine("Find", "text to look for here; tab goes to the next match", "", func(text string) {
+	p.Env.AskLine("Find", "text to look for here; "+p.Env.KeyFor("next_match")+" goes to the next match", "", func(text string) {
 		p.Find, p.Top = query.Query{}, 0
 		if text != "" {
 			p.Find.Pattern, _ = regexp.Compile("(?i)" + regexp.QuoteMeta(text)) // nil, and so no query, for bytes that are not text

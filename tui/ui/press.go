@@ -14,7 +14,7 @@ func (e *Env) Press(key tea.KeyMsg) {
 		key.Paste = true // or the word "up" would be taken for a key
 	} else {
 		for _, bound := range e.Keys() {
-			if slices.Contains(bound.Names, name) && bound.Applies(screen) {
+			if slices.Contains(bound.Strokes, name) && bound.Applies(screen) {
 				bound.Run(screen)
 				return
 			}
@@ -22,5 +22,15 @@ func (e *Env) Press(key tea.KeyMsg) {
 	}
 	if typist, ok := screen.(Typist); ok {
 		typist.Type(key)
+	}
+}
+
+// Activate does what enter does by default, whichever key the config has given that.
+func (e *Env) Activate() {
+	for _, bound := range e.Keys() {
+		if screen := e.Focused(); slices.Contains(bound.defaults, "enter") && bound.Applies(screen) {
+			bound.Run(screen)
+			return
+		}
 	}
 }

@@ -64,10 +64,10 @@ func New(env *ui.Env, reader Reader) ui.Feature {
 		p.load()
 	}
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "%", "usage: where the money went, and what was wasted", open),
+		ui.BindIn(ui.Pane, "usage", "%", "usage: where the money went, and what was wasted", open),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("tab", "usage: waste, or the cost by day, model or repository", func(p *page) { p.show((p.view + 1) % len(p.views())) }).Hint(2, "view"),
-		ui.Bind("p", "usage: the last 7 days, 30 days, or all history", func(p *page) { p.days = ui.Next([]int{7, 30, 0}, p.days); p.load() }).Hint(3, "period"),
+		ui.Bind("switch", "tab", "usage: waste, or the cost by day, model or repository", func(p *page) { p.show((p.view + 1) % len(p.views())) }).Hint(2, "view"),
+		ui.Bind("usage_period", "p", "usage: the last 7 days, 30 days, or all history", func(p *page) { p.days = ui.Next([]int{7, 30, 0}, p.days); p.load() }).Hint(3, "period"),
 	)...)}
 }
 
@@ -153,7 +153,7 @@ func (p *page) View(area look.Rect) look.Box {
 	if p.loading.Busy() {
 		box.Head, box.Body = nil, p.env.Notice(area.W, "Reading the calls…")
 	} else if p.Empty() {
-		box.Body = p.env.Notice(area.W, "There is nothing in this period. Press p for a longer one.")
+		box.Body = p.env.Notice(area.W, "There is nothing in this period. Press "+p.env.KeyFor("usage_period")+" for a longer one.")
 	}
 	return box
 }

@@ -21,7 +21,7 @@ type Screen struct {
 // Feature returns the key of the demo.
 func (s *Screen) Feature() ui.Feature {
 	return ui.Feature{Keys: ui.Group(ui.GroupGeneral,
-		ui.BindIn(ui.Welcome, "enter d", "with no logs: run the demo", func() { s.Env.Send(ui.Quit{Demo: true}) }).Hint(1, "demo"))}
+		ui.BindIn(ui.Welcome, "demo", "enter d", "with no logs: run the demo", func() { s.Env.Send(ui.Quit{Demo: true}) }).Hint(1, "demo"))}
 }
 
 func (*Screen) Kind() ui.Kind     { return ui.Welcome }
@@ -33,7 +33,7 @@ func (s *Screen) View(area look.Rect) look.Box {
 		return look.Box{Body: s.Env.Notice(area.W, "Looking for your agents' logs…")}
 	}
 	lines := []string{"", t.Bold("No agent has logged anything here yet.")}
-	lines = append(lines, look.Wrap("Press "+t.Title("enter")+" for a demo with scripted agents. Or start an agent, and it will appear; "+
+	lines = append(lines, look.Wrap("Press "+t.Title(s.Env.KeyFor("demo"))+" for a demo with scripted agents. Or start an agent, and it will appear; "+
 		"or name a log or a folder: "+t.Code("reins")+" "+t.Code("PATH"), area.W-6)...)
 	lines = append(lines, "", t.Dim("reins looked in:"))
 	for _, known := range s.Agents {
