@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"reins/internal/agent"
 	"reins/store"
 )
@@ -127,8 +129,8 @@ const (
 	databaseSettles = time.Second
 )
 
-func newLogFile(r root, path string, info fs.FileInfo) logFile {
-	l := logFile{path: path, source: r.source, inNamedFolder: r.source == nil && path != r.path, state: stateOf(info)}
+func newLogFile(r root, path string, state fileState) logFile {
+	l := logFile{path: path, source: r.source, inNamedFolder: r.source == nil && path != r.path, state: state}
 	settles := fileSettles
 	if r.source == nil || !isFileSource(r.source) {
 		if wal, err := os.Stat(path + walSuffix); err == nil {
@@ -216,11 +218,28 @@ func (s *scan) visit(r root, path string, above []fs.FileInfo) {
 		if path == r.path {
 			s.onFolder(filepath.Dir(path))
 		}
-		if sys, ok := info.Sys().(*syscall.Stat_t); path == r.path || ok && sys.Nlink > 1 {
-			s.onBlind(path)
-		}
-		s.listed[path] = true
-		s.logs = append(s.logs, newLogFile(r, path, info))
+		sys, ok := info.Sys().(*syscall.Stat_t)
+		s.addLog(r, path, stateOf(info), path == r.path || ok && sys.Nlink > 1)
+	}
+}
+
+func (s *scan) addLog(r root, path string, state fileState, blind bool) {
+	if blind {
+		s.onBlind(path)
+	}
+	s.listed[path] = true
+	s.logs = append(s.logs, newLogFile(r, path, state))
+}
+
+// visitFile is visit for a plain file in an open folder. It spares the system a walk along the whole path.
+func (s *scan) visitFile(r root, folder int, name, path string) {
+	var stat unix.Stat_t
+	switch {
+	case s.listed[path]:
+	case unix.Fstatat(folder, name, &stat, 0) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG:
+		s.visit(r, path, nil)
+	default:
+		s.addLog(r, path, fileState{stat.Size, time.Unix(stat.Mtim.Unix()), stat.Ino}, stat.Nlink > 1)
 	}
 }
 
@@ -229,18 +248,25 @@ func (s *scan) visitFolder(r root, path string, above []fs.FileInfo) {
 		return
 	}
 	s.onFolder(path)
-	entries, err := os.ReadDir(path)
+	var entries []fs.DirEntry
+	folder, err := os.Open(path)
+	if err == nil {
+		defer folder.Close()
+		entries, err = folder.ReadDir(-1)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.failures = append(s.failures, Failure{path, err})
 	}
-	s.entries[path] = len(entries)
+	s.entries[path], s.logs = len(entries), slices.Grow(s.logs, len(entries))
 	for _, entry := range entries {
 		child := strings.TrimSuffix(path, "/") + "/" + entry.Name()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			s.onBlind(child)
 		}
-		if !entry.Type().IsRegular() || s.tailer.wants(r, child) {
+		if !entry.Type().IsRegular() {
 			s.visit(r, child, above)
+		} else if s.tailer.wants(r, child) {
+			s.visitFile(r, int(folder.Fd()), entry.Name(), child)
 		}
 	}
 }

@@ -164,7 +164,7 @@ func (w *watcher) checkRepeatedly(ctx context.Context) {
 		}
 		w.mu.Unlock()
 		for _, l := range polled {
-			if info, err := os.Stat(l.path); err == nil && newLogFile(root{source: l.source}, l.path, info).stamp() != l.stamp() {
+			if info, err := os.Stat(l.path); err == nil && newLogFile(root{source: l.source}, l.path, stateOf(info)).stamp() != l.stamp() {
 				w.mark(l.path)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -200,6 +201,7 @@ func (t *Tailer) sweep(ctx context.Context, p pass, whole bool, findLogs func() 
 	if err != nil {
 		return Report{}, err
 	}
+	slices.SortFunc(found.failures, func(a, b Failure) int { return strings.Compare(a.Path, b.Path) })
 	files := len(found.logs)
 	changed := slices.DeleteFunc(found.logs, func(l logFile) bool {
 		return stamps[l.path] == l.stamp() || stamps[t.store.Privacy.HashedName(l.path)] == l.stamp()

@@ -69,7 +69,7 @@ func listSessions(_ context.Context, v *view, args sessionsArgs) (string, error)
 	limit := min(cmp.Or(args.Limit, defaultSessions), mostFound)
 	candidates := v.recent(since)
 	if c.Question.Live {
-		candidates = v.around(v.live.Running())
+		candidates = v.around(v.live.RunningAnywhere())
 	}
 	next := func(s event.Session) bool { return wanted(s) && (args.Cursor == "" || byStart(s, last) < 0) }
 	for _, s := range v.latestStarted(candidates, next, limit+1) {

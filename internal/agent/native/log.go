@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"unicode"
@@ -68,8 +69,11 @@ func (l *log) append(entries []entry) (written int, err error) {
 	var data []byte
 	for _, e := range entries {
 		if e.key != "" {
-			if err := l.scan(file, size); err != nil {
-				return 0, err
+			// A harness that runs one emit for each event need not have its whole log parsed each time.
+			if len(l.keys) > 0 || mayHold(io.NewSectionReader(file, 0, size), e.key) {
+				if err := l.scan(file, size); err != nil {
+					return 0, err
+				}
 			}
 			if l.keys[e.key] {
 				continue
@@ -86,6 +90,38 @@ func (l *log) append(entries []entry) (written int, err error) {
 		return 0, err
 	}
 	return written, nil
+}
+
+// mayHold is false only if no spelling of the key that JSON allows is in the log.
+func mayHold(log io.Reader, key string) bool {
+	const longest = 1 << 10
+	if len(key) > longest || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return true
+	}
+	for blocks := bufio.NewReaderSize(log, readSize); ; {
+		block, err := blocks.Peek(readSize)
+		if bytes.Contains(block, []byte(key+`"`)) || escapesAny(block, key) {
+			return true
+		}
+		if err != nil {
+			return !errors.Is(err, io.EOF)
+		}
+		_, _ = blocks.Discard(readSize - 2*longest) // what was peeked at is there
+	}
+}
+
+// escapesAny reports whether text spells one of some ASCII characters with a backslash.
+func escapesAny(text []byte, characters string) bool {
+	if strings.Contains(characters, "/") && bytes.Contains(text, []byte(`\/`)) {
+		return true
+	}
+	for rest := range bytes.SplitSeq(text, []byte(`\u00`)) {
+		code, err := strconv.ParseUint(string(rest[:min(len(rest), 2)]), 16, 8)
+		if err == nil && strings.IndexByte(characters, byte(code)) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // scan learns the keys of the whole records up to size.
