@@ -35,6 +35,7 @@ type desk struct {
 	env  map[string]string
 	app  *app.App
 	runs stagedRuns
+	keys map[string][]string
 }
 
 func newDesk(t *testing.T) *desk {
@@ -66,7 +67,7 @@ func (d *desk) services() Services {
 	return Services{
 		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: &d.runs, Names: a, Work: a.Run,
-		Checkpoints: a.Checkpoints, Blame: a.Blame(),
+		Checkpoints: a.Checkpoints, Blame: a.Blame(), Keys: d.keys,
 	}
 }
 

@@ -52,6 +52,8 @@ type Services struct {
 	}
 	Names       Names
 	Checkpoints review.Diffs
+	// Keys has the strokes that the config gives some keys, by their names.
+	Keys map[string][]string
 	// Work archives logs and carries out actions until its context ends.
 	Work func(ctx context.Context, onStatus func(tail.Status), onError func(error))
 }
@@ -94,6 +96,10 @@ type Terminal interface {
 func Run(ctx context.Context, services Services, terminal Terminal, options Options) (Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
 	m := newModel(ctx, services, terminal, options)
+	if err := m.bindKeys(services.Keys); err != nil {
+		stop()
+		return Outcome{}, err
+	}
 	var feeds sync.WaitGroup
 	m.startFeeds(ctx, services, &feeds)
 	err := terminal.Run(ctx, m)
@@ -101,6 +107,11 @@ func Run(ctx context.Context, services Services, terminal Terminal, options Opti
 	err = errors.Join(err, m.timeline.Flush(context.WithoutCancel(ctx)))
 	feeds.Wait()
 	return m.outcome, err
+}
+
+// CheckKeys says what is wrong with the changes to the keys, if anything, without showing the UI.
+func CheckKeys(ctx context.Context, services Services) error {
+	return newModel(ctx, services, nil, Options{}).bindKeys(services.Keys)
 }
 
 // startFeeds starts all that sends messages by itself.

@@ -79,7 +79,13 @@ func (m *model) addScreens(s Services) {
 		m.exitKeys(),
 	}
 	m.keys = ui.Table(env, m.features...)
-	if env.ReadOnly {
+}
+
+// bindKeys applies the config's changes. Read-only mode drops keys only afterwards, so that one config suits both.
+func (m *model) bindKeys(changes map[string][]string) error {
+	err := ui.Rebind(m.keys, changes, m.welcome, m.sessions, m.timeline, &ui.Menu{})
+	if m.env.ReadOnly {
 		m.keys = ui.WithoutActing(m.keys)
 	}
+	return err
 }

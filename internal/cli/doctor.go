@@ -125,7 +125,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 			if ntfy := a.Config.Notify.Ntfy; ntfy.On() {
 				found.Phone = &phoneCheckup{ntfy.Server, ntfy.ReplyTopic != "", append([]string{}, ntfy.Check(ctx)...)}
 			}
-			found.judge(a)
+			found.judge(ctx, a)
 			found.Fleet = checkFleet(ctx, a, !c.cached)
 			return printResult(c, found, "%s%s", found.Verdict.text(), found.text(a.Env.Home))
 		}),

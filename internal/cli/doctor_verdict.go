@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,9 +41,12 @@ func (v *verdict) note(works bool, what string, step setUpStep) {
 	}
 }
 
-func (found *checkup) judge(a *app.App) {
+func (found *checkup) judge(ctx context.Context, a *app.App) {
 	v := &found.Verdict
 	v.Works, v.Steps = []string{}, []setUpStep{}
+	if _, err := screenServices(ctx, a); err != nil {
+		v.Steps = append(v.Steps, setUpStep{Topic: "keys", Why: "Correct the config, or the terminal UI will not open. " + err.Error()})
+	}
 	found.judgeLogs()
 	if a.Env.Getenv(demo.Variable) != "" {
 		v.Works = append(v.Works, "every action, since this is the demo")

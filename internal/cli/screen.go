@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
+	"reins/internal/config"
 	"reins/tui"
 	"reins/tui/terminal"
 )
@@ -52,9 +54,27 @@ func (c *cli) runScreen(ctx context.Context, a *app.App, startIn string) (tui.Ou
 	if err != nil {
 		return tui.Outcome{}, err
 	}
-	return tui.Run(ctx, tui.Services{
-		Env: a.Env, Cwd: a.Cwd, StartIn: startIn, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
+	services, err := screenServices(ctx, a)
+	if err != nil {
+		return tui.Outcome{}, err
+	}
+	services.StartIn = startIn
+	return tui.Run(ctx, services, screen, options)
+}
+
+// screenServices also checks the config's keys, whose names only the UI knows.
+func screenServices(ctx context.Context, a *app.App) (services tui.Services, err error) {
+	services = tui.Services{
+		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Relay.AllGuards(), Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
 		Checkpoints: a.Relay.AllDiffs(), Blame: a.Blame(), Here: a.Fleet.Host,
-	}, screen, options)
+	}
+	services.Keys, err = a.Config.Keys.Strokes()
+	if err == nil && len(services.Keys) > 0 {
+		err = tui.CheckKeys(ctx, services)
+	}
+	if err != nil {
+		return services, fmt.Errorf("%s: %w", config.Path(a.Env), err)
+	}
+	return services, nil
 }

@@ -31,6 +31,7 @@ type Config struct {
 	Guard    guard.Config           `toml:"guard" help:"the default budgets and breakers of every session"`
 	Commands []configured.Commands  `toml:"commands" help:"commands of your own that steer, interrupt or restart an agent"`
 	Tests    Tests                  `toml:"tests" help:"what reins cannot know about a project's tests"`
+	Keys     Keys                   `toml:"keys" help:"other keys for the terminal UI"`
 }
 
 // Tests is what reins cannot know about a project's tests.
