@@ -90,8 +90,7 @@ func RefusalOf(host event.Host) *Impossible {
 
 // ask returns the owner's word on a request. If the owner is away, one that can wait for it gets a plan to do so.
 func (s *Service) ask(ctx context.Context, machine store.Machine, f Forwarded, rehearse bool) (Checked, error) {
-	switch {
-	case s.options.ReadOnly:
+	if s.options.ReadOnly {
 		return Checked{}, ErrReadOnly
 	}
 	if err := f.validateOptions(); err != nil {

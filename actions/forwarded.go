@@ -92,11 +92,9 @@ func (f Forwarded) validateOptions() error {
 	case !slices.Contains([]HandoffSource{FromAgent, FromAgentOrLog, FromLog}, f.Source):
 		return fmt.Errorf("%w: there is no source of a handoff %q", ErrInvalid, f.Source)
 	}
-	for _, flag := range f.Start.Flags {
-		// A path can stand alone, after a short option, or inside a list or a setting.
-		if leaves, _ := regexp.MatchString(`(^|^-\w+|[^\w./-])[/~]|\.\.`, flag); leaves {
-			return fmt.Errorf("%w: from another machine, an agent's flag cannot name a path outside its directory, as %q does", ErrInvalid, flag)
-		}
+	// A path can stand alone, after a short option, or inside a list or a setting.
+	if i := slices.IndexFunc(f.Start.Flags, regexp.MustCompile(`(^|^-\w+|[^\w./-])[/~]|\.\.`).MatchString); i >= 0 {
+		return fmt.Errorf("%w: from another machine, an agent's flag cannot name a path outside its directory, as %q does", ErrInvalid, f.Start.Flags[i])
 	}
 	return nil
 }

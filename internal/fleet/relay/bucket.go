@@ -111,7 +111,7 @@ func (b bucket) watch(ctx context.Context, keys string, visit func(jetstream.Key
 	}
 	defer func() {
 		go func() {
-			for range watcher.Updates() { //nolint:revive // the library blocks on what nobody reads
+			for range watcher.Updates() { // the library blocks on what nobody reads
 			}
 		}()
 	}()

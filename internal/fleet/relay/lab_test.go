@@ -161,7 +161,7 @@ func (m *machine) refused(kind string) (count int64) {
 	Must(m.t, err)
 	for _, r := range refusals {
 		if r.Kind == kind {
-			count = int64(r.Count)
+			count = r.Count
 		}
 	}
 	return count
