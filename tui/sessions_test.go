@@ -61,7 +61,7 @@ func TestItStartsOnTheSessionOfThisDirectory(t *testing.T) {
 	d.story()
 	newer := archivetest.NewLog(5)
 	d.write(newer, newer.Prompt("Elsewhere"))
-	o := d.open(80, 24).see("╭ Port the billing code").press("tab").at("Port the billing").press("k").at("Elsewhere…project-5")
+	o := d.open(80, 24).see("╭ Port the billing code").press("tab").at("Port the billing").press("k").at("Elsewhere").see("project-5 ─")
 	o.press("f", "nothing like it", "enter").see("No session matches").press("esc").click("Port the billing").click("Port the billing").see("All done.")
 	o.close()
 

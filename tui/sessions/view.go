@@ -64,20 +64,24 @@ func (p *Pane) lines(it item, paneWidth int) []string {
 	if it.Urgency > 0 {
 		state = ink(string(it.Status.State) + " " + human.Age(p.env.Now.Sub(it.Status.Since)))
 	}
-	var host string
+	var host, project string
 	if it.group == nil && it.branch == "" { // a heading or a parent names it otherwise
 		host = render.Host(t, it.Session.Session)
 	}
+	if dir := it.RepositoryOrCwd(); it.group == nil {
+		project = t.Dim(safetext.Line(cmp.Or(dir[strings.LastIndexAny(dir, `/\`)+1:], string(it.Key.Agent))))
+	}
 	fill, cost := p.contextFill(it), t.Dim(p.env.Prices.Cost(it.TreeUsage(nil)).String())
-	dir := it.RepositoryOrCwd()
-	project := t.Dim(safetext.Line(cmp.Or(dir[strings.LastIndexAny(dir, `/\`)+1:], string(it.Key.Agent))))
 	activity := t.Accent(render.Sparkline(it.Activity, 5))
 	if paneWidth < tableWidth {
 		trunk := strings.NewReplacer("├", "│", "└", " ").Replace(it.branch)
 		facts := look.JoinWithin(width-look.Width(trunk)-2, t.Dim(" · "), state, host, p.verdictCells(it.Key), fill, cost, project)
 		return []string{look.Spread(name, look.Join(" ", folded, activity), width), t.Border(trunk) + "  " + facts}
 	}
-	columns := look.Fit(project, 10) + " " + look.Fit(state, 11) + look.Right(fill, 5) + look.Right(cost, 8) + " " + look.Fit(activity, 5)
+	if project != "" {
+		project = look.Fit(project, 10) + " "
+	}
+	columns := project + look.Fit(state, 11) + look.Right(fill, 5) + look.Right(cost, 8) + " " + look.Fit(activity, 5)
 	return []string{look.Spread(name, look.Join(" ", folded, host, p.verdictCells(it.Key), columns), width)}
 }
 
