@@ -84,9 +84,10 @@ func (c *cli) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor [SESSION]",
 		GroupID: groupSetUp,
-		Short:   "Say where reins looked, what it found, and what it could not read",
-		Long:    "With a session, it says why reins shows that state, and which actions are possible through which channel.",
-		Args:    cobra.MaximumNArgs(1),
+		Short:   "Say what works, what to set up next, and where reins looked",
+		Long: `It begins with a verdict, and then lists each agent's logs and channels, and what could not be read.
+With a session, it says why reins shows that state, and which actions are possible through which channel.`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
 			var report tail.Report
 			err := a.Store.Health.Check(ctx)

@@ -80,6 +80,7 @@ SESSION is an agent's own session id, the start of one, or "." for the newest in
 	)
 	c.completeSessions(root)
 	explainMistakes(root)
+	fitHelp(root)
 	return root
 }
 
