@@ -22,7 +22,7 @@ const (
 	// A large transaction indexes faster; a small one keeps live events from waiting behind it.
 	bulkCommitSize = 28 << 20
 	liveCommitSize = readSize
-	bulkGather     = time.Second
+	bulkGather     = 3 * time.Second
 	mostReaders    = 4
 )
 

@@ -2,6 +2,8 @@ package bench
 
 import (
 	"bytes"
+	"database/sql"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,4 +55,24 @@ func BenchmarkForks(b *testing.B) {
 	}
 	few, many := index(20), index(200)
 	report(b, map[string]float64{"20-forks-processor-s": few.Seconds(), "200-forks-processor-s": many.Seconds(), "times": float64(many) / float64(few)})
+}
+
+// BenchmarkFirstSearchAfterAnUpgrade has every session outdated, as a new decoder leaves them.
+func BenchmarkFirstSearchAfterAnUpgrade(b *testing.B) {
+	eachSize(b, func(b *testing.B, l *logs) {
+		Must(b, l.reins("index")().Run())
+		usual := median(b, 5, l.reins("search", rareWord))
+		db, err := sql.Open("sqlite", l.archive)
+		Must(b, err)
+		_, err = db.Exec(`UPDATE sessions SET format_version = 0`)
+		Must(b, errors.Join(err, db.Close()))
+		began := time.Now()
+		output, err := l.reins("search", rareWord)().CombinedOutput()
+		first := time.Since(began)
+		if err != nil || !bytes.Contains(output, []byte(rareWord)) || !bytes.Contains(output, []byte("catching up")) {
+			b.Fatalf("the search must answer, and say that it is catching up: %v: %s", err, output)
+		}
+		report(b, map[string]float64{"first-ms": millis(first), "usual-ms": millis(usual)})
+		Must(b, os.RemoveAll(filepath.Dir(l.archive))) // the next benchmark wants one that is up to date
+	}, 200e6, 2e9)
 }
