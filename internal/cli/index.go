@@ -65,7 +65,7 @@ remembered. It fails if a path that was given cannot be read.`,
 // collectAtFixedSize lets garbage gather until Go's memory has one size. By default the heap may double,
 // which is too much while a commit is at its largest, and needlessly little between two.
 func collectAtFixedSize() (restore func()) {
-	const size = 72 << 20
+	const size = 80 << 20
 	limit, percent := debug.SetMemoryLimit(size), debug.SetGCPercent(-1)
 	return func() {
 		debug.SetMemoryLimit(limit)

@@ -7,7 +7,7 @@ import (
 
 // isObject reports whether text is one valid JSON object, nested at most MaxDepth deep. Like most
 // readers it does not ask for valid UTF-8. A log is mostly long strings, which this passes eight
-// bytes at a time: the libraries' validators took a twentieth of a cold index.
+// bytes at a time, where the libraries' validators take one.
 func isObject(text string) bool {
 	return strings.HasPrefix(text, "{") && endOfValue(text, 0, 0) == len(text)
 }

@@ -1,5 +1,5 @@
 // Package segment adds many documents to an FTS5 table as one sorted run, in FTS5's own file format.
-// An INSERT for each document gives the same index, at four times the cost.
+// An INSERT for each document gives the same index, at more than twice the cost.
 //
 // The format is described at the top of SQLite's ext/fts5/fts5_index.c, and SQLite promises to keep
 // reading it. The table must have one column, contentless_delete = 1 and no prefix index. Searching,

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// terms numbers the distinct tokens. It is twice as fast as a map, since a slot has a term's first
+// terms numbers the distinct tokens. It is faster than a map, since a slot has a term's first
 // eight bytes, which for most terms are all.
 type terms struct {
 	texts []string
