@@ -34,13 +34,14 @@ func (r *textReader) eachText(ctx context.Context, run []*candidate, stream stre
 				bodies = stream.format.Bodies(stream.layout, raw)
 			}
 		}
-		if c.attached || c.part < 0 || c.part >= len(bodies) {
+		switch {
+		case c.attached || c.part < 0 || c.part >= len(bodies):
 			if err := r.visitBody(ctx, c, visit); err != nil {
 				return err
 			}
-		} else if redacts(ctx) {
+		case redacts(ctx):
 			visit(c, secret.Redact(bodies[c.part].Text))
-		} else {
+		default:
 			visit(c, bodies[c.part].Text)
 		}
 	}

@@ -35,7 +35,8 @@ func appendCodeWords(out []byte, text string) []byte {
 				longer = append(longer[:len(out)], cutSign...)
 			}
 			if !seen[text[start:end]] {
-				seen[text[start:end]], out = true, append(longer, ' ')
+				longer = append(longer, ' ')
+				seen[text[start:end]], out = true, longer
 			}
 			at = end - 1
 		}

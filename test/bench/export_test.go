@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -32,24 +33,32 @@ func BenchmarkExportLineage(b *testing.B) {
 			Must(b, loggen.AppendFile(path, bytes.ReplaceAll(content, []byte(child.ID), []byte(root.ID))))
 		}
 		Must(b, l.reins("index")().Run())
-		export := l.reins("export", root.ID, "--lineage", "--format", "jsonl")()
-		out, err := export.StdoutPipe()
-		Must(b, errors.Join(err, export.Start()))
-		running, err := process.NewProcess(int32(export.Process.Pid))
-		Must(b, err)
-		written := 0
-		for ; err == nil; written++ {
-			if memory, err := running.MemoryInfo(); err == nil {
-				megabytes = max(megabytes, float64(memory.RSS)/1e6)
-			}
-			_, err = io.CopyN(io.Discard, out, 100_000)
-		}
-		if Must(b, export.Wait()); written < count {
-			b.Fatalf("only %d00 kB were exported", written)
+		for _, format := range []string{"raw", "jsonl", "markdown", "html"} {
+			megabytes = max(megabytes, peakOfExport(b, l.reins("export", root.ID, "--lineage", "--format", format)(), count*100_000))
 		}
 		return megabytes
 	}
 	small := peakWith(40)
 	large := peakWith(400)
 	report(b, map[string]float64{"40-members-MB": small, "400-members-MB": large, "ratio": large / small})
+}
+
+// peakOfExport asks the process for its memory as its output is read, which must be at least so many bytes.
+func peakOfExport(b *testing.B, export *exec.Cmd, least int) (megabytes float64) {
+	const step = 100_000
+	out, err := export.StdoutPipe()
+	Must(b, errors.Join(err, export.Start()))
+	running, err := process.NewProcess(int32(export.Process.Pid))
+	Must(b, err)
+	written := 0
+	for ; err == nil; written += step {
+		if memory, err := running.MemoryInfo(); err == nil {
+			megabytes = max(megabytes, float64(memory.RSS)/1e6)
+		}
+		_, err = io.CopyN(io.Discard, out, step)
+	}
+	if Must(b, export.Wait()); written < least {
+		b.Fatalf("only %d bytes were exported", written)
+	}
+	return megabytes
 }

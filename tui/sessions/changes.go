@@ -121,7 +121,7 @@ func (p *Pane) apply(found changes) {
 	} else if !p.reach.all {
 		found.sessions = p.withoutOld(found.sessions)
 	}
-	sessions := append(found.sessions, found.families...)
+	sessions := slices.Concat(found.sessions, found.families)
 	if found.erasures != p.erasures && c.Loaded {
 		wasLogged := p.env.Session().LastSeq > 0
 		c.KeepOnly(sessions)
