@@ -40,6 +40,10 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk {
 	t.Parallel()
+	return newMachine(t)
+}
+
+func newMachine(t *testing.T) *desk {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	archivetest.Must(t, err)
 	d := &desk{T: t, home: home, env: map[string]string{}}
@@ -67,7 +71,7 @@ func (d *desk) services() Services {
 	return Services{
 		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Guards, Notifier: a.Notifier, Runs: &d.runs, Names: a, Work: a.Run,
-		Checkpoints: a.Checkpoints, Blame: a.Blame(), Keys: d.keys,
+		Checkpoints: a.Checkpoints, Blame: a.Blame(), Fleet: a.FleetStatus, Keys: d.keys,
 	}
 }
 

@@ -40,7 +40,7 @@ func awkwardText() *rapid.Generator[string] {
 // views are the keys that lead from the timeline to each view.
 func views() [][]string {
 	return [][]string{{"x"}, {"z"}, {"enter"}, {"J"}, {"c", "enter"}, {"w"}, {"m"}, {"M"}, {"B"}, {"m", " "}, {"D"}, {"D", "c"}, {"D", "<"}, {"o"}, {"tab"}, {"/"}, {"/", "word"},
-		{"/", "word", "ctrl+t"}, {"F"}, {"$"}, {"N"}, {"f"}, {"n"}, {"?"}, {"a"}, {"L"}, {"L", "S"}, {"T"}, {"%"}, {"K"}, {":"}, {":", "word"}}
+		{"/", "word", "ctrl+t"}, {"F"}, {"$"}, {"N"}, {"f"}, {"n"}, {"?"}, {"a"}, {"L"}, {"L", "S"}, {"T"}, {"%"}, {"K"}, {"H"}, {":"}, {":", "word"}}
 }
 
 // openAwkward opens a new session that has the text in every place that shows one, its run included.

@@ -58,7 +58,7 @@ func newModel(ctx context.Context, s Services, console ui.Console, options Optio
 	m.env = &ui.Env{
 		Shell: m, Loop: ui.Loop{Context: ctx, Post: func(result ui.Result) { m.post(result) }}, Console: console,
 		Theme: look.NewTheme(options.Profile, options.Background), Now: time.Now(), Catalog: catalog.New(),
-		Prices: s.Prices, Home: s.Env.Home, Cwd: s.Cwd, Here: s.Here, Getenv: s.Env.Getenv, ReadOnly: s.ReadOnly,
+		Prices: s.Prices, Home: s.Env.Home, Cwd: s.Cwd, Getenv: s.Env.Getenv, ReadOnly: s.ReadOnly,
 	}
 	m.addScreens(s)
 	return m

@@ -20,6 +20,7 @@ import (
 	"reins/store/query"
 	"reins/tail"
 	"reins/tui/guardform"
+	"reins/tui/hosts"
 	"reins/tui/look"
 	"reins/tui/review"
 	"reins/tui/runs"
@@ -32,7 +33,8 @@ type Services struct {
 	Env agent.Env
 	Cwd string
 	// Here is this machine's name, if it has joined a fleet.
-	Here event.Host
+	Here  event.Host
+	Fleet hosts.Read
 	// StartIn is the directory that the form for a new agent offers, if not Cwd.
 	StartIn  string
 	ReadOnly bool

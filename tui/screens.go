@@ -17,6 +17,7 @@ import (
 	"reins/tui/guardform"
 	"reins/tui/help"
 	"reins/tui/history"
+	"reins/tui/hosts"
 	"reins/tui/marked"
 	"reins/tui/memory"
 	"reins/tui/morning"
@@ -74,6 +75,7 @@ func (m *model) addScreens(s Services) {
 		detail.New(env, m.timeline, rows, archive.Notes, s.Actions),
 		usage.New(env, spending.In(archive, s.Prices).On(s.Here)),
 		repeated.New(env, corrections.In(archive), archive.Sessions.List),
+		hosts.New(env, s.Fleet),
 		palette.New(env, m.sessions, m.timeline),
 		help.New(env),
 		m.exitKeys(),

@@ -138,6 +138,9 @@ func (a *App) otherHosts(ctx context.Context) (map[event.Host]*fleet.HostStatus,
 }
 
 func (a *App) countLive(ctx context.Context, hosts []fleet.HostStatus) error {
+	if len(hosts) == 0 {
+		return nil
+	}
 	now, err := a.Actions.Recent(ctx)
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func screenServices(ctx context.Context, a *app.App) (services tui.Services, err
 	services = tui.Services{
 		Env: a.Env, Cwd: a.Cwd, ReadOnly: a.ReadOnly, Agents: a.Agents, Roots: app.Roots, Prices: a.Prices, Store: a.Store,
 		Insights: a.Insights, Actions: a.Actions, Guards: a.Relay.AllGuards(), Notifier: a.Notifier, Runs: a.Runs, Names: a, Work: a.Run,
-		Checkpoints: a.Relay.AllDiffs(), Blame: a.Blame(), Here: a.Fleet.Host,
+		Checkpoints: a.Relay.AllDiffs(), Blame: a.Blame(), Here: a.Fleet.Host, Fleet: a.FleetStatus,
 	}
 	services.Keys, err = a.Config.Keys.Strokes()
 	if err == nil && len(services.Keys) > 0 {

@@ -25,7 +25,7 @@ type fleet struct {
 func TestAFleet(t *testing.T) {
 	t.Parallel()
 	network := rig.NewNetwork(t)
-	_, address := network.Machine().Hub()
+	hub, address := network.Machine().Hub()
 	laptop, build, sandbox := network.Machine(), network.Machine(), network.Machine()
 	f := fleet{T: t, laptop: laptop.WithClaude(), build: build.WithClaude(), sandbox: sandbox.WithClaude(), sandboxLink: sandbox}
 	laptop.Join(address, "laptop")
@@ -41,6 +41,11 @@ func TestAFleet(t *testing.T) {
 	f.beRefusedByTheSandbox(agent)
 	f.throwTheSandboxAway(agent)
 	f.resumeOnTheLaptop(agent)
+	f.startOnTheBuildMachine()
+
+	f.ui.Press("H", "Connected to the hub", "● laptop", "● build-1", "sandbox")
+	laptop.Must(hub.Process.Signal(syscall.SIGKILL))
+	f.ui.See("✗ hub away", "The hub has been away since")
 }
 
 func (f fleet) steerAndAnswerOnTheBuildMachine() {
@@ -100,4 +105,16 @@ func (f fleet) resumeOnTheLaptop(agent rig.Agent) {
 	f.laptop.Act("steer", agent.Session, "Where were we?")
 	contains(f.T, "the resumed agent's request", f.laptop.Model.Await("Where were we?").Text, "Port the parser", "One LAST thing")
 	f.build.Until("the build machine sees that it has moved", func() bool { return f.build.Session(agent.Session).Host == "laptop" })
+}
+
+func (f fleet) startOnTheBuildMachine() {
+	f.ui.Press("Escape", "following")
+	f.ui.Press("Tab", "Sessions", "@build-1")
+	f.ui.Press("N", "Start an agent", "laptop")
+	f.ui.Paste("Tidy the imports")
+	f.ui.Keys("Down", "Down", "Tab")
+	f.ui.See("host                 build-1", "~/project")
+	f.ui.Keys("Enter")
+	f.build.Model.Await("Tidy the imports")
+	f.ui.See("build-1 · claude", "Tidy the imports", "Done.")
 }

@@ -125,7 +125,7 @@ func (p *Pane) matches(s *catalog.Session, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	text := strings.ToLower(strings.Join([]string{s.Title, s.Cwd, s.Key.ID, string(s.Key.Agent), string(s.Host.Or(p.env.Here)), string(s.Status.State)}, " "))
+	text := strings.ToLower(strings.Join([]string{s.Title, s.Cwd, s.Key.ID, string(s.Key.Agent), string(s.Host.Or(p.env.Fleet.Host)), string(s.Status.State)}, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 

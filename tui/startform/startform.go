@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -30,22 +31,16 @@ type Actions interface {
 	RemoveWorktree(context.Context, actions.Worktree) (string, error)
 }
 
-// The form's own fields, in their order. The guard's follow them.
-const (
-	promptField = iota
-	agentField
-	directoryField
-	worktreeField
-	flagsField
-	firstGuardField
-)
-
 // form outlives its closing, so that a prompt is not lost to Esc or to a start that fails.
 type form struct {
 	ui.Form
 	actions  Actions
 	dir      string
 	starting ui.Slot
+
+	prompt, agent, host, directory, worktree, flags *ui.Field
+	// guards has a field for each of guard.Fields.
+	guards []*ui.Field
 }
 
 // New returns the form and its keys. It offers dir as the place to work in.
@@ -62,6 +57,7 @@ func New(env *ui.Env, acting Actions, dir string) ui.Feature {
 
 func (f *form) open() {
 	if f.Items != nil {
+		f.offerHosts()
 		f.Env.Show(f)
 		return
 	}
@@ -70,20 +66,43 @@ func (f *form) open() {
 			f.Env.Fail(errors.New("reins knows no agent that it can start"))
 			return
 		}
-		f.add("prompt", "what the agent is to do", "")
-		f.add("agent", "which agent to start", string(agents[0]), strings.Fields(human.Join(agents, " "))...)
-		f.add("directory", "where it works", f.Env.Path(f.dir))
-		f.add("worktree", "yes for a git worktree and a branch of its own, or the name of that branch", "no", "no", "yes")
-		f.add("agent flags", "flags for the agent itself, with spaces between them", "")
+		f.prompt = f.add("prompt", "what the agent is to do", "")
+		f.agent = f.add("agent", "which agent to start", string(agents[0]), strings.Fields(human.Join(agents, " "))...)
+		f.host = f.add("host", "the machine that it runs on; the choices are those that accept actions and are heard now", "")
+		f.directory = f.add("directory", "where it works", f.Env.Path(f.dir))
+		f.worktree = f.add("worktree", "yes for a git worktree and a branch of its own, or the name of that branch", "no", "no", "yes")
+		f.flags = f.add("agent flags", "flags for the agent itself, with spaces between them", "")
 		for _, field := range guard.Fields() {
-			f.add(string(field.Key), fmt.Sprintf("guard: %s (%s)", field.Help, cmp.Or(strings.Join(field.Choices, ", "), field.Takes)), "", field.Choices...)
+			help := fmt.Sprintf("guard: %s (%s)", field.Help, cmp.Or(strings.Join(field.Choices, ", "), field.Takes))
+			f.guards = append(f.guards, f.add(string(field.Key), help, "", field.Choices...))
 		}
+		f.offerHosts()
 		f.Env.Offer(f)
 	})
 }
 
-func (f *form) add(name, help, value string, choices ...string) {
-	f.Items = append(f.Items, &ui.Field{Name: name, Help: help, Choices: choices, Input: f.Env.NewInput(value)})
+func (f *form) add(name, help, value string, choices ...string) *ui.Field {
+	field := &ui.Field{Name: name, Help: help, Choices: choices, Input: f.Env.NewInput(value)}
+	f.Items = append(f.Items, field)
+	return field
+}
+
+// offerHosts shows the host's field only in a fleet.
+func (f *form) offerHosts() {
+	fleet := f.Env.Fleet
+	f.Items = slices.DeleteFunc(f.Items, func(field *ui.Field) bool { return field == f.host })
+	if !fleet.Joined() {
+		f.host.Set("")
+		return
+	}
+	f.Items = slices.Insert(f.Items, slices.Index(f.Items, f.directory), f.host)
+	f.host.Set(cmp.Or(f.host.Value(), string(fleet.Host)))
+	f.host.Choices = nil
+	for _, host := range fleet.Hosts {
+		if host.Self || host.AcceptsActions && !host.Silent {
+			f.host.Choices = append(f.host.Choices, string(host.Host))
+		}
+	}
 }
 
 func (f *form) Arrange(area look.Rect) {
@@ -91,22 +110,34 @@ func (f *form) Arrange(area look.Rect) {
 	f.Form.Arrange(area)
 }
 
-func (f *form) value(field int) string { return strings.TrimSpace(f.Items[field].Value()) }
+func valueOf(field *ui.Field) string { return strings.TrimSpace(field.Value()) }
+
+func (f *form) goTo(field *ui.Field) { f.Cursor = slices.Index(f.Items, field) }
 
 func (f *form) request() (request actions.StartRequest, err error) {
-	dir := filepath.Clean(agent.Env{Home: f.Env.Home}.ExpandHome(f.value(directoryField) + "/"))
-	if f.value(directoryField) == "" {
+	dir := filepath.Clean(agent.Env{Home: f.Env.Home}.ExpandHome(valueOf(f.directory) + "/"))
+	if valueOf(f.directory) == "" {
 		dir = f.dir
 	} else if !filepath.IsAbs(dir) {
 		dir = filepath.Join(f.Env.Cwd, dir)
 	}
-	request = actions.StartRequest{Prompt: f.value(promptField), Agent: event.Agent(f.value(agentField)), Dir: dir,
-		Flags: strings.Fields(f.value(flagsField)), Guard: map[string]string{}}
-	if strings.ContainsAny(f.value(flagsField), `'"`) {
-		f.Cursor = flagsField
+	request = actions.StartRequest{Prompt: valueOf(f.prompt), Agent: event.Agent(valueOf(f.agent)), Dir: dir,
+		Flags: strings.Fields(valueOf(f.flags)), Guard: map[string]string{}}
+	if host := event.Host(valueOf(f.host)); host != "" && !host.Is(f.Env.Fleet.Host) {
+		request.Host = host
+		if typed := valueOf(f.directory); strings.HasPrefix(typed+"/", "~/") { // that machine's home
+			request.Dir = typed
+		}
+		if err := host.Validate(); err != nil {
+			f.goTo(f.host)
+			return request, err
+		}
+	}
+	if strings.ContainsAny(valueOf(f.flags), `'"`) {
+		f.goTo(f.flags)
 		return request, errors.New("no shell reads these flags, so leave the quotes out, or use `reins start`")
 	}
-	switch name := f.value(worktreeField); name {
+	switch name := valueOf(f.worktree); name {
 	case "", "no":
 	case "yes":
 		request.Worktree = true
@@ -114,9 +145,9 @@ func (f *form) request() (request actions.StartRequest, err error) {
 		request.Worktree, request.Branch = true, name
 	}
 	for i, field := range guard.Fields() {
-		value := f.value(firstGuardField + i)
+		value := valueOf(f.guards[i])
 		if err := field.Validate(value); err != nil {
-			f.Cursor = firstGuardField + i
+			f.goTo(f.guards[i])
 			return request, err
 		}
 		request.Guard[string(field.Key)] = value
@@ -144,9 +175,9 @@ func (f *form) start() {
 
 // follow opens the new session, and before that any dialog that it waits in.
 func (f *form) follow(id int64) {
-	prompt := f.Items[promptField].Value()
-	f.Items[promptField].Set("")
-	f.Cursor = promptField
+	prompt := f.prompt.Value()
+	f.prompt.Set("")
+	f.goTo(f.prompt)
 	show := func(entry event.Entry, text string) {
 		f.Env.Say(safetext.Line(text))
 		if ui.Is(f.Env.Focused(), ui.Pane|ui.Welcome) {
@@ -165,9 +196,9 @@ func (f *form) follow(id int64) {
 			case err != nil:
 				f.Env.Fail(err)
 			case entry.Status == event.StatusDelivered:
-				show(entry, fmt.Sprintf("%s has started in %s", entry.Session.Agent, f.Env.Path(actions.StartOf(entry).Dir)))
+				show(entry, fmt.Sprintf("%s has started in %s", entry.Session.Agent, f.Env.Folder(entry.Host, actions.StartOf(entry).Dir)))
 			case !entry.Status.Open():
-				f.Items[promptField].Set(cmp.Or(f.Items[promptField].Value(), prompt))
+				f.prompt.Set(cmp.Or(f.prompt.Value(), prompt))
 				f.Env.Fail(fmt.Errorf("start %s: %s", entry.Status, entry.Reason))
 			}
 		})

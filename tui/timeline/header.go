@@ -52,6 +52,8 @@ func (p *Pane) stateText(s *catalog.Session) string {
 		return ink(sign + " limited until " + s.LimitResets.Local().Format("15:04"))
 	case state.Live():
 		return ink(sign + " " + string(state) + " " + seconds(now.Sub(s.Status.Since)))
+	case s.Status.Silent && !s.Status.LastHeard.IsZero():
+		return p.env.Theme.Warn("unknown: host last heard " + human.Age(now.Sub(s.Status.LastHeard)) + " ago")
 	case s.UpdatedAt.IsZero():
 		return ""
 	case state == event.StateCrashed:

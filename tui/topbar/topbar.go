@@ -1,5 +1,5 @@
-// Package topbar is the first line: how many agents need the operator, how indexing goes, how
-// much of each plan is used, and what today has cost.
+// Package topbar is the first line: how many agents need the operator, how indexing goes, whether
+// the hub is away, how much of each plan is used, and what today has cost.
 package topbar
 
 import (
@@ -104,7 +104,7 @@ func (b *Bar) View(width int) string {
 	}
 	needYou, working, idle := b.env.Catalog.Counts(now).Words()
 	counts := look.Join(t.Dim(" · "), inked(t.Warn, needYou), inked(t.Good, working))
-	name, right := " "+t.Title("reins")+"  ", look.JoinWithin(width-10, "  ", b.tailState(width), readOnly, today)
+	name, right := " "+t.Title("reins")+"  ", look.JoinWithin(width-10, "  ", b.tailState(width), inked(t.Bad, b.env.FleetTrouble()), readOnly, today)
 	var plans []string
 	for _, plan := range b.figures.Plans {
 		if limits := plan.Current(now); len(limits) > 0 && limits[0].UsedPercent >= 100*look.Tight {

@@ -6,6 +6,7 @@ import (
 
 	"reins/actions"
 	"reins/internal/event"
+	"reins/internal/fleet"
 	"reins/internal/human"
 	"reins/internal/insight"
 	"reins/internal/price"
@@ -29,8 +30,8 @@ type Env struct {
 	Tail      tail.Status
 	Prices    *price.Table
 	Home, Cwd string
-	// Here is this machine's name, if it has joined a fleet.
-	Here     event.Host
+	// Fleet is how this machine's fleet stands, if it has one.
+	Fleet    fleet.Status
 	Getenv   func(string) string
 	ReadOnly bool
 	// Touched says that the operator has pressed a key or clicked, and Away that they are in another window.
@@ -129,6 +130,19 @@ func (e *Env) Path(path string) string { return safetext.Line(human.Path(path, e
 // Folder is Path for a folder that may be on another machine, as in build-1:~/shop.
 func (e *Env) Folder(host event.Host, path string) string {
 	return look.Join(":", string(host), e.Path(path))
+}
+
+// FleetTrouble says in a few words what is wrong with the fleet, if anything is.
+func (e *Env) FleetTrouble() string {
+	switch {
+	case !e.Fleet.Joined():
+		return ""
+	case e.Fleet.Problem != "":
+		return "✗ hub away " + human.Age(e.Now.Sub(e.Fleet.Since))
+	case slices.ContainsFunc(e.Fleet.Hosts, func(host fleet.HostStatus) bool { return len(host.Missing) > 0 }):
+		return "! logs missing"
+	}
+	return ""
 }
 
 // Day gives a date, with its year unless it is this one.

@@ -33,7 +33,7 @@ type view struct {
 func (p *page) views() []view {
 	views := []view{{"waste", nil}, {"day", []spending.Key{spending.Day}}, {"model", []spending.Key{spending.Model}},
 		{"day, model", []spending.Key{spending.Day, spending.Model}}, {"repo", []spending.Key{spending.Repo}}}
-	if p.env.Here != "" {
+	if len(p.env.Fleet.Hosts) > 0 {
 		views = append(views, view{"host", []spending.Key{spending.Host}})
 	}
 	return views
