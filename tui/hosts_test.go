@@ -23,7 +23,7 @@ func TestAnotherMachineIsNamedAndTheHubIsMissed(t *testing.T) {
 	_, err := d.app.Join(t.Context(), hub.Member("laptop"))
 	archivetest.Must(t, err)
 	archivetest.Must(t, d.app.Store.Fleet.Refuse(t.Context(), "log", errors.New("it is too large")))
-	o.see("Connected to the hub", "Refused 1 message", "it is too large", "● laptop", "● build-1", "accepted")
+	o.see("Connected to the hub", "Refused 1 message", "it is too large", "● laptop", "● build-1", "accepts")
 	o.press("esc")
 	o.see("build-1", "Migrate the ledger")
 

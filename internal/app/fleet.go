@@ -146,6 +146,12 @@ func (a *App) countLive(ctx context.Context, hosts []fleet.HostStatus) error {
 		return err
 	}
 	elsewhere, err := a.Store.Live.Sessions(ctx)
+	// A machine also reports its sessions that have crashed, or have since moved here.
+	running := map[event.SessionKey]bool{}
+	for _, key := range now.RunningAnywhere()[len(now.Running()):] {
+		running[key] = true
+	}
+	elsewhere = slices.DeleteFunc(elsewhere, func(s store.LiveSession) bool { return !running[s.Session] })
 	for i, h := range hosts {
 		if h.Self {
 			hosts[i].Live = len(now.Running())

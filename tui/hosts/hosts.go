@@ -103,23 +103,23 @@ func columns(width int, host, heard, live, behind, actions string) string {
 
 func (p *page) row(host fleet.HostStatus, width int) string {
 	t := p.env.Theme
-	sign, heard, live := t.Good("●"), "now", fmt.Sprint(host.Live)
+	sign, heard, live := t.Good("●"), human.Age(p.env.Now.Sub(host.LastHeard))+" ago", fmt.Sprint(host.Live)
 	switch {
 	case host.Self:
 		heard = t.Dim("this machine")
 	case host.Silent && host.LastHeard.IsZero():
 		sign, heard, live = t.Dim("○"), t.Dim("never"), t.Dim("?")
 	case host.Silent:
-		sign, heard, live = t.Dim("○"), t.Warn(human.Age(p.env.Now.Sub(host.LastHeard))+" ago"), t.Dim("?")
+		sign, heard, live = t.Dim("○"), t.Warn(heard), t.Dim("?")
 	}
-	behind, actions := t.Dim("nothing"), t.Dim("refused")
+	behind, actions := t.Dim("nothing"), t.Dim("refuses")
 	if len(host.Missing) > 0 {
 		behind = t.Bad(human.Plural(len(host.Missing), "gap"))
 	} else if host.BehindBytes > 0 {
 		behind = t.Warn(human.Bytes(host.BehindBytes))
 	}
 	if host.AcceptsActions {
-		actions = "accepted"
+		actions = "accepts"
 	}
 	return columns(width, sign+" "+t.Bold(string(host.Host)), heard, live, behind, actions)
 }
@@ -155,7 +155,7 @@ func (p *page) aboutHost(host fleet.HostStatus, width int) (lines []string) {
 	for _, gap := range host.Missing {
 		lines = append(lines, look.Spread("  "+p.env.Title(gap.Session), lacking(gap), width))
 	}
-	if host.Silent && !host.Self {
+	if host.Silent && p.env.Fleet.Joined() && p.env.Fleet.Problem == "" {
 		say("It is silent, so the state of its sessions is unknown. It is heard while `reins` or `reins watch` runs there.")
 	}
 	if host.SendOnly {
