@@ -67,6 +67,14 @@ func (s Fleet) StartOver(ctx context.Context, identity string, cards int64) erro
 	})
 }
 
+// MeetServer has the lists read again if the hub has restarted since the last connection. It may have come back
+// with older data, and given the positions that were read before to other messages.
+func (s Fleet) MeetServer(ctx context.Context, id string) error {
+	return s.keepBooks(ctx, func(t *tx) error {
+		return t.exec(`UPDATE hub SET server = ?1, list_position = 0 WHERE server != ?1`, id)
+	})
+}
+
 // SetCards records Hub.Cards.
 func (s Fleet) SetCards(ctx context.Context, cards int64) error {
 	return s.keepBooks(ctx, func(t *tx) error { return t.exec(`UPDATE hub SET cards = ?`, cards) })

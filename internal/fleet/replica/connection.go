@@ -1,12 +1,14 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,6 +30,10 @@ type connection struct {
 	conn   *nats.Conn
 	// closed ends when the connection does, with the reason.
 	closed context.Context
+	// resumed says that the archive's positions are known to be those of this hub.
+	resumed atomic.Bool
+	// erased counts the messages that it has erased.
+	erased atomic.Int64
 
 	// listGap is the least time between two rounds of lists, and asks says that it asks for what is missing.
 	listGap   time.Duration
@@ -74,6 +80,7 @@ func (c *connection) run(ctx context.Context) error {
 		return err
 	}
 	slog.Debug("syncing", "hub", c.member.Address.String(), "host", c.member.Host, "log", hub.Log, "lists", hub.Lists)
+	c.resumed.Store(true)
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return (&sender{connection: c, cards: hub.Cards}).run(ctx) })
 	tasks.Go(func() error { return c.readWants(ctx) })
@@ -130,11 +137,17 @@ func (c *connection) resume(ctx context.Context) (store.Hub, error) {
 		return hub, err
 	}
 	log, lists, err := c.ends(ctx)
-	if err != nil || c.inStep(hub, cards) && hub.Log <= log && hub.Lists <= lists {
+	if err == nil && (!c.inStep(hub, cards) || hub.Log > log || hub.Lists > lists) {
+		slog.Debug("sending and reading everything again", "cards", hub.Cards, "on the hub", cards)
+		err = c.store.Fleet.StartOver(ctx, c.identity(), cards)
+	}
+	if err == nil { // a cluster loses nothing when one of its servers restarts
+		err = c.store.Fleet.MeetServer(ctx, cmp.Or(c.conn.ConnectedClusterName(), c.conn.ConnectedServerId()))
+	}
+	if err != nil {
 		return hub, err
 	}
-	slog.Debug("sending and reading everything again", "cards", hub.Cards, "on the hub", cards)
-	return store.Hub{Cards: cards}, c.store.Fleet.StartOver(ctx, c.identity(), cards)
+	return c.store.Fleet.Hub(ctx)
 }
 
 // ends returns how far the hub's streams have come.

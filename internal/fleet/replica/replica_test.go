@@ -121,6 +121,29 @@ func TestAHubThatLostDataGetsItAgain(t *testing.T) {
 	}
 }
 
+// The viewer has told the hub nothing since the backup, and the hub has passed its positions by the time that it is back.
+func TestAViewerNoticesAHubThatWentBack(t *testing.T) {
+	hub, owner, viewer := twoMachines(t)
+	syncAll(owner, viewer)
+	data, backup := filepath.Join(hub.Options.Folder, "jetstream"), t.TempDir()
+	hub.Stop()
+	must(t, os.CopyFS(backup, os.DirFS(data)))
+	hub.Start()
+	owner.newSession(1, "read before the loss")
+	syncAll(owner)
+	before, err := viewer.Fleet.Hub(t.Context())
+	syncAll(viewer)
+	must(t, errors.Join(err, viewer.Fleet.SetCards(t.Context(), before.Cards)))
+	hub.Stop()
+	must(t, errors.Join(os.RemoveAll(data), os.CopyFS(data, os.DirFS(backup))))
+	hub.Start()
+	for seed := 2; seed < 9; seed++ {
+		owner.newSession(seed, "sent after it")
+	}
+	syncAll(owner, viewer, owner, viewer)
+	viewer.wantCopyOf(owner)
+}
+
 func TestWhatTheHubDroppedIsNamedAndSentAgain(t *testing.T) {
 	_, owner, viewer := twoMachines(t)
 	log, key := owner.newSession(1, "one")

@@ -197,5 +197,6 @@ func (s *sender) erase(ctx context.Context, subjects string) error {
 			return fmt.Errorf("erasing a forgotten session on the hub: %w", err)
 		}
 		from = next.Sequence + 1
+		s.erased.Add(1)
 	}
 }

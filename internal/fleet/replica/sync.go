@@ -13,6 +13,7 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/fleet"
+	"reins/internal/lease"
 	"reins/internal/poll"
 	"reins/store"
 )
@@ -74,15 +75,19 @@ func (s *Service) sync(ctx context.Context, receive bool) error {
 		return err
 	}
 	return s.connect(ctx, member, func(c *connection) error {
-		w := &waiter{connection: c, receive: receive && !member.SendOnly}
+		w := &waiter{connection: c, role: s.Role(), receive: receive && !member.SendOnly}
 		ctx, stop := context.WithCancelCause(ctx)
 		var serving sync.WaitGroup
 		defer serving.Wait()
 		defer stop(nil)
 		serving.Go(func() {
 			stop(s.Role().Serve(ctx, func(held context.Context) {
-				w.ownWork.Store(true)
-				if err := s.connect(held, member, func(c *connection) error { return c.run(held) }); held.Err() == nil {
+				w.worker.Store(&connection{})
+				err := s.connect(held, member, func(c *connection) error {
+					w.worker.Store(c)
+					return c.run(held)
+				})
+				if held.Err() == nil {
 					stop(err)
 				}
 			}))
@@ -98,8 +103,18 @@ func (s *Service) sync(ctx context.Context, receive bool) error {
 type waiter struct {
 	*connection
 	receive bool
-	// ownWork says that this process does it, which then must not leave before its lists are sent.
-	ownWork atomic.Bool
+	role    lease.Lease
+	// worker is set if this process does it, which then must not leave before its lists are sent.
+	worker atomic.Pointer[connection]
+}
+
+// begun reports whether some process is at the work, so that the archive's positions can be trusted.
+func (w *waiter) begun() bool {
+	held := w.role.Held()
+	if worker := w.worker.Load(); worker != nil {
+		return worker.resumed.Load()
+	}
+	return held
 }
 
 func (w *waiter) wait(ctx context.Context) error {
@@ -128,7 +143,7 @@ func (w *waiter) allSent(ctx context.Context, hub store.Hub) (bool, error) {
 	if _, err := w.Lists.GetLastMsgForSubject(ctx, w.wantsOfThisMachine()); !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return false, err
 	}
-	if sent, err := w.store.Fleet.AllSent(ctx); err != nil || !sent || !w.ownWork.Load() {
+	if sent, err := w.store.Fleet.AllSent(ctx); err != nil || !sent || w.worker.Load() == nil {
 		return sent, err
 	}
 	lists, err := w.store.Fleet.UnsentLists(ctx, 1)
@@ -140,19 +155,20 @@ func (w *waiter) until(ctx context.Context, done func(store.Hub) (bool, error)) 
 	var last store.Hub
 	movedAt := time.Now()
 	return poll.Loop{}.Run(ctx, func(time.Duration) (time.Duration, error) {
+		begun, worker := w.begun(), w.worker.Load()
 		hub, err := w.store.Fleet.Hub(ctx)
 		if err != nil {
 			return 0, err
 		}
-		if finished, err := done(hub); err != nil || finished {
+		if finished, err := done(hub); err != nil || finished && begun {
 			return 0, cmp.Or(err, poll.ErrDone)
 		}
-		if hub.Cards != last.Cards || hub.Log != last.Log || hub.Lists != last.Lists {
+		if worker != nil && worker.erased.Swap(0) > 0 || hub.Cards != last.Cards || hub.Log != last.Log || hub.Lists != last.Lists {
 			last, movedAt = hub, time.Now()
 		}
 		stalled := time.Since(movedAt)
 		switch {
-		case hub.Problem != "" && !w.ownWork.Load() && stalled > refillLimit:
+		case hub.Problem != "" && worker == nil && stalled > refillLimit:
 			return 0, fmt.Errorf("the reins that syncs this archive says: %s", hub.Problem)
 		case stalled > stallLimit:
 			return 0, fmt.Errorf("nothing moves between this machine and the hub at %s", w.member.Address)

@@ -107,6 +107,7 @@ CREATE TABLE members (
 CREATE TABLE hub (
     id            INTEGER PRIMARY KEY CHECK (id = 1),
     identity      TEXT    NOT NULL DEFAULT '',
+    server        TEXT    NOT NULL DEFAULT '',
     cards         INTEGER NOT NULL DEFAULT 0,
     log_position  INTEGER NOT NULL DEFAULT 0,
     list_position INTEGER NOT NULL DEFAULT 0,
