@@ -10,7 +10,6 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/proc"
-	"reins/store"
 )
 
 // A shutdown and a chosen exit can leave the same log too. What tells them apart is whether the agent's
@@ -85,11 +84,11 @@ func (o *Observer) Lost(ctx context.Context) ([]Lost, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := o.store.Sessions.List(ctx, store.SessionFilter{Own: true})
+	lastBoot := bootBefore(slices.Collect(maps.Values(now.records)))
+	sessions, err := o.mayBeLost(ctx, now, lastBoot)
 	if err != nil {
 		return nil, err
 	}
-	lastBoot := bootBefore(slices.Collect(maps.Values(now.records)))
 	succeeded := map[event.SessionKey]bool{}
 	for _, session := range sessions {
 		succeeded[session.ParentKey()] = succeeded[session.ParentKey()] || session.Relation.Succeeds()
@@ -109,6 +108,25 @@ func (o *Observer) Lost(ctx context.Context) ([]Lost, error) {
 		}
 	}
 	return o.withoutEarlyExits(ctx, now, lost, sessions)
+}
+
+// mayBeLost returns this machine's sessions that ran since a boot or were active lately, with their families.
+func (o *Observer) mayBeLost(ctx context.Context, now *Snapshot, lastBoot time.Time) ([]event.Session, error) {
+	recent, _, err := o.store.Sessions.Changed(ctx, 0, time.Now().Add(-unseenFor))
+	if err != nil {
+		return nil, err
+	}
+	var keys []event.SessionKey
+	for _, session := range recent {
+		keys = append(keys, session.Key)
+	}
+	for key, r := range now.records {
+		if !r.BootedAt.Before(lastBoot.Add(-time.Minute)) {
+			keys = append(keys, key)
+		}
+	}
+	sessions, err := o.store.Sessions.Families(ctx, keys)
+	return slices.DeleteFunc(sessions, func(s event.Session) bool { return s.Host != "" }), err
 }
 
 // bootBefore returns the start of the last boot before this one in which any of the processes ran.
