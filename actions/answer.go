@@ -71,7 +71,7 @@ func askText(ask agent.Ask) string {
 func (v *view) asks(request Request) error {
 	switch ask, answers := v.status.Ask, request.Verb == event.VerbAnswer; {
 	case v.status.State != event.StateBlocked:
-		return &Impossible{Why: fmt.Sprintf("the agent asks for nothing (its state is %s)", v.status.State)}
+		return &Impossible{Why: fmt.Sprintf("the agent asks for nothing (its state is %s)", v.status.State), Remedy: "`reins asks` shows who does"}
 	case request.Ask != "" && request.Ask != ask.ID:
 		return &Impossible{"that request is no longer open, and another is", "look at the new one first"}
 	case answers && ask.Kind.Approvable():

@@ -156,7 +156,7 @@ func (s *Service) Cancel(ctx context.Context, id int64) (event.Entry, error) {
 		}
 		entry = j.entry
 		if entry.Status != event.StatusQueued && (!entry.Status.Open() || j.Step != stepAsked) {
-			return &Impossible{Why: fmt.Sprintf("action %d is %s, so it cannot be withdrawn", id, entry.Status)}
+			return &Impossible{Why: fmt.Sprintf("action %d is %s, so it cannot be withdrawn", id, entry.Status), Remedy: "`reins actions --open` lists those that are open"}
 		}
 		err = j.finish(ctx, event.StatusCancelled, "withdrawn")
 		entry = j.entry

@@ -24,7 +24,7 @@ Its history stays, and you can still resume it by name.`,
 
 func planDismiss(_ context.Context, _ *Service, v *view, _ Request) (Plan, error) {
 	if v.status.State != event.StateCrashed && (!v.ended() || !v.record.WentDown()) {
-		return Plan{}, &Impossible{Why: fmt.Sprintf("it has not crashed; it is %s", v.status.State)}
+		return Plan{}, &Impossible{Why: fmt.Sprintf("it has not crashed; it is %s", v.status.State), Remedy: "`reins stop` ends one that runs"}
 	}
 	return Plan{Why: "it will count as exited"}, nil
 }

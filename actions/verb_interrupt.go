@@ -47,7 +47,7 @@ func (v *view) interruptRoute() (agent.Route, error) {
 	case v.ended():
 		return agent.Route{}, v.notRunning()
 	case v.resting(): // Escape would open a dialog, or cancel the wait for a limit to lift
-		return agent.Route{}, &Impossible{Why: fmt.Sprintf("the agent is %s, so there is no turn to interrupt", v.status.State)}
+		return agent.Route{}, &Impossible{Why: fmt.Sprintf("the agent is %s, so there is no turn to interrupt", v.status.State), Remedy: "steer it, or stop it"}
 	}
 	if route, ok := v.route(func(r agent.Route) bool { return r.Interrupt != nil }); ok {
 		return route, nil

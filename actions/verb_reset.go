@@ -56,7 +56,7 @@ func planReset(ctx context.Context, s *Service, v *view, request Request) (Plan,
 		return Plan{}, err
 	}
 	if v.session.LastSeq == 0 {
-		return Plan{}, &Impossible{Why: "the session has no context yet"}
+		return Plan{}, &Impossible{Why: "the session has no context yet", Remedy: "steer it to give it a task"}
 	}
 	return planSuccessor(ctx, s, v, request)
 }

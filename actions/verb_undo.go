@@ -85,7 +85,7 @@ func planUndo(ctx context.Context, s *Service, v *view, request Request) (Plan, 
 		return Plan{}, err
 	}
 	if s.options.Checkpoints == nil {
-		return Plan{}, &Impossible{Why: "the session has no checkpoints"}
+		return Plan{}, &Impossible{Why: "the session has no checkpoints", Remedy: "`reins guard --all --checkpoints` keeps them from now on"}
 	}
 	undo, err := s.options.Checkpoints.PlanUndo(ctx, v.session, turn)
 	if err != nil {

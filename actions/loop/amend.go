@@ -78,7 +78,7 @@ func (s *Service) Accept(ctx context.Context, id int64, flagIDs ...string) ([]ra
 		}
 	}
 	if len(flags) == 0 {
-		return nil, &actions.Impossible{Why: fmt.Sprintf("run %d has no open flag", id)}
+		return nil, &actions.Impossible{Why: fmt.Sprintf("run %d has no open flag", id), Remedy: "`reins runs show` says how it stands"}
 	}
 	flags = slices.DeleteFunc(flags, func(f ratchet.Flag) bool { return len(flagIDs) > 0 && !slices.Contains(flagIDs, f.ID) })
 	for _, flag := range flags {

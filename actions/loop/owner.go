@@ -20,7 +20,7 @@ func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (
 	}
 	byGuard := request.Origin == event.OriginGuard
 	if byGuard && request.Verb == event.VerbResume {
-		return actions.Plan{}, &actions.Impossible{Why: fmt.Sprintf("run %d brings its own agent back", run.ID)}
+		return actions.Plan{}, &actions.Impossible{Why: fmt.Sprintf("run %d brings its own agent back", run.ID), Remedy: "`reins runs show` says how it stands"}
 	}
 	whole := request.Session == run.key()
 	if run.State.Ended() && whole {
@@ -54,7 +54,7 @@ func (o owner) Plan(ctx context.Context, request actions.Request, direct bool) (
 		}
 		plan.Why = "the run carries on"
 		if run.State == Running && !whole {
-			return plan, &actions.Impossible{Why: fmt.Sprintf("run %d is not paused", run.ID)}
+			return plan, &actions.Impossible{Why: fmt.Sprintf("run %d is not paused", run.ID), Remedy: "`reins runs show` says how it stands"}
 		}
 	case event.VerbUndo:
 		if run.State != Paused {
