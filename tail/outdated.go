@@ -6,11 +6,8 @@ import (
 )
 
 // After an upgrade, sessions are derived again a few at a time, so that nothing waits for all of them.
-// These are the raw bytes of one such step.
-const (
-	commandStep = 8 << 20
-	watcherStep = 2 << 20
-)
+// deriveStep is the raw bytes of one such step, which a command adds to its own time.
+const deriveStep = 2 << 20
 
 // deriveSome takes one step, unless a watcher is at that work, and returns how many sessions are left.
 func (t *Tailer) deriveSome(ctx context.Context) (int, error) {
@@ -18,7 +15,7 @@ func (t *Tailer) deriveSome(ctx context.Context) (int, error) {
 	if err != nil || outdated == 0 || t.Watched() {
 		return outdated, err
 	}
-	groups, err := t.store.Ingest.OutdatedGroups(ctx, commandStep)
+	groups, err := t.store.Ingest.OutdatedGroups(ctx, deriveStep)
 	if err != nil || len(groups) == 0 {
 		return 0, err
 	}
@@ -63,7 +60,7 @@ func (w *watcher) deriveRepeatedly(ctx context.Context) {
 			wait = pollEvery
 		default:
 			wait = 0
-			err = w.deriveAll(ctx, watcherStep, &w.live, func(p Progress) {
+			err = w.deriveAll(ctx, deriveStep, &w.live, func(p Progress) {
 				w.update(func(s *Status) { s.Outdated = int(p.Total - p.Done) })
 			})
 			if err != nil && ctx.Err() == nil {
