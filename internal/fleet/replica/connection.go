@@ -32,7 +32,7 @@ type connection struct {
 	closed context.Context
 	// resumed says that the archive's positions are known to be those of this hub.
 	resumed atomic.Bool
-	// erased counts the messages that it has erased.
+	// erased counts the erasures on the hub, which move nothing in the archive.
 	erased atomic.Int64
 
 	// listGap is the least time between two rounds of lists, and asks says that it asks for what is missing.

@@ -230,6 +230,22 @@ func TestForgettingReachesTheHubAndEveryArchive(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeOverwrittenInTimeIsPurged(t *testing.T) {
+	_, owner, _ := twoMachines(t)
+	_, key := owner.newSession(1, "forgotten")
+	owner.newSession(2, "kept")
+	syncAll(owner)
+	owner.onHub(func(c *connection) error {
+		must(t, (&sender{connection: c, overwriting: overwriteBudget}).erase(t.Context(), logSubject("owner", store.DigestOf(key), "*")))
+		info, err := c.Log.Info(t.Context())
+		must(t, err)
+		if info.State.Msgs != 1 {
+			t.Errorf("the hub has %d messages, and not only the other session's", info.State.Msgs)
+		}
+		return nil
+	})
+}
+
 func TestForgettingACopyLeavesTheOthers(t *testing.T) {
 	hub, owner, viewer := twoMachines(t)
 	log, key := owner.newSession(1, "one")

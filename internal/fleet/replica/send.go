@@ -23,6 +23,8 @@ const (
 	sendGap = 5 * time.Millisecond
 	// lookEvery finds a commit whose process was killed before it could announce it.
 	lookEvery = 10 * time.Second
+	// overwriteBudget bounds how long forgetting holds up the live logs.
+	overwriteBudget = 5 * time.Second
 )
 
 type sender struct {
@@ -30,11 +32,14 @@ type sender struct {
 	cards int64
 	// listedAt is zero until this connection has sent a card.
 	listedAt time.Time
+	// overwriting is how much of the overwriteBudget this round has used.
+	overwriting time.Duration
 }
 
 func (s *sender) run(ctx context.Context) error {
 	return poll.Loop{Changes: s.store.Changes(ctx), Gap: sendGap}.Run(ctx, func(time.Duration) (time.Duration, error) {
 		for {
+			s.overwriting = 0
 			if err := s.withdraw(ctx); err != nil {
 				return 0, err
 			}
@@ -184,19 +189,22 @@ func (s *sender) withdraw(ctx context.Context) error {
 	return err
 }
 
-// erase overwrites messages one by one, since a purge would leave their bytes in the hub's files.
+// erase overwrites messages for as long as the round's budget lasts, and purges the rest. A purge leaves their
+// bytes in the hub's files for a time, but the server rewrites a whole file for each message that it overwrites.
 func (s *sender) erase(ctx context.Context, subjects string) error {
-	for from := uint64(1); ; {
+	defer s.erased.Add(1)
+	for from := uint64(1); s.overwriting < overwriteBudget; {
+		began := time.Now()
 		next, err := s.Log.GetMsg(ctx, from, jetstream.WithGetMsgSubject(subjects))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
-		} else if err != nil {
-			return err
+		} else if err != nil || s.Log.SecureDeleteMsg(ctx, next.Sequence) != nil {
+			break // a cluster may allow only the purge
 		}
-		if err := s.Log.SecureDeleteMsg(ctx, next.Sequence); err != nil {
-			return fmt.Errorf("erasing a forgotten session on the hub: %w", err)
-		}
-		from = next.Sequence + 1
-		s.erased.Add(1)
+		from, s.overwriting = next.Sequence+1, s.overwriting+time.Since(began)
 	}
+	if err := s.Log.Purge(ctx, jetstream.WithPurgeSubject(subjects)); err != nil {
+		return fmt.Errorf("erasing a forgotten session on the hub: %w", err)
+	}
+	return nil
 }
