@@ -72,7 +72,7 @@ func Fields() []Field {
 		limit(KeyBudget, "USD", Off, "the most dollars, with subagents and successors", parseDollars, func(r *Rules) *float64 { return &r.Dollars }),
 		limit(KeyTokenBudget, "TOKENS", Off, "the most tokens, cached ones included, such as 50M", parseTokens, func(r *Rules) *int64 { return &r.Tokens }),
 		limit(KeyTimeBudget, "TIME", Off, "the most wall time from the first session's start, such as 8h", parseDuration, func(r *Rules) *time.Duration { return &r.Time }),
-		limit(KeyDailyBudget, "USD", Off, "the most dollars since midnight, over all sessions", parseDollars, func(r *Rules) *float64 { return &r.DailyDollars }),
+		limit(KeyDailyBudget, "USD", Off, "the most dollars since midnight, over this machine's sessions", parseDollars, func(r *Rules) *float64 { return &r.DailyDollars }),
 		response(KeyOnLimit, Interrupt, "what to do at a budget's limit", func(r *Rules) *Response { return &r.OnLimit }),
 		limit(KeyRotateAt, "PERCENT", Off, "reset through a handoff at this share of the context window", parseShare, func(r *Rules) *float64 { return &r.RotateAt }),
 		limit(KeyRepeats, "N", "3", "trip when the same call has failed this often", parseThreshold, func(r *Rules) *int { return &r.Repeats }),
