@@ -39,7 +39,7 @@ for platform; do
 	tree=$stage/$name
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags '-s -w' -o "$tree/bin/reins" .
 	packaging/share.sh "$tree" /usr/local/bin "$os" "$arch"
-	cp -R README.md docs "$tree/share/doc/reins/"
+	cp -R README.md CONTRIBUTING.md docs "$tree/share/doc/reins/"
 	tar -czf "dist/$name.tar.gz" --numeric-owner --owner=0 --group=0 -C "$stage" "$name"
 	[ "$os" != linux ] || deb
 done

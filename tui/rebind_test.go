@@ -35,7 +35,7 @@ func TestChangedKeysWorkAndShow(t *testing.T) {
 
 func TestWrongKeysAreExplained(t *testing.T) {
 	services := newDesk(t).services()
-	example, err := os.ReadFile("../docs/config.md")
+	example, err := os.ReadFile("../docs/reference/config.md")
 	archivetest.Must(t, err)
 	for table, want := range map[string]string{
 		`stere = "S"`:               `keys.stere: no key has this name; did you mean "steer"?`,

@@ -18,10 +18,10 @@ import (
 	"reins/tui/uitest"
 )
 
-var update = flag.Bool("update", false, "write docs/keys.md")
+var update = flag.Bool("update", false, "write docs/reference/keys.md")
 
 func TestKeysPageIsCurrent(t *testing.T) {
-	const path = "../docs/keys.md"
+	const path = "../docs/reference/keys.md"
 	want := help.Markdown(newModel(t.Context(), newDesk(t).services(), nil, Options{}).keys)
 	if *update {
 		archivetest.Must(t, os.WriteFile(path, []byte(want), 0o644))

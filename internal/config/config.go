@@ -22,7 +22,7 @@ import (
 	"reins/internal/price"
 )
 
-// Config is the whole file. The help tags are written to docs/config.md by `make docs`.
+// Config is the whole file. The help tags are written to docs/reference/config.md by `make docs`.
 type Config struct {
 	Exclude  Exclude                `toml:"exclude" help:"the folders whose sessions are kept out of the archive"`
 	Remote   []event.Agent          `toml:"remote" help:"the agents that reins may reach over the network"`

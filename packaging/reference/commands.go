@@ -11,18 +11,17 @@ import (
 	"reins/internal/cli"
 )
 
-// guides returns the commands that each page of the docs explains.
+// guides returns the commands that each page of the reference explains.
 func guides() map[string]string {
 	return map[string]string{
 		"actions.md": "steer interrupt reset restart resume stop actions",
 		"answer.md":  "asks approve deny answer",
 		"archive.md": "index watch doctor",
 		"cost.md":    "usage",
-		"demo.md":    "demo",
 		"export.md":  "export restore forget",
 		"fleet.md":   "hub join leave sync hosts",
 		"guard.md":   "guard hooks",
-		"harness.md": "emit inbox",
+		"native.md":  "emit inbox",
 		"install.md": "completion",
 		"mcp.md":     "mcp",
 		"report.md":  "report corrections note",
@@ -55,7 +54,7 @@ func commandLists() map[string]string {
 				describe(&details, command)
 			}
 		}
-		overview = append(overview, table([]string{strings.TrimSuffix(group.Title, ":"), "What it does", "Guide"}, rows))
+		overview = append(overview, table([]string{strings.TrimSuffix(group.Title, ":"), "What it does", "Rules"}, rows))
 	}
 	return map[string]string{"overview": strings.Join(overview, "\n"), "shared flags": flagTable(root.PersistentFlags()), "commands": details.String()}
 }

@@ -21,7 +21,7 @@ func pages() map[string]map[string]string {
 func main() {
 	log.SetFlags(0)
 	for name, lists := range pages() {
-		path := filepath.Join("docs", name)
+		path := filepath.Join("docs", "reference", name)
 		page, err := refreshed(path, lists)
 		if err == nil {
 			err = os.WriteFile(path, []byte(page), 0o644)

@@ -8,7 +8,7 @@ import (
 	"reins/internal/config"
 )
 
-const docs = "../../docs"
+const docs = "../../docs/reference"
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	for name, lists := range pages() {
@@ -17,7 +17,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 		if page, _ := os.ReadFile(filepath.Join(docs, name)); string(page) != want {
-			t.Errorf("docs/%s is stale; run: make docs", name)
+			t.Errorf("docs/reference/%s is stale; run: make docs", name)
 		}
 	}
 }

@@ -10,9 +10,10 @@ import (
 
 // keepShown returns the pictures that the pages of the repository show, and deletes our others from a folder.
 func keepShown(repository, folder string) (shown []string, _ error) {
-	pages, _ := filepath.Glob(filepath.Join(repository, "docs", "*.md")) // the pattern is well formed
+	pages, _ := filepath.Glob(filepath.Join(repository, "docs", "*.md")) // the patterns are well formed
+	deeper, _ := filepath.Glob(filepath.Join(repository, "docs", "*", "*.md"))
 	link := regexp.MustCompile(`screenshots/([a-z0-9-]+\.(?:png|gif))`)
-	for _, page := range append(pages, filepath.Join(repository, "README.md")) {
+	for _, page := range slices.Concat(pages, deeper, []string{filepath.Join(repository, "README.md")}) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			return nil, err

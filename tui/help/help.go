@@ -1,4 +1,4 @@
-// Package help shows the table of keys: in the footer, on a page, and as docs/keys.md.
+// Package help shows the table of keys: in the footer, on a page, and as docs/reference/keys.md.
 package help
 
 import (
@@ -83,7 +83,7 @@ func columns(p render.Page, keys []ui.Key) []string {
 	return lines
 }
 
-// Markdown is docs/keys.md.
+// Markdown is docs/reference/keys.md.
 func Markdown(keys []ui.Key) string {
 	var page strings.Builder
 	page.WriteString("# Keys\n\n`?` shows the keys that apply where you are. The wheel scrolls, a click selects, and a second click opens.\n" +

@@ -7,7 +7,7 @@ import (
 )
 
 // Key is one row of the key table, from which come the dispatch, the footer, the help and
-// docs/keys.md. The first row that applies takes a key.
+// docs/reference/keys.md. The first row that applies takes a key.
 type Key struct {
 	// Name is what the config calls it. Keys that do the same on different screens share a name.
 	Name string

@@ -26,7 +26,7 @@ func Rebind(keys []Key, changes map[string][]string, screens ...Screen) error {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("keys.%s: no key has this name%s", name, cmp.Or(human.DidYouMean(name, names), "; docs/keys.md lists the names"))
+			return fmt.Errorf("keys.%s: no key has this name%s", name, cmp.Or(human.DidYouMean(name, names), "; docs/reference/keys.md lists the names"))
 		}
 		strokes, err := readStrokes(changes[name])
 		if err != nil {

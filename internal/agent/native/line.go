@@ -16,7 +16,7 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// line is one record. docs/harness.md describes its fields.
+// line is one record. docs/reference/native.md describes its fields.
 type line struct {
 	session, key, call string
 	seq, callSeq       int64
