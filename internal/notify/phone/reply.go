@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -135,7 +136,7 @@ func (p *Phone) act(ctx context.Context, kept store.PhoneMessage, asked Message,
 func (r *Request) answeredWith(words string) actions.Request {
 	request := actions.Request{Verb: event.VerbDeny, Ask: r.Ask.ID}
 	if len(r.Questions) > 0 {
-		request.Verb, request.Choices = event.VerbAnswer, append(r.Chosen, choiceOf(r.Questions[len(r.Chosen)], words))
+		request.Verb, request.Choices = event.VerbAnswer, slices.Concat(r.Chosen, []agent.Choice{choiceOf(r.Questions[len(r.Chosen)], words)})
 		return request
 	}
 	switch strings.ToLower(strings.TrimRight(words, ".!")) {
