@@ -96,8 +96,16 @@ func (v *view) route(has func(agent.Route) bool) (agent.Route, bool) {
 	return agent.Route{}, false
 }
 
+// pulls returns the route by which the agent fetches such actions, unless an earlier route brings them to it.
 func (v *view) pulls(verb event.Verb) (agent.Route, bool) {
-	return v.route(func(r agent.Route) bool { return slices.Contains(r.Pull, verb) })
+	first, _ := v.route(func(r agent.Route) bool {
+		return slices.Contains(r.Pull, verb) || verb == event.VerbSteer && r.Steer != nil ||
+			verb == event.VerbInterrupt && r.Interrupt != nil || verb == event.VerbRestart && r.Restart != nil
+	})
+	if !slices.Contains(first.Pull, verb) {
+		return agent.Route{}, false
+	}
+	return first, true
 }
 
 // keyboard returns the way to the agent's pane, or says why there is none.

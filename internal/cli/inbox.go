@@ -44,17 +44,22 @@ Each is handed over once, and then counts as delivered. An empty inbox prints no
 			if err != nil {
 				return err
 			}
-			channel, err := a.Actions.Pulled(ctx, session.Key, event.VerbSteer)
-			if err != nil {
-				return err
+			var channel event.Channel
+			var verbs []event.Verb // a configured command may bring one of them instead
+			for _, verb := range []event.Verb{event.VerbSteer, event.VerbInterrupt} {
+				if pulled, err := a.Actions.Pulled(ctx, session.Key, verb); err != nil {
+					return err
+				} else if pulled != "" {
+					channel, verbs = pulled, append(verbs, verb)
+				}
 			}
 			if channel == "" {
-				return fmt.Errorf("session %s is one of %s, which has no inbox to fetch; only a session that `reins emit` writes has one", session.Key.ID, session.Key.Agent)
+				return fmt.Errorf("session %s is one of %s, which has no inbox to fetch; only a session that `reins emit` writes has one, unless commands in the config replace it", session.Key.ID, session.Key.Agent)
 			}
 			began := time.Now()
 			return poll.Loop{Changes: a.Store.Changes(ctx)}.Run(ctx, func(time.Duration) (time.Duration, error) {
 				left := cmp.Or(max(timeout, 0), poll.Never) - time.Since(began)
-				handed, err := c.printInbox(ctx, a.Actions, session.Key, channel)
+				handed, err := c.printInbox(ctx, a.Actions, session.Key, channel, verbs)
 				if err == nil && (handed || !wait || left <= 0) {
 					err = poll.ErrDone
 				}
@@ -72,11 +77,11 @@ type actionQueue interface {
 }
 
 // printInbox reports whether there was anything in it.
-func (c *cli) printInbox(ctx context.Context, queue actionQueue, key event.SessionKey, channel event.Channel) (bool, error) {
+func (c *cli) printInbox(ctx context.Context, queue actionQueue, key event.SessionKey, channel event.Channel, verbs []event.Verb) (bool, error) {
 	if hasNoReader(c.stdout) {
 		return false, errors.New("nothing reads the output any more, so the inbox is left for the next harness")
 	}
-	taken, err := queue.Take(ctx, key, channel, event.VerbSteer, event.VerbInterrupt)
+	taken, err := queue.Take(ctx, key, channel, verbs...)
 	for _, entry := range taken {
 		err = errors.Join(err, wire.WriteLine(c.stdout, inboxLine{wire.NewAction(entry, c.here), actions.RequestOf(entry).Timing}))
 	}
