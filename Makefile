@@ -63,8 +63,9 @@ SESSION_BYTES ?= 200000
 bench-huge:
 	$(GO) test -run '^$$' -bench HugeArchive -benchtime 1x -timeout 2h ./test/bench -args -session-bytes $(SESSION_BYTES)
 
+# The fleet's part needs Linux, unshare, ip and nft. ARGS='-run Fleet' runs only that.
 soak:
-	REINS_SOAK=1 $(GO) test -count 1 -v -timeout 3h ./test/soak $(ARGS)
+	REINS_SOAK=1 $(GO) test -tags e2e -count 1 -p 1 -v -timeout 3h ./test/e2e/soak ./test/soak $(ARGS)
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Daemon is a reins that runs in the background.
+// Daemon is a program that runs in the background.
 type Daemon struct {
 	*exec.Cmd
 	lab    *Lab
@@ -15,13 +15,19 @@ type Daemon struct {
 	ended  chan struct{}
 }
 
-// Daemon starts reins. A test that fails shows what it printed.
+// Daemon starts reins in the Background.
 func (l *Lab) Daemon(args ...string) Daemon {
 	l.T.Helper()
-	output, err := os.CreateTemp(filepath.Join(l.Home, "tmp"), args[0])
+	return l.Background(l.Command("reins", args...))
+}
+
+// Background starts a command. A test that fails shows what it printed.
+func (l *Lab) Background(cmd *exec.Cmd) Daemon {
+	l.T.Helper()
+	output, err := os.CreateTemp(filepath.Join(l.Home, "tmp"), "output")
 	l.Must(err)
 	defer output.Close()
-	d := Daemon{Cmd: l.Command("reins", args...), lab: l, output: output.Name(), ended: make(chan struct{})}
+	d := Daemon{Cmd: cmd, lab: l, output: output.Name(), ended: make(chan struct{})}
 	d.Stdout, d.Stderr = output, output
 	l.Must(d.Start())
 	go func() {
@@ -30,7 +36,7 @@ func (l *Lab) Daemon(args ...string) Daemon {
 	}()
 	l.T.Cleanup(func() {
 		if printed, _ := os.ReadFile(d.output); l.T.Failed() {
-			l.T.Logf("reins %q printed:\n%s", args, printed)
+			l.T.Logf("%s printed:\n%s", cmd, printed)
 		}
 	})
 	return d

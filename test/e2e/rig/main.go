@@ -75,8 +75,11 @@ func isolate(packages []Package) error {
 	args = append(args, "sh", "-c", `ip link set lo up && "$@"; exit`, "sh")
 	cmd := exec.Command("unshare", append(args, os.Args...)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.Env = []string{insideVar + "=1", binaryVar + "=" + binary, cacheVar + "=" + CacheDir(), versionsVar + "=" + os.Getenv(versionsVar),
+	cmd.Env = []string{insideVar + "=1", binaryVar + "=" + binary, cacheVar + "=" + CacheDir(),
 		"HOME=" + scratch, "TMPDIR=" + scratch, "LANG=C.UTF-8", "PATH=" + toolPath()}
+	for _, name := range []string{versionsVar, "REINS_SOAK", "REINS_SEED"} {
+		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
+	}
 	return cmd.Run()
 }
 

@@ -1,8 +1,10 @@
 package rig
 
 import (
+	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"runtime"
 	"strings"
@@ -60,6 +62,33 @@ func (m Machine) Mend() {
 	m.script("nft flush ruleset")
 }
 
+// HTTP returns a client that connects from this machine.
+func (m Machine) HTTP() *http.Client {
+	return &http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true,
+		DialContext: func(_ context.Context, network, address string) (conn net.Conn, _ error) {
+			err := m.inNamespace(func() (err error) {
+				conn, err = net.Dial(network, address)
+				return err
+			})
+			return conn, err
+		}}}
+}
+
+// inNamespace is for work that opens a socket of the lab's network.
+func (l *Lab) inNamespace(work func() error) error {
+	return onOwnThread(func() error {
+		namespace, err := os.Open(l.namespace)
+		if err != nil {
+			return err
+		}
+		defer namespace.Close()
+		if err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
 func newIsolated(t *testing.T) *Lab {
 	t.Helper()
 	var namespace *os.File
@@ -74,11 +103,8 @@ func newIsolated(t *testing.T) *Lab {
 	}))
 	l.namespace = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), namespace.Fd())
 	l.listen = func(network, address string) (listener net.Listener, _ error) {
-		err := onOwnThread(func() error {
-			err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET)
-			if err == nil {
-				listener, err = net.Listen(network, address)
-			}
+		err := l.inNamespace(func() (err error) {
+			listener, err = net.Listen(network, address)
 			return err
 		})
 		return listener, err
