@@ -91,6 +91,7 @@ func (f *fleet) begin(e fault) {
 		return
 	}
 	e.node.kill()
+	f.kills++
 	for _, s := range f.steers {
 		if s.from.node == e.node {
 			_ = s.command.Process.Kill() // most have ended

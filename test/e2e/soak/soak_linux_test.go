@@ -29,6 +29,7 @@ type fleet struct {
 	servers []*node
 	members []*member
 	steers  []*steer
+	kills   int
 	// The faults have a generator of their own, so that a seed gives the same ones however fast the machine is.
 	faultRandom, random *rand.Rand
 }

@@ -39,7 +39,7 @@ func (f *fleet) wantNothingLost() {
 	}
 	f.wantEachSteerOnce(archives[f.members[0]])
 	for _, m := range f.members {
-		m.kill()
+		m.kill() // which finds one that had ended by itself
 	}
 }
 
@@ -84,7 +84,7 @@ func (f *fleet) journalsDiffer(archives map[*member]*archivetest.Machine) (lines
 	for _, m := range f.members {
 		statuses := map[string]string{}
 		for _, e := range f.journal(archives[m]) {
-			if e.Status.Open() || e.Host != "" && e.HostID == 0 {
+			if e.Status.Open() && !f.brokenOff(e) || e.Host != "" && e.HostID == 0 {
 				lines = append(lines, fmt.Sprintf("%s: %s %q is %s: %s", m.name, e.Verb, e.Text, e.Status, e.Reason))
 			}
 			statuses[fmt.Sprint(e.Session, " ", e.Verb, " ", e.Text)] += string(e.Status) + " "
@@ -95,6 +95,14 @@ func (f *fleet) journalsDiffer(archives map[*member]*archivetest.Machine) (lines
 		lines = append(lines, differences(m.name, statuses, f.members[0].name, first)...)
 	}
 	return lines
+}
+
+// brokenOff reports whether a reins was killed between journalling a steer as sent and running its command.
+// It cannot know that, and so waits ten minutes for the proof before it calls the steer unconfirmed.
+func (f *fleet) brokenOff(e event.Entry) bool {
+	return e.Status == event.StatusSent && slices.ContainsFunc(f.members, func(m *member) bool {
+		return e.Session.ID == m.told() && !strings.Contains(m.Read("got"), e.Text)
+	})
 }
 
 // logsDiffer compares each archive with the files of each machine, and with the earlier versions that the owner kept.
@@ -163,12 +171,12 @@ func (f *fleet) wantEachSteerOnce(archive *archivetest.Machine) {
 			f.Errorf("%s was journalled %d times, and got %d times", s.text, len(rows), got)
 		case status == neverJournalled && (s.command.ExitCode() != -1 || strings.Contains(said, s.text)):
 			f.Errorf("%s is in no journal, and its command said %s", s.text, said)
-		case status != event.StatusUnconfirmed && (got == 1) != (status == event.StatusDelivered):
+		case status != event.StatusUnconfirmed && status != event.StatusSent && (got == 1) != (status == event.StatusDelivered):
 			f.Errorf("%s is %s, and was got %d times", s.text, status, got)
 		}
 	}
 	f.Logf("of %d steers: %v", len(f.steers), tally)
-	if tally[event.StatusDelivered] == 0 || long && tally[event.StatusDelivered] < len(f.steers)/2 {
-		f.Error("too few steers were delivered to prove anything")
+	if delivered := tally[event.StatusDelivered]; delivered == 0 || len(f.steers)-tally[neverJournalled]-delivered > f.kills {
+		f.Errorf("too few steers were delivered, since each of the %d kills can break off only one", f.kills)
 	}
 }
