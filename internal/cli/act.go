@@ -208,7 +208,7 @@ func (x *actor) report(a *app.App, e event.Entry) error {
 		}
 		return nil
 	case !e.Status.Open():
-		return fmt.Errorf("%s %s: %s\nBefore you try again, `reins events %s --last 10` shows what the agent got, and `reins doctor %[4]s` what reaches it.",
+		return fmt.Errorf("%s %s: %s\nBefore you try again, `reins events %s --last 10` shows what the agent got, and `reins doctor %[4]s` what reaches it",
 			e.Verb, e.Status, e.Reason, human.ShortID(e.Session.ID))
 	case e.HostID != 0:
 		x.warn("action %d is still %s: %s\n%s has it, and carries it on.", e.ID, e.Status, e.Reason, e.Host)
