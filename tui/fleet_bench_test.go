@@ -73,12 +73,16 @@ func fleetToScreen(b *testing.B, machines, agents int) {
 	}
 	log := loggen.NewSession(1<<40, time.Now())
 	archivetest.Must(b, log.Fill(senders[0].home, 1e6))
-	archivetest.Must(b, log.Append(senders[0].home, log.Reply("thelastword")))
+	archivetest.Must(b, log.Append(senders[0].home, slices.Concat(log.Prompt("signpost withitsneighbour"), log.Reply("thelastword"))))
 	archivetest.Eventually(b, "the session has arrived", func() bool {
 		return inFleet(hub, "viewer", reinsIn(home, "sync")).Run() == nil && reinsIn(home, "search", "thelastword").Run() == nil
 	})
-	p := startOnPty(b, inFleet(hub, "viewer", reinsIn(home, log.ID)), 80, 24)
-	p.await("thelastword")
+	p := startOnPty(b, inFleet(hub, "viewer", reinsIn(home)), 80, 24)
+	p.await("today")
+	for _, step := range [][2]string{{"/", "Search"}, {"signpost", "withitsneighbour"}, {"\r", "paused"}, {"G", "following"}} {
+		p.press(step[0])
+		p.await(step[1])
+	}
 	archive := archivetest.Open(b, home, filepath.Join(home, "reins.db"))
 	allHere := func() bool { return !slices.ContainsFunc(senders, func(s sender) bool { return !s.isIn(b, archive) }) }
 	archivetest.Eventually(b, "every machine is there", allHere)
