@@ -33,6 +33,7 @@ func inFleet(hub *fleettest.Hub, host string, command *exec.Cmd) *exec.Cmd {
 // sender is a machine that runs `reins watch`, and receives nothing.
 type sender struct {
 	home   string
+	watch  *exec.Cmd
 	agents []*loggen.Session
 }
 
@@ -46,7 +47,12 @@ func startSender(b *testing.B, hub *fleettest.Hub, number, agents int) sender {
 	}
 	watch := inFleet(hub, fmt.Sprint("machine-", number), reinsIn(s.home, "watch"))
 	watch.Env = append(watch.Env, "REINS_SEND_ONLY=1")
+	if number > 0 { // they stand for other computers, so they must not starve the hub, the viewer and the timed sender
+		nice := exec.Command("nice", append([]string{"-n", "19"}, watch.Args...)...)
+		watch.Path, watch.Args = nice.Path, nice.Args
+	}
 	archivetest.Must(b, watch.Start())
+	s.watch = watch
 	b.Cleanup(func() {
 		_ = watch.Process.Kill()
 		_ = watch.Wait()
@@ -54,9 +60,9 @@ func startSender(b *testing.B, hub *fleettest.Hub, number, agents int) sender {
 	return s
 }
 
-// work has an agent make a tool call of about 2 kB each second.
+// work has an agent make a tool call of about 2 kB every two seconds.
 func (s sender) work(ctx context.Context, b *testing.B, log *loggen.Session) {
-	for time.Sleep(rand.N(time.Second)); ctx.Err() == nil; time.Sleep(time.Second/2 + rand.N(time.Second)) {
+	for time.Sleep(rand.N(2 * time.Second)); ctx.Err() == nil; time.Sleep(time.Second + rand.N(2*time.Second)) {
 		log.Now = time.Now()
 		if err := log.Append(s.home, bash(log, "make "+log.Text(20), log.Text(500), false)); err != nil {
 			b.Error(err)
@@ -97,11 +103,12 @@ func fleetToScreen(b *testing.B, machines, agents int) {
 		}
 	}
 	var delays, last stopwatch
-	began, before, lasts := time.Now(), p.processorTime(b), 10*time.Second
+	began, lasts, pause := time.Now(), 10*time.Second, 100*time.Millisecond
+	viewerShare, senderShare := shareOfACore(b, p.command), shareOfACore(b, senders[machines-1].watch)
 	if agents > 0 {
-		lasts = time.Minute
+		lasts, pause = 45*time.Second, 600*time.Millisecond
 	}
-	for ; time.Since(began) < lasts; time.Sleep(rand.N(100 * time.Millisecond)) {
+	for ; time.Since(began) < lasts; time.Sleep(rand.N(pause)) {
 		word := fmt.Sprintf("mark%dend", len(delays))
 		line := log.Reply(word)
 		delays.time(func() {
@@ -109,7 +116,8 @@ func fleetToScreen(b *testing.B, machines, agents int) {
 			p.await(word)
 		})
 	}
-	b.ReportMetric(100*(p.processorTime(b)-before).Seconds()/time.Since(began).Seconds(), "viewer-cpu-%")
+	b.ReportMetric(viewerShare(), "viewer-cpu-%")
+	b.ReportMetric(senderShare(), "sender-cpu-%")
 	stop()
 	working.Wait()
 	last.time(func() { archivetest.Eventually(b, "every byte has arrived", allHere) })
@@ -117,6 +125,17 @@ func fleetToScreen(b *testing.B, machines, agents int) {
 	delays.report(b, "append", 95)
 	b.ReportMetric(last[0].Seconds(), "rest-arrives-s")
 	b.ReportMetric(p.peakMB(b), "viewer-peak-MB")
+}
+
+// shareOfACore measures a process from now until the result is called.
+func shareOfACore(b *testing.B, command *exec.Cmd) (percent func() float64) {
+	used := func() float64 {
+		times, err := processOf(b, command).Times()
+		archivetest.Must(b, err)
+		return times.User + times.System
+	}
+	began, before := time.Now(), used()
+	return func() float64 { return 100 * (used() - before) / time.Since(began).Seconds() }
 }
 
 // isIn reports whether an archive has as many bytes as the agents' logs.

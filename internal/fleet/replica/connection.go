@@ -61,6 +61,9 @@ func (s *Service) connect(ctx context.Context, member fleet.Membership, use func
 		<-closed.Done()
 		return context.Cause(closed)
 	}
+	if ctx.Err() == nil && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout)) {
+		return fmt.Errorf("the hub at %s does not answer in time", member.Address)
+	}
 	return err
 }
 
