@@ -105,6 +105,26 @@ func TestWhatIsAnnounced(t *testing.T) {
 	}
 }
 
+func TestAQuestionWaitsAWhileForItsOptions(t *testing.T) {
+	t.Parallel()
+	m, log := archivetest.New(t), archivetest.NewLog(1)
+	m.Append(log, log.Prompt("billing"))
+	m.CatchUp()
+	p := &process{instance: agent.Instance{Session: log.ID, State: event.StateBlocked, Ask: agent.Ask{ID: "1", Kind: agent.AskQuestion}}}
+	snapshot, err := p.service(m).Observe(t.Context())
+	archivetest.Must(t, err)
+	w := newWatch(m.Store, log.Now, time.Second)
+	for _, step := range []struct {
+		after time.Duration
+		want  int
+	}{{0, 0}, {2 * time.Second, 0}, {time.Minute, 1}} {
+		notices, err := w.look(t.Context(), snapshot, log.Now.Add(step.after))
+		if archivetest.Must(t, err); len(notices) != step.want {
+			t.Errorf("after %s there are %d notices, want %d", step.after, len(notices), step.want)
+		}
+	}
+}
+
 func TestEveryReinsIsToldAndOneRunsTheCommand(t *testing.T) {
 	t.Parallel()
 	m, log, out := archivetest.New(t), archivetest.NewLog(1), filepath.Join(t.TempDir(), "told; $(x)")

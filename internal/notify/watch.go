@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reins/actions/observe"
+	"reins/internal/agent"
 	"reins/internal/event"
 	"reins/internal/notify/phone"
 	"reins/internal/wire"
@@ -77,7 +78,7 @@ func (w *watch) look(ctx context.Context, snapshot *observe.Snapshot, now time.T
 		if !f.pending() && now.Sub(f.activeAt) > remembered && !f.last.Time.After(w.began) {
 			delete(w.sessions, key)
 		}
-		if !f.pending() || now.Sub(f.since) < w.settle {
+		if !f.pending() || now.Sub(f.since) < w.settleFor(notice) {
 			continue
 		}
 		expected, err := w.expected(ctx, notice)
@@ -91,6 +92,15 @@ func (w *watch) look(ctx context.Context, snapshot *observe.Snapshot, now time.T
 	}
 	w.primed = true
 	return due, nil
+}
+
+// settleFor gives a question longer while only the screen shows it. Its options come with the log, which
+// is late on a busy machine, and without them nobody could answer from afar.
+func (w *watch) settleFor(notice Notice) time.Duration {
+	if notice.request != nil && notice.request.Ask.Kind == agent.AskQuestion && len(notice.Questions) == 0 {
+		return 8 * w.settle
+	}
+	return w.settle
 }
 
 func (f *followed) pending() bool { return f.occasion != "" && f.occasion != f.announced }

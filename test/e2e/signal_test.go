@@ -17,7 +17,7 @@ func TestExitInMidTurnIsACrashUnlessItWasChosen(t *testing.T) {
 	end := func(prompt, want string, how func(rig.Agent)) {
 		agent := c.Start()
 		agent.Say(prompt)
-		c.Model.Await(prompt)
+		c.AwaitLogged(c.Model.Await(prompt).Session, prompt)
 		how(agent)
 		c.Until("it has ended", func() bool { return !agent.Process.Alive() })
 		c.AwaitState(agent.Session, want)

@@ -110,12 +110,17 @@ func (c *Claude) AwaitStatus(a Agent, status string) {
 func (c *Claude) Turn(a Agent, prompt string) {
 	c.T.Helper()
 	a.Say(prompt)
-	session := c.Model.Await(prompt).Session
-	c.Until("the reply is logged", func() bool {
-		logs, _ := filepath.Glob(c.Home + "/.claude/projects/*/" + session + ".jsonl")
-		return len(logs) > 0 && strings.Contains(c.Read(logs[0]), `"type":"assistant"`)
-	})
+	c.AwaitLogged(c.Model.Await(prompt).Session, `"type":"assistant"`)
 	c.AwaitStatus(a, "idle")
+}
+
+// AwaitLogged waits for a text in a session's log, which Claude Code writes some time after it has acted.
+func (c *Claude) AwaitLogged(session, text string) {
+	c.T.Helper()
+	c.Until("the log has "+text, func() bool {
+		logs, _ := filepath.Glob(c.Home + "/.claude/projects/*/" + session + ".jsonl")
+		return len(logs) > 0 && strings.Contains(c.Read(logs[0]), text)
+	})
 }
 
 // Tool is a command that runs until the test lets it finish.
