@@ -70,7 +70,7 @@ func (v *view) steerRoute(ctx context.Context, timing Timing) (_ agent.Route, wh
 		return r.Steer != nil && (r.States == nil || slices.Contains(r.States, v.status.State))
 	}
 	if route, ok := v.route(func(r agent.Route) bool { return r.AsUser && usable(r) }); ok {
-		return route, "the agent's own channel speaks as the user", nil
+		return route, "the agent reads it as a message from you", nil
 	}
 	obstacle := "the agent is " + string(v.status.State)
 	if refusal, ok := errors.AsType[*Impossible](noKeyboard); ok {
@@ -81,12 +81,12 @@ func (v *view) steerRoute(ctx context.Context, timing Timing) (_ agent.Route, wh
 		err := keyboard.CanType(ctx)
 		if err == nil {
 			steer := func(ctx context.Context, text, _ string) error { return keyboard.Type(ctx, text) }
-			return agent.Route{Channel: ChannelTmux, AsUser: true, Steer: steer}, "the agent is idle, so the text is typed as the user's", nil
+			return agent.Route{Channel: ChannelTmux, AsUser: true, Steer: steer}, "the agent is idle, so reins types it in as you would", nil
 		}
 		obstacle = err.Error()
 	}
 	if route, ok := v.route(usable); ok {
-		return route, obstacle + ", so a side channel carries it; the model may be told that it is not from its user", nil
+		return route, obstacle + ", so a side channel carries it; the agent may be told that it is not from you", nil
 	}
 	return agent.Route{}, strings.Join(append([]string{"it waits, because " + obstacle}, v.closed...), "; "), nil
 }

@@ -49,7 +49,7 @@ func TestComposerResetAndRestart(t *testing.T) {
 	d.env["EDITOR"] = `sh -c 'printf ", edited" >>"$0"'`
 	o := d.open(100, 30).choose("翻译用户手册")
 
-	o.press("s").see("[next step]", "by demo").press("first line", "ctrl+j", "second line", "tab").see("[now]").press("tab").see("[after the turn]")
+	o.press("s").see("[next step]", "as a message from you (channel: demo)").press("first line", "ctrl+j", "second line", "tab").see("[now]").press("tab").see("[after the turn]")
 	o.press("esc").seeNo("second line").press("s").see("first line", "second line").press("ctrl+g").see("second line, edited")
 	o.press("enter").see("you    first line…✓ delivered", "Understood")
 	if strings.Count(o.screen(), "you    first line") != 1 {
@@ -100,6 +100,7 @@ func TestReadOnlyLeavesActionsUnbound(t *testing.T) {
 	for _, key := range strings.Fields("a d s i r R u F $") {
 		o.press(key).until("nothing opens", func(m *model) bool { return m.Focused() == ui.Screen(m.timeline) })
 	}
+	o.press("i").see("read-only, so i is off")
 	if o.press("?").see("go to the agent's tmux pane").seeNo("interrupt"); o.entries(d) != before {
 		t.Error("an action was journalled")
 	}

@@ -148,7 +148,7 @@ func (p *onPty) roam(b *testing.B, events int) {
 // openViews times the views that read the whole session.
 func (p *onPty) openViews(b *testing.B) {
 	for _, view := range []struct{ name, key, shows, leave string }{
-		{"digest", "w", "Last reply", "q"}, {"chart", "o", "compact", "q"}, {"memory", "m", "has written to no", "q"}, {"fold", "z", " calls", "z"},
+		{"report", "w", "Last reply", "q"}, {"chart", "o", "compact", "q"}, {"memory", "m", "has written to no", "q"}, {"fold", "z", " calls", "z"},
 	} {
 		var opened stopwatch
 		opened.time(func() { p.press(view.key); p.await(view.shows) })

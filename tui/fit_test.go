@@ -40,7 +40,7 @@ func awkwardText() *rapid.Generator[string] {
 // views are the keys that lead from the timeline to each view.
 func views() [][]string {
 	return [][]string{{"x"}, {"z"}, {"enter"}, {"J"}, {"c", "enter"}, {"w"}, {"m"}, {"M"}, {"B"}, {"m", " "}, {"D"}, {"D", "c"}, {"D", "<"}, {"o"}, {"tab"}, {"/"}, {"/", "word"},
-		{"/", "word", "ctrl+t"}, {"F"}, {"$"}, {"N"}, {"f"}, {"n"}, {"?"}, {"a"}, {"L"}, {"L", "S"}, {"T"}, {"%"}, {"K"}, {"H"}, {":"}, {":", "word"}}
+		{"/", "word", "ctrl+t"}, {"F"}, {"$"}, {"N"}, {"f"}, {"n"}, {"?"}, {"a"}, {"L"}, {"L", "S"}, {"T"}, {"%"}, {"K"}, {"H"}, {":"}, {":", "word"}, {"tab", "x"}}
 }
 
 // openAwkward opens a new session that has the text in every place that shows one, its run included.
@@ -94,17 +94,20 @@ func TestEveryViewFitsTheUsualSizes(t *testing.T) {
 			o.press(keys[0]) // back to the usual density
 		}
 	}
-	for _, name := range strings.Fields("welcome.Screen sessions.Pane timeline.Pane detail.page asks.page ui.Pager digest.page " +
+	for _, name := range strings.Fields("welcome.Screen sessions.Pane timeline.Pane detail.page asks.page ui.Pager report.page " +
 		"memory.page chart.page runs.page search.page composer.dialog ui.Prompt guardform.form ui.Menu") {
 		if seen["*"+name] == nil {
 			t.Errorf("%s was never shown", name)
 		}
 	}
-	for _, key := range o.keys() {
-		if !slices.ContainsFunc(slices.Collect(maps.Values(seen)), key.BelongsTo) {
-			t.Errorf("no screen with the key %q was shown: add the way to it to views()", key.Help)
+	o.until("every key is looked for", func(m *model) bool {
+		for _, key := range m.keys {
+			if !slices.ContainsFunc(slices.Collect(maps.Values(seen)), key.BelongsTo) {
+				t.Errorf("no screen with the key %q was shown: add the way to it to views()", key.Help)
+			}
 		}
-	}
+		return true
+	})
 }
 
 func (o *operator) keys() (keys []ui.Key) {

@@ -24,9 +24,9 @@ func keysOf(t *testing.T, table string) map[string][]string {
 func TestChangedKeysWorkAndShow(t *testing.T) {
 	d := newDesk(t)
 	d.story()
-	d.keys = keysOf(t, "search = ['f2', 'ctrl+s']\nopen = 'O'\nfold = []\ndigest = 'o'\nchart = 'w'")
+	d.keys = keysOf(t, "search = ['f2', 'ctrl+s']\nopen = 'O'\nfold = []\nreport = 'o'\nchart = 'w'")
 	o := d.open(80, 24).see("f2 search", "O open").press("/").seeNo("╭ Search").press("ctrl+s").see("╭ Search").press("esc")
-	o.press("o").see("╭ Digest").press("esc", ":", "search").see("search…f2").press("esc")
+	o.press("o").see("╭ Report").press("esc", ":", "search").see("search…f2").press("esc")
 	o.click("All done.").click("All done.").see("J raw").press("esc")
 	o.press("z").see("go vet").press(":", "fold to one", "enter").seeNo("go vet")
 	o.resize(250, 70)

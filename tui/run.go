@@ -50,7 +50,7 @@ type Services struct {
 	Notifier *notify.Notifier
 	Runs     interface {
 		timeline.Runs
-		runs.Orders
+		runs.Service
 	}
 	Names       Names
 	Checkpoints review.Diffs

@@ -53,3 +53,16 @@ func TestARunIsAcceptedPausedAndStoppedByKeys(t *testing.T) {
 	o.press("P").see("run paused", "cut short: pause").press("P").see("run running", "● at work")
 	o.press("S").see("Stop the run?").press("y").see("run stopped").seeNo("S stop")
 }
+
+func TestTheRunOfAFolderOpensFromAnotherOfItsSessions(t *testing.T) {
+	d := newDesk(t)
+	run := d.run("Count to one", "--done", "test -e count", "--agent-command", "touch count; echo working on it")
+	log := archivetest.NewLog(1)
+	log.Cwd = run.Dir
+	d.write(log, log.Prompt("Beside the run"))
+	o := d.open(80, 24).see("╭ Beside the run").press("L").see("folder has had no run")
+	if output, err := run.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	o.press("L").see("╭ Run 1", "run done").press("S").see("the run has ended")
+}

@@ -13,7 +13,6 @@ import (
 	"reins/tui/composer"
 	"reins/tui/control"
 	"reins/tui/detail"
-	"reins/tui/digest"
 	"reins/tui/guardform"
 	"reins/tui/help"
 	"reins/tui/history"
@@ -24,6 +23,7 @@ import (
 	"reins/tui/palette"
 	"reins/tui/recovery"
 	"reins/tui/repeated"
+	"reins/tui/report"
 	"reins/tui/review"
 	"reins/tui/runs"
 	"reins/tui/search"
@@ -65,7 +65,7 @@ func (m *model) addScreens(s Services) {
 		startform.New(env, s.Actions, cmp.Or(s.StartIn, s.Cwd)),
 		recovery.New(env, s.Actions),
 		search.New(env, search.Sources{Parse: s.Names.ParseQuery, Index: archive.Index, Finder: find.In(archive), History: rows, Inputs: archive.Inputs}),
-		digest.New(env, s.Insights, m.timeline),
+		report.New(env, s.Insights, m.timeline),
 		morning.New(env, s.Insights, archive.Sessions),
 		chart.New(env, s.Insights, archive.Index, m.timeline),
 		memory.New(env, s.Insights),
@@ -87,7 +87,7 @@ func (m *model) addScreens(s Services) {
 func (m *model) bindKeys(changes map[string][]string) error {
 	err := ui.Rebind(m.keys, changes, m.welcome, m.sessions, m.timeline, &ui.Menu{})
 	if m.env.ReadOnly {
-		m.keys = ui.WithoutActing(m.keys)
+		m.keys = m.env.Withhold(m.keys)
 	}
 	return err
 }

@@ -139,3 +139,26 @@ func TestEndedSessionsAreGroupedByRepository(t *testing.T) {
 	o.press("z").see("/work/shop ─…11 sessions").click("Task A").press("z").see("9 of 11").at("Task A").seeNo("Task B")
 	o.press("f", "task", "enter").see("Task B", "11 sessions")
 }
+
+func TestTheHelpOfTheListExplainsARowAndHasEachKeyOnce(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	o := d.open(100, 90).see("All done.").press("tab").see("╭ Sessions…state…context…cost")
+	for _, c := range []struct{ key, shown, hidden string }{{"k", "interrupt the turn", "interrupt the marked"}, {"x", "interrupt the marked", "interrupt the turn"}} {
+		o.press(c.key, "?").see("test?…the log lacks their result", c.shown).seeNo(c.hidden)
+		for _, key := range strings.Fields("s i r u a esc") {
+			if n := strings.Count(o.screen(), "│ "+key+"     "); n != 1 {
+				t.Errorf("%s is listed %d times:\n%s", key, n, o.screen())
+			}
+		}
+		o.press("?")
+	}
+}
+
+func TestAKeyThatDoesNothingSaysWhy(t *testing.T) {
+	d := newDesk(t)
+	d.story()
+	o := d.open(80, 24).see("All done.")
+	o.press("d").see("this agent asks for nothing now").press("X").see("select a note")
+	o.press("w", "D").see("D is not a key of this screen; ? lists them")
+}

@@ -150,8 +150,8 @@ func TestSinceILeft(t *testing.T) {
 	o = d.open(80, 24).see("new since you left").press("'").at("Now the refunds")
 	o.press("w").see("[since you left]", "3 events", "Now the refunds", "go test ./refund").seeNo("charge.go")
 	o.resize(80, 30)
-	o.press("tab").see("[whole run]", "charge.go", "1a2b3c4").click("charge.go").press("enter").at("edit   charge.go")
-	o.press("esc").see("[whole run]").press("y").see("copied")
+	o.press("tab").see("[whole session]", "charge.go", "1a2b3c4").click("charge.go").press("enter").at("edit   charge.go")
+	o.press("esc").see("[whole session]").press("y").see("copied")
 
 	o.press("esc", "G")
 	o.send(tea.BlurMsg{})
@@ -216,7 +216,7 @@ func TestChartOfAFewHoursFillsTheWidth(t *testing.T) {
 	o.see("21 of 40", "Mon 2 Mar 08:00").press("enter").at("step-020")
 }
 
-func TestDigestSharesTheScreenAmongItsSections(t *testing.T) {
+func TestTheReportSharesTheScreenAmongItsSections(t *testing.T) {
 	d := newDesk(t)
 	log := d.story()
 	for i := range 20 {

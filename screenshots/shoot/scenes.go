@@ -62,7 +62,7 @@ var scenes = []scene{
 	{"reply", []step{press("", "C", "Up", "Enter")}},
 	{"compaction", []step{press("replaced", "C", "Enter")}},
 	{"search", []step{press("", "/"), {text: "idempotency key", until: "1 of "}}},
-	{"digest", []step{press("Commits", "w")}},
+	{"report", []step{press("Commits", "w")}},
 	{"morning", []step{press("to look at", "M")}},
 	{"chart", []step{press("context", "o")}},
 	{"memory", []step{press("MEMORY.md", "m")}},

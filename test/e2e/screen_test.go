@@ -36,7 +36,7 @@ func TestEveryActionByKeys(t *testing.T) {
 	steer := func(text string) {
 		screen.Await("○ idle")
 		screen.Keys("s")
-		screen.Await("by tmux")
+		screen.Await("reins types it in")
 		screen.Say(text)
 		delivered(text)
 	}

@@ -72,3 +72,13 @@ func TestAKeyMeantForOneRequestDoesNotAnswerTheNext(t *testing.T) {
 	s.Press("down").See("1 of 1").Press("a")
 	wantSent(t, s, "approve second []")
 }
+
+func TestFinishedTurnsAreCountedApart(t *testing.T) {
+	p := &page{}
+	p.Items = []item{{}, {}, {reply: 1}, {reply: 1}, {reply: 1}}
+	for cursor, want := range map[int]string{1: "2 of 2, then 3 finished turns", 2: "finished turn 1 of 3"} {
+		if p.Cursor = cursor; p.position() != want {
+			t.Errorf("at row %d: %q, want %q", cursor, p.position(), want)
+		}
+	}
+}

@@ -64,7 +64,15 @@ func (p *page) mayAllowAlways() bool {
 func (p *page) Type(key tea.KeyMsg) {
 	question, _ := p.question()
 	number := optionNumber(key.String())
-	if p.env.ReadOnly || number < 1 || number > len(question.Options) {
+	switch {
+	case number < 1:
+		p.env.SayNoSuchKey(key)
+		return
+	case p.env.ReadOnly:
+		p.env.Say("reins is read-only, so it sends no answer")
+		return
+	case number > len(question.Options):
+		p.env.Say("there is no option " + key.String())
 		return
 	}
 	label := question.Options[number-1].Label

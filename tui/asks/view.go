@@ -45,7 +45,7 @@ func (p *page) Arrange(area look.Rect) {
 
 func (p *page) View(area look.Rect) look.Box {
 	t := p.env.Theme
-	box := look.Box{Title: t.Bold("Needs you"), Corner: t.Dim(p.Position()), Body: p.text.Shown(t, query.Query{})}
+	box := look.Box{Title: t.Bold("Needs you"), Corner: t.Dim(p.position()), Body: p.text.Shown(t, query.Query{})}
 	box.Head = p.Rows(t, area.W-2, func(it item) []string { return []string{p.row(it, area.W-4)} })
 	switch {
 	case p.Empty() && !p.loading.Busy():
@@ -57,6 +57,19 @@ func (p *page) View(area look.Rect) look.Box {
 		box.Hint = t.Dim(look.Join(":", string(it.Host), look.CutLeft(p.env.Path(it.Cwd), area.W/2)))
 	}
 	return box
+}
+
+// position counts the finished turns apart, since the top line does not count them as needing the operator.
+func (p *page) position() string {
+	waiting := slices.IndexFunc(p.Items, func(it item) bool { return it.reply > 0 })
+	if waiting < 0 {
+		return p.Position()
+	}
+	finished := len(p.Items) - waiting
+	if p.Cursor >= waiting {
+		return fmt.Sprintf("finished turn %d of %d", p.Cursor-waiting+1, finished)
+	}
+	return fmt.Sprintf("%d of %d, then %s", p.Cursor+1, waiting, human.Plural(finished, "finished turn"))
 }
 
 func (p *page) row(it item, width int) string {

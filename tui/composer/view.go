@@ -37,7 +37,7 @@ func (d *dialog) foot(area look.Rect) []string {
 	}
 	how, ink := d.plan.Why, t.Dim
 	if d.plan.Channel != "" {
-		how = look.Join(": ", "by "+string(d.plan.Channel), how)
+		how = look.Join(" ", how, "(channel: "+string(d.plan.Channel)+")")
 	}
 	if err := cmp.Or(d.sendErr, d.planErr); err != nil {
 		how, ink = "✗ "+err.Error(), t.Bad

@@ -48,7 +48,8 @@ func New(env *ui.Env, timeline Timeline, reader Reader, notes Notes, actions Can
 		ui.Bind("remind", "F", "send it back to an agent that has forgotten it", f.remind).When(isEvent).HintWhen(f.forgotten, 3, "remind").Acting(),
 		ui.Bind("note", "n", "write a note on it", f.askNote).When(selected).Hint(10, "note"),
 		ui.Bind("bookmark", "b", "bookmark it, or take the bookmark off", f.toggleBookmark).When(selected),
-		ui.Bind("remove", "X delete", "remove a note", func(s selector) { f.removeNote(rowOf(s)) }).In(ui.Pane).When(isNote).Hint(1, "remove"),
+		ui.Bind("remove", "X delete", "remove a note", func(s selector) { f.removeNote(rowOf(s)) }).In(ui.Pane).When(isNote).
+			Else("select a note or a queued action first").Hint(1, "remove"),
 		ui.Bind("remove", "X delete", "cancel a queued action", f.cancel).In(ui.Pane).When(isQueued).Hint(1, "cancel").Acting(),
 	), ui.Group(ui.GroupInView,
 		ui.Bind("next_event", "]", "the next event", func(p *page) { f.openNeighbour(p, 1) }).Hint(8, "next"),

@@ -21,11 +21,40 @@ func New(env *ui.Env) ui.Feature {
 			env.Close(s)
 			return
 		}
-		keys := slices.DeleteFunc(slices.Clone(env.Keys()), func(k ui.Key) bool { return !k.BelongsTo(s) })
+		keys := append(legend(s), keysOf(s, env.Keys())...)
 		env.Show(&page{ui.Pager{Env: env, Title: "Keys", Build: func(_ context.Context, p render.Page) ([]string, error) { return columns(p, keys), nil }}})
 	}
 	return ui.Feature{Keys: ui.Group(ui.GroupGeneral,
 		ui.Bind("help", "?", "the keys that apply here", toggle).In(ui.Welcome|ui.Browsing).Hint(ui.LastHint, "help"))}
+}
+
+// keysOf lists each stroke of a screen once. One with several uses shows the use that it has now, or else all of them.
+func keysOf(s ui.Screen, table []ui.Key) (keys []ui.Key) {
+	for _, key := range table {
+		if !key.BelongsTo(s) {
+			continue
+		}
+		switch i := slices.IndexFunc(keys, func(k ui.Key) bool { return k.Label() == key.Label() }); {
+		case i < 0 || key.Label() == "":
+			keys = append(keys, key)
+		case keys[i].Applies(s):
+		case key.Applies(s):
+			keys = append(slices.Delete(keys, i, i+1), key)
+		default:
+			keys[i].Help += ", or " + key.Help
+		}
+	}
+	return keys
+}
+
+// legend gives a screen's signs the form of keys, to be laid out with them.
+func legend(s ui.Screen) (rows []ui.Key) {
+	if signed, ok := s.(ui.Legend); ok {
+		for _, sign := range signed.Signs() {
+			rows = append(rows, ui.Key{Group: "What a row shows", Strokes: []string{sign.Mark}, Help: sign.Meaning})
+		}
+	}
+	return rows
 }
 
 // Footer lists the keys that matter most now. A pane has too many keys to list, so it shows a handful and the palette.

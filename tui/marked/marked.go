@@ -17,7 +17,7 @@ type feature struct {
 }
 
 // New returns the keys for marks. They work only in the list of sessions, where the marks are seen,
-// and must come before the same keys for the open session.
+// and must come before the same keys for the open session. The help lists them only while there are marks.
 func New(env *ui.Env, actions Actions, list ui.Screen) ui.Feature {
 	f := feature{env, actions}
 	bind := func(name, strokes, help string, run func()) ui.Binding[ui.Screen] {
@@ -26,14 +26,14 @@ func New(env *ui.Env, actions Actions, list ui.Screen) ui.Feature {
 	some := func(ui.Screen) bool { return len(env.Catalog.Marked()) > 0 }
 	confirming := func(verb event.Verb) func() { return func() { f.confirm(verb) } }
 	return ui.Feature{Handle: f.handle, Keys: append(ui.Group(ui.GroupAct,
-		bind("steer", "s", "steer the marked sessions", f.steer).When(some).Hint(0, "steer marked").Acting(),
-		bind("interrupt", "i", "interrupt the marked sessions", confirming(event.VerbInterrupt)).When(some).Hint(0, "interrupt marked").Acting(),
-		bind("reset", "r", "reset the marked sessions", confirming(event.VerbReset)).When(some).Acting(),
-		bind("resume", "u", "resume the marked sessions", confirming(event.VerbResume)).When(some).Acting(),
+		bind("steer", "s", "steer the marked sessions", f.steer).Where(some).Hint(0, "steer marked").Acting(),
+		bind("interrupt", "i", "interrupt the marked sessions", confirming(event.VerbInterrupt)).Where(some).Hint(0, "interrupt marked").Acting(),
+		bind("reset", "r", "reset the marked sessions", confirming(event.VerbReset)).Where(some).Acting(),
+		bind("resume", "u", "resume the marked sessions", confirming(event.VerbResume)).Where(some).Acting(),
 	), ui.Group(ui.GroupSessions,
-		bind("mark", "x", "mark or unmark the session, to act on several", f.toggle).Hint(5, "mark"),
+		bind("mark", "x", "mark or unmark the session; an action then goes to all that are marked", f.toggle).Hint(5, "mark"),
 		bind("mark_running", "*", "mark all that run", f.markRunning),
-		bind("clear", "esc", "unmark all", f.unmarkAll).When(some).Hint(1, "unmark"),
+		bind("clear", "esc", "unmark all", f.unmarkAll).Where(some).Hint(1, "unmark"),
 	)...)}
 }
 

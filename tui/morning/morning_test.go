@@ -29,7 +29,7 @@ func TestThePageIsOfferedOnceAndLeadsToAFinding(t *testing.T) {
 	})
 
 	s.Send(ui.Started{})
-	s.Press("j").Press("M").See("1 session, 1 to look at", "Rebase it", "forced push git push -f")
+	s.Press("down").Press("M").See("1 session, 1 to look at", "Rebase it", "forced push git push -f")
 	s.Send(ui.SessionsChanged{})
 	if said := uitest.Sent[ui.Say](s); len(said) != 1 || !strings.Contains(said[0].Text, "M shows") {
 		t.Errorf("said %+v, want one offer", said)

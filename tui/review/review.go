@@ -58,7 +58,7 @@ func New(env *ui.Env, diffs Diffs, checker Checker) ui.Feature {
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
 		ui.BindIn(ui.Pane, "review", "D", "review the diff of what it changed; comment, undo", f.open).Hint(7, "diff"),
 	), ui.Group("In a review",
-		ui.Bind("send_comments", "S", "send all comments as one steer", (*page).send).When(hasComments).Hint(1, "send").Acting(),
+		ui.Bind("send_comments", "S", "send all comments as one steer", (*page).send).When(hasComments).Else("there is no comment to send yet").Hint(1, "send").Acting(),
 		ui.Bind("comment", "c", "comment on the line, or change the comment", (*page).comment).When(hasLines).Hint(2, "comment").Acting(),
 		ui.Bind("open", "enter", "go to the event that made the hunk", (*page).goToOrigin).When(hasLines).Hint(6, "event"),
 		ui.Bind("next_file", "tab", "the next file", jump(1, heading)).Hint(3, "file"),

@@ -4,11 +4,16 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 
 	"reins/actions/loop"
 	"reins/actions/loop/ratchet"
+	"reins/internal/event"
+	"reins/store"
 	"reins/tui/history"
 	"reins/tui/ui"
 )
@@ -20,8 +25,9 @@ type Timeline interface {
 	Spend() (cost string, others []string)
 }
 
-// Orders changes a run.
-type Orders interface {
+// Service finds a folder's run, and changes a run.
+type Service interface {
+	In(ctx context.Context, dir string) (loop.Run, error)
 	Pin(ctx context.Context, id int64, text string) (loop.Pin, error)
 	Unpin(ctx context.Context, id, pin int64) error
 	Accept(ctx context.Context, id int64, flagIDs ...string) ([]ratchet.Flag, error)
@@ -34,7 +40,7 @@ type page struct {
 	ui.List[item]
 	env      *ui.Env
 	timeline Timeline
-	orders   Orders
+	service  Service
 }
 
 // item has one of its fields set.
@@ -45,8 +51,9 @@ type item struct {
 }
 
 // New returns the page and its keys.
-func New(env *ui.Env, timeline Timeline, orders Orders) ui.Feature {
-	open := func() { env.Show(&page{env: env, timeline: timeline, orders: orders}) }
+func New(env *ui.Env, timeline Timeline, service Service) ui.Feature {
+	open := func() { (&page{env: env, timeline: timeline, service: service}).show() }
+	const ended = "the run has ended; `reins run --resume` takes it up again"
 	inRun := func(ui.Screen) bool { return timeline.Run() != nil }
 	hasRun := func(p *page) bool { return inRun(p) }
 	goesOn := func(p *page) bool { return inRun(p) && !timeline.Run().State.Ended() }
@@ -54,15 +61,51 @@ func New(env *ui.Env, timeline Timeline, orders Orders) ui.Feature {
 	onFlag := func(p *page) bool { return p.item().flag != nil }
 	onCheck := func(p *page) bool { return p.item().check() != nil }
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "run", "L", "the run that started it: iterations, checks and pins", open).When(inRun).Hint(3, "run"),
+		ui.BindIn(ui.Pane, "run", "L", "its run, or its folder's latest: iterations, checks and pins", open).HintWhen(inRun, 3, "run"),
 	), ui.Group("In a run",
-		ui.Bind("check_output", "c", "read the check's output", (*page).readCheck).When(onCheck).Hint(2, "output"),
+		ui.Bind("check_output", "c", "read the check's output", (*page).readCheck).When(onCheck).Else("select an iteration that was checked first").Hint(2, "output"),
 		ui.Bind("pin", "p", "pin a steer for every later iteration", (*page).askPin).When(hasRun).Hint(3, "pin").Acting(),
-		ui.Bind("remove", "X delete", "unpin it", (*page).unpin).When(onPin).Hint(2, "unpin").Acting(),
-		ui.Bind("accept_change", "A", "accept a flagged change", (*page).accept).When(onFlag).Hint(2, "accept").Acting(),
-		ui.Bind("pause_run", "P", "pause the run, or have it carry on", (*page).togglePause).When(goesOn).Hint(4, "pause/go").Acting(),
-		ui.Bind("stop_run", "S", "stop the run", (*page).stop).When(goesOn).Hint(5, "stop").Acting(),
+		ui.Bind("remove", "X delete", "unpin it", (*page).unpin).When(onPin).Else("select a pinned steer first").Hint(2, "unpin").Acting(),
+		ui.Bind("accept_change", "A", "accept a flagged change", (*page).accept).When(onFlag).Else("select a flagged change first").Hint(2, "accept").Acting(),
+		ui.Bind("pause_run", "P", "pause the run, or have it carry on", (*page).togglePause).When(goesOn).Else(ended).Hint(4, "pause/go").Acting(),
+		ui.Bind("stop_run", "S", "stop the run", (*page).stop).When(goesOn).Else(ended).Hint(5, "stop").Acting(),
 	)...)}
+}
+
+// show opens the page. For a session outside any run, it first goes to the latest run of that session's folder.
+func (p *page) show() {
+	if p.timeline.Run() != nil {
+		p.env.Show(p)
+		return
+	}
+	from := p.env.Session().Session
+	if from.Host != "" {
+		p.env.Say("this session is on " + string(from.Host) + ", and a run is shown only on its own machine")
+		return
+	}
+	ui.Try(p.env, &p.env.Preparing, func(ctx context.Context) (loop.Run, error) { return p.service.In(ctx, from.Cwd) },
+		func(run loop.Run, err error) {
+			switch latest := latestSession(run); {
+			case from.Cwd == "", errors.Is(err, store.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+				p.env.Say("this session's folder has had no run; `reins run` starts one")
+			case err != nil:
+				p.env.Send(ui.Fail{Err: err})
+			case latest.IsZero():
+				p.env.Say(fmt.Sprintf("run %d of this folder has no session yet; `reins runs` shows it", run.ID))
+			default:
+				p.env.Send(ui.OpenSession{Session: latest})
+				p.env.Show(p)
+			}
+		})
+}
+
+func latestSession(run loop.Run) event.SessionKey {
+	for _, step := range slices.Backward(run.Steps) {
+		if !step.Session.IsZero() {
+			return step.Session
+		}
+	}
+	return event.SessionKey{}
 }
 
 func (*page) Kind() ui.Kind { return ui.Page }
@@ -105,30 +148,32 @@ func order[T any](p *page, said string, give func(ctx context.Context, id int64)
 func (p *page) askPin() {
 	p.env.AskLine("Pin a steer", "every later iteration is given it", "", func(text string) {
 		if strings.TrimSpace(text) != "" {
-			order(p, "pinned", func(ctx context.Context, id int64) (loop.Pin, error) { return p.orders.Pin(ctx, id, text) })
+			order(p, "pinned", func(ctx context.Context, id int64) (loop.Pin, error) { return p.service.Pin(ctx, id, text) })
 		}
 	})
 }
 
 func (p *page) unpin() {
 	pin := p.item().pin.ID
-	order(p, "unpinned", func(ctx context.Context, id int64) (struct{}, error) { return struct{}{}, p.orders.Unpin(ctx, id, pin) })
+	order(p, "unpinned", func(ctx context.Context, id int64) (struct{}, error) {
+		return struct{}{}, p.service.Unpin(ctx, id, pin)
+	})
 }
 
 func (p *page) accept() {
 	flag := p.item().flag.ID
-	order(p, "accepted", func(ctx context.Context, id int64) ([]ratchet.Flag, error) { return p.orders.Accept(ctx, id, flag) })
+	order(p, "accepted", func(ctx context.Context, id int64) ([]ratchet.Flag, error) { return p.service.Accept(ctx, id, flag) })
 }
 
 func (p *page) togglePause() {
 	if p.timeline.Run().State == loop.Running {
-		order(p, "the run is paused", p.orders.Pause)
+		order(p, "the run is paused", p.service.Pause)
 	} else {
-		order(p, "the run carries on", p.orders.Continue)
+		order(p, "the run carries on", p.service.Continue)
 	}
 }
 
 func (p *page) stop() {
 	p.env.Show(p.env.Menu("Stop the run?", "Its agent is ended. `reins run --resume` takes it up again.",
-		ui.Choice{Key: "y", Label: "stop", Run: func() { order(p, "the run has stopped", p.orders.Stop) }}))
+		ui.Choice{Key: "y", Label: "stop", Run: func() { order(p, "the run has stopped", p.service.Stop) }}))
 }

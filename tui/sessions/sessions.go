@@ -81,7 +81,8 @@ func (p *Pane) Feature() ui.Feature {
 	return ui.Feature{Handle: p.handle, Keys: ui.Group(ui.GroupSessions,
 		ui.Bind("timeline", "enter l right tab", "go to the timeline", func(p *Pane) { p.env.Send(ui.Focus{}) }).Hint(1, "open"),
 		ui.Bind("tree", "space", "show or hide its subagents and predecessors", (*Pane).toggleTree).Hint(5, "tree"),
-		ui.Bind("fold", "z", "show all sessions of this repository, or only the newest", (*Pane).toggleGroup).When((*Pane).inLongGroup).Hint(3, "more"),
+		ui.Bind("fold", "z", "show all sessions of this repository, or only the newest", (*Pane).toggleGroup).When((*Pane).inLongGroup).
+			Else("no session of this repository is folded away").Hint(3, "more"),
 		ui.Bind("next_repository", "]", "the next repository", func(p *Pane) { p.jumpToGroup(1) }),
 		ui.Bind("previous_repository", "[", "the repository before", func(p *Pane) { p.jumpToGroup(-1) }),
 		ui.Bind("filter", "f", "filter by title, folder, agent or state", (*Pane).askFilter).Hint(5, "filter"),

@@ -53,7 +53,7 @@ func (p *Pane) loadVerdict() {
 			}
 			return p.sources.Verdict(ctx, chain)
 		}, func(verdict insight.Verdict, err error) {
-			if err != nil { // the row does without, and the digest shows the error
+			if err != nil { // the row does without, and the report shows the error
 				slog.Debug("no verdict", "session", key.ID, "error", err)
 			}
 			p.verdicts[key] = &judged{Verdict: verdict, revision: revision}

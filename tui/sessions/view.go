@@ -10,6 +10,7 @@ import (
 	"reins/internal/safetext"
 	"reins/tui/look"
 	"reins/tui/render"
+	"reins/tui/ui"
 )
 
 // tableWidth is the least width at which a session takes one line of a table instead of two lines.
@@ -27,11 +28,27 @@ func (p *Pane) box(width int) look.Box {
 	box := look.Box{Title: t.Bold("Sessions"), Status: t.Dim(p.position())}
 	if p.filter != "" {
 		box.Corner = t.Warn("filter: " + safetext.Line(p.filter))
+	} else if width >= tableWidth {
+		// The headings stand in the frame, over the last columns of lines, and so cost no row.
+		gap := t.Border(" ── ")
+		box.Corner = t.Dim("state") + gap + t.Dim("context") + gap + t.Dim("cost pace")
 	}
 	if it, ok := p.Selected(); ok && width >= tableWidth {
 		box.Foot = p.about(it, width-4)
 	}
 	return box
+}
+
+// Signs explains a row.
+func (*Pane) Signs() []ui.Sign {
+	return []ui.Sign{
+		{Mark: "pass fail", Meaning: "how the tests ended when it last ran them"},
+		{Mark: "stale test?", Meaning: "it edited after they passed; the log lacks their result"},
+		{Mark: "!1", Meaning: "one finding to look at, which its report names"},
+		{Mark: "+1", Meaning: "one subagent or earlier session is folded away under it"},
+		{Mark: "71%", Meaning: "how full its context is; with ~, a guess"},
+		{Mark: "▂▅▇", Meaning: "its pace over the last half hour"},
+	}
 }
 
 func (p *Pane) View(area look.Rect) look.Box {

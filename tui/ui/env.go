@@ -36,6 +36,9 @@ type Env struct {
 	ReadOnly bool
 	// Touched says that the operator has pressed a key or clicked, and Away that they are in another window.
 	Touched, Away bool
+
+	// withheld are the keys that read-only mode leaves unbound.
+	withheld []Key
 }
 
 // Shell is what a screen may ask of the shell.

@@ -20,6 +20,8 @@ type Key struct {
 	Rank int
 	// Acts says that it reaches an agent, so that read-only mode leaves it unbound.
 	Acts bool
+	// refusal is said when the key is pressed while it does not apply.
+	refusal string
 
 	// BelongsTo reports whether the key is one of a screen's, and Run presses it there.
 	BelongsTo          func(Screen) bool
@@ -91,6 +93,12 @@ func (b Binding[S]) When(holds func(S) bool) Binding[S] {
 	return b
 }
 
+// Else says why the key is off while the condition of When does not hold.
+func (b Binding[S]) Else(why string) Binding[S] {
+	b.key.refusal = why
+	return b
+}
+
 // Hint puts the key in the footer, where lower ranks come first.
 func (b Binding[S]) Hint(rank int, word string) Binding[S] {
 	b.key.Rank, b.key.Hint = rank, word
@@ -158,11 +166,6 @@ func Table(env *Env, features ...Feature) []Key {
 	headings = append(headings, last...)
 	slices.SortStableFunc(keys, func(a, b Key) int { return slices.Index(headings, a.Group) - slices.Index(headings, b.Group) })
 	return keys
-}
-
-// WithoutActing drops the keys that reach an agent.
-func WithoutActing(keys []Key) []Key {
-	return slices.DeleteFunc(keys, func(k Key) bool { return k.Acts })
 }
 
 // sharedKeys are those that a screen has by its kind and by the interfaces that it implements.

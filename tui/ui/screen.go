@@ -95,3 +95,9 @@ type NoticeBoard interface{ ShowsNotices() }
 
 // Docked is a dialog that stands at the bottom instead of in the middle.
 type Docked interface{ Height() int }
+
+// Legend has signs that the help explains, above the keys.
+type Legend interface{ Signs() []Sign }
+
+// Sign is a short mark on a screen, and what it means.
+type Sign struct{ Mark, Meaning string }

@@ -1,5 +1,5 @@
-// Package digest is the page that says what happened since the operator left, or in the whole run.
-package digest
+// Package report is the page that says what happened since the operator left, or in the whole session.
+package report
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"reins/tui/ui"
 )
 
-// Reader makes the digest of a chain.
+// Reader gathers what the report on a chain says.
 type Reader interface {
 	Digest(context.Context, []event.Session, insight.Since) (insight.Digest, error)
 }
@@ -58,10 +58,10 @@ func New(env *ui.Env, reader Reader, timeline Timeline) ui.Feature {
 		}
 	}
 	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
-		ui.BindIn(ui.Pane, "digest", "w", "what happened since you left", open).Hint(7, "digest"),
+		ui.BindIn(ui.Pane, "report", "w", "the report: what happened since you left", open).Hint(7, "report"),
 	), ui.Group(ui.GroupInView,
-		ui.Bind("switch", "tab", "digest: since you left, or the whole run", (*page).toggleRange).HintWhen((*page).hasMarker, 2, "range"),
-		ui.Bind("copy", "y", "digest: copy it as Markdown (OSC 52)", func(p *page) { env.Copy(p.markdown) }).Hint(6, "copy"),
+		ui.Bind("switch", "tab", "report: since you left, or the whole session", (*page).toggleRange).HintWhen((*page).hasMarker, 2, "range"),
+		ui.Bind("copy", "y", "report: copy it as Markdown (OSC 52)", func(p *page) { env.Copy(p.markdown) }).Hint(6, "copy"),
 	)...)}
 }
 
@@ -75,7 +75,7 @@ func (p *page) hasMarker() bool {
 
 func (p *page) toggleRange() {
 	if !p.hasMarker() {
-		p.env.Say("nothing is new since you left, so this is the whole run")
+		p.env.Say("nothing is new since you left, so this is the whole session")
 		return
 	}
 	p.whole = !p.whole
@@ -150,7 +150,7 @@ func (p *page) Open() {
 }
 
 func (p *page) box(width int) look.Box {
-	box := look.Box{Title: p.env.Heading("Digest"), Corner: p.env.Option("since you left", !p.whole) + p.env.Option("whole run", p.whole)}
+	box := look.Box{Title: p.env.Heading("Report"), Corner: p.env.Option("since you left", !p.whole) + p.env.Option("whole session", p.whole)}
 	if p.headline != "" {
 		box.Head = look.Indent(" ", look.Flow(width-4, " · ", strings.Split(p.headline, " · ")))
 	}
