@@ -43,7 +43,8 @@ func (p *Pane) box(width int) look.Box {
 func (*Pane) Signs() []ui.Sign {
 	return []ui.Sign{
 		{Mark: "pass fail", Meaning: "how the tests ended when it last ran them"},
-		{Mark: "stale test?", Meaning: "it edited after they passed; the log lacks their result"},
+		{Mark: "stale", Meaning: "the tests passed, but it has edited source files since"},
+		{Mark: "test?", Meaning: "it ran tests, but the log lacks their result"},
 		{Mark: "!1", Meaning: "one finding to look at, which its report names"},
 		{Mark: "+1", Meaning: "one subagent or earlier session is folded away under it"},
 		{Mark: "71%", Meaning: "how full its context is; with ~, a guess"},
