@@ -175,6 +175,7 @@ func (a Acceptor) startDir(ctx context.Context, start ForwardedStart) (string, e
 		places = append(places, session.RepositoryOrCwd())
 	}
 	places = slices.Compact(slices.Sorted(slices.Values(places)))
+	refusal := &Impossible{"that machine has no directory " + start.Dir, "create it there, or name another with --dir"}
 	for _, dir := range []string{start.Dir, start.InHome} {
 		if rest, inHome := strings.CutPrefix(dir+"/", "~/"); inHome {
 			dir = filepath.Join(a.Home, rest)
@@ -189,7 +190,8 @@ func (a Acceptor) startDir(ctx context.Context, start ForwardedStart) (string, e
 		}) {
 			return dir, nil
 		}
+		refusal = &Impossible{"that machine does not let others start an agent in " + start.Dir,
+			"with --dir, name a directory below its home folder, below where its reins was started, or where an agent has worked"}
 	}
-	return "", &Impossible{fmt.Sprintf("that machine has no directory %s below its home folder, below where its reins was started, or where an agent has worked", start.Dir),
-		"name another with --dir"}
+	return "", refusal
 }

@@ -134,7 +134,7 @@ func restoreFiles(ctx context.Context, j *job) error {
 	return j.begin(ctx, stepRestored, ChannelFiles, filesAreBack)
 }
 
-const filesAreBack = "the files are back, as reading them again shows"
+const filesAreBack = "the files are back, and reins has checked them"
 
 func tellOfUndo(ctx context.Context, j *job) error {
 	_, _, err := j.now.steerRoute(ctx, NextStep)

@@ -49,11 +49,11 @@ func (u Undo) Lines() []string {
 	return lines
 }
 
-// Summary says in a sentence what the undo does.
+// Summary says in a sentence what the undo will do.
 func (u Undo) Summary() string {
-	summary := fmt.Sprintf("it takes back %s in %s", u.What, human.Plural(len(u.Changes), "file"))
+	summary := fmt.Sprintf("the undo will take back %s in %s", u.What, human.Plural(len(u.Changes), "file"))
 	if len(u.Kept) > 0 {
-		summary += fmt.Sprintf(" and keeps %d", len(u.Kept))
+		summary += fmt.Sprintf(" and keep %d", len(u.Kept))
 	}
 	return summary + "; other edits, ignored files and commits stay"
 }

@@ -107,7 +107,7 @@ func (r Run) limit(spend price.Cost) error {
 }
 
 // stall returns how many iterations at the end made no progress, and the calls that were refused
-// in them. Progress is a state of the files that the run has not seen before.
+// in them. Progress is a state of the files that the run has not seen before, and that a check could judge.
 func (r Run) stall() (iterations int, denials []string) {
 	seen := map[string]bool{}
 	for i, step := range r.Steps {
@@ -117,7 +117,7 @@ func (r Run) stall() (iterations int, denials []string) {
 		seen[step.Before] = true
 		denials = append(denials, step.Denials...)
 		switch {
-		case i < r.Forgiven || step.finished() && !seen[step.After] && step.Cut != CutDenials:
+		case i < r.Forgiven || step.finished() && !seen[step.After] && step.Cut != CutDenials && !r.lacksCheck(step):
 			iterations, denials = 0, nil
 		case step.finished():
 			iterations++
@@ -125,6 +125,15 @@ func (r Run) stall() (iterations int, denials []string) {
 		seen[step.After] = seen[step.After] || step.finished()
 	}
 	return iterations, denials
+}
+
+// lacksCheck reports whether a step left the check missing, though the task does not ask for it.
+func (r Run) lacksCheck(step Step) bool {
+	if step.Review == nil || step.Review.Check == nil {
+		return false
+	}
+	missing := step.Review.Check.Missing
+	return missing != "" && !r.Spec.mayAskFor(missing)
 }
 
 // obstacle says what keeps the run from being done.

@@ -162,3 +162,26 @@ func TestAgentFlagsPassAsGivenAndSecretsAreNotKept(t *testing.T) {
 	l.start("run", "--resume").exits(2, "give them again")
 	l.start(append([]string{"run", "--resume", "--budget", "0"}, flags...)...).exits(0, "after 1 iteration")
 }
+
+func TestAMistypedCheckStartsNoAgent(t *testing.T) {
+	l := newLab(t, `cp check.sh chek.sh; cp check.sh check2.sh`)
+	l.write("check.sh", "#!/bin/sh\n")
+	l.run("./chek.sh").exits(2, "./chek.sh is not found; did you mean ./check.sh?")
+	l.run("sh chek.sh -v && true").exits(2, "did you mean check.sh?")
+	if calls := l.read("../calls"); calls != "" {
+		t.Errorf("agents ran: %s", calls)
+	}
+	l.run("./check2.sh").exits(0, "./check2.sh is not found")
+	l.sh("rm chek.sh")
+	l.write("../TASK.md", "Write chek.sh.")
+	l.run("./chek.sh").exits(0)
+}
+
+func TestAMissingCheckStallsUnlessTheTaskAsksForIt(t *testing.T) {
+	l := newLab(t, `echo $n >>work; [ $n != 5 ] || { echo true >judge; chmod +x judge; }`)
+	l.run("no-such-runner", "--max-stalled", "2").exits(5, "no-such-runner is not found", "the check failed with status 127: ")
+	l.called("work1 work2")
+	l.holds(l.start("runs", "show").exits(0), "not found")
+	l.write("../TASK.md", "Build the thing, and then a judge for it.")
+	l.run("./judge", "--max-stalled", "1").exits(0, "after 3 iterations")
+}

@@ -90,13 +90,12 @@ func (d *Driver) readOutcome(ctx context.Context, step *Step) error {
 
 // unstarted returns the ending for an agent that another iteration would not help.
 func (d *Driver) unstarted(step Step) error {
-	const cannotRun, notFound = 126, 127
 	switch {
 	case step.Cut != "":
 	case step.Exit != 0 && !step.Heard, (step.Exit == cannotRun || step.Exit == notFound) && step.After == step.Before:
 		return end(Failed, "iteration %d did not start%s", step.Iteration, step.failure())
 	case !step.Heard && d.run.Spec.Budget > 0:
-		return end(Failed, "the budget cannot be kept, since the agent left no log that reins can find; `reins doctor` says where it looks")
+		return end(Failed, "the budget cannot be kept, since the agent left no log that reins can find; `reins doctor --all` says where it looks")
 	}
 	return nil
 }

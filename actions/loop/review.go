@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,18 +25,26 @@ type Check struct {
 	Exit      int           `json:"exit"`
 	TimedOut  bool          `json:"timed_out,omitempty"`
 	Took      time.Duration `json:"took"`
+	// Missing is the program or script that it begins with, if that was not there.
+	Missing string `json:"missing,omitempty"`
 	// Output is the start and the end of what it printed.
 	Output string `json:"output,omitempty"`
 }
 
+// The statuses with which a shell says that it could not start a program.
+const cannotRun, notFound = 126, 127
+
 // Passed reports whether the done-condition held.
 func (c Check) Passed() bool { return c.Exit == 0 && !c.TimedOut }
 
-// Result gives "passed", "failed with status 2" or "timed out after 10m".
+// Result gives "passed", "failed with status 2" or "timed out after 10m". For a check that could not
+// run, it adds the shell's words.
 func (c Check) Result() string {
 	switch {
 	case c.TimedOut:
 		return "timed out after " + human.Duration(c.Took)
+	case (c.Exit == cannotRun || c.Exit == notFound || c.Missing != "") && c.Output != "":
+		return fmt.Sprintf("failed with status %d: %.200s", c.Exit, safetext.Line(c.Output[strings.LastIndex(c.Output, "\n")+1:]))
 	case c.Exit != 0:
 		return fmt.Sprintf("failed with status %d", c.Exit)
 	}
@@ -196,6 +205,9 @@ func (d *Driver) check(ctx context.Context) (*Check, error) {
 	}
 	text, err := excerpt(output.Name(), 0, head, tail)
 	check.Output = safetext.Block(text)
+	if !check.Passed() {
+		check.Missing = d.run.Spec.MissingCheck()
+	}
 	return check, err
 }
 

@@ -90,8 +90,8 @@ func (s *Spec) settle(tree worktree.Tree) error {
 	if found := features.Find(s.Dir); s.Features == "" && !s.NoFeatures && found != "" {
 		s.Features = filepath.Join(s.Dir, found)
 	}
-	if s.Features == "" {
-		return nil
+	if err := s.refuseMistypedCheck(); err != nil || s.Features == "" {
+		return err
 	}
 	switch list, err := features.Read(s.Features); {
 	case errors.Is(err, fs.ErrNotExist) && s.Init:

@@ -14,7 +14,7 @@ import (
 
 // editsOfLine follows a line's text back through a file's edits, until one brings it in.
 func (r Reader) editsOfLine(ctx context.Context, calls []store.FileEdit, here string, number int) (found []store.FileEdit, _ error) {
-	content, err := r.contentOf(ctx, calls, here)
+	content, err := r.contentOf(ctx, calls, here, number)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (r Reader) editsOfLine(ctx context.Context, calls []store.FileEdit, here st
 }
 
 // contentOf reads the file. If it is not on this machine, the edits since it was last written whole tell what it holds.
-func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here string) (string, error) {
+func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here string, number int) (string, error) {
 	path := calls[0].Path
 	if exists(here) {
 		path = here
@@ -77,7 +77,8 @@ func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here stri
 		}
 	}
 	if !known {
-		return "", fmt.Errorf("%w a line of %s: the file is not on this machine, and the logs do not hold all of it", ErrBadTarget, path)
+		return "", fmt.Errorf("%w a line of %s: the file is not on this machine, and the logs do not hold all of it; leave out :%d to list all its changes",
+			ErrBadTarget, path, number)
 	}
 	return content, nil
 }

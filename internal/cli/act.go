@@ -41,7 +41,7 @@ func (x *actor) asksFirst(command *cobra.Command) {
 }
 
 func (x *actor) act(ctx context.Context, a *app.App, name string, request actions.Request) error {
-	session, err := a.ResolveLive(ctx, name)
+	session, err := x.resolve(ctx, a, name, request)
 	if err != nil {
 		return err
 	}
@@ -98,10 +98,10 @@ func (x *actor) showFirst(ctx context.Context, a *app.App, request *actions.Requ
 	if err != nil {
 		return err
 	}
+	x.warn("%s", plan.Why)
 	for _, line := range plan.Details {
 		_, _ = fmt.Fprintln(x.stderr, "  "+safetext.Block(strings.ReplaceAll(line, "\n", " ")))
 	}
-	x.warn("%s", plan.Why)
 	request.Shown = plan.Fingerprint
 	return x.confirm(ctx, fmt.Sprintf("Go on with the %s?", request.Verb))
 }
@@ -134,7 +134,11 @@ func (x *actor) wait(ctx context.Context, a *app.App, id int64) (event.Entry, er
 	ctx, cancel := context.WithTimeout(ctx, x.timeout)
 	defer cancel()
 	return a.Actions.Wait(ctx, id, func(e event.Entry) {
-		if e.Status.Open() && x.successor == nil && terminalWidth(x.stderr) > 0 {
+		switch {
+		case !e.Status.Open() || x.successor != nil || terminalWidth(x.stderr) == 0:
+		case e.Channel == actions.ChannelFiles: // nothing was sent to anyone
+			x.warn("%s", e.Reason)
+		default:
 			x.warn("%s: %s", e.Status, e.Reason)
 		}
 	})

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"reins/actions"
@@ -81,7 +83,8 @@ type problem struct {
 }
 
 func (c *cli) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var all bool
+	command := &cobra.Command{
 		Use:     "doctor [SESSION]",
 		GroupID: groupSetUp,
 		Short:   "Say what works, what to set up next, and where reins looked",
@@ -128,9 +131,11 @@ With a session, it says why reins shows that state, and which actions are possib
 			}
 			found.judge(ctx, a)
 			found.Fleet = checkFleet(ctx, a, !c.cached)
-			return printResult(c, found, "%s%s", found.Verdict.text(), found.text(a.Env.Home))
+			return printResult(c, found, "%s%s", found.Verdict.text(), found.text(a.Env.Home, all))
 		}),
 	}
+	command.Flags().BoolVar(&all, "all", false, "also list the folders and channels of the agents that were not found")
+	return command
 }
 
 type healthReader interface {
@@ -176,7 +181,14 @@ func (p place) text(home string) string {
 	return human.Path(p.Path, home) + " (not there)"
 }
 
-func (found checkup) text(home string) string {
+// absent reports whether this machine has no trace of the agent.
+func (c agentCheckup) absent() bool {
+	return c.Files == 0 && c.Sessions == 0 && c.Program == "" &&
+		!slices.ContainsFunc(c.Looked, func(p place) bool { return p.Exists }) &&
+		!slices.ContainsFunc(c.Channels, func(c agent.Capability) bool { return c.Channel == agent.ChannelCommand })
+}
+
+func (found checkup) text(home string, all bool) string {
 	var text strings.Builder
 	line := func(label, value string) { fmt.Fprintf(&text, "%-16s %s\n", label, value) }
 	line("archive", fmt.Sprintf("%s, %s, schema %d", human.Path(found.Archive, home), human.Bytes(found.Bytes), found.Schema))
@@ -194,7 +206,12 @@ func (found checkup) text(home string) string {
 		line("excluded", folder.text(home))
 	}
 	text.WriteString("\n")
+	var absent []string
 	for _, agent := range found.Agents {
+		if agent.absent() && !all {
+			absent = append(absent, string(agent.Agent))
+			continue
+		}
 		held := "nothing found"
 		if agent.Files > 0 {
 			held = fmt.Sprintf("%s from %s, %s", human.Plural(agent.Sessions, "session"), human.Plural(agent.Files, "file"), human.Bytes(agent.Bytes))
@@ -212,6 +229,10 @@ func (found checkup) text(home string) string {
 		if len(agent.Channels) == 0 {
 			line("", "no action is possible until the config gives it a channel")
 		}
+	}
+	if len(absent) > 0 {
+		const width = 79
+		text.WriteString(ansi.Wordwrap("Not found: "+strings.Join(absent, ", ")+". `reins doctor --all` says where it looked.", width, "") + "\n")
 	}
 	if len(found.Problems) == 0 {
 		return text.String() + "\nNothing is damaged, unreadable or not understood.\n"

@@ -34,6 +34,15 @@ func (f *hostFlag) resolve(ctx context.Context, a *app.App) (err error) {
 		return err
 	}
 	if a.Fleet.Joined() {
+		members, err := a.Store.Fleet.Members(ctx)
+		if err != nil {
+			return err
+		}
+		for _, member := range members {
+			if !slices.Contains(known, member.Host) && member.Host != a.Fleet.Host {
+				known = append(known, member.Host)
+			}
+		}
 		known = append(known, a.Fleet.Host)
 	} else if len(known) == 0 {
 		return wrongCall("there is no host %q, since this machine has joined no fleet; see `reins join --help`", f.name)

@@ -89,6 +89,9 @@ func (c *cli) join(ctx context.Context, a *app.App, member fleet.Membership) err
 	if nameWasUsed {
 		c.warn("another archive has used the name %s; if that machine comes back, only one of the two can be connected", member.Host)
 	}
+	if err := a.Replica().Announce(ctx, member); err != nil {
+		c.warn("the other machines will not list this one until it syncs: %s", err)
+	}
 	line := joinedLine{member.Host, member.Address.String(), member.AcceptActions, member.SendOnly}
 	return printResult(c, line, "joined %s as %s; `reins` and `reins watch` keep it in step, and `reins sync` does so once\n", line.Hub, line.Host)
 }

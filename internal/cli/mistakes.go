@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -107,6 +108,8 @@ func explainArguments(command *cobra.Command) {
 			case check(cmd, args[:most]) != nil:
 			case most == 0 && cmd.HasAvailableSubCommands():
 				return unknownCommand(cmd, args[0])
+			case cmd.Flags().Lookup("run") != nil && most == 0 && isNumber(args[0]):
+				return fmt.Errorf("a run is named with --run; did you mean `%s --run %s`?", cmd.CommandPath(), args[0])
 			default:
 				return fmt.Errorf("%.50q is one argument too many; the form is `%s`", args[most], form)
 			}
@@ -116,6 +119,11 @@ func explainArguments(command *cobra.Command) {
 		}
 		return fmt.Errorf("an argument is missing; the form is `%s`", form)
 	}
+}
+
+func isNumber(word string) bool {
+	_, err := strconv.ParseUint(word, 10, 63)
+	return err == nil
 }
 
 func explainFlag(command *cobra.Command, err error) error {

@@ -47,6 +47,9 @@ Exit status: 0 done, 1 failed, 2 wrong call, 3 budget spent, 4 iteration limit, 
 		Example: "  reins run --prompt-file TASK.md --done 'make test' --budget 25 -- --permission-mode acceptEdits\n  reins run --resume --max-iterations 80",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				if runs, rest, err := cmd.Root().Find([]string{"runs", args[0]}); err == nil && len(rest) == 0 {
+					return fmt.Errorf("`reins run` starts a run; did you mean `%s`?", runs.CommandPath())
+				}
 				return fmt.Errorf("unexpected argument %q; the agent's flags go after --", args[0])
 			}
 			return nil
@@ -81,6 +84,9 @@ func (f *runFlags) run(ctx context.Context, a *app.App, agentFlags []string) err
 	}
 	run := driver.Run()
 	f.warn("run %d is done when `%s` succeeds", run.ID, run.Spec.Done)
+	if missing := run.Spec.MissingCheck(); missing != "" {
+		f.warn("%s is not found, so the check fails until an agent provides it; if that is a mistake, end the run now", missing)
+	}
 	if list := run.Spec.Features; list != "" && !run.Spec.Init {
 		f.warn("and every feature in %s passes; %s do now", run.Tree.Name(list), run.Features)
 	}

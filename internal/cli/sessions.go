@@ -61,6 +61,10 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			if limit > 0 {
 				sessions = sessions[:min(len(sessions), int(limit))]
 			}
+			if len(sessions) == 0 && !c.json {
+				c.warn("%s", whyNoSessions(a, live || agent != "" || host.name != "", host.own))
+				return nil
+			}
 			return c.printSessions(a.Prices, sessions, stateOf)
 		}),
 	}
@@ -69,6 +73,17 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	host.addTo(command)
 	command.Flags().Var(&limit, "limit", "the most sessions to list; 0 is all")
 	return command
+}
+
+func whyNoSessions(a *app.App, filtered, onlyOwn bool) string {
+	what, advice := "no sessions", "`reins doctor --all` says where it looked"
+	if filtered {
+		what, advice = "no session matches", "`reins sessions` lists them all"
+	}
+	if a.Fleet.Joined() && !a.Fleet.SendOnly && !onlyOwn && !a.Replica().Role().Held() {
+		advice = "`reins sync` fetches those of the other machines, and " + advice
+	}
+	return what + "; " + advice
 }
 
 // appendRecent adds the latest sessions that are wanted, until there are limit in all. Zero is no limit.
@@ -85,10 +100,6 @@ func appendRecent(ctx context.Context, sessions []event.Session, archive store.S
 }
 
 func (c *cli) printSessions(prices *price.Table, sessions []event.Session, stateOf func(event.Session) event.State) error {
-	if !c.json && len(sessions) == 0 {
-		c.warn("no sessions; `reins doctor` says where it looked")
-		return nil
-	}
 	const projectWidth = 20
 	line := func(s event.Session) wire.Session { return wire.NewSession(s, stateOf(s), prices, c.here) }
 	list := newTable("SESSION", "AGENT", "?HOST", "STATE", ">AGE", ">CONTEXT", ">COST", "PROJECT", "TITLE")

@@ -66,7 +66,7 @@ func (x *actor) steer(ctx context.Context, a *app.App, name string, request acti
 	if !x.several.all && len(x.several.also) == 0 {
 		return x.act(ctx, a, name, request)
 	}
-	sessions, err := x.recipients(ctx, a, name)
+	sessions, err := x.recipients(ctx, a, name, request)
 	if err != nil {
 		return err
 	}
@@ -106,12 +106,12 @@ func (x *actor) reportEach(a *app.App, sessions []event.Session, request actions
 }
 
 // recipients finds all the sessions before any is sent to, so that a wrong name sends nothing.
-func (x *actor) recipients(ctx context.Context, a *app.App, name string) (sessions []event.Session, _ error) {
+func (x *actor) recipients(ctx context.Context, a *app.App, name string, request actions.Request) (sessions []event.Session, _ error) {
 	if x.several.all {
 		return x.runningSessions(ctx, a)
 	}
 	for _, name := range append([]string{name}, x.several.also...) {
-		s, err := a.ResolveLive(ctx, name)
+		s, err := x.resolve(ctx, a, name, request)
 		if err != nil {
 			return nil, err
 		}

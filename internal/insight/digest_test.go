@@ -113,7 +113,7 @@ func TestDigestOfAChain(t *testing.T) {
 	whole := r.digest(insight.Since{})
 	shown := lines(whole)
 	wantEqual(t, []string{"Last reply #9 Done", "Prompts #1 Fix billing", "Actions #8 steer, delivered Use the order's key", "Notes #6 look here",
-		"Files changed #1 +4 −1 a.go", "Files changed #3 +1 −0 " + long, "Errors #5 Edit missed.go not found", "Errors #8 2 times Bash make boom"},
+		"Files changed #1 last of 2 edits, in all +4 −1 a.go", "Files changed #3 +1 −0 " + long, "Errors #5 Edit missed.go not found", "Errors #8 2 times Bash make boom"},
 		shown[:len(shown)-1])
 	wantEqual(t, []int{17, 7, 6, 12_000}, []int{whole.Events, whole.ModelCalls, whole.Compactions[0].Seq, int(whole.Compactions[0].TokensAfter)})
 

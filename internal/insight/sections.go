@@ -156,7 +156,11 @@ func (t TestRun) line() Line {
 }
 
 func (f FileChange) line() Line {
-	return Line{Ref: f.Ref, Label: fmt.Sprintf("+%d −%d", f.Added, f.Removed), Text: f.Path}
+	label := fmt.Sprintf("+%d −%d", f.Added, f.Removed)
+	if f.Edits > 1 {
+		label = fmt.Sprintf("last of %d edits, in all %s", f.Edits, label)
+	}
+	return Line{Ref: f.Ref, Label: label, Text: f.Path}
 }
 
 func (f Failure) line() Line {

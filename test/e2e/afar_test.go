@@ -24,7 +24,7 @@ func laptopAndBox(t *testing.T) (laptop, box *rig.Claude, watch proc.ID) {
 	box.Reins("join", hub.Address, "--name", "box", "--accept-actions")
 	watch = box.Lab.Start(box.Command("reins", "watch"))
 	laptop.Until("the box answers", func() bool {
-		return strings.Contains(laptop.Try("start", "--host", "box", "--dir", "/etc", "x").Stderr, "has no directory /etc")
+		return strings.Contains(laptop.Try("start", "--host", "box", "--dir", "/etc", "x").Stderr, "does not let others start an agent in /etc")
 	})
 	return laptop, box, watch
 }

@@ -139,9 +139,10 @@ func TestARequestCannotNameAProcessAPaneOrAPath(t *testing.T) {
 	Must(t, os.Symlink(outside, filepath.Join(box.Cwd, "link")))
 	const start = `"verb":"start","agent":"claude","session":"new","text":"x","start":`
 	for fields, why := range map[string]string{
-		start + fmt.Sprintf(`{"dir":%q}`, outside):                        "has no directory",
-		start + `{"dir":"~/link"}`:                                        "has no directory",
-		start + `{"dir":"~/.."}`:                                          "has no directory",
+		start + fmt.Sprintf(`{"dir":%q}`, outside):                        "does not let others",
+		start + `{"dir":"~/link"}`:                                        "does not let others",
+		start + `{"dir":"~/.."}`:                                          "does not let others",
+		start + `{"dir":"~/nowhere"}`:                                     "has no directory ~/nowhere",
 		start + `{"dir":"."}`:                                             "has no directory",
 		start + `{"dir":"~","flags":["--debug-file","/tmp/x"]}`:           "cannot name a path",
 		start + `{"dir":"~","flags":["--add-dir=../x"]}`:                  "cannot name a path",

@@ -41,6 +41,19 @@ func (s *Service) Admit(ctx context.Context, member fleet.Membership) (nameWasUs
 	return nameWasUsed, err
 }
 
+// Announce has the other machines list this one, unless a running reins does that. It sends no log.
+func (s *Service) Announce(ctx context.Context, member fleet.Membership) error {
+	return s.Role().DoIfFree(ctx, func(ctx context.Context) error {
+		return s.connect(ctx, member, func(c *connection) error {
+			hub, err := c.resume(ctx)
+			if err != nil {
+				return err
+			}
+			return (&sender{connection: c, cards: hub.Cards}).sendLists(ctx, nil)
+		})
+	})
+}
+
 // ReadLists learns who is in the fleet and what they have sent, unless a running reins keeps that current. It fetches no log.
 func (s *Service) ReadLists(ctx context.Context) error {
 	member, err := s.Membership()
