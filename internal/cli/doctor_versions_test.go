@@ -17,7 +17,7 @@ func TestDoctorSetsEachVersionBesideTheCheckedOne(t *testing.T) {
 		"copilot": "echo GitHub Copilot CLI " + all.Checked["copilot"].Version + "."} {
 		archivetest.Must(t, os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 	}
-	doctor := exec.CommandContext(t.Context(), "reins", "doctor")
+	doctor := exec.CommandContext(t.Context(), "reins", "doctor", "--all")
 	doctor.Env = []string{"HOME=" + home, "PATH=" + home, "GORACE=atexit_sleep_ms=0"}
 	out, err := doctor.Output()
 	archivetest.Must(t, err)
