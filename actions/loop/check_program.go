@@ -2,12 +2,12 @@ package loop
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"reins/actions/spawn"
 	"reins/internal/human"
 )
 
@@ -25,7 +25,7 @@ func (s Spec) MissingCheck() string {
 	}
 	file := words[0]
 	if !strings.Contains(file, "/") {
-		if exec.Command("/bin/sh", "-c", `command -v "$0"`, file).Run() != nil { // only the shell knows its own words
+		if !spawn.ShellKnows(file) {
 			return file
 		}
 		if !slices.Contains(interpreters, file) || len(words) == 1 || !plainWord.MatchString(words[1]) || filepath.Ext(words[1]) == "" {
