@@ -16,7 +16,7 @@ func TestPalette(t *testing.T) {
 
 	// It has the other pane's keys too.
 	o.press(":", "filter title", "enter").see("╭ Filter sessions").press("esc").see("╭ Sessions")
-	o.press(":", "#1").at("go to #1").press("enter").see("╭ billing-migration", "╰ #1 ")
+	o.press(":", "#1").at("go to #1").press("enter").see("╭ billing-migration", " #1 ┊ out of context") // after midnight, a date comes first
 }
 
 func TestPaletteLeavesOutActionsWhenReadOnly(t *testing.T) {
