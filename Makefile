@@ -1,5 +1,5 @@
 GO ?= go
-# Arguments for `make run`, and for `go test` in `make e2e`, such as ARGS='-run Steer -v'.
+# Arguments for `make run`, and for `go test` in `make e2e` and others, such as ARGS='-run Steer -v'.
 ARGS ?=
 
 # What `make race` tests: each package that starts a goroutine, and the guards, which package app starts.
@@ -26,7 +26,7 @@ test:
 # SQLite is ten times slower under the race detector, so -short leaves out the published logs. Over half of that goes to
 # the pointer checks that -race adds, which find no races, so SQLite is built without them.
 race:
-	CGO_ENABLED=1 $(GO) test -vet=off -short -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false' -timeout 30m $(PACKAGES)
+	CGO_ENABLED=1 $(GO) test -vet=off -short -race -gcflags='modernc.org/...=-d=checkptr=0 -dwarf=false' -timeout 30m $(PACKAGES) $(ARGS)
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
