@@ -141,7 +141,7 @@ func (s Privacy) Copies(ctx context.Context, key event.SessionKey) (map[event.Se
 
 // Erasures rises whenever sessions are forgotten, which no Revision can tell.
 func (s Privacy) Erasures(ctx context.Context) (int64, error) {
-	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM erasures`))
+	return scanValue[int64](s.often.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM erasures`))
 }
 
 // Scrub takes what was forgotten out of the index, the free pages and the write-ahead log, by

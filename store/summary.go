@@ -108,13 +108,18 @@ func (s *sessionRow) save(t *tx) error {
 // inheritCwd gives a session's directory to the subagents below it whose logs name none, whichever
 // was read first.
 func inheritCwd(t *tx, from event.SessionKey, revision int64) error {
-	return t.exec(`WITH RECURSIVE heirs (name) AS (
-			SELECT name FROM sessions WHERE name = ?2 AND agent = ?1 AND cwd != ''
-			UNION SELECT s.name FROM heirs h CROSS JOIN sessions s
-			WHERE s.parent = h.name AND s.parent != '' AND +s.agent = ?1 AND s.relation = 'subagent' AND length(s.cwd) = 0)
+	const needsCwd = `s.parent != '' AND +s.agent = ?1 AND s.relation = 'subagent' AND length(s.cwd) = 0`
+	// Most sessions have no such subagent, and asking is much cheaper than the recursion.
+	needed, err := scanValue[bool](t.queryRow(`SELECT EXISTS (SELECT 1 FROM sessions s WHERE s.parent = ?2 AND `+needsCwd+`)`, from.Agent, from.ID))
+	if err != nil || !needed {
+		return err
+	}
+	return t.exec(`WITH RECURSIVE heirs (id, name) AS (
+			SELECT id, name FROM sessions WHERE name = ?2 AND agent = ?1 AND cwd != ''
+			UNION SELECT s.id, s.name FROM heirs h CROSS JOIN sessions s WHERE s.parent = h.name AND `+needsCwd+`)
 		UPDATE sessions SET revision = ?3,
 			(cwd, repository, worktree) = (SELECT cwd, repository, worktree FROM sessions WHERE name = ?2 AND agent = ?1)
-		WHERE name IN (SELECT name FROM heirs) AND +agent = ?1 AND cwd = ''`, from.Agent, from.ID, revision)
+		WHERE id IN (SELECT id FROM heirs) AND +cwd = ''`, from.Agent, from.ID, revision)
 }
 
 func nextRevision(t *tx) (int64, error) {
