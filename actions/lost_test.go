@@ -2,6 +2,8 @@ package actions
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -65,4 +67,30 @@ func TestAStartCountsBeforeItsSessionHasALog(t *testing.T) {
 	l.must(err)
 	equal(l, "it was started", started, true)
 	l.ends(entry, event.StatusFailed, "ended before the agent was launched")
+}
+
+func TestOnlyTheLatestRecordsAreHeldAndNoneIsLost(t *testing.T) {
+	l := newLab(t)
+	idle, crashed := l.start("hello", event.StateIdle), l.start("hello", event.StateIdle, "--settings", "old.json")
+	l.must(syscall.Kill(crashed.process.PID, syscall.SIGKILL))
+	l.await(crashed.key, event.StateCrashed)
+	l.do(Request{Session: crashed.key, Verb: event.VerbDismiss})
+	firstSeen := l.look(idle.key).record.SeenAt
+	for i := range 1100 {
+		l.must(l.SaveRecord(l.ctx, event.SessionKey{Agent: "claude", ID: strconv.Itoa(i)}, observe.Record{SeenAt: time.Now()}))
+		if i%100 == 0 {
+			l.look(idle.key)
+		}
+	}
+	for _, service := range []*Service{l.Service, l.open()} {
+		now, err := service.Observe(l.ctx)
+		l.must(err)
+		equal(l, "the running one's record is the same", now.Record(idle.key).SeenAt.Equal(firstSeen), true)
+		equal(l, "the old one's is held", !now.Record(crashed.key).Process.IsZero(), false)
+		old, err := service.view(l.ctx, crashed.key)
+		l.must(err)
+		equal(l, "its state in a list", now.Status(old.session).State, event.StateExited)
+		equal(l, "its state for an action", old.status.Why, "you dismissed it")
+		l.holds("its flags", strings.Join(old.record.Invocation.Flags, " "), "--settings old.json")
+	}
 }

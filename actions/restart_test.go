@@ -128,7 +128,7 @@ func TestResumeKeepsWhatLocatesTheLogAndNamesWhatItLacks(t *testing.T) {
 	l.must(err)
 	equal(l, "variables lacking", strings.Join(plan.Lacks, " "), "ANTHROPIC_AUTH_TOKEN")
 	l.holds("the plan", plan.Why, "may lack ANTHROPIC_AUTH_TOKEN")
-	saved, err := l.store.Journal.Processes(l.ctx, 0)
+	saved, err := l.store.Journal.Processes(l.ctx, 0, 100)
 	l.must(err)
 	equal(l, "the journal holds the value", strings.Contains(string(saved[0].Facts), "hunter2"), false)
 

@@ -56,6 +56,10 @@ func (s *Service) viewIn(ctx context.Context, snapshot *observe.Snapshot, key ev
 	if err != nil {
 		return nil, err
 	}
+	snapshot, err = s.WithRecord(ctx, snapshot, key)
+	if err != nil {
+		return nil, err
+	}
 	v := &view{snapshot: snapshot, agent: s.Agent(key.Agent), session: session, status: snapshot.Status(session)}
 	if v.elsewhere() { // no process, pane or channel here is its own
 		return v, nil

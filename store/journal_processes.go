@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
+	"slices"
 
 	"reins/internal/event"
 )
@@ -11,7 +14,7 @@ type Process struct {
 	// ID rises with every save.
 	ID      int64
 	Session event.SessionKey
-	// Facts is JSON that package actions defines.
+	// Facts is JSON that package observe defines.
 	Facts []byte
 }
 
@@ -22,16 +25,32 @@ func (s Journal) SaveProcess(ctx context.Context, key event.SessionKey, facts []
 	})
 }
 
-// Processes returns those that were saved after the one with this ID, oldest first.
-func (s Journal) Processes(ctx context.Context, afterID int64) ([]Process, error) {
-	return collect(ctx, s.db, func(row scanner) (Process, error) {
-		var p Process
-		err := row.Scan(&p.ID, &p.Session.Agent, &p.Session.ID, &p.Facts)
-		return p, err
-	}, `SELECT id, agent, session, facts FROM processes WHERE id > ? ORDER BY id`, afterID)
+// RenewProcess makes a session's process the one that was saved last.
+func (s Journal) RenewProcess(ctx context.Context, key event.SessionKey) error {
+	return s.writeOne(ctx, killSafe, `INSERT OR REPLACE INTO processes (agent, session, facts)
+		SELECT agent, session, facts FROM processes WHERE session = ? AND agent = ?`, key.ID, key.Agent)
 }
 
-// ProcessBeforeLast returns the ID after which only so many processes are journalled.
-func (s Journal) ProcessBeforeLast(ctx context.Context, count int) (int64, error) {
-	return scanValue[int64](s.db.QueryRowContext(ctx, `SELECT coalesce((SELECT id FROM processes ORDER BY id DESC LIMIT 1 OFFSET ?), 0)`, count))
+const selectProcesses = `SELECT id, agent, session, facts FROM processes `
+
+func scanProcess(row scanner) (Process, error) {
+	var p Process
+	err := row.Scan(&p.ID, &p.Session.Agent, &p.Session.ID, &p.Facts)
+	return p, err
+}
+
+// Process returns what was last saved for a session.
+func (s Journal) Process(ctx context.Context, key event.SessionKey) (_ Process, found bool, _ error) {
+	p, err := scanProcess(s.db.QueryRowContext(ctx, selectProcesses+`WHERE session = ? AND agent = ?`, key.ID, key.Agent))
+	if errors.Is(err, sql.ErrNoRows) {
+		return p, false, nil
+	}
+	return p, err == nil, err
+}
+
+// Processes returns the latest of those that were saved after the one with this ID, oldest first.
+func (s Journal) Processes(ctx context.Context, afterID int64, most int) ([]Process, error) {
+	latest, err := collect(ctx, s.db, scanProcess, selectProcesses+`WHERE id > ? ORDER BY id DESC LIMIT ?`, afterID, most)
+	slices.Reverse(latest)
+	return latest, err
 }

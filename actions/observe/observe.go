@@ -50,9 +50,12 @@ type Observer struct {
 	// records is replaced, never changed, because snapshots share it.
 	records    map[event.SessionKey]Record
 	lastRecord int64
-	pinned     []event.SessionKey
-	glances    map[event.SessionKey]glance
-	elsewhere  elsewhere
+	// mostRecords limits records. Once they are that many, recordsFrom is when the oldest one's process was first seen.
+	mostRecords int
+	recordsFrom time.Time
+	pinned      []event.SessionKey
+	glances     map[event.SessionKey]glance
+	elsewhere   elsewhere
 	// goneAt is when a process was first missed while its terminal was still there.
 	goneAt map[proc.ID]time.Time
 }
@@ -60,7 +63,7 @@ type Observer struct {
 // New returns an observer. It starts nothing.
 func New(archive *store.Store, agents []agent.Agent) *Observer {
 	o := &Observer{store: archive, agents: map[event.Agent]agent.Agent{}, glances: map[event.SessionKey]glance{}, last: &Snapshot{},
-		goneAt: map[proc.ID]time.Time{}, stirredAt: time.Now()}
+		goneAt: map[proc.ID]time.Time{}, stirredAt: time.Now(), mostRecords: latestRecords}
 	for _, a := range agents {
 		o.agents[a.Name] = a
 	}
@@ -96,7 +99,7 @@ func (o *Observer) observe(ctx context.Context, maxAge time.Duration) (*Snapshot
 		return nil, err
 	}
 	o.noteClosed(ctx, maxAge > 0)
-	now.records, now.elsewhere = o.records, o.elsewhere
+	now.records, now.recordsFrom, now.elsewhere = o.records, o.recordsFrom, o.elsewhere
 	if !now.equal(o.last) {
 		o.stirredAt = time.Now()
 	}

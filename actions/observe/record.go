@@ -2,11 +2,6 @@ package observe
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"reins/actions/spawn"
@@ -50,46 +45,9 @@ type Record struct {
 	// Offered says that the operator was asked whether to resume it, and DismissedAt is when they let it go.
 	Offered     bool      `json:"offered,omitempty"`
 	DismissedAt time.Time `json:"dismissed_at,omitzero"`
-}
 
-// amend changes a record as it is now, since another reins may have changed it after this look began.
-func (o *Observer) amend(ctx context.Context, key event.SessionKey, change func(*Record)) error {
-	if err := o.loadRecords(ctx); err != nil {
-		return err
-	}
-	r := o.records[key]
-	change(&r)
-	return errors.Join(o.SaveRecord(ctx, key, r), o.loadRecords(ctx))
-}
-
-func (o *Observer) loadRecords(ctx context.Context) error {
-	saved, err := o.store.Journal.Processes(ctx, o.lastRecord)
-	if err != nil || len(saved) == 0 {
-		return err
-	}
-	records := map[event.SessionKey]Record{}
-	maps.Copy(records, o.records)
-	for _, p := range saved {
-		var r Record
-		if err := json.Unmarshal(p.Facts, &r); err != nil {
-			return fmt.Errorf("the journalled process of session %s: %w", p.Session.ID, err)
-		}
-		records[p.Session] = r
-		if r.Pinned && !slices.Contains(o.pinned, p.Session) {
-			o.pinned = append(o.pinned, p.Session)
-		}
-	}
-	o.records, o.lastRecord = records, saved[len(saved)-1].ID
-	return nil
-}
-
-// SaveRecord replaces what is journalled of a session's process.
-func (o *Observer) SaveRecord(ctx context.Context, key event.SessionKey, r Record) error {
-	facts, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return o.store.Journal.SaveProcess(ctx, key, facts)
+	// saved rises with every save of any record.
+	saved int64
 }
 
 // journal records a process the first time that it is seen with a session.

@@ -16,6 +16,8 @@ import (
 type Snapshot struct {
 	seen    map[event.SessionKey]Sighting
 	records map[event.SessionKey]Record
+	// A session that ran before recordsFrom may have a record that is not among these.
+	recordsFrom time.Time
 	// searched holds the agents that have a finder, each with the error that it gave.
 	searched map[event.Agent]error
 	// processes are all that a finder reported, also those whose session is not known.
@@ -73,6 +75,7 @@ func (s *Snapshot) Unlogged() []event.Session {
 func (s *Snapshot) Sighting(key event.SessionKey) Sighting { return s.seen[key] }
 
 // Record returns what is journalled of the last process that had a session, or the zero value.
+// For a session of long ago, see [Observer.WithRecord].
 func (s *Snapshot) Record(key event.SessionKey) Record { return s.records[key] }
 
 // Pane returns the tmux pane of a running session, or the zero pane.

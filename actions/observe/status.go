@@ -56,7 +56,8 @@ func (s *Snapshot) status(session event.Session) Status {
 		return status
 	}
 	err, searched := s.searched[session.Key.Agent]
-	last := s.records[session.Key]
+	last, held := s.records[session.Key]
+	longAgo := !held && session.UpdatedAt.Before(s.recordsFrom)
 	switch {
 	case last.DismissedAt.After(session.UpdatedAt):
 		return Status{State: event.StateExited, Why: "you dismissed it"}
@@ -64,7 +65,7 @@ func (s *Snapshot) status(session event.Session) Status {
 		return Status{State: event.StateExited, Why: "it went on as session " + session.ContinuedIn[len(session.ContinuedIn)-1]}
 	case session.Turn == event.TurnEnded:
 		return Status{State: event.StateExited, Why: "the log records an exit"}
-	case session.Turn == event.TurnCut && session.TopLevel() && !last.excused(session):
+	case session.Turn == event.TurnCut && session.TopLevel() && !last.excused(session) && !longAgo:
 		return Status{State: event.StateCrashed, Why: "the log records an exit in the middle of a turn"}
 	case session.Turn == event.TurnCut && !last.Stopped:
 		return Status{State: event.StateExited, Why: "the log records an exit"}
@@ -76,7 +77,7 @@ func (s *Snapshot) status(session event.Session) Status {
 		return s.subagentStatus(session)
 	case last.Stopped:
 		return Status{State: event.StateExited, Why: fmt.Sprintf("reins stopped process %d", last.Process.PID)}
-	case found:
+	case found && !longAgo:
 		return Status{State: event.StateCrashed, Why: seen.Why}
 	case !last.Process.IsZero() && (session.Turn.Unfinished() || session.Turn == event.TurnAborted && last.Busy) && !last.excused(session):
 		return Status{State: event.StateCrashed, Why: fmt.Sprintf("process %d ended in the middle of a turn", last.Process.PID)}
