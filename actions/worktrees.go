@@ -18,6 +18,8 @@ type Worktree struct {
 	Unsaved worktree.Unsaved
 	// Running is a session that runs in it, if one does.
 	Running event.SessionKey
+	// Unreadable is why git cannot tell what is in it, if it cannot.
+	Unreadable error
 }
 
 // Worktrees lists the linked worktrees of the repository that a directory is in.
@@ -37,12 +39,9 @@ func (s *Service) Worktrees(ctx context.Context, dir string) ([]Worktree, error)
 	all := make([]Worktree, len(linked))
 	for i, w := range linked {
 		unsaved, err := w.Unsaved(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("the worktree %s: %w", w.Root, err)
-		}
-		all[i] = Worktree{w, unsaved, running[w.Root]}
+		all[i] = Worktree{w, unsaved, running[w.Root], err}
 	}
-	return all, nil
+	return all, ctx.Err()
 }
 
 // runningIn returns, by worktree, a session that runs or is starting there.
@@ -70,6 +69,9 @@ func (s *Service) runningIn(ctx context.Context) (map[worktree.Tree]event.Sessio
 
 // Removable says why the worktree cannot be removed, whatever the operator agrees to.
 func (w Worktree) Removable() error {
+	if w.Unreadable != nil {
+		return fmt.Errorf("the worktree %s: %w", w.Root, w.Unreadable)
+	}
 	if w.Running.IsZero() {
 		return nil
 	}
@@ -85,6 +87,9 @@ func (w Worktree) Question() string {
 	question := fmt.Sprintf("The worktree %s has %s.", w.Name(), w.Unsaved)
 	if w.Unsaved.Commits > 0 && w.Branch != "" {
 		question += " The commits would stay on the branch " + w.Branch + "."
+	}
+	if len(w.Unsaved.Submodules) > 0 {
+		question += " The submodules' own commits would be lost."
 	}
 	if len(w.Unsaved.Files)+len(w.Unsaved.Ignored) > 0 || w.Branch == "" {
 		question += " What is on no branch would be lost."

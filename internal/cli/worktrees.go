@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -15,18 +16,27 @@ import (
 )
 
 type worktreeLine struct {
-	Name             string  `json:"name"`
-	Path             string  `json:"path"`
-	Branch           *string `json:"branch"`
-	Running          *string `json:"running"`
-	UncommittedFiles int     `json:"uncommitted_files"`
-	IgnoredFiles     int     `json:"ignored_files"`
-	UnmergedCommits  int     `json:"unmerged_commits"`
+	Name               string  `json:"name"`
+	Path               string  `json:"path"`
+	Branch             *string `json:"branch"`
+	Running            *string `json:"running"`
+	UncommittedFiles   int     `json:"uncommitted_files"`
+	IgnoredFiles       int     `json:"ignored_files"`
+	UnmergedCommits    int     `json:"unmerged_commits"`
+	UnpushedSubmodules int     `json:"unpushed_submodules"`
+	Problem            *string `json:"problem"`
 }
 
 func newWorktreeLine(w actions.Worktree) worktreeLine {
 	return worktreeLine{w.Name(), string(w.Root), wire.OrNull(w.Branch), wire.OrNull(w.Running.ID),
-		len(w.Unsaved.Files), len(w.Unsaved.Ignored), w.Unsaved.Commits}
+		len(w.Unsaved.Files), len(w.Unsaved.Ignored), w.Unsaved.Commits, len(w.Unsaved.Submodules), wire.OrNull(problemOf(w))}
+}
+
+func problemOf(w actions.Worktree) string {
+	if w.Unreadable == nil {
+		return ""
+	}
+	return w.Unreadable.Error()
 }
 
 func (c *cli) worktreesCommand() *cobra.Command {
@@ -45,7 +55,7 @@ func (c *cli) worktreesCommand() *cobra.Command {
 				return nil
 			}
 			return printList(c, all, newWorktreeLine, newTable("NAME", "BRANCH", "RUNNING", "ONLY THERE"), func(w actions.Worktree) []string {
-				return []string{w.Name(), w.Branch, human.ShortID(w.Running.ID), w.Unsaved.String()}
+				return []string{w.Name(), w.Branch, human.ShortID(w.Running.ID), cmp.Or(problemOf(w), w.Unsaved.String())}
 			})
 		}),
 	}
@@ -54,7 +64,8 @@ func (c *cli) worktreesCommand() *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Remove a worktree, after asking if it holds any work",
 		Long: `NAME is the worktree's name, branch or path. It asks first if there are uncommitted files, ignored files
-that the main tree lacks, or commits that no other branch has. A branch with such commits is always kept.`,
+that the main tree lacks, commits that no other branch has, or commits in a submodule that were never pushed.
+A branch with commits of its own is always kept.`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error { return x.removeWorktree(ctx, a, args[0]) }),
 	}

@@ -20,6 +20,8 @@ type Linked struct {
 	Root       Tree `json:"root"`
 	// Branch is empty for a detached HEAD.
 	Branch string `json:"branch,omitempty"`
+	// Base is the commit from which AddLinked made it, which need be on no branch.
+	Base string `json:"base,omitempty"`
 }
 
 // includeFile names, as a .gitignore would, the ignored files that a new worktree needs.
@@ -41,6 +43,11 @@ func (t Tree) AddLinked(ctx context.Context, branch string) (Linked, error) {
 	if err := t.checkNew(ctx, w); err != nil {
 		return Linked{}, err
 	}
+	base, err := t.git(ctx, call{}, "rev-parse", "--verify", "HEAD^{commit}")
+	if err != nil {
+		return Linked{}, fmt.Errorf("the repository %s has no commit yet; make one first", t)
+	}
+	w.Base = base
 	// Of two starts under one name only one makes the branch, so what follows may be taken back.
 	if _, err := t.git(ctx, call{}, "branch", "--no-track", branch, "HEAD"); err != nil {
 		return Linked{}, err
@@ -54,9 +61,6 @@ func (t Tree) AddLinked(ctx context.Context, branch string) (Linked, error) {
 func (t Tree) checkNew(ctx context.Context, w Linked) error {
 	if name, err := t.git(ctx, call{}, "check-ref-format", "--branch", w.Branch); err != nil || name != w.Branch {
 		return fmt.Errorf("git does not take %q as the name of a branch", w.Branch)
-	}
-	if _, err := t.git(ctx, call{}, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {
-		return fmt.Errorf("the repository %s has no commit yet; make one first", t)
 	}
 	if _, err := os.Lstat(string(w.Root)); err == nil {
 		return fmt.Errorf("the worktree %s already exists; choose another name", w.Root)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ type Unsaved struct {
 	Files, Ignored []string
 	// Commits are in no other branch.
 	Commits int
+	// Submodules have commits that no remote has. A worktree has its own clone of each, which goes with it.
+	Submodules []string
 }
 
 // String is empty if there is none.
@@ -38,6 +41,7 @@ func (u Unsaved) String() string {
 	}
 	add(u.Files, "uncommitted file")
 	add(u.Ignored, "ignored file")
+	add(u.Submodules, "unpushed submodule")
 	if u.Commits > 0 {
 		parts = append(parts, human.Plural(u.Commits, "unmerged commit"))
 	}
@@ -51,6 +55,9 @@ func (w Linked) exists() bool {
 
 // Unsaved looks for work that is nowhere else.
 func (w Linked) Unsaved(ctx context.Context) (u Unsaved, err error) {
+	if w.exists() && !w.Root.hasGit() { // git would answer for a repository further up
+		return u, fmt.Errorf("its .git file is missing; `git worktree repair` in %s restores it", w.Repository)
+	}
 	u.Commits, err = w.unmerged(ctx)
 	if err != nil || !w.exists() {
 		return u, err
@@ -62,11 +69,63 @@ func (w Linked) Unsaved(ctx context.Context) (u Unsaved, err error) {
 	for _, line := range fields(status) {
 		u.Files = append(u.Files, line[len("XY "):])
 	}
-	ignored, err := w.Root.ignoredFiles(ctx)
-	u.Ignored = slices.DeleteFunc(ignored, func(name string) bool {
-		return slices.ContainsFunc(strings.Split(name, "/"), Generated) || sameFile(w.Root.Path(name), w.Repository.Path(name))
-	})
+	err = w.addUnlisted(ctx, &u, "")
 	return u, err
+}
+
+func (t Tree) hasGit() bool {
+	_, err := os.Lstat(t.Path(".git"))
+	return err == nil
+}
+
+// addUnlisted adds what `git status` does not tell of the worktree, or of a submodule in one of its folders.
+func (w Linked) addUnlisted(ctx context.Context, u *Unsaved, folder string) error {
+	tree := Tree(w.Root.Path(folder))
+	ignored, err := tree.ignoredFiles(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range ignored {
+		name = path.Join(folder, name)
+		if !slices.ContainsFunc(strings.Split(name, "/"), Generated) && !sameFile(w.Root.Path(name), w.Repository.Path(name)) {
+			u.Ignored = append(u.Ignored, name)
+		}
+	}
+	index, err := tree.git(ctx, call{}, "ls-files", "-z", "-v", "--stage")
+	if err != nil {
+		return err
+	}
+	for _, entry := range fields(index) {
+		about, name, _ := strings.Cut(entry, "\t")
+		facts := strings.Fields(about)
+		tag, mode, object := facts[0], facts[1], facts[2]
+		if mode == "160000" {
+			err = w.addSubmodule(ctx, u, path.Join(folder, name))
+		} else if isHidden := tag == "S" || tag == strings.ToLower(tag); isHidden { // by skip-worktree or assume-unchanged
+			if now, err := tree.git(ctx, call{}, "hash-object", "--", name); err == nil && now != object {
+				u.Files = append(u.Files, path.Join(folder, name))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w Linked) addSubmodule(ctx context.Context, u *Unsaved, folder string) error {
+	submodule := Tree(w.Root.Path(folder))
+	if !submodule.hasGit() {
+		return nil
+	}
+	unpushed, err := submodule.countCommits(ctx, "HEAD", "--branches", "refs/stash", "--not", "--remotes", "--tags")
+	if err != nil {
+		return err
+	}
+	if unpushed > 0 {
+		u.Submodules = append(u.Submodules, folder)
+	}
+	return w.addUnlisted(ctx, u, folder)
 }
 
 func sameFile(a, b string) bool {
@@ -96,7 +155,14 @@ func (w Linked) unmerged(ctx context.Context) (int, error) {
 	if w.Branch != "" {
 		tips, others = append(tips, "refs/heads/"+w.Branch), []string{"--not", "--exclude=" + w.Branch, "--branches"}
 	}
-	count, err := in.git(ctx, call{}, slices.Concat([]string{"rev-list", "--count", "--ignore-missing"}, tips, others, []string{"--"})...)
+	if w.Base != "" {
+		others = append(others, w.Base)
+	}
+	return in.countCommits(ctx, append(tips, others...)...)
+}
+
+func (t Tree) countCommits(ctx context.Context, revisions ...string) (int, error) {
+	count, err := t.git(ctx, call{}, slices.Concat([]string{"rev-list", "--count", "--ignore-missing"}, revisions, []string{"--"})...)
 	if err != nil {
 		return 0, err
 	}

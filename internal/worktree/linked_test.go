@@ -68,6 +68,8 @@ func TestAWorktreeThatCannotBeMadeLeavesNothing(t *testing.T) {
 }
 
 func TestRemovingAWorktreeLosesNothingUnasked(t *testing.T) {
+	const addSubmodule = `git -c protocol.file.allow=always submodule add -q "$PWD/../../.." lib; `
+	const merge = "commit; git -C ../../.. merge -q new"
 	for _, c := range []struct{ work, unsaved, branches string }{
 		{"mkdir node_modules; touch node_modules/x", "", "main"},
 		{"echo b >a; commit; git -C ../../.. merge -q new", "", "main"},
@@ -75,6 +77,12 @@ func TestRemovingAWorktreeLosesNothingUnasked(t *testing.T) {
 		{"echo 2 >.env; touch y.log", "2 ignored files (.env, y.log)", "main"},
 		{"echo b >a; commit", "1 unmerged commit", "main new"},
 		{"git checkout -q --detach; echo b >a; commit", "1 unmerged commit", "main new"},
+		{"git update-index --skip-worktree a; echo b >a", "1 uncommitted file (a)", "main"},
+		{"git update-index --assume-unchanged a; echo b >a", "1 uncommitted file (a)", "main"},
+		{"git update-index --skip-worktree a .gitignore; rm a", "", "main"},
+		{addSubmodule + merge, "", "main"},
+		{addSubmodule + "(cd lib; echo b >a; commit); " + merge, "1 unpushed submodule (lib)", "main"},
+		{addSubmodule + "touch lib/y.log; " + merge, "1 ignored file (lib/y.log)", "main"},
 		{`echo b >a; commit; rm -r "$PWD"`, "1 unmerged commit", "main new"},
 	} {
 		t.Run(c.work, func(t *testing.T) {
@@ -104,5 +112,32 @@ func TestRemovingAWorktreeLosesNothingUnasked(t *testing.T) {
 				t.Errorf("branches: got %q, want %q", got, c.branches)
 			}
 		})
+	}
+}
+
+func TestAWorktreeFromADetachedHeadIsTakenBackUnasked(t *testing.T) {
+	tree := repositoryWith(t, "echo a >a; commit; git checkout -q --detach; echo b >a; commit")
+	made, err := tree.AddLinked(t.Context(), "new")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if kept, err := made.Remove(t.Context(), worktree.Unsaved{}); kept || err != nil {
+		t.Errorf("its branch is kept: %v, %v", kept, err)
+	}
+}
+
+func TestAWorktreeThatLostItsGitFileIsNotTakenForClean(t *testing.T) {
+	tree := repositoryWith(t, "echo a >a; commit")
+	made, err := tree.AddLinked(t.Context(), "new")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inShell(t, made.Root, "rm .git; echo b >a")
+	if _, err := made.Remove(t.Context(), worktree.Unsaved{}); err == nil || !strings.Contains(err.Error(), "git worktree repair") {
+		t.Errorf("got %v", err)
+	}
+	inShell(t, tree, "git worktree repair || true")
+	if unsaved, err := made.Unsaved(t.Context()); err != nil || len(unsaved.Files) != 1 {
+		t.Errorf("after the repair: %v, %v", unsaved, err)
 	}
 }
