@@ -123,3 +123,11 @@ func TestARefusedSteerKeepsItsText(t *testing.T) {
 	d.story()
 	d.open(80, 24).press("s", "Anyone there?", "enter").see("✗ the session has exited", "reins resume", "Anyone there?")
 }
+
+func TestQuittingAsksBeforeItLosesWhatWasWritten(t *testing.T) {
+	o := demoDesk(t, false).open(80, 24).choose("翻译用户手册")
+	o.press("s").see("[next step]").press("half a thought", "esc", "q").see("Quit?", "a steer for 翻译用户手册")
+	o.press("esc", "s").see("half a thought").press("esc", "q").see("Quit?")
+	o.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("y")})
+	<-o.ended
+}

@@ -1,6 +1,9 @@
 package tui
 
 import (
+	"slices"
+	"strings"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"reins/tui/terminal"
@@ -8,11 +11,27 @@ import (
 )
 
 func (m *model) exitKeys() ui.Feature {
-	quit := func() { m.Send(ui.Quit{}) }
 	return ui.Feature{Keys: ui.Group(ui.GroupGeneral,
 		ui.BindIn(ui.Anywhere, "suspend", "ctrl+z", "suspend", func() { m.env.Lend(terminal.Suspend, func() {}) }),
-		ui.BindIn(ui.Welcome|ui.Pane, "quit", "q", "quit; the agents carry on", quit).Hint(11, "quit"),
-		ui.BindIn(ui.Anywhere, ui.Fixed, "ctrl+c", "quit from anywhere", quit))}
+		ui.BindIn(ui.Welcome|ui.Pane, "quit", "q", "quit; the agents carry on", m.quitOrAsk).Hint(11, "quit"),
+		ui.BindIn(ui.Anywhere, ui.Fixed, "ctrl+c", "quit from anywhere", m.quit))}
+}
+
+func (m *model) quit() { m.Send(ui.Quit{}) }
+
+func (m *model) quitOrAsk() {
+	var unsent []string
+	for _, feature := range m.features {
+		if feature.Unsent != nil {
+			unsent = append(unsent, feature.Unsent()...)
+		}
+	}
+	if len(unsent) == 0 {
+		m.quit()
+		return
+	}
+	slices.Sort(unsent)
+	m.env.Show(m.env.Menu("Quit?", "You have not sent "+strings.Join(unsent, ", or ")+".", ui.Choice{Key: "y", Label: "quit, and lose that", Run: m.quit}))
 }
 
 // onKeys takes apart letters that were typed faster than they were read. Pasted text is never

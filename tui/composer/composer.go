@@ -60,7 +60,7 @@ type dialog struct {
 func New(env *ui.Env, actions Actions, inputs ui.Inputs) ui.Feature {
 	f := feature{env, actions, inputs, map[draftKey]string{}}
 	steer := func() { f.steer(env.Open.Key(), "") }
-	return ui.Feature{Handle: f.handle, Keys: append(ui.Group(ui.GroupAct,
+	return ui.Feature{Handle: f.handle, Unsent: f.unsent, Keys: append(ui.Group(ui.GroupAct,
 		ui.BindIn(ui.Pane|ui.Steerable, "steer", "s", "steer: write to the agent", steer).HintWhen(env.Fits(event.VerbSteer), 2, "steer").Acting(),
 		ui.BindIn(ui.Pane, "restart", "R", "restart: edit the first prompt and begin again", f.restart).HintWhen(env.Fits(event.VerbRestart), 7, "restart").Acting(),
 	), ui.Group(ui.GroupDialogs,
@@ -80,6 +80,15 @@ func (f feature) handle(message ui.Message) {
 			d.also, d.title = m.Also, fmt.Sprintf("%s and %d more", d.title, len(m.Also))
 		}
 	}
+}
+
+func (f feature) unsent() (what []string) {
+	for key, draft := range f.drafts {
+		if key.verb == event.VerbSteer && strings.TrimSpace(draft) != "" {
+			what = append(what, "a steer for "+f.env.Title(key.session))
+		}
+	}
+	return what
 }
 
 func (f feature) steer(session event.SessionKey, text string) *dialog {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"reins/internal/human"
 	"reins/internal/safetext"
 	"reins/tui/ui"
 )
@@ -76,4 +77,13 @@ func (p *page) send() {
 	delete(p.comments, p.session)
 	p.width = 0
 	p.env.Send(ui.Steer{Session: p.session, Text: text})
+}
+
+func (f feature) unsent() (what []string) {
+	for session, comments := range f.comments {
+		if len(comments) > 0 {
+			what = append(what, human.Plural(len(comments), "comment")+" on "+f.env.Title(session))
+		}
+	}
+	return what
 }

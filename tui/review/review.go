@@ -4,7 +4,6 @@ package review
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +54,7 @@ func New(env *ui.Env, diffs Diffs, checker Checker) ui.Feature {
 	hasLines := func(p *page) bool { return !p.Empty() }
 	hasComments := func(p *page) bool { return len(p.comments[p.session]) > 0 }
 	jump := func(by int, kinds ...lineKind) func(*page) { return func(p *page) { p.jump(by, kinds) } }
-	return ui.Feature{Keys: append(ui.Group(ui.GroupViews,
+	return ui.Feature{Unsent: f.unsent, Keys: append(ui.Group(ui.GroupViews,
 		ui.BindIn(ui.Pane, "review", "D", "review the diff of what it changed; comment, undo", f.open).Hint(7, "diff"),
 	), ui.Group("In a review",
 		ui.Bind("send_comments", "S", "send all comments as one steer", (*page).send).When(hasComments).Else("there is no comment to send yet").Hint(1, "send").Acting(),
@@ -136,7 +135,6 @@ func (p *page) goToOrigin() {
 }
 
 func (p *page) undo() {
-	const mostListed = 8
 	request := p.env.Request(p.session, event.VerbUndo)
 	if p.turn > 0 {
 		request.To = strconv.Itoa(p.turn)
@@ -144,11 +142,8 @@ func (p *page) undo() {
 	ui.Load(p.env, &p.env.Preparing, func(ctx context.Context) (actions.Plan, error) { return p.checker.Check(ctx, request) },
 		func(plan actions.Plan) {
 			var listed []string
-			for _, detail := range plan.Details[:min(len(plan.Details), mostListed)] {
+			for _, detail := range plan.Details {
 				listed = append(listed, safetext.Line(detail))
-			}
-			if more := len(plan.Details) - len(listed); more > 0 {
-				listed = append(listed, fmt.Sprintf("and %d more", more))
 			}
 			request.Shown = plan.Fingerprint
 			p.env.Offer(p.env.Menu("Undo in "+p.env.Title(p.session)+"?", ui.Paragraphs(strings.Join(listed, "\n"), plan.Why),

@@ -39,7 +39,7 @@ func (w *work) Origin(_ context.Context, _ checkpoint.Diff, _ checkpoint.File, l
 }
 
 func (*work) Check(_ context.Context, request actions.Request) (actions.Plan, error) {
-	return actions.Plan{Why: "it goes back to turn " + request.To, Details: []string{"put back logo.png"}, Fingerprint: "seen"}, nil
+	return actions.Plan{Why: "it goes back to turn " + request.To, Details: append(slices.Repeat([]string{"put back logo.png"}, 60), "remove last.txt"), Fingerprint: "seen"}, nil
 }
 
 func open(t *testing.T) (*uitest.Shell, *work) {
@@ -73,7 +73,8 @@ func TestEnterGoesToTheEventThatMadeTheHunk(t *testing.T) {
 
 func TestUndoOfATurnShowsFirstAndIsBoundToThat(t *testing.T) {
 	s, _ := open(t)
-	s.Press("<").See("turn 2 of 2", "draw it", "file 1 of 1").Press("u").See("put back logo.png", "back to turn 2").Press("enter")
+	s.Press("<").See("turn 2 of 2", "draw it", "file 1 of 1").Press("u").See("put back logo.png", "of 63")
+	s.Press(slices.Repeat([]string{"down"}, 60)...).See("remove last.txt", "back to turn 2").Press("enter")
 	if len(uitest.Sent[ui.Submit](s)) > 0 {
 		t.Fatal("enter confirmed it")
 	}

@@ -77,7 +77,10 @@ func (p *page) frame(area look.Rect) look.Box {
 	for _, note := range p.diff.Notes {
 		box.Foot = append(box.Foot, look.Indent(" ", look.Paint(t.Warn, look.Prose(note, width)))...)
 	}
-	box.Foot = box.Foot[:min(len(box.Foot), area.H/5)]
+	if room := area.H / 4; len(box.Foot) > room && room > 0 {
+		box.Foot = append(box.Foot[:room-1], " "+t.Warn("… `reins diff --stat` has the rest of these notes"))
+	}
+	box.Foot = box.Foot[:min(len(box.Foot), area.H/4)]
 	if len(p.diff.Files) > 0 {
 		var added, removed int
 		for _, file := range p.diff.Files {

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -11,8 +13,9 @@ import (
 // DialogWidth is the width of a dialog in the middle of an area.
 func DialogWidth(area look.Rect) int { return min(area.W-4, 68) }
 
-// Menu is a dialog that says something, and offers choices of one key each.
+// Menu is a dialog that says something, and offers choices of one key each. A long text scrolls.
 type Menu struct {
+	Scroll
 	env         *Env
 	title, text string
 	choices     []Choice
@@ -26,11 +29,28 @@ type Choice struct {
 
 // Menu returns a menu to show.
 func (e *Env) Menu(title, text string, choices ...Choice) *Menu {
-	return &Menu{e, title, text, choices}
+	return &Menu{env: e, title: title, text: text, choices: choices}
 }
 
-func (*Menu) Kind() Kind        { return ChoiceDialog }
-func (*Menu) Arrange(look.Rect) {}
+func (*Menu) Kind() Kind { return ChoiceDialog }
+
+func (m *Menu) Arrange(area look.Rect) {
+	m.Lines, m.Room = nil, max(area.H-2-len(m.choiceLines()), 0)
+	if m.text != "" {
+		m.Lines = look.Prose(m.text, DialogWidth(area)-4)
+	}
+	m.Move(0)
+}
+
+func (m *Menu) choiceLines() (lines []string) {
+	if m.text != "" && len(m.choices) > 0 {
+		lines = append(lines, "")
+	}
+	for _, choice := range m.choices {
+		lines = append(lines, m.env.Theme.Title(choice.Key)+"  "+choice.Label)
+	}
+	return lines
+}
 
 // Type takes only a choice's own key. Enter confirms nothing, since it may have been typed ahead.
 func (m *Menu) Type(key tea.KeyMsg) {
@@ -47,20 +67,13 @@ func (m *Menu) Type(key tea.KeyMsg) {
 	}
 }
 
-func (m *Menu) View(area look.Rect) look.Box {
+func (m *Menu) View(look.Rect) look.Box {
 	t := m.env.Theme
-	var text, choices []string
-	for _, choice := range m.choices {
-		choices = append(choices, t.Title(choice.Key)+"  "+choice.Label)
+	box := look.Box{Title: t.Bold(m.title), Body: look.Indent(" ", slices.Concat(m.Lines[m.Top:m.End()], m.choiceLines()))}
+	if len(m.Lines) > m.Room {
+		box.Status = t.Warn(fmt.Sprintf("%s %s %d–%d of %d", m.env.KeyFor("up"), m.env.KeyFor("down"), m.Top+1, m.End(), len(m.Lines)))
 	}
-	if m.text != "" {
-		text = look.Prose(m.text, DialogWidth(area)-4)
-		if len(choices) > 0 {
-			text = append(text, "")
-		}
-	}
-	text = text[:look.Clamp(area.H-2-len(choices), 0, len(text))]
-	return look.Box{Title: t.Bold(m.title), Body: look.Indent(" ", append(text, choices...))}
+	return box
 }
 
 // Paragraphs joins a menu's text and a reason, which is made a sentence.

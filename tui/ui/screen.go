@@ -17,6 +17,8 @@ type Feature struct {
 	Keys []Key
 	// Handle, if set, is given every message, whether or not the screen is open.
 	Handle func(Message)
+	// Unsent, if set, names what the operator has written there and would lose by quitting.
+	Unsent func() []string
 }
 
 // Screen is anything that the shell draws in a box. It may also be any of the interfaces below.
