@@ -53,6 +53,21 @@ func (s *Snapshot) Running() []event.SessionKey {
 	return keys
 }
 
+// MayHaveCrashed lists the sessions that left a registration behind, or were in a turn when they were last seen.
+func (s *Snapshot) MayHaveCrashed() (keys []event.SessionKey) {
+	for key, seen := range s.seen {
+		if seen.State == event.StateCrashed {
+			keys = append(keys, key)
+		}
+	}
+	for key, r := range s.records {
+		if _, seen := s.seen[key]; r.Busy && !seen {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 func compareKeys(a, b event.SessionKey) int {
 	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agent, b.Agent))
 }

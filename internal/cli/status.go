@@ -90,7 +90,7 @@ func catchUpIfQuick(ctx context.Context, a *app.App) bool {
 	return err == nil && ctx.Err() == nil
 }
 
-// activeSessions reads the sessions that run, and the latest others, which may have crashed.
+// activeSessions reads the sessions that run, and those that may have crashed, as any of the latest may.
 func activeSessions(ctx context.Context, a *app.App) (*catalog.Catalog, error) {
 	const latest = 64
 	now, err := a.Actions.Peek(ctx)
@@ -106,7 +106,7 @@ func activeSessions(ctx context.Context, a *app.App) (*catalog.Catalog, error) {
 	for _, s := range sessions {
 		active.Put(s)
 	}
-	for _, key := range now.RunningAnywhere() {
+	for _, key := range append(now.RunningAnywhere(), now.MayHaveCrashed()...) {
 		if active.All[key] != nil {
 			continue
 		}
