@@ -147,7 +147,7 @@ func (s *Service) flaws(ctx context.Context, f family, rules Rules, status obser
 		} else if !refused {
 			continue
 		}
-		found := flaw{rule.keys, actions.Impossible{Why: fmt.Sprintf("%s could not %s the agent: %s", rule.name, rule.verb, refusal.Why), Remedy: refusal.Remedy}}
+		found := flaw{rule.keys, actions.Impossible{Why: fmt.Sprintf("%s would not be able to %s the agent: %s", rule.name, rule.verb, refusal.Why), Remedy: refusal.Remedy}}
 		if slices.Contains(rule.keys, KeyOnLimit) {
 			other := Notify
 			if _, err := s.actions.CheckWhenWorking(ctx, actions.Request{Session: f.key, Verb: event.VerbStop}); err == nil {

@@ -71,6 +71,7 @@ func (c *cli) actionsCommand() *cobra.Command {
 func (c *cli) printEntries(entries []event.Entry) error {
 	const textWidth = 40
 	list := newTable(">ID", "TIME", "SESSION", "?HOST", "BY", "ACTION", "STATUS", "CHANNEL", "TEXT", "REASON")
+	list.details = 2
 	for _, e := range entries {
 		if !c.json {
 			list.add(strconv.FormatInt(e.ID, 10), localTime(e.CreatedAt), human.ShortID(e.Session.ID), string(e.Host.Or(c.here)),

@@ -185,7 +185,19 @@ func (p place) text(home string) string {
 func (c agentCheckup) absent() bool {
 	return c.Files == 0 && c.Sessions == 0 && c.Program == "" &&
 		!slices.ContainsFunc(c.Looked, func(p place) bool { return p.Exists }) &&
-		!slices.ContainsFunc(c.Channels, func(c agent.Capability) bool { return c.Channel == agent.ChannelCommand })
+		!slices.ContainsFunc(c.Channels, func(c agent.Capability) bool { return c.Channel == agent.ChannelCommand && c.When == "" })
+}
+
+// commandsByPath lists the config's commands for certain logs, which are no trace of any one agent.
+func (found checkup) commandsByPath() (texts []string) {
+	for _, one := range found.Agents {
+		for _, capability := range one.Channels {
+			if text := capabilityText(capability); capability.Channel == agent.ChannelCommand && capability.When != "" && !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
 }
 
 func (found checkup) text(home string, all bool) string {
@@ -204,6 +216,9 @@ func (found checkup) text(home string, all bool) string {
 	}
 	for _, folder := range found.Excluded {
 		line("excluded", folder.text(home))
+	}
+	for _, command := range found.commandsByPath() {
+		line("configured", command)
 	}
 	text.WriteString("\n")
 	var absent []string
@@ -232,7 +247,8 @@ func (found checkup) text(home string, all bool) string {
 	}
 	if len(absent) > 0 {
 		const width = 79
-		text.WriteString(ansi.Wordwrap("Not found: "+strings.Join(absent, ", ")+". `reins doctor --all` says where it looked.", width, "") + "\n")
+		text.WriteString(ansi.Wordwrap("Not found: "+strings.Join(absent, ", ")+".", width, ""))
+		text.WriteString("\n`reins doctor --all` says where it looked.\n")
 	}
 	if len(found.Problems) == 0 {
 		return text.String() + "\nNothing is damaged, unreadable or not understood.\n"

@@ -48,6 +48,10 @@ func (found *checkup) judge(ctx context.Context, a *app.App) {
 		v.Steps = append(v.Steps, setUpStep{Topic: "keys", Why: "Correct the config, or the terminal UI will not open. " + err.Error()})
 	}
 	found.judgeLogs()
+	if phone := found.Phone; phone != nil {
+		v.note(len(phone.Problems) == 0, "notifications to your phone",
+			setUpStep{Topic: "phone", Why: "Correct [notify.ntfy] in the config, or the server that it names: " + strings.Join(phone.Problems, "; ") + "."})
+	}
 	if a.Env.Getenv(demo.Variable) != "" {
 		v.Works = append(v.Works, "every action, since this is the demo")
 		return

@@ -59,7 +59,11 @@ func terminalWidth(w io.Writer) int {
 
 // table lines up cells by their width on screen. A heading that starts with ">" aligns right, and
 // the column under one that starts with "?" is left out if it is empty.
-type table struct{ rows [][]string }
+type table struct {
+	rows [][]string
+	// details is how many of the last columns move below their row if the terminal is too narrow for them.
+	details int
+}
 
 func newTable(headings ...string) *table { return &table{rows: [][]string{headings}} }
 
@@ -83,7 +87,11 @@ func (t *table) dropEmptyColumns() {
 }
 
 // write cuts the lines to a terminal's width.
-func (t *table) write(w io.Writer) error {
+func (t *table) write(w io.Writer) error { return t.writeWithin(w, terminalWidth(w)) }
+
+// writeWithin takes a limit of zero for none.
+func (t *table) writeWithin(w io.Writer, limit int) error {
+	const gap, indent = "  ", "\n      "
 	t.dropEmptyColumns()
 	headings := t.rows[0]
 	widths, right := make([]int, len(headings)), make([]bool, len(headings))
@@ -95,8 +103,16 @@ func (t *table) write(w io.Writer) error {
 			widths[i] = max(widths[i], ansi.StringWidth(cell))
 		}
 	}
-	out, limit := bufio.NewWriter(w), terminalWidth(w)
-	for _, row := range t.rows {
+	out, beside := bufio.NewWriter(w), len(headings)
+	whole := -len(gap)
+	for _, width := range widths {
+		whole += len(gap) + width
+	}
+	if limit > 0 && whole > limit {
+		beside -= t.details
+	}
+	for number, row := range t.rows {
+		row, below := row[:beside], row[beside:]
 		for i, cell := range row {
 			if padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)); right[i] {
 				row[i] = padding + cell
@@ -104,9 +120,14 @@ func (t *table) write(w io.Writer) error {
 				row[i] = cell + padding
 			}
 		}
-		line := strings.TrimRight(strings.Join(row, "  "), " ")
+		line := strings.TrimRight(strings.Join(row, gap), " ")
 		if limit > 0 {
 			line = ansi.Truncate(line, limit, "…")
+		}
+		for _, detail := range below {
+			if number > 0 && detail != "" {
+				line += indent + strings.ReplaceAll(ansi.Wrap(detail, limit-len(indent), ""), "\n", indent)
+			}
 		}
 		_, _ = out.WriteString(line + "\n") // Flush reports it
 	}

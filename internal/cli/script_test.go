@@ -3,6 +3,8 @@ package cli_test
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +32,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.CopyFS(filepath.Join(env.WorkDir, ".claude", "projects", "shop"), os.DirFS("testdata/logs"))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "hub": startHub},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "hub": startHub, "refusing-server": startRefusingServer},
 	})
 }
 
@@ -40,6 +42,13 @@ func startHub(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	ts.Defer(started.Stop)
 	ts.Setenv("ADDRESS", started.Address)
+}
+
+// startRefusingServer forbids every request until the script ends, and sets $SERVER.
+func startRefusingServer(ts *testscript.TestScript, _ bool, _ []string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	ts.Defer(server.Close)
+	ts.Setenv("SERVER", server.URL)
 }
 
 // exits CODE COMMAND... runs a command that has to end with that code.

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"reins/internal/event"
+	"reins/internal/human"
 	"reins/internal/safetext"
 )
 
@@ -24,6 +26,9 @@ func (e *Ambiguous) Error() string {
 	fmt.Fprintf(&text, "%q fits %d sessions; name one of them:", e.Name, len(e.Candidates))
 	for _, s := range e.Candidates[:min(len(e.Candidates), mostShown)] {
 		fmt.Fprintf(&text, "\n  %s  %s  %.60s", s.Key.ID, s.Key.Agent, safetext.Line(s.Title))
+		if !s.StartedAt.IsZero() {
+			fmt.Fprintf(&text, "  (began %s ago)", human.Age(time.Since(s.StartedAt)))
+		}
 	}
 	return text.String()
 }

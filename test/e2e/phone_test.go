@@ -38,6 +38,6 @@ func TestAPhoneAnswersApprovesAndSteers(t *testing.T) {
 	contains(t, "what the command was told", c.Read(c.Home+"/told"), `"questions":[{"text":"Which database?","options":["Postgres","SQLite"]`)
 
 	doctor := c.Reins("doctor")
-	contains(t, "doctor", doctor, phone.Server+" takes notifications and replies")
+	contains(t, "doctor", doctor, phone.Server+" takes notifications and replies", "notifications to your phone")
 	equal(t, "a token shows", strings.Contains(doctor+c.Reins("doctor", "--json")+c.Read(c.Home+"/debug"), "tk_"), false)
 }
