@@ -65,8 +65,8 @@ func (s *story) readQwen() {
 	s.AwaitState(s.session, "idle")
 	for want, command := range map[string][]string{"Cents are exact.": {"events", s.session}, "MEND the total": {"blame", "price.py:1"},
 		"Verdict: tests failed": {"report", s.session}, "Nothing is damaged": {"doctor"}} {
-		got := s.Reins(command...)
-		s.equal(command[0]+" says "+want+":\n"+got, strings.Contains(got, want), true)
+		// Its log may be written after its screen.
+		s.Until(command[0]+" says "+want, func() bool { return strings.Contains(s.Reins(command...), want) })
 	}
 }
 
