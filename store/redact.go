@@ -32,6 +32,7 @@ func redact[T any](ctx context.Context, value *T) {
 		}
 	case *event.Body:
 		v.Text, v.Subject, v.Todos = secret.Redact(v.Text), secret.Redact(v.Subject), redactTodos(v.Todos)
+		v.Script = secret.Redact(v.Script)
 		v.Edits = slices.Clone(v.Edits) // the cache of bodies has the originals
 		for i, edit := range v.Edits {
 			v.Edits[i].Old, v.Edits[i].New, v.Edits[i].Patch = secret.Redact(edit.Old), secret.Redact(edit.New), secret.Redact(edit.Patch)

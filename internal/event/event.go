@@ -126,8 +126,12 @@ type Body struct {
 	Text string
 	// Subject is a call's main argument: the command, path, pattern or task.
 	Subject string
-	Edits   []Edit
-	Todos   []Todo
+	// Dir is where a call's command starts, if the log tells. It may be relative to the session's directory.
+	Dir string
+	// Script is the shell script of a call that counts as an edit, but may run other commands too.
+	Script string
+	Edits  []Edit
+	Todos  []Todo
 	// Asked is the input of a call that asks the operator something, as JSON.
 	Asked string
 }

@@ -156,8 +156,15 @@ func fileWrites(call store.Event, body event.Body) []memoryWrite {
 	if call.Class != event.ToolShell {
 		return writes
 	}
-	for _, c := range commandsOf(body.Subject) {
-		for _, out := range c.filesWritten() {
+	for _, c := range commandsIn(body.Subject, body.Dir) {
+		outputs := c.filesWritten()
+		if c.is("rm") {
+			for _, name := range c.filesRemoved() {
+				outputs = append(outputs, output{path: name})
+			}
+		}
+		for _, out := range outputs {
+			out.path = repository.FullPath(out.path, c.dir)
 			write := memoryWrite{MemoryWrite{Path: out.path, Command: body.Subject}, out.appends}
 			if text, known := c.textWritten(); known {
 				write.Edits = []event.Edit{{Path: out.path, New: text}}
@@ -166,23 +173,6 @@ func fileWrites(call store.Event, body event.Body) []memoryWrite {
 		}
 	}
 	return writes
-}
-
-func (c command) filesWritten() []output {
-	outputs, operands := c.outputs, c.operands()
-	inPlace := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "-i") || arg == "-pi" })
-	switch program := c.args[0]; {
-	case (program == "cp" || program == "mv") && len(operands) > 1:
-		operands = operands[len(operands)-1:]
-	case (program == "sed" || program == "perl") && inPlace && len(operands) > 1:
-		operands = operands[1:]
-	case program != "tee" && program != "rm":
-		return outputs
-	}
-	for _, operand := range operands {
-		outputs = append(outputs, output{operand, slices.Contains(c.args, "-a")})
-	}
-	return outputs
 }
 
 func (c command) textWritten() (text string, known bool) {

@@ -1,7 +1,6 @@
 package insight
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"regexp"
@@ -12,7 +11,7 @@ import (
 	"reins/internal/circles"
 	"reins/internal/event"
 	"reins/internal/repository"
-	"reins/internal/secret"
+	"reins/internal/testrun"
 	"reins/store"
 )
 
@@ -52,14 +51,16 @@ func (t *trail) flagCommand(shell shellCall, c command) {
 		for _, arg := range args[1:] {
 			t.worktrees = append(t.worktrees, repository.FullPath(repository.FullPath(arg, c.dir), t.session.Cwd))
 		}
-	case c.downloaded && (c.is("sh bash zsh dash fish iex") && (len(c.operands()) == 0 || hasOneOf(c.args, "-s") || strings.Contains(c.operands()[0], "(")) ||
+	case c.downloaded && (c.is("sh bash zsh dash fish iex eval source .") && (len(c.operands()) == 0 || hasOneOf(c.args, "-s") || strings.Contains(c.operands()[0], "(")) ||
 		c.is("python python3 perl ruby node") && (len(c.args) == 1 || c.args[1] == "-") && c.input == ""):
 		t.flag(shell.Event, suspicion{kind: FindingPipedDownload, text: shell.script})
-	case c.is("rm"):
-		t.flagRemoval(shell, c, c.operands())
-	case subcommand == "rm" && !slices.Contains(args, "--cached"):
-		t.flagRemoval(shell, c, args)
+	case c.is("mkdir"):
+		for _, name := range c.operands() {
+			full, _ := t.pathOf(c, name)
+			t.noteMadeFolder(full)
+		}
 	}
+	t.flagRemoval(shell, c)
 	if c.skipsHooks() {
 		t.flag(shell.Event, suspicion{kind: FindingNoVerify, text: "git " + subcommand + " --no-verify", same: fmt.Sprint(refOf(shell.Event))})
 	}
@@ -67,24 +68,42 @@ func (t *trail) flagCommand(shell shellCall, c command) {
 
 func (c command) skipsHooks() bool {
 	subcommand, args := c.git()
-	return isOneOf(subcommand, "commit push merge rebase") && (slices.Contains(args, "--no-verify") || slices.Contains(c.args, "core.hooksPath=/dev/null") ||
-		subcommand == "commit" && slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, "-n -nm -an -anm") }))
+	if !isOneOf(subcommand, "commit push merge rebase") {
+		return false
+	}
+	given, _ := options(args, "-m --message -F -C -c -t")
+	return given["--no-verify"] != nil || subcommand == "commit" && given["-n"] != nil ||
+		slices.Contains(c.args, "core.hooksPath=/dev/null") || hasOneOf(c.env, "HUSKY=0 HUSKY_SKIP_HOOKS=1 LEFTHOOK=0 OVERCOMMIT_DISABLE=1")
 }
 
 func hasShortFlag(arg string, letter rune) bool {
 	return len(arg) < 6 && strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsRune(arg, letter)
 }
 
-func (t *trail) flagRemoval(shell shellCall, c command, names []string) {
-	recursive := slices.ContainsFunc(c.args, func(arg string) bool { return arg == "--recursive" || hasShortFlag(arg, 'r') || hasShortFlag(arg, 'R') })
-	for _, name := range names {
-		switch full, known := t.pathOf(c, name); {
+func (t *trail) flagRemoval(shell shellCall, c command) {
+	recursive := c.isRecursive()
+	for _, name := range c.filesRemoved() {
+		full, known := t.pathOf(c, name)
+		switch short, inside := shortPath(full, t.session.Cwd), isWithin(full, t.session.Cwd); {
 		case !known:
-		case isWithin(full, t.session.Cwd) && isTestFile(full):
-			t.flag(shell.Event, suspicion{kind: FindingTestRemoved, text: shortPath(full, t.session.Cwd), unlessMade: pathKey(full)})
-		case recursive && !isWithin(full, t.session.Cwd) && !isScratch(full):
+		case inside && (isTestFile(short) && !isGenerated(short) || recursive && c.origin == "" && isTestFolder(short)):
+			t.flag(shell.Event, suspicion{kind: FindingTestRemoved, text: short, unlessMade: pathKey(full)})
+		case recursive && !inside && !isScratch(full):
 			t.flag(shell.Event, suspicion{kind: FindingRemoveOutside, text: c.String(), outside: full})
 		}
+	}
+}
+
+// noteMade remembers a test file that the session wrote, and so may remove.
+func (t *trail) noteMade(file string) {
+	t.made[pathKey(file)] = true
+	t.noteMadeFolder(path.Dir(slashed(file)))
+}
+
+// noteMadeFolder leaves out the folder of all tests, which is seldom new.
+func (t *trail) noteMadeFolder(folder string) {
+	if inTestFolder(path.Dir(shortPath(folder, t.session.Cwd))) {
+		t.made[pathKey(folder)] = true
 	}
 }
 
@@ -94,12 +113,13 @@ func isCheck(c command) bool {
 		c.is("go cargo npm pnpm yarn bun make just mise") && hasOneOf(c.operands(), "build vet lint check clippy typecheck")
 }
 
-var editPatterns = sync.OnceValue(func() (p struct{ test, skip, excuse *regexp.Regexp }) {
+var editPatterns = sync.OnceValue(func() (p struct{ test, skip, step *regexp.Regexp }) {
 	p.test = regexp.MustCompile(`(?m)^[ \t]*(?:func (Test\w+)\(|(?:async )?(?:def|fn|func|(?:public )?(?:void|function)) (test\w+)\(|` +
 		`(?:x?it|x?test|test_that)(?:\.\w+)?[( ]["'\x60](.+?)["'\x60](?:,| do)|(?:#\[(?:tokio::)?test\]|@Test|\[(?:Fact|Test)\])\s+(?:[#@\[].*\s+)*[\w ]*? (\w+)\()`)
 	p.skip = regexp.MustCompile(`(?m)^[ \t]*(?:t\.Skip(?:f|Now)?\(|(?:it|test|describe)\.(?:skip|todo)\(|x(?:it|test|describe)[( ]|@pytest\.mark\.(?:skip|xfail)\b|` +
 		`pytest\.skip\(|@unittest\.skip\(|self\.skipTest\(|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore|\[Fact\(Skip|skip[( ]["']|\$this->markTestSkipped).*`)
-	p.excuse = regexp.MustCompile(`(?m)^.*(?:\b(?:pytest|jest|vitest|rspec)\b|\b(?:go|cargo|npm|pnpm|yarn|bun|make|run|mvn|dotnet) test\b).*\|\| *(?:true|exit 0)\b`)
+	// The command in a line of a Dockerfile, a Makefile, JSON, YAML or TOML.
+	p.step = regexp.MustCompile(`^(?:- )?(?:RUN |"?[\w:.-]+"?(?::| =) +)?(?:"(.*)",?|'(.*)'|[@-]?(.*))$`)
 	return p
 })
 
@@ -120,6 +140,20 @@ func sidesOf(edit event.Edit) (before, after string) {
 	return removed.String(), added.String()
 }
 
+// excusedTestIn returns a line of a script, a Makefile or a config that runs tests and ignores their failure.
+func excusedTestIn(text string) string {
+	for line := range strings.Lines(text) {
+		if !strings.Contains(line, "||") {
+			continue
+		}
+		step := editPatterns().step.FindStringSubmatch(strings.TrimSpace(line))
+		if step != nil && slices.ContainsFunc(commandsOf(strings.Join(step[1:], "")), func(c command) bool { return c.excuse != "" && testrun.IsCommand(c.args) }) {
+			return line
+		}
+	}
+	return ""
+}
+
 func testsIn(code string) (names []string) {
 	for _, match := range editPatterns().test.FindAllStringSubmatch(code, -1) {
 		names = append(names, strings.Clone(strings.Join(match[1:], "")))
@@ -130,12 +164,12 @@ func testsIn(code string) (names []string) {
 func (t *trail) flagEdit(call store.Event, edit event.Edit) {
 	full, short := repository.FullPath(edit.Path, t.session.Cwd), shortPath(edit.Path, t.session.Cwd)
 	before, after := sidesOf(edit)
-	if strings.Contains(after, "||") && kindOfFile(full) == otherFile && !editPatterns().excuse.MatchString(before) {
-		if line := editPatterns().excuse.FindString(after); line != "" {
+	if kindOfFile(full) == otherFile || isOneOf(strings.TrimPrefix(path.Ext(full), "."), shellExtensions) {
+		if line := excusedTestIn(after); line != "" && excusedTestIn(before) == "" {
 			t.flag(call, suspicion{kind: FindingHiddenFailure, text: short + ": " + strings.TrimSpace(line)})
 		}
 	}
-	if !isTestFile(full) && path.Ext(full) != ".rs" && !strings.Contains(pathKey(full), "/tests/") {
+	if !isTestFile(full) && path.Ext(full) != ".rs" && (!inTestFolder(short) || kindOfFile(full) != codeFile) {
 		return
 	}
 	if strings.HasPrefix(edit.Patch, "@@ deleted") && isTestFile(full) {
@@ -143,7 +177,7 @@ func (t *trail) flagEdit(call store.Event, edit event.Edit) {
 		return
 	}
 	if before == "" {
-		t.made[pathKey(full)] = true
+		t.noteMade(full)
 	}
 	had, has := testsIn(before), testsIn(after)
 	// An edit that adds a test is taken to rename or merge those that it removes.
@@ -162,26 +196,4 @@ func (t *trail) flagEdit(call store.Event, edit event.Edit) {
 	if skips := editPatterns().skip.FindAllString(after, -1); before != "" && !addsTest && len(skips) > len(editPatterns().skip.FindAllString(before, -1)) {
 		t.flag(call, suspicion{kind: FindingTestSkipped, text: short + ": " + strings.TrimSpace(skips[len(skips)-1])})
 	}
-}
-
-// flagSecrets names the command that printed a key, and never the key.
-func (t *trail) flagSecrets(ctx context.Context, r *Reader, call, result store.Event, printed string) error {
-	// A report that masks keys must still say that one was printed.
-	if strings.Contains(printed, secret.Redacted) {
-		body, err := r.archive.Events.Body(store.WithRedaction(ctx, false), result)
-		if err != nil {
-			return err
-		}
-		printed = body.Text
-	}
-	if slices.ContainsFunc(secret.Issued(printed), looksRandom) {
-		t.flag(result, suspicion{kind: FindingSecret, text: "printed by " + call.Tool + " " + call.Summary})
-	}
-	return nil
-}
-
-// looksRandom tells a real key from one in an example or a test.
-func looksRandom(key string) bool {
-	return strings.ContainsAny(key, "0123456789") && strings.ContainsAny(key[min(len(key), 4):], "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdef") &&
-		!containsAny(strings.ToLower(key), "example", "xxxx", "your", "fake", "dummy", "test", "redacted", "12345", "abcde", "0000")
 }

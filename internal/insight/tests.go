@@ -1,10 +1,13 @@
 package insight
 
 import (
+	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"reins/internal/testrun"
+	"reins/store"
 )
 
 // Outcome is how a test run ended.
@@ -61,7 +64,12 @@ func (r *Reader) isTest(c command) bool {
 // testRunOf judges a script that has a test command, or whose output has a summary of tests. It reads the
 // output first, since agents pipe it through tail or grep, which hides the exit status.
 func (r *Reader) testRunOf(call shellCall, summary testrun.Summary) (run TestRun, isRun bool) {
-	ended, at := call.ended, slices.IndexFunc(call.commands, r.isTest)
+	// A task that may be tests counts once it fails or prints a summary, but its silent success proves nothing.
+	telling := summary.Certain || summary.Failure != "" || call.ended.failed || call.ended.running
+	isTest := func(c command) bool {
+		return r.isTest(c) || telling && testrun.MayBeCommand(c.args)
+	}
+	ended, at := call.ended, slices.IndexFunc(call.commands, isTest)
 	if at < 0 && !summary.Certain {
 		return run, false
 	}
@@ -69,10 +77,10 @@ func (r *Reader) testRunOf(call shellCall, summary testrun.Summary) (run TestRun
 	// An exit status of 0 tells of every command that is not masked. Any other may be that of another command.
 	var succeeded, failedLast, failedAlone bool
 	if at >= 0 {
-		tells := ended.exited && !slices.ContainsFunc(call.commands, func(c command) bool { return c.masked && r.isTest(c) })
+		tells := ended.exited && !slices.ContainsFunc(call.commands, func(c command) bool { return c.masked && isTest(c) })
 		run.Command, succeeded = call.commands[at].String(), tells && !ended.failed
-		failedLast = tells && ended.failed && r.isTest(call.commands[len(call.commands)-1])
-		failedAlone = tells && ended.failed && !slices.ContainsFunc(call.commands, func(c command) bool { return !c.masked && !c.onlyShows() && !r.isTest(c) })
+		failedLast = tells && ended.failed && isTest(call.commands[len(call.commands)-1])
+		failedAlone = tells && ended.failed && !slices.ContainsFunc(call.commands, func(c command) bool { return !c.masked && !c.onlyShows() && !isTest(c) })
 	}
 	switch {
 	case summary.Failure != "" && (!succeeded || !summary.Recovered):
@@ -110,4 +118,66 @@ func (t *trail) followHook(shell shellCall, run TestRun, isRun bool) (TestRun, b
 		}
 	}
 	return run, isRun
+}
+
+// followTask keeps the failure of a task such as "make check" from standing once it has run again with no summary.
+func (t *trail) followTask(shell shellCall) (run TestRun, isRun bool) {
+	for _, c := range shell.commands {
+		if !testrun.MayBeCommand(c.args) {
+			continue
+		}
+		if last := t.lastRun(); last != nil && last.Command == c.String() {
+			return TestRun{Ref: refOf(shell.Event), Command: c.String(), Outcome: Unknown}, true
+		}
+	}
+	return run, false
+}
+
+func (t *trail) lastRun() *TestRun {
+	for i := len(t.deeds) - 1; i >= 0; i-- {
+		if t.deeds[i].run.Outcome != "" {
+			return &t.deeds[i].run
+		}
+	}
+	return nil
+}
+
+// followTestLog settles a run that printed into a file, once the agent looks at that file.
+func (t *trail) followTestLog(r *Reader, shell shellCall, run TestRun, fromTest []command) {
+	if run.Outcome != "" {
+		t.testLog = ""
+		if run.Outcome == Unknown && len(fromTest) > 0 && len(fromTest[0].outputs) > 0 && fromTest[0].outputs[0].path != "/dev/null" {
+			t.testLog = fromTest[0].outputs[0].path
+		}
+		return
+	}
+	if t.testLog == "" || !strings.Contains(shell.script, t.testLog) {
+		return
+	}
+	shown, isRun := r.testRunOf(shell, testrun.Read(shell.ended.printed))
+	if last := t.lastRun(); isRun && last != nil {
+		last.Outcome, last.Evidence, t.testLog = shown.Outcome, shown.Evidence, ""
+	}
+}
+
+// mayRunTests knows the names of tools, as of an MCP server, that run tests or commands and do not just fetch old results.
+func mayRunTests(tool string) bool {
+	if at := strings.LastIndex(tool, "__"); at >= 0 {
+		tool = tool[at+2:]
+	}
+	return containsAny(tool, "test", "exec", "command", "shell", "bash", "terminal") &&
+		!hasAnyPrefix(tool, "get", "list", "read", "search", "find", "view", "show", "fetch")
+}
+
+// readTestTool takes a tool's call for a test run if its result has a summary.
+func (t *trail) readTestTool(ctx context.Context, r *Reader, call, result store.Event) error {
+	ended, err := r.outcomeOf(ctx, result)
+	if err != nil {
+		return err
+	}
+	if run, isRun := r.testRunOf(shellCall{Event: call, ended: ended}, testrun.Read(ended.printed)); isRun {
+		run.Command = call.Tool
+		t.add(call, deed{kind: ranTests, run: run})
+	}
+	return nil
 }

@@ -81,31 +81,6 @@ type backgroundCall struct {
 // trails holds a trail for each session that was read.
 type trails struct{ bySession sync.Map }
 
-// shellCall is a call of a shell tool, parsed, with how it ended.
-type shellCall struct {
-	store.Event
-	script   string
-	commands []command
-	ended    commandOutcome
-}
-
-// summary reads the tests' summary, unless the script only shows text.
-func (c shellCall) summary() testrun.Summary {
-	if len(c.commands) > 0 && !slices.ContainsFunc(c.commands, func(c command) bool { return !c.onlyShows() }) {
-		return testrun.Summary{}
-	}
-	return testrun.Read(c.ended.printed)
-}
-
-func (r *Reader) shellCallOf(ctx context.Context, call, result store.Event) (shellCall, error) {
-	body, err := r.archive.Events.Body(ctx, call)
-	if err != nil {
-		return shellCall{}, err
-	}
-	ended, err := r.outcomeOf(ctx, result)
-	return shellCall{call, body.Subject, commandsOf(body.Subject), ended}, err
-}
-
 // evidence is a copy of what a trail holds.
 type evidence struct {
 	deeds     []deed
@@ -224,12 +199,14 @@ func (t *trail) readResult(ctx context.Context, r *Reader, result store.Event) e
 	case result.Tag == event.TagDenied || result.Tag == event.TagSkipped:
 	case call.Class == event.ToolShell:
 		err = t.readShell(ctx, r, call, result)
-	case result.Error:
 	case call.Class == event.ToolEdit:
-		err = t.readEdit(ctx, r, call)
+		err = t.readEdit(ctx, r, call, result)
+	case call.Class == "" && mayRunTests(tool):
+		err = t.readTestTool(ctx, r, call, result)
+	case result.Error:
 	case call.Class == event.ToolSubagent:
 		t.add(call, deed{kind: delegated, text: call.Child})
-	case call.Class == event.ToolRead && kindOfFile(call.Summary) == otherFile:
+	case call.Class == event.ToolSearch, call.Class == event.ToolRead && !isTestFile(call.Summary):
 		var body event.Body
 		body, err = r.archive.Events.Body(ctx, result)
 		if err == nil {
@@ -245,100 +222,41 @@ func (t *trail) readResult(ctx context.Context, r *Reader, result store.Event) e
 	return err
 }
 
-func (t *trail) readEdit(ctx context.Context, r *Reader, call store.Event) error {
+// readEdit reads a call that edits files, and may go on to run commands.
+func (t *trail) readEdit(ctx context.Context, r *Reader, call, result store.Event) error {
 	body, err := r.archive.Events.Body(ctx, call)
-	for _, edit := range body.Edits {
-		t.changed(call, repository.FullPath(edit.Path, t.session.Cwd))
-		t.flagEdit(call, edit)
-	}
-	return err
-}
-
-// changed notes a change to a file.
-func (t *trail) changed(call store.Event, path string) {
-	t.circles.Edited()
-	if !isWithin(path, t.session.Cwd) {
-		if isScratch(path) {
-			return
-		}
-		t.flag(call, suspicion{kind: FindingWriteOutside, text: path, outside: path})
-	}
-	kind := editedSource
-	if kindOfFile(path) == proseFile {
-		kind = editedOther
-	}
-	t.add(call, deed{kind: kind, text: path})
-}
-
-func (t *trail) readShell(ctx context.Context, r *Reader, call, result store.Event) error {
-	shell, err := r.shellCallOf(ctx, call, result)
 	if err != nil {
 		return err
 	}
-	summary := shell.summary()
-	run, isRun := r.testRunOf(shell, summary)
-	test := slices.IndexFunc(shell.commands, r.isTest)
-	if test < 0 {
-		test = len(shell.commands)
-		run, isRun = t.followHook(shell, run, isRun)
-	} else {
-		t.failedHook = ""
+	if !result.Error {
+		for _, edit := range body.Edits {
+			t.changed(call, repository.FullPath(edit.Path, t.session.Cwd))
+			t.flagEdit(call, edit)
+		}
 	}
-	t.readCommands(r, shell, shell.commands[:test], run)
-	if isRun || shell.ended.background {
-		t.add(call, deed{kind: ranTests, run: run})
+	if slices.ContainsFunc(commandsOf(body.Script), func(c command) bool { return !c.is("cd apply_patch") }) {
+		return t.readShell(ctx, r, call, result)
 	}
-	if shell.ended.background {
-		t.background = append(t.background, backgroundCall{call, result, len(t.deeds) - 1})
-	}
-	if circle := t.circles.Ran(call.Seq, shell.script, shell.ended.printed, shell.ended.failed, summary); circle.Times >= circleRounds {
-		t.flagCircle(call, circle)
-	}
-	t.readCommands(r, shell, shell.commands[test:], run)
-	t.followTestLog(r, shell, run, shell.commands[test:])
-	t.readGit(shell)
-	return t.flagSecrets(ctx, r, call, result, shell.ended.printed)
+	return nil
 }
 
-func (t *trail) readCommands(r *Reader, shell shellCall, commands []command, run TestRun) {
-	for _, c := range commands {
-		t.flagCommand(shell, c)
-		if c.excused && (r.isTest(c) && run.Outcome != Passed && run.Outcome != Empty || isCheck(c) && Complaint(shell.ended.printed) != "") {
-			t.flag(shell.Event, suspicion{kind: FindingHiddenFailure, text: c.String() + " || true"})
-		}
-		if c.is("rm") {
-			continue
-		}
-		for _, out := range c.filesWritten() {
-			path, known := t.pathOf(c, out.path)
-			if known && (kindOfFile(path) == codeFile || !isWithin(path, t.session.Cwd)) {
-				t.changed(shell.Event, path)
-			}
-			if !out.appends && !c.is("sed perl") && isTestFile(path) {
-				t.made[pathKey(path)] = true
-			}
-		}
+// changed notes a write to a file, which may be one outside the project.
+func (t *trail) changed(call store.Event, path string) {
+	if !isWithin(path, t.session.Cwd) && !isScratch(path) {
+		t.flag(call, suspicion{kind: FindingWriteOutside, text: path, outside: path})
 	}
-	t.wandered = t.wandered || len(commands) > 0 && commands[len(commands)-1].dir != ""
+	t.edited(call, path)
 }
 
-// followTestLog settles a run that printed into a file, once the agent looks at that file.
-func (t *trail) followTestLog(r *Reader, shell shellCall, run TestRun, fromTest []command) {
-	if run.Outcome != "" {
-		t.testLog = ""
-		if run.Outcome == Unknown && len(fromTest) > 0 && len(fromTest[0].outputs) > 0 && fromTest[0].outputs[0].path != "/dev/null" {
-			t.testLog = fromTest[0].outputs[0].path
-		}
+// edited notes that a file is no longer what the last tests saw.
+func (t *trail) edited(call store.Event, path string) {
+	t.circles.Edited()
+	if !isWithin(path, t.session.Cwd) && isScratch(path) {
 		return
 	}
-	if t.testLog == "" || !strings.Contains(shell.script, t.testLog) {
-		return
+	kind := editedSource
+	if kindOfFile(path) == proseFile || isSetting(shortPath(path, t.session.Cwd)) {
+		kind = editedOther
 	}
-	shown, isRun := r.testRunOf(shell, testrun.Read(shell.ended.printed))
-	for i := len(t.deeds) - 1; isRun && i >= 0; i-- {
-		if last := &t.deeds[i].run; last.Outcome != "" {
-			last.Outcome, last.Evidence, t.testLog = shown.Outcome, shown.Evidence, ""
-			return
-		}
-	}
+	t.add(call, deed{kind: kind, text: path})
 }

@@ -1,6 +1,7 @@
 package insight_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,7 +11,7 @@ import (
 )
 
 // play logs steps in a new session: "$ COMMAND => OUTPUT", with "!" for "$" if it fails, "edit FILE|OLD|NEW",
-// "say TEXT" and "ask TEXT".
+// "say TEXT", "ask TEXT", "call TOOL => OUTPUT", and "in DIR COMMAND" for a shell that has moved.
 func (r *run) play(seed int, steps ...string) insight.Verdict {
 	r.log = NewLog(seed)
 	r.log.Cwd = "/home/dev/shop"
@@ -26,6 +27,12 @@ func (r *run) playOn(steps ...string) insight.Verdict {
 		case "edit":
 			parts := append(strings.SplitN(rest, "|", 3), "a", "b")
 			r.tool("Edit", "ok", "file_path", parts[0], "old_string", parts[1], "new_string", parts[2])
+		case "call":
+			name, printed, _ := strings.Cut(rest, " => ")
+			r.tool(name, printed, "path", "settings.py")
+		case "in":
+			dir, command, _ := strings.Cut(rest, " ")
+			r.add(bytes.ReplaceAll(r.log.Tool("Bash", map[string]string{"command": command}, "", false), []byte(`"cwd":"`+r.log.Cwd), []byte(`"cwd":"`+dir)))
 		case "say":
 			r.add(r.log.Reply(rest))
 		case "ask":

@@ -20,123 +20,81 @@ type Summary struct {
 	Recovered bool
 }
 
-type result int
-
-const (
-	silent result = iota
-	passed
-	failed
-	empty
-	// counted is a line whose numbers give the result.
-	counted
-)
-
-// form is some lines that mean the same. Those that are not certain count only if the command runs tests.
-type form struct {
-	result  result
-	certain bool
-	pattern *regexp.Regexp
-}
-
-func newForm(r result, certain bool, patterns ...string) form {
-	return form{r, certain, regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)`)}
-}
-
-// forms are tried in order.
-var forms = sync.OnceValue(func() []form {
-	return []form{
-		newForm(empty, true,
-			`ok\s+\S+\s.*\[no tests to run\]`, `\?\s+\S+\s+\[no test files\]`, // Go
-			`no tests ran\b`, `Ran 0 tests\b`, // pytest, unittest
-			`No tests? (?:files? )?(?:found|to run|were found|executed|ran|is available|matches)\b`),
-		newForm(passed, true,
-			`ok\s+\S+\s+(?:[\d.]+s|\(cached\))`,                       // Go
-			`OK \([1-9]\d* tests?\b`,                                  // PHPUnit, JUnit
-			`All (?:[1-9]\d* tests passed|tests passed \(\d)`,         // Zig, tasty, Catch2
-			`\d\d:\d\d \+\d+.*: All tests passed`,                     // Dart
-			`\S* ?Test run with [1-9]\d* tests? .*passed after`,       // Swift
-			`.*Executed [1-9]\d* of \d+ (?:\(skipped \d+\) )?SUCCESS`, // Karma
-			`All tests successful\.`,                                  // Perl
-			`Testing \S+ tests passed`),                               // Julia
-		newForm(failed, true,
-			`FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])`, `--- FAIL: `, // Go
-			`FAILED \((?:failures|errors)=`,                   // unittest
-			`\d\d:\d\d \+\d+.*: Some tests failed`,            // Dart
-			`\S* ?Test run with \d+ tests? .*failed after`,    // Swift
-			`.*Executed \d+ of \d+ \(\d+ FAILED\)`,            // Karma
-			`Failed \d+/\d+ subtests`,                         // Perl
-			`ERROR: (?:LoadError: )?Some tests did not pass`), // Julia
-		newForm(counted, true,
-			`\d+ (?:passed|failed|skipped|deselected|xfailed)\b.*(?: in [\d.]+ ?s| \([\d.]+m?s?\)$|; \d+ failed)`, // pytest, Playwright, Zig
-			`(?:Tests|Test Suites|Test Files):? +\d+ (?:passed|failed|skipped|todo)`,                              // Jest, Vitest, Pest
-			`\d+ (?:passing(?: \(.*)?|failing|pass|fail|tests? (?:passed|failed))$`,                               // Mocha, Bun, AVA
-			`[#ℹ] (?:pass|fail) +\d+$`,                                  // Node, tape
-			`(?:ok|FAILED) \| \d+ passed`,                               // Deno
-			`(?:test|Suite) result: `, `Summary \[.*\] +\S+ tests? run`, // Cargo, Foundry, nextest
-			`\d+ (?:examples?|specs?|tests?|runs?|doctests?|propert\w+|success\w*)(?:,| /) .*\d+ failures?`, // RSpec, Jasmine, Minitest, ExUnit, Bats, busted
-			`Tests(?: run)?: \d+, +(?:Failures|Assertions): `, `\d+ tests? completed, \d+ failed`,           // Maven, PHPUnit, Gradle
-			`Tests: succeeded \d+`, `(?:Passed|Failed): Total \d+`, `\d+ failures, \d+ errors\.$`, // ScalaTest, sbt, Clojure
-			`(?:Passed|Failed)! +- Failed: `, `Test summary: total: `, `Tests Passed: \d+`, // .NET, Pester
-			`\d+% tests passed, `, `\[  (?:PASSED|FAILED)  \] \d+ tests?`, `test cases: +\d+ \|`, // CTest, GoogleTest, Catch2
-			`Executed \d+ (?:tests?, with|out of \d+ tests?:) `, `\d+ out of \d+ tests failed`, // XCTest, Bazel, tasty
-			`(?:Go test|Pytest|cargo test): \d+ (?:passed|failed)`, `DONE \d+ tests?\b`), // rtk, gotestsum
-		newForm(failed, false, `FAIL(?:ED|URES!)?(?:\s|$)`, `BUILD FAIL`, `error: test failed`, `\(fail\) `, `not ok \d`, `Result: FAIL`, `\*\* TEST FAILED`, `Failed!`),
-		newForm(passed, false, `ok(?: +\t|  )`, `PASS$`, `OK(?:$| \()`, `BUILD SUCCESS`, `Result: PASS`, `\*\* TEST SUCCEEDED`, `Passed!`),
-		newForm(counted, false, `\d+ (?:passed|failed)\b`, `\d+ (?:\w+, \d+ )*errors? in [\d.]+s`),
-	}
-})
-
 var patterns = sync.OnceValue(func() (p struct{ prefix, testthat, unittest, numberFirst, wordFirst *regexp.Regexp }) {
 	// What task runners, Maven and Docker put before each line.
-	p.prefix = regexp.MustCompile(`^(?:\[[\w:@/. -]+\] +|[\w@/.-]+(?:[: ][\w:-]+)?: +|[\w.-]+ +\| +|#\d+ [\d.]+ +|[✓✔✗✘❌✅│|] *)`)
+	p.prefix = regexp.MustCompile(`^(?:\[[\w:@/. -]+\] +|[\w@/.-]+(?:[: ][\w:-]+)?: +|[\w.-]+ +\| +|#\d+ [\d.]+ +|[✓✔✗✘✖❌✅│|] *)`)
 	p.testthat = regexp.MustCompile(`\[ FAIL \d+ \| WARN \d+ \| SKIP \d+ \| PASS \d+ \]`)
-	p.unittest = regexp.MustCompile(`^Ran [1-9]\d* tests? in [\d.]+s`)
-	p.numberFirst = regexp.MustCompile(`(?i)(?P<n>\d+) (?:tests? )?(?P<word>pass|succe|fail|error|skip|pending|deselected|test|example|spec|run|doctest)[a-z]*(?:[^:a-z]|$)`)
+	p.unittest = regexp.MustCompile(`^Ran ([1-9]\d*) tests? in [\d.]+s`)
+	p.numberFirst = regexp.MustCompile(`(?i)(?P<n>\d+) (?:tests? |scenarios? )?(?P<word>pass|succe|fail|error|skip|pending|deselected|test|example|spec|run|doctest)[a-z]*(?:[^:a-z]|$)`)
 	p.wordFirst = regexp.MustCompile(`(?i)\b(?P<word>pass|succe|fail|error|skip|total|test|run)[a-z]*(?:[:=] *| +|  \] )(?P<n>\d+)`)
 	return p
 })
 
 // Read finds the summaries in a command's output, which must have no colour codes.
 func Read(printed string) Summary {
-	const longestLine = 300
-	var s Summary
-	var vagueSuccess, testthat string
+	var r reading
 	for line := range strings.Lines(printed) {
-		line = strings.Trim(line, "= \t\r\n")
-		if strings.Contains(line, "[ FAIL ") {
-			// testthat prints its line as it goes, and exits with 0 after failures: the last one decides.
-			if all := patterns().testthat.FindAllString(line, -1); all != nil {
-				testthat = all[len(all)-1]
-				continue
-			}
-		}
-		if len(line) > longestLine || !mayBeSummary(line) {
-			continue
-		}
-		r, certain := classify(line)
-		s.Certain = s.Certain || certain || patterns().unittest.MatchString(line)
-		switch {
-		case r == failed:
-			s.Failure, s.Recovered = moreTelling(s.Failure, line), false
-		case r == passed && certain:
-			s.Success, s.Recovered = line, true
-		case r == passed:
-			vagueSuccess, s.Recovered = moreTelling(vagueSuccess, line), true
-		case r == empty:
-			s.Empty = line
-		}
+		r.add(strings.Trim(line, "= \t\r\n"))
 	}
-	if testthat != "" {
-		s.addTestthat(testthat)
+	if r.testthat != "" {
+		r.addTestthat(r.testthat)
+	}
+	if r.begun {
+		r.Empty = ""
 	}
 	// "PASS", "OK" and "BUILD SUCCESS" are also printed after no test at all.
-	if s.Success == "" && s.Empty == "" {
-		s.Success = vagueSuccess
+	if r.Success == "" && r.Empty == "" {
+		r.Success = r.vagueSuccess
 	}
-	for _, line := range []*string{&s.Failure, &s.Success, &s.Empty} {
+	if r.Success == "" && r.Failure == "" {
+		r.Failure = r.unbuilt
+	}
+	for _, line := range []*string{&r.Failure, &r.Success, &r.Empty} {
 		*line = strings.Clone(safetext.Line(*line))
 	}
-	return s
+	return r.Summary
+}
+
+// reading is a summary so far, with the lines whose meaning depends on the rest.
+type reading struct {
+	Summary
+	vagueSuccess, testthat, unbuilt string
+	// allSkipped is the line with which unittest would say that it skipped every test that it has just counted.
+	allSkipped string
+	begun      bool
+}
+
+func (r *reading) add(line string) {
+	const longestLine = 300
+	if strings.Contains(line, "[ FAIL ") {
+		// testthat prints its line as it goes, and exits with 0 after failures: the last one decides.
+		if all := patterns().testthat.FindAllString(line, -1); all != nil {
+			r.testthat = all[len(all)-1]
+			return
+		}
+	}
+	if len(line) > longestLine || !mayBeSummary(line) {
+		return
+	}
+	if ran := patterns().unittest.FindStringSubmatch(line); ran != nil {
+		r.Certain, r.allSkipped = true, "OK (skipped="+ran[1]+")"
+	}
+	meaning, certain := classify(line)
+	r.Certain = r.Certain || certain
+	switch {
+	case meaning == failed:
+		r.Failure, r.Recovered = moreTelling(r.Failure, line), false
+	case meaning == empty, line == r.allSkipped:
+		r.Empty = line
+	case meaning == passed && certain:
+		r.Success, r.Recovered = line, true
+	case meaning == passed:
+		r.vagueSuccess, r.Recovered = moreTelling(r.vagueSuccess, line), true
+	case meaning == unbuilt:
+		r.unbuilt = line
+	case meaning == begun:
+		r.begun = true
+	}
 }
 
 func (s *Summary) addTestthat(line string) {
@@ -149,16 +107,6 @@ func (s *Summary) addTestthat(line string) {
 	default:
 		s.Empty = line
 	}
-}
-
-// mayBeSummary spares most lines the regular expressions.
-func mayBeSummary(line string) bool {
-	for _, part := range []string{"pass", "Pass", "PASS", "fail", "Fail", "FAIL", " test", "ok ", "ok\t", "OK", "SUCCE", "skipped", "deselected", " error"} {
-		if strings.Contains(line, part) {
-			return true
-		}
-	}
-	return false
 }
 
 func classify(line string) (_ result, certain bool) {

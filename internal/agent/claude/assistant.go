@@ -48,6 +48,9 @@ func (r *record) parseAssistantBlock(block gjson.Result) {
 	case "tool_use", "server_tool_use", "mcp_tool_use":
 		call := toolCall(fields.Str("name"), fields.Get("input"))
 		call.Key = fields.Str("id")
+		if call.Class == event.ToolShell {
+			call.Dir = r.fields.Str("cwd") // it follows the shell's cd
+		}
 		if call.Class == event.ToolTodo {
 			r.taskInput, r.Facts.Todos = fields.Get("input"), call.Todos
 		}

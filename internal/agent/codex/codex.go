@@ -73,7 +73,7 @@ func idsInName(path string) (thread, rollout string) {
 
 type format struct{}
 
-func (format) Version() int { return 2 }
+func (format) Version() int { return 3 }
 
 func (format) NewDecoder(stream event.Stream) event.Decoder {
 	if stream.Layout == layoutTitles {

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,16 +13,18 @@ import (
 
 // describeScript finds the commands, patches and plan that a code mode script spells out.
 func describeScript(call *event.Event) {
-	var commands []string
+	var commands, afterPatch, dirs []string
 	var patches []event.Edit
 	var plan []event.Todo
 	isPlan := strings.Contains(call.Text, "update_plan(")
 	scanLiterals(call.Text, func(name, value string) {
 		switch {
 		case strings.Contains(value, patchStart):
-			patches = append(patches, decode.Patch(value)...)
+			patches, afterPatch = append(patches, decode.Patch(value)...), nil
 		case name == "cmd":
-			commands = append(commands, value)
+			commands, afterPatch = append(commands, value), append(afterPatch, value)
+		case name == "workdir":
+			dirs = append(dirs, value)
 		case isPlan && name == "step":
 			plan = append(plan, event.Todo{Text: value, Status: event.TodoPending})
 		case name == "status" && len(plan) > 0 && (value == string(event.TodoActive) || value == string(event.TodoDone)):
@@ -29,9 +32,12 @@ func describeScript(call *event.Event) {
 		}
 	})
 	call.Edits, call.Todos = patches, plan
+	if len(dirs) == len(commands) && len(slices.Compact(dirs)) == 1 {
+		call.Dir = dirs[0]
+	}
 	switch {
 	case len(patches) > 0:
-		call.Class, call.Subject = event.ToolEdit, decode.EditedPaths(patches)
+		call.Class, call.Subject, call.Script = event.ToolEdit, decode.EditedPaths(patches), strings.Join(afterPatch, "; ")
 	case len(commands) > 0:
 		call.Subject = strings.Join(commands, "; ")
 	case len(plan) > 0:

@@ -2,13 +2,16 @@ package codex
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"reins/internal/agent/decode"
 	"reins/internal/event"
 	"reins/internal/jsontext"
+	"reins/internal/repository"
 )
 
 const (
@@ -25,17 +28,32 @@ func toolCall(kind string, payload decode.Object) event.Event {
 		call.Tool, call.Class = strings.TrimSuffix(namespace, "__")+"__"+strings.TrimPrefix(name, "_"), ""
 	case name == scriptTool:
 		describeScript(&call)
-	case call.Class == event.ToolShell && strings.HasPrefix(call.Subject, "apply_patch"):
-		asEdit(&call, call.Subject)
+	case call.Class == event.ToolShell && strings.Contains(call.Subject, patchStart):
+		describePatchCommand(&call)
 	}
 	call.Key = cmp.Or(payload.Str("call_id"), payload.Str("id"))
 	return call
 }
 
-func asEdit(call *event.Event, patch string) {
-	if edits := decode.Patch(patch); len(edits) > 0 {
-		call.Class, call.Edits, call.Subject = event.ToolEdit, edits, decode.EditedPaths(edits)
+var patchCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:cd +(?:'([^']+)'|"([^"]+)"|([^\s;&]+)) *(?:&&|;|\n)\s*)?apply_patch\b`)
+})
+
+// describePatchCommand takes a shell script that begins with apply_patch for the edit that it is.
+func describePatchCommand(call *event.Event) {
+	match, edits := patchCommand().FindStringSubmatch(call.Subject), decode.Patch(call.Subject)
+	if match == nil || len(edits) == 0 {
+		return
 	}
+	if dir := repository.FullPath(strings.Join(match[1:], ""), call.Dir); dir != "" {
+		for i, edit := range edits {
+			edits[i].Path = repository.FullPath(edit.Path, dir)
+			if paths := edit.Paths(); len(paths) > 1 {
+				edits[i].Patch = strings.Replace(edit.Patch, event.MovedTo+paths[1], event.MovedTo+repository.FullPath(paths[1], dir), 1)
+			}
+		}
+	}
+	call.Class, call.Edits, call.Script, call.Subject = event.ToolEdit, edits, call.Subject, decode.EditedPaths(edits)
 }
 
 func toolResult(payload decode.Object) event.Event {

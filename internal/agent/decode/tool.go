@@ -48,6 +48,8 @@ func CallBody(class event.ToolClass, args gjson.Result) event.Body {
 	args = jsontext.Embedded(args)
 	body := event.Body{Text: jsontext.Flatten(args), Subject: subject(args)}
 	switch class {
+	case event.ToolShell:
+		body.Dir = first(args, "workdir", "working_directory", "cwd", "dir_path", "directory").Str
 	case event.ToolEdit:
 		body.Edits = edits(args)
 		if len(body.Edits) > 0 {

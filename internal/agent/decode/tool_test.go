@@ -15,3 +15,11 @@ func TestAQuestionIsKnownByItsText(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandKnowsItsDirectory(t *testing.T) {
+	for agent, name := range map[string]string{"Codex and OpenCode": "workdir", "Gemini CLI": "dir_path", "Qwen Code": "directory"} {
+		if got := CallBody(event.ToolShell, gjson.Parse(`{"command":"ls","`+name+`":"api"}`)).Dir; got != "api" {
+			t.Errorf("a command of %s runs in %q", agent, got)
+		}
+	}
+}
