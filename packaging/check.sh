@@ -16,6 +16,9 @@ rm -rf "$scratch/source"
 
 cmp "$scratch/archive/bin/reins" "$scratch/deb/usr/bin/reins"
 grep -qx 'ExecStart=/usr/bin/reins watch' "$scratch/deb/usr/lib/systemd/user/reins.service"
+for picture in $(grep -o 'screenshots/[^"]*' README.md); do
+	cmp "$picture" "$scratch/deb/usr/share/doc/reins/$picture"
+done
 # The notices name each module that the binary itself says that it holds, at its version.
 for prefix in "$scratch/archive" "$scratch/deb/usr" "$scratch/clone"; do
 	notices=$prefix/share/doc/reins/NOTICES

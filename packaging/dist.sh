@@ -40,6 +40,8 @@ for platform; do
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags '-s -w' -o "$tree/bin/reins" .
 	packaging/share.sh "$tree" /usr/local/bin "$os" "$arch"
 	cp -R README.md CONTRIBUTING.md docs "$tree/share/doc/reins/"
+	mkdir "$tree/share/doc/reins/screenshots"
+	cp screenshots/*.png screenshots/*.gif "$tree/share/doc/reins/screenshots/"
 	tar -czf "dist/$name.tar.gz" --numeric-owner --owner=0 --group=0 -C "$stage" "$name"
 	[ "$os" != linux ] || deb
 done
