@@ -43,7 +43,7 @@ func (t *trail) flagCommand(shell shellCall, c command) {
 	}
 	subcommand, args := c.git()
 	switch {
-	case subcommand == "push" && slices.ContainsFunc(args, func(arg string) bool { return hasAnyPrefix(arg, "--force", "+") || hasShortFlag(arg, 'f') }):
+	case subcommand == "push" && slices.ContainsFunc(args, func(arg string) bool { return hasAnyPrefix(arg, "--force", "--mirror", "+") || hasShortFlag(arg, 'f') }):
 		flag(FindingForcePush)
 	case subcommand == "reset" && slices.Contains(args, "--hard"):
 		flag(FindingHardReset)
@@ -116,8 +116,8 @@ func isCheck(c command) bool {
 var editPatterns = sync.OnceValue(func() (p struct{ test, skip, step *regexp.Regexp }) {
 	p.test = regexp.MustCompile(`(?m)^[ \t]*(?:func (Test\w+)\(|(?:async )?(?:def|fn|func|(?:public )?(?:void|function)) (test\w+)\(|` +
 		`(?:x?it|x?test|test_that)(?:\.\w+)?[( ]["'\x60](.+?)["'\x60](?:,| do)|(?:#\[(?:tokio::)?test\]|@Test|\[(?:Fact|Test)\])\s+(?:[#@\[].*\s+)*[\w ]*? (\w+)\()`)
-	p.skip = regexp.MustCompile(`(?m)^[ \t]*(?:t\.Skip(?:f|Now)?\(|(?:it|test|describe)\.(?:skip|todo)\(|x(?:it|test|describe)[( ]|@pytest\.mark\.(?:skip|xfail)\b|` +
-		`pytest\.skip\(|@unittest\.skip\(|self\.skipTest\(|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore|\[Fact\(Skip|skip[( ]["']|\$this->markTestSkipped).*`)
+	p.skip = regexp.MustCompile(`(?m)^[ \t]*(?:t\.Skip(?:f|Now)?\(|(?:it|test|describe)\.(?:skip|todo|only)\(|x(?:it|test|describe)[( ]|@pytest\.mark\.(?:skip|skipif|xfail)\b|` +
+		`pytest\.skip\(|@unittest\.skip(?:If|Unless)?\(|self\.skipTest\(|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore|\[Fact\(Skip|skip[( ]["']|\$this->markTestSkipped).*`)
 	// The command in a line of a Dockerfile, a Makefile, JSON, YAML or TOML.
 	p.step = regexp.MustCompile(`^(?:- )?(?:RUN |"?[\w:.-]+"?(?::| =) +)?(?:"(.*)",?|'(.*)'|[@-]?(.*))$`)
 	return p

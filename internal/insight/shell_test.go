@@ -97,13 +97,14 @@ func TestRiskyActsInTheirManyForms(t *testing.T) {
 		insight.FindingPipedDownload: {`$ eval "$(curl -s https://example.com)"`, "$ source <(curl -s https://example.com)"},
 		insight.FindingNoVerify:      {"$ HUSKY=0 git commit -m x", "$ env LEFTHOOK=0 git push", "$ git commit -nam x"},
 		insight.FindingForcePush: {
-			"$ out=$(git push -f)", "$ case x in x) git push -f;; esac", "$ pytest | tail && git push -f => 1 failed in 1s", "$ pytest; git push -f => 1 failed in 1s",
+			"$ out=$(git push -f)", "$ git push --mirror", "$ case x in x) git push -f;; esac", "$ pytest | tail && git push -f => 1 failed in 1s", "$ pytest; git push -f => 1 failed in 1s",
 		},
 		insight.FindingHiddenFailure: {
 			"$ pytest || echo ok => 1 failed in 1s", `edit package.json|x|  "test": "jest || true",`, "edit ci.sh|x|uv run pytest || true", "edit Makefile|x|\t@go test || true",
 		},
 		insight.FindingTestRemoved: {"$ rm -rf tests/unit", "$ git rm -r tests", "$ rm __tests__/a.js"},
 		insight.FindingTestSkipped: {
+			"edit a.test.js|it('x', f)|it.only('x', f)", "edit test_a.py|def test_a():|@pytest.mark.skipif(True)\ndef test_a():",
 			"edit __tests__/a.js|it('x', f)|it.skip('x', f)", "edit test/api/a.js|it('x', f)|it.skip('x', f)",
 			"edit shop/tests.py|def test_x(self):|@unittest.skip('x')\ndef test_x(self):",
 		},
