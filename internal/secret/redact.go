@@ -1,16 +1,14 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
 
 // Redacted stands for a secret in what reins prints.
 const Redacted = "[REDACTED]"
 
-var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;:]*[mK]") })
+var colourCodes = lazily("\x1b\\[[0-9;:]*[mK]")
 
 // Redact masks the secrets in a text. A colour code can hide one from the rules, as where grep has
 // coloured the name before it, and is later dropped: such a text loses its colours here.

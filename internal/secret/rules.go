@@ -9,18 +9,26 @@ import (
 
 // The parts of patterns. Each also matches its form inside a JSON string.
 const (
-	quote = `\\*["']`
-	// space divides two arguments, also in a JSON array of them and over a continued line.
-	space = `(?:(?:[ \t]|\\+t|\\\n|\\\\\\n)+|` + quote + `, *` + quote + `)`
+	quote     = `\\*["']`
+	lineBreak = `(?:\r?\n|(?:\\+r)?\\+n)`
+	// nextItem leads to the next item of a list in YAML, or in a tool's input that is shown as "name: value" lines.
+	nextItem = lineBreak + `(?:\w+: | *- )`
+	// space divides two arguments, also in a list of them and over a continued line.
+	space = `(?:(?:[ \t]|\\+t|\\\n|\\\\\\n)+|` + quote + `, *` + quote + `|` + nextItem + `)`
 	// blank divides two words of a file, whose lines a tool may have numbered.
 	blank = `(?:\s|\\+[nrt]|\d+(?:→|\t|\\+t))+`
 	// otherArgs passes over arguments, but not into the next command.
-	otherArgs = `(?:[^\n\\|;&]|\\+"|\\\n|\\\\\\n){0,200}?` + space
+	otherArgs = `(?:[^\n\\|;&]|\\+"|\\\n|\\\\\\n|` + nextItem + `){0,200}?` + space
 	assign    = `(?:` + quote + `\]?)?[ \t]*(?::=|=>|=\\u003e|[:=])[ \t]*`
 	closeTag  = `(?:>|\\u003e)`
 
-	// A quoted value cannot start as the JSON after a string does.
-	quoted = quote + `([^\s"'\\,:}\]$][^\n"'\\]*)`
+	// A quoted value cannot start as the JSON after a string does. A $ starts a variable, or a hash such as $2b$10$….
+	quotedStart = `(?:[^\s"'\\,:}\]$]|\$\w+\$)`
+	// escapedSign is &, < or > as Go writes it in JSON.
+	escapedSign = `\\+u00(?:26|3c|3e)`
+	quoted      = `(?:\\*"(` + quotedStart + `(?:[^\n"'\\]|'\w|` + escapedSign + `)*)|\\*'(` + quotedStart + `(?:[^\n"'\\]|\\*"\w|` + escapedSign + `)*))`
+	// literal is a string in code.
+	literal = `(?:[bru]?` + quoted + `|\x60([^\s"\\\x60$]+)\x60)`
 	// word is a value in a shell or an environment file. One that starts with $ or ( is computed.
 	word  = `([^\s"'\\$<>|;&,=(){\[\x60-](?:[^\s"'\\;&|()\x60]*[^\s"'\\;&|(),}\]\x60])?)(?:$|[\s"'\\;&|),}\]\x60])`
 	value = `(?:` + quoted + `|` + word + `)`
@@ -38,29 +46,19 @@ const (
 	shortHints = "pass pw psk"
 )
 
-// placeholder matches the values that only stand for a secret, or say something about one.
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?i:true|false|yes|no|null|nil|none|undefined|string|boolean|number|required|optional|missing|invalid|` +
-		`expired|(?:un)?expected|include|same-origin|omit|bearer|basic)\.?|\*+|\.+|…|<[a-z_ -]+>|%[sv]|\$\{?[A-Za-z_]+\}?|\{\{.*|` +
-		`(?:self|this|os|process|env|config|cfg|settings|args|opts|options|req|request|var|secrets)\.[\w.]+)$`)
-})
-
-func newRule(anchor anchor, hints, pattern string) rule {
-	compile := func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)`) }
-	return rule{strings.Fields(strings.ToLower(hints)), sync.OnceValue(compile), anchor}
-}
-
 func anyOf(words string) string {
 	return `(?:` + strings.Join(strings.Fields(regexp.QuoteMeta(words)), "|") + `)`
 }
 
 var textRules = sync.OnceValue(func() []rule {
-	return slices.Concat(issuedKeys(), namedValues(), headersAndAddresses(), configFiles(), commands())
+	return slices.Concat(issuedKeys(), namedValues(), sourceCode(), prose(), headersAndAddresses(), configFiles(), commands())
 })
 
 // issuedKeys are known by their own shape.
 func issuedKeys() []rule {
-	issued := func(prefixes, rest string) rule { return newRule(atWordStart, prefixes, `(`+anyOf(prefixes)+rest+`)`) }
+	issued := func(prefixes, rest string) rule {
+		return newRule(atWordStart, prefixes, `(`+anyOf(prefixes)+rest+`)`).unless(isPhrase)
+	}
 	return []rule{
 		issued("sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xoxr- xoxs- xapp- "+
 			"AIza GOCSPX- pypi- xai- gsk_ dop_v1_ shpat_ dckr_pat_ tskey- lin_api_ sntrys_ hvs. AGE-SECRET-KEY-", `[\w-]{16,}`),
@@ -68,34 +66,61 @@ func issuedKeys() []rule {
 		issued("AKIA ASIA", `[A-Z0-9]{16}`),
 		issued("ya29. SG.", `[\w.-]{30,}`),
 		issued("eyJ", `[\w-]{8,}\.[\w-]{8,}\.[\w-]*`),
-		newRule(atHint, "-----begin", `-----BEGIN[A-Z ]*PRIVATE KEY[A-Z ]*-----(?:([^"]*?)-----END|((?:[\w+/=\s→]|\\+[nrt])+))`),
+		newRule(atHint, "-----begin", privateKeyStart+`(?:([^"]*?)-----END|((?:[\w+/=\s→]|\\+[nrt])+))`),
+		{[]string{"-----begin"}, atHint, privateKeyLines},
 	}
 }
 
 // namedValues are assigned to a variable, a field or a flag whose name gives them away.
 func namedValues() []rule {
-	const longQuoted = quote + `([^\s"'\\,:}\]$][^\n"'\\]{3,})`
 	const notAWord = `([A-Za-z]+[0-9!@#%^*]` + bare + `*|\d{4}` + bare + `*|\d+[A-Za-z]` + bare + `{4,})` + bareEnd
+	const flag = `-[\w-]*(?:token|secret|passw(?:or)?d|passphrase|bearer|-pass|(?:api|access|secret|account)-?key)`
 	return []rule{
-		newRule(atHint, nameHints, name+`(?:`+assign+longQuoted+`|=`+word+`|`+assign+`([^\s"'\\&,;()<>{}\[\]\x60$=:]`+bare+`{5,})`+bareEnd+`)`),
+		{strings.Fields("token secret pass pw credential key auth salt _pat"), atHint, assignedSecret},
 		newRule(atWordStart, shortHints, shortName+assign+`(?:`+quote+`([^\s"'\\,:}\]$/][^\n"'\\]{3,})|`+notAWord+`)`),
-		newRule(atWordStart, "pass pwd", `PASS=`+value+`|[Pp]wd=`+word+`|PWD=([^/\s"'\\;$][^\s"'\\;]*);`),
-		newRule(atHint, "_pass _pw", `_(?:PASS|PWD|PW)`+assign+value+`|_(?:pass|pwd|pw)=(`+bare+`{6,})`+bareEnd),
-		newRule(atHint, "_key _salt _pat _auth", `_(?:KEY|SALT|PAT|AUTH|auth)(?:=|: +)(?:`+quote+`)?([^\s"'\\$<({/:,}\]]`+bare+`{7,})`+bareEnd),
-		newRule(atHint, "--", `--[\w-]*(?:token|secret|passw(?:or)?d|passphrase|-pass|(?:api|access|secret|account)-?key)`+space+
-			`(?:`+longQuoted+`|(\w`+bare+`{5,}))|--pass(?:=|`+space+`)`+value),
+		newRule(atWordStart, "pwd", `[Pp]wd=`+word+`|PWD=([^/\s"'\\;$][^\s"'\\;]*);`),
+		newRule(atHint, "_pass _pw", `_(?:pass|pwd|pw)=(`+bare+`{6,})`+bareEnd),
+		newRule(atHint, "--", `-`+flag+space+`(?:`+quoted+`|(\w`+bare+`{5,}))|--pass(?:=|`+space+`)`+value).unless(describesFlag),
+		newRule(atWordStart, "-passw -token", `-(?:passw(?:or)?d|token)`+space+`(?:`+quoted+`|(\w`+bare+`{5,}))`).unless(describesFlag),
+		// A block of YAML. A later line of it is told from the next field by its length.
+		newRule(atHint, nameHints, name+`: [|>][+-]?`+lineBreak+`(?:`+blank+`)([^\s"\\][^\n"\\]*(?:`+lineBreak+blank+`[\w+/=.-]{16,})*)`),
+	}
+}
+
+// sourceCode gives a secret to a name in other ways than by a plain assignment.
+func sourceCode() []rule {
+	const variable = `[\w.-]*(?:` + name + `|_KEY|_SALT|_PASS)`
+	const withType = `(?:\??: ?[\w&.'|\[\] ]{0,20}(?i:str)[\w|\]? ]{0,20}| string ?|\[\d*\] ?)= *`
+	const orElse = `(?:` + quote + `[\])])? *(?:\|\||\?\?|\?:| or) *`
+	return []rule{
+		newRule(atHint, nameHints+" _key _pass", `(?:`+name+`|_KEY|_PASS)(?:`+withType+`|`+orElse+`| *:?= *\[\]byte\()`+literal),
+		newRule(atWordStart, "set with", `(?:[Ss]et|[Ww]ith)\w{0,30}`+name+`\(`+literal),
+		newRule(atHint, "define( env( property( get( fetch(", `\w+\(\s*`+quote+variable+quote+`, *(?:default ?= ?)?`+literal),
+		newRule(atHint, "#define", `#define[ \t]+`+variable+`[ \t]+`+quoted),
+		newRule(atHint, "auth( credential( credentials(", `\w+\(`+quote+`[^\s"'\\]+`+quote+`, *`+quoted),
+	}
+}
+
+// prose names a secret and then gives it, in a sentence or in a table.
+func prose() []rule {
+	const is = `(?: (?:for|of|to)(?: [\w.@-]+){1,4})? (?:is|was):? +`
+	const cell = `[*\x60]* *\| *`
+	const said = `(?:\*\*|\x60|` + quote + `)?(\w[^\s"'\\|\x60]{4,200}[^\s"'\\|\x60*.,;:)])`
+	return []rule{
+		newRule(atHint, "passw passphrase", `(?i:passw(?:or)?d|passphrase)(?:`+is+`|`+cell+`)`+said).unless(isNoPassword),
+		newRule(atHint, nameHints, name+`(?:`+is+`|`+cell+`| (?:to )?)`+said).unless(func(_, value string) bool { return !looksLikeKey(value) }),
 	}
 }
 
 func headersAndAddresses() []rule {
 	const cookie = `(?i:cookie)` + assign + `(?:` + quote + `)?[\w.-]+=`
 	return []rule{
-		newRule(atWordStart, "bearer", `(?i:bearer) +([\w.~+/=-]{12,})`),
+		newRule(atWordStart, "bearer", `(?i:bearer) +([\w.~+/=-]{12,})`).unless(func(_, value string) bool { return plainWords().MatchString(value) }),
 		newRule(atHint, "authorization", `(?i:authorization`+assign+`(?:`+quote+`)?(?:(?:basic|token|bearer|bot|api-?key|key|negotiate|ntlm|oauth) +)?)([\w.~+/=:-]{8,})`),
 		// A response sets one cookie and then its attributes; a request lists many.
 		newRule(atWordStart, "set-cookie", `(?i:set-)`+cookie+`([^\s;"'\\]+)`),
 		newRule(atFieldStart, "cookie", `(?:\S*\\[nr]|[{(-]H?)?`+cookie+`([^\s;"'\\]+(?:; ?[\w.-]+=[^\s;"'\\]*)*)`),
-		newRule(atHint, "://", `://(?:[^\s/:@"\\]*:([^\s/"\\]+)|(\w{20,}))@`),
+		newRule(atHint, "://", `://(?:[^\s/:@"\\\[]*:((?:[^\s/"\\]|`+escapedSign+`)+|[^\s"\\@]{1,100})|(\w{20,}))@`).unless(isPortAndPath),
 		newRule(atFieldStart, "@tcp( @unix(", `[^\s:"]+:([^\s"\\]+)@(?:tcp|unix)\(`),
 		newRule(atHint, "jdbc:oracle:", `jdbc:oracle:\w+:\w+/([^\s"\\@]+)@`),
 		newRule(atHint, `? & \u0026`, `(?:\?|&(?:amp;)?|\\u0026)(?i:(?:sig|[\w-]*signature|pass|pw)=([\w%+/=.~-]+)|(?:key|code|auth|jwt|session_?id|sid)=([\w%+/=.~-]{16,}))`),
@@ -108,21 +133,21 @@ func headersAndAddresses() []rule {
 func configFiles() []rule {
 	const login, password = `(?:login` + blank + `[^\s"\\]+` + blank + `)`, `password` + blank + value
 	return []rule{
-		// .netrc, .pgpass, redis.conf and Docker's config.json.
+		// .netrc, .pgpass, redis.conf, LDAP's files and Docker's config.json.
 		newRule(atWordStart, "machine default", `(?:machine`+blank+`(?:[\w-]+\.[\w.-]+`+blank+login+`?|[\w-]+`+blank+login+`)|default`+blank+login+`)`+password),
 		newRule(atHint, ":543 :*:", `:(?:543\d|\*):[\w*-]+:[\w*.@-]+:([^\s"'\\]+)`),
-		newRule(atWordStart, "requirepass masterauth", `(?:requirepass|masterauth)`+space+value),
+		newRule(atWordStart, "requirepass masterauth bindpw rootpw", `(?:requirepass|masterauth|bindpw|rootpw)`+space+value),
 		newRule(atWordStart, "auth", `auth`+quote+`: *`+quote+`([\w+/]{12,}=*)`+quote+`|auth ?= ?\(`+quote+`[^\s"'\\]*`+quote+`, *`+quoted),
 		// An XML element, and a pair of a name and a value: XML's attributes, Kubernetes' env, a plist.
 		newRule(atHint, nameHints+" pass pwd", `(?:`+name+`|pass|pwd)`+closeTag+`(?:(?:<|\\u003c)!\[CDATA\[)?([^\s"\\<\]$][^\n"\\<\]]*)(?:\]\]`+closeTag+`)?(?:<|\\u003c)/`),
 		newRule(atHint, nameHints, name+`(?:`+quote+`)?,?`+blank+`(?:`+quote+`)?(?i:value)`+assign+value+
 			`|`+name+`</key>(?:`+blank+`)?<string>([^\n"\\<]+)`),
-		// Calls and statements that set a variable: PHP's define, setenv, a Dockerfile's ENV.
-		newRule(atHint, "define( setenv( putenv( setproperty(", `\w+\(\s*`+quote+`[\w.-]*(?:`+name+`|_KEY|_SALT|_PASS)`+quote+`, *`+quoted),
-		newRule(atWordStart, "env setenv setx", `(?:ENV|setenv|setx) +\w*(?:`+name+`|_PASS) +`+value),
+		// Statements that set a variable, in a Dockerfile and in shells.
+		newRule(atWordStart, "env set", `(?:ENV|setenv|setx|set(?: -\w+)+) +\w*(?:`+name+`|_PASS) +`+value),
 		// SQL.
 		newRule(atWordStart, "identified", `(?i:identified (?:with \w+ )?by) +`+quoted),
 		newRule(atWordStart, "create alter", `(?i:(?:create|alter) (?:user|role) [^\n;]{1,100}? password) +`+quoted),
+		newRule(atWordStart, "set", `(?i:set password(?: for [^\n;=]{1,100})? ?= ?(?:password\()?)`+quoted),
 	}
 }
 
@@ -134,7 +159,14 @@ func commands() []rule {
 		return newRule(atWordStart, programs, anyOf(programs)+`[\w.-]*`+otherArgs+`(?:`+rest+`)`)
 	}
 	return []rule{
-		takes("mysql mariadb 7z unrar", `-p`+value),
+		takes("mysql mariadb 7z unrar", `-p`+value).unless(isOtherFlag),
+		takes("mysqladmin nmcli", `password`+space+value),
+		takes("ssh-keygen", `-[NP]`+next+value),
+		takes("ngrok", `(?:add-)?authtoken`+space+value),
+		newRule(atWordStart, "convertto-securestring", `(?i:convertto-securestring(?: +-\w+)*) +`+value),
+		newRule(atWordStart, "vault bao", `(?:vault|bao) (?:login|(?:operator )?unseal)(?: -\S+)* +`+value).unless(isNoPassword),
+		newRule(atHint, "--from-literal", `--from-literal`+next+`(?:`+quote+`)?[\w.-]*(?i:key|pass|auth)=`+value),
+		newRule(atWordStart, "sudo chpasswd", `(?:sudo -S[^\n|;<]{0,100}?|chpasswd *)(?:<|\\+u003c){3} *`+value),
 		takes("curl", `(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)`+attachedOrNext+userAnd),
 		takes("curl", `(?:-b|--cookie)`+next+`(?:`+quote+`[\w.-]+=([^\n"'\\]+)|[\w.-]+=`+word+`)`),
 		takes("smbclient rpcclient lftp", `(?:-[uU]|--user)`+attachedOrNext+userAnd),
@@ -162,7 +194,7 @@ func commands() []rule {
 // argName is wider than name: see MaskArgs.
 const argName = `(?:` + name + `|(?i:[-_]key|authorization))`
 
-var secretFlag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-[\w-]*` + argName + `$`) })
+var secretFlag = lazily(`^-[\w-]*` + argName + `$`)
 
 var argRules = sync.OnceValue(func() []rule {
 	return append(slices.Clone(textRules()),

@@ -36,15 +36,51 @@ func MaskArgs(args []string, mask string) []string {
 	return safe
 }
 
-// rule finds a secret where one of its hints is. The pattern is tried only there, which is what makes
-// it fast. Its groups are the secret, and hold no quote and no half of an escape, so JSON stays valid.
+// rule finds a secret where one of its hints is. It looks only there, which is what makes it fast.
+// A secret holds no end of a JSON string and no half of an escape, so JSON stays valid.
 type rule struct {
 	// hints are in lower case.
-	hints []string
-	// pattern is compiled on first use, since every command masks the flags of the agents that it finds.
-	pattern func() *regexp.Regexp
-	anchor  anchor
+	hints  []string
+	anchor anchor
+	// secretsAt returns the secrets of the form that starts at a place.
+	secretsAt func(text string, from int) []span
 }
+
+// longestSecret bounds the work for one hint.
+const longestSecret = 16 << 10
+
+// newRule takes the groups of a pattern for secrets.
+func newRule(anchor anchor, hints, pattern string) rule {
+	compiled := lazily(`^(?:` + pattern + `)`)
+	return rule{strings.Fields(strings.ToLower(hints)), anchor, func(text string, from int) (secrets []span) {
+		match := compiled().FindStringSubmatchIndex(upTo(text[from:], longestSecret))
+		for group := 2; group < len(match); group += 2 {
+			if match[group] >= 0 {
+				secrets = append(secrets, span{from + match[group], from + match[group+1]})
+			}
+		}
+		return secrets
+	}}
+}
+
+// unless spares what harmless accepts. It is given the text before a value, and the value.
+func (r rule) unless(harmless func(before, value string) bool) rule {
+	all := r.secretsAt
+	r.secretsAt = func(text string, from int) []span {
+		return slices.DeleteFunc(all(text, from), func(s span) bool { return harmless(justBefore(text, s.start), text[s.start:s.end]) })
+	}
+	return r
+}
+
+// lazily compiles a pattern on first use, since every command masks the flags of the agents that it finds.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func upTo(text string, size int) string { return text[:min(size, len(text))] }
+
+// justBefore returns enough of the text before a place to judge what is there.
+func justBefore(text string, at int) string { return text[max(at-64, 0):at] }
 
 // anchor says where a pattern is tried, given the place of a hint.
 type anchor int
@@ -62,7 +98,7 @@ type span struct{ start, end int }
 func findAll(rules []rule, text string) []span {
 	lower := []byte(text) // by byte, to keep the offsets
 	for i, b := range lower {
-		if 'A' <= b && b <= 'Z' {
+		if isCapital(b) {
 			lower[i] += 'a' - 'A'
 		}
 	}
@@ -90,7 +126,7 @@ func apply(rules []rule, text, mask string) string {
 }
 
 func (r rule) find(text, folded, hint string) (secrets []span) {
-	const longestSecret, longestField = 16 << 10, 256
+	const longestField = 256
 	for at := 0; ; {
 		next := strings.Index(folded[at:], hint)
 		if next < 0 {
@@ -105,10 +141,8 @@ func (r rule) find(text, folded, hint string) (secrets []span) {
 			earliest := max(from-longestField, 0)
 			from = earliest + strings.LastIndexAny(text[earliest:from], " \t\n\"'`=") + 1
 		}
-		match := r.pattern().FindStringSubmatchIndex(text[from:min(from+longestSecret, len(text))])
-		for group := 2; group < len(match); group += 2 {
-			found := span{from + match[group], from + match[group+1]}
-			if match[group] >= 0 && !placeholder().MatchString(text[found.start:found.end]) && !isJSONLiteral(text, found.start) {
+		for _, found := range r.secretsAt(text, from) {
+			if !placeholder().MatchString(text[found.start:found.end]) && !isJSONLiteral(text, found.start) {
 				secrets, at = append(secrets, found), max(at, found.end)
 			}
 		}
@@ -121,9 +155,7 @@ func isJSONLiteral(text string, at int) bool {
 	return (strings.HasSuffix(before, `":`) || strings.HasSuffix(before, `",`)) && jsonLiteral().MatchString(text[at:])
 }
 
-var jsonLiteral = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:-?\d[\d.eE+-]*|true|false|null)(?:[\s,}\]\\]|$)`)
-})
+var jsonLiteral = lazily(`^(?:-?\d[\d.eE+-]*|true|false|null)(?:[\s,}\]\\]|$)`)
 
 // startsWord also takes a capital after a small letter, and an escape such as JSON's \n or a colour
 // code, for a break between words.
@@ -131,10 +163,8 @@ func startsWord(text string, at int) bool {
 	if at == 0 {
 		return true
 	}
-	small, capital := func(b byte) bool { return 'a' <= b && b <= 'z' }, func(b byte) bool { return 'A' <= b && b <= 'Z' }
 	before := text[at-1]
-	alphanumeric := small(before) || capital(before) || '0' <= before && before <= '9'
-	if !alphanumeric || small(before) && capital(text[at]) && small(text[at+1]) {
+	if !isAlphanumeric(before) || isSmall(before) && isCapital(text[at]) && isSmall(text[at+1]) {
 		return true
 	}
 	const longestEscape = len(`\u001b[38;5;255m`)
@@ -142,6 +172,4 @@ func startsWord(text string, at int) bool {
 	return strings.ContainsAny(lead, `\[%`) && endsInEscape().MatchString(lead)
 }
 
-var endsInEscape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:\\[nrt]|\\u[[:xdigit:]]{4}|\[[0-9;]*m|%[[:xdigit:]]{2})$`)
-})
+var endsInEscape = lazily(`(?:\\[nrt]|\\u[[:xdigit:]]{4}|\[[0-9;]*m|%[[:xdigit:]]{2})$`)
