@@ -2,6 +2,7 @@ package secret_test
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ func TestMaskKnowsNamesCodeProseAndTools(t *testing.T) {
 		"kubectl create secret generic x --from-literal=key=%", `ssh-keygen -t rsa -N "%"`, "mysqladmin -u root password %", "vault login %",
 		"ngrok authtoken %", "ngrok config add-authtoken %", "influx -username a -password %", "sudo -S <<< '%'", "sudo -S ls <<< %",
 		`ConvertTo-SecureString "%" -AsPlainText`, "SET PASSWORD FOR u = '%';", "set -x API_TOKEN %", "bindpw %", "api_token: |\n  %\nuser: a",
+		"net user a % /add", "mc alias set m https://h a %", "api_token: | % user: a", "name: a args: mysql args: --password args: %", "command: sshpass command: -p command: %",
 		"args: mysql\nargs: --password\nargs: %\nname: a", "args: mysql\nargs: -u\nargs: a\nargs: -p%", "args: curl\nargs: -u\nargs: a:%", "args:\n  - --token\n  - %\n",
 	} {
 		masks(t, around, made)
@@ -37,6 +39,8 @@ func TestMaskTakesAValueWithItsPunctuation(t *testing.T) {
 	}
 	masks(t, `DB_PASSWORD="%"`, "it's"+made)
 	masks(t, `DB_PASSWORD='%'`, `a"`+made)
+	masks(t, "TOKEN=%", "x,"+made+"==")
+	masks(t, "MY_KEY=%", made+".ab")
 	masks(t, "TOKEN=% make", strings.Repeat(filler, 99))
 }
 
@@ -85,6 +89,24 @@ func TestMaskLeavesCodeAndMessages(t *testing.T) {
 			if got := secret.Redact(text); got != text {
 				t.Errorf("%s became %s", text, got)
 			}
+		}
+	}
+}
+
+func TestMaskKeepsJSONValidWhateverFormsMeet(t *testing.T) {
+	pieces := strings.Split("password~DB_PASS~a_key~setToken(~get(~--token~mysql~-p~args: ~ is ~: |~: str = ~ || ~=~:~: ~ ~\n~\t~\"~'~`~\\~&~<~é~\x1b~,~(~)~://a:~@~"+
+		"-----BEGIN PRIVATE"+" KEY-----~1234567~"+made+"~"+filler, "~")
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() (text string) {
+		for range 1 + random.IntN(6) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		return text
+	}
+	for range 5000 {
+		logged, _ := json.Marshal([]any{some(), map[string]any{some(): some(), some(): 1234567}, some(), true})
+		if masked := secret.Redact(string(logged)); !json.Valid([]byte(masked)) {
+			t.Errorf("%s became %s", logged, masked)
 		}
 	}
 }

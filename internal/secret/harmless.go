@@ -12,8 +12,8 @@ var placeholder = lazily(`^(?:(?i:true|false|yes|no|null|nil|none|undefined|stri
 var (
 	plainWords = lazily(`^[A-Za-z][a-z]{0,15}(?:[-/][A-Za-z][a-z]{0,15})*\.?$`)
 	longHex    = lazily(`^[[:xdigit:]-]{20,}$`)
-	// location is a path, an address or the name of a file.
-	location = lazily(`^(?:[~.]*/[a-z.][\w.-]*(?:/|$)|\w+://|[\w./-]+\.[a-z]{2,4}(?::\d+)*$)`)
+	// location is a path or an address.
+	location = lazily(`^(?:[~.]*/[a-z.][\w.-]*(?:/|$)|\w+://|[\w.-]+/[\w./-]+\.[a-z]{2,4}(?::\d+)*$)`)
 	// call is the start of a call, of an index or of a type with parameters.
 	call = lazily(`^[&*!]?[A-Za-z_][\w.:?!]*(?:[(\[{<]|\\+u003c)`)
 )

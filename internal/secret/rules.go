@@ -12,9 +12,10 @@ const (
 	quote     = `\\*["']`
 	lineBreak = `(?:\r?\n|(?:\\+r)?\\+n)`
 	// nextItem leads to the next item of a list in YAML, or in a tool's input that is shown as "name: value" lines.
-	nextItem = lineBreak + `(?:\w+: | *- )`
+	// A summary has those on one line.
+	nextItem = `(?:` + lineBreak + `(?:\w+: | *- )| (?:arg|command|cmd|flag|param|option)[a-z]*: )`
 	// space divides two arguments, also in a list of them and over a continued line.
-	space = `(?:(?:[ \t]|\\+t|\\\n|\\\\\\n)+|` + quote + `, *` + quote + `|` + nextItem + `)`
+	space = `(?:` + nextItem + `|(?:[ \t]|\\+t|\\\n|\\\\\\n)+|` + quote + `, *` + quote + `)`
 	// blank divides two words of a file, whose lines a tool may have numbered.
 	blank = `(?:\s|\\+[nrt]|\d+(?:→|\t|\\+t))+`
 	// otherArgs passes over arguments, but not into the next command.
@@ -28,7 +29,7 @@ const (
 	escapedSign = `\\+u00(?:26|3c|3e)`
 	quoted      = `(?:\\*"(` + quotedStart + `(?:[^\n"'\\]|'\w|` + escapedSign + `)*)|\\*'(` + quotedStart + `(?:[^\n"'\\]|\\*"\w|` + escapedSign + `)*))`
 	// literal is a string in code.
-	literal = `(?:[bru]?` + quoted + `|\x60([^\s"\\\x60$]+)\x60)`
+	literal = `(?:b?` + quoted + `|\x60([^\s"\\\x60$]+)\x60)`
 	// word is a value in a shell or an environment file. One that starts with $ or ( is computed.
 	word  = `([^\s"'\\$<>|;&,=(){\[\x60-](?:[^\s"'\\;&|()\x60]*[^\s"'\\;&|(),}\]\x60])?)(?:$|[\s"'\\;&|),}\]\x60])`
 	value = `(?:` + quoted + `|` + word + `)`
@@ -50,9 +51,11 @@ func anyOf(words string) string {
 	return `(?:` + strings.Join(strings.Fields(regexp.QuoteMeta(words)), "|") + `)`
 }
 
-var textRules = sync.OnceValue(func() []rule {
+var textRules = sync.OnceValue(func() *ruleSet { return newRuleSet(allForText()) })
+
+func allForText() []rule {
 	return slices.Concat(issuedKeys(), namedValues(), sourceCode(), prose(), headersAndAddresses(), configFiles(), commands())
-})
+}
 
 // issuedKeys are known by their own shape.
 func issuedKeys() []rule {
@@ -83,7 +86,7 @@ func namedValues() []rule {
 		newRule(atHint, "--", `-`+flag+space+`(?:`+quoted+`|(\w`+bare+`{5,}))|--pass(?:=|`+space+`)`+value).unless(describesFlag),
 		newRule(atWordStart, "-passw -token", `-(?:passw(?:or)?d|token)`+space+`(?:`+quoted+`|(\w`+bare+`{5,}))`).unless(describesFlag),
 		// A block of YAML. A later line of it is told from the next field by its length.
-		newRule(atHint, nameHints, name+`: [|>][+-]?`+lineBreak+`(?:`+blank+`)([^\s"\\][^\n"\\]*(?:`+lineBreak+blank+`[\w+/=.-]{16,})*)`),
+		newRule(atHint, nameHints, name+`: [|>][+-]?(?:`+lineBreak+blank+`([^\s"\\][^\n"\\]*(?:`+lineBreak+blank+`[\w+/=.-]{16,})*)| (`+bare+`{6,}))`),
 	}
 }
 
@@ -161,6 +164,8 @@ func commands() []rule {
 	return []rule{
 		takes("mysql mariadb 7z unrar", `-p`+value).unless(isOtherFlag),
 		takes("mysqladmin nmcli", `password`+space+value),
+		newRule(atWordStart, "net", `net user [\w.-]+ +`+value).unless(func(_, value string) bool { return value[0] == '/' }),
+		newRule(atWordStart, "mc", `mc alias set(?: +[^\s"\\]+){3} +`+value),
 		takes("ssh-keygen", `-[NP]`+next+value),
 		takes("ngrok", `(?:add-)?authtoken`+space+value),
 		newRule(atWordStart, "convertto-securestring", `(?i:convertto-securestring(?: +-\w+)*) +`+value),
@@ -196,8 +201,9 @@ const argName = `(?:` + name + `|(?i:[-_]key|authorization))`
 
 var secretFlag = lazily(`^-[\w-]*` + argName + `$`)
 
-var argRules = sync.OnceValue(func() []rule {
-	return append(slices.Clone(textRules()),
+var argRules = sync.OnceValue(func() *ruleSet {
+	return newRuleSet(allForText(), []rule{
 		newRule(atHint, nameHints+" -key _key", argName+`(?:=([^\s&]+)|"\s*:\s*"((?:[^"\\]|\\.)+))`),
-		newRule(atHint, `"-`, `"-[\w-]*`+argName+`"\s*,\s*"([^"]+)`))
+		newRule(atHint, `"-`, `"-[\w-]*`+argName+`"\s*,\s*"([^"]+)`),
+	})
 })

@@ -9,26 +9,26 @@ import (
 )
 
 // Mask puts mask in place of each secret in plain text or in JSON, which stays valid.
-func Mask(text, mask string) string { return apply(textRules(), text, mask) }
+func Mask(text, mask string) string { return textRules().mask(text, mask) }
 
 // Issued returns the keys and tokens in text that their own shape gives away. Unlike the rest of what
 // Mask hides, these are seldom anything else.
 func Issued(text string) []string {
 	var keys []string
-	for _, found := range findAll(issuedRules(), text) {
+	for _, found := range issuedRules().findAll(text) {
 		keys = append(keys, text[found.start:found.end])
 	}
 	return keys
 }
 
-var issuedRules = sync.OnceValue(issuedKeys)
+var issuedRules = sync.OnceValue(func() *ruleSet { return newRuleSet(issuedKeys()) })
 
 // MaskArgs masks the arguments of a program. It is stricter than Mask, since no prose can be
 // mistaken here: whatever follows a name that sounds secret is masked, however short.
 func MaskArgs(args []string, mask string) []string {
 	safe := make([]string, len(args))
 	for i, arg := range args {
-		safe[i] = apply(argRules(), arg, mask)
+		safe[i] = argRules().mask(arg, mask)
 		if i > 0 && !strings.HasPrefix(arg, "-") && secretFlag().MatchString(args[i-1]) {
 			safe[i] = mask
 		}
@@ -94,29 +94,63 @@ const (
 // span is where a secret starts and ends.
 type span struct{ start, end int }
 
+// ruleSet finds the hints of all its rules in one pass.
+type ruleSet struct {
+	hints []hint
+	// byStart has the indexes of the hints by the slot of their first two bytes.
+	byStart [1 << 10][]int
+}
+
+type hint struct {
+	text string
+	rule rule
+}
+
+func slotOf(first, second byte) int { return int(first&31)<<5 | int(second&31) }
+
+func newRuleSet(rules ...[]rule) *ruleSet {
+	set := &ruleSet{}
+	for _, r := range slices.Concat(rules...) {
+		for _, text := range r.hints {
+			for second := range byte(32) {
+				if slot := slotOf(text[0], second); len(text) == 1 || slot == slotOf(text[0], text[1]) {
+					set.byStart[slot] = append(set.byStart[slot], len(set.hints))
+				}
+			}
+			set.hints = append(set.hints, hint{text, r})
+		}
+	}
+	return set
+}
+
 // findAll returns the secrets by where they start. They may overlap.
-func findAll(rules []rule, text string) []span {
+func (set *ruleSet) findAll(text string) (secrets []span) {
 	lower := []byte(text) // by byte, to keep the offsets
 	for i, b := range lower {
 		if isCapital(b) {
 			lower[i] += 'a' - 'A'
 		}
 	}
-	var secrets []span
+	// A hint is not tried again within a secret that it found.
+	done := map[int]int{}
 	folded := string(lower)
-	for _, r := range rules {
-		for _, hint := range r.hints {
-			secrets = append(secrets, r.find(text, folded, hint)...)
+	for at := range len(folded) - 1 {
+		for _, i := range set.byStart[slotOf(folded[at], folded[at+1])] {
+			if h := &set.hints[i]; strings.HasPrefix(folded[at:], h.text) && at >= done[i] {
+				for _, found := range h.rule.find(text, at) {
+					secrets, done[i] = append(secrets, found), max(done[i], found.end)
+				}
+			}
 		}
 	}
 	slices.SortFunc(secrets, func(a, b span) int { return a.start - b.start })
 	return secrets
 }
 
-func apply(rules []rule, text, mask string) string {
+func (set *ruleSet) mask(text, mask string) string {
 	var masked strings.Builder
 	done := 0
-	for _, secret := range findAll(rules, text) {
+	for _, secret := range set.findAll(text) {
 		if secret.start >= done {
 			masked.WriteString(text[done:secret.start] + mask)
 		}
@@ -125,28 +159,19 @@ func apply(rules []rule, text, mask string) string {
 	return masked.String() + text[done:]
 }
 
-func (r rule) find(text, folded, hint string) (secrets []span) {
+// find returns the secrets for a hint at a place.
+func (r rule) find(text string, at int) []span {
 	const longestField = 256
-	for at := 0; ; {
-		next := strings.Index(folded[at:], hint)
-		if next < 0 {
-			return secrets
-		}
-		from := at + next
-		at = from + len(hint)
-		if r.anchor == atWordStart && !startsWord(text, from) {
-			continue
-		}
-		if r.anchor == atFieldStart {
-			earliest := max(from-longestField, 0)
-			from = earliest + strings.LastIndexAny(text[earliest:from], " \t\n\"'`=") + 1
-		}
-		for _, found := range r.secretsAt(text, from) {
-			if !placeholder().MatchString(text[found.start:found.end]) && !isJSONLiteral(text, found.start) {
-				secrets, at = append(secrets, found), max(at, found.end)
-			}
-		}
+	if r.anchor == atWordStart && !startsWord(text, at) {
+		return nil
 	}
+	if r.anchor == atFieldStart {
+		earliest := max(at-longestField, 0)
+		at = earliest + strings.LastIndexAny(text[earliest:at], " \t\n\"'`=") + 1
+	}
+	return slices.DeleteFunc(r.secretsAt(text, at), func(s span) bool {
+		return placeholder().MatchString(text[s.start:s.end]) || isJSONLiteral(text, s.start)
+	})
 }
 
 // isJSONLiteral finds a field such as "first_token":1200. A mask in its place would not be JSON.
