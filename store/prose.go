@@ -80,7 +80,16 @@ func proseOf(e *event.Event) string {
 			}
 		}
 	}
-	return string(query.AppendStems(nil, text))
+	return stemsOf(text)
+}
+
+// stemsOf adds the parts of names in camel case to a text's own words, so that "rate limiter" finds rateLimiter.
+func stemsOf(text string) string {
+	var parts []byte
+	for _, part := range query.CamelParts(text) {
+		parts = append(append(parts, part...), ' ')
+	}
+	return string(query.AppendStems(query.AppendStems(nil, text), string(parts)))
 }
 
 // mayHaveProse spares most events that are logged twice a look at the index.
@@ -141,7 +150,7 @@ func (p *proseEdits) retitle(session *sessionRow) {
 		if session.indexedTitle != "" {
 			p.remove(session.id, 0)
 		}
-		p.add(session.id, 0, proseText{string(query.AppendStems(nil, title)), RoleTitle})
+		p.add(session.id, 0, proseText{stemsOf(title), RoleTitle})
 		session.indexedTitle = title
 	}
 }

@@ -29,6 +29,9 @@ func (p searchPlan) before(id int64) conditions {
 
 func (s *database) planSearch(ctx context.Context, q query.Query, options SearchOptions) (searchPlan, error) {
 	plan := searchPlan{}
+	if redacts(ctx) {
+		q.Excluded = nil // left to the scan of the masked text, since the index would exclude by the words of secrets too
+	}
 	sessions, narrowed, err := s.sessionsFor(ctx, q, options)
 	plan.noSession = narrowed && len(sessions) == 0
 	if err != nil || plan.noSession {

@@ -106,7 +106,7 @@ func (f Finder) rank(ctx context.Context, r *ranking, words []word, excluded []q
 		if i == 0 { // the first word has no pair to look up
 			passages, err = f.passages(ctx, r, lookedUp)
 		} else {
-			words[i].withPrevious, err = r.scope.InProse(ctx, words[i].prefix, words[i-1].stem, words[i].stem)
+			err = words[i].lookUpPair(ctx, r.scope, lookedUp[i-1])
 		}
 		return err
 	})
@@ -143,6 +143,12 @@ func exclude(ctx context.Context, r *ranking, terms []query.Term) error {
 			continue
 		}
 		mentions, err := r.scope.InProse(ctx, term.Prefix, stems...)
+		if err == nil {
+			words := wordsOf([]query.Term{term})
+			mentions, err = r.scope.WithoutSecrets(ctx, mentions, func(text string) bool {
+				return !slices.ContainsFunc(words, func(w word) bool { return !w.isIn(text) })
+			})
+		}
 		if err != nil {
 			return err
 		}
@@ -159,7 +165,7 @@ func exclude(ctx context.Context, r *ranking, terms []query.Term) error {
 // positions, so the likeliest events are read.
 func (f Finder) passages(ctx context.Context, r *ranking, words []word) ([]store.Mention, error) {
 	const mostRead, mostReadInAChain = 8, 2
-	if len(words) < 2 {
+	if len(words) < 2 || slices.ContainsFunc(words, func(w word) bool { return len(w.mentions) == 0 }) {
 		return nil, nil
 	}
 	var terms []query.Term

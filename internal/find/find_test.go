@@ -98,6 +98,21 @@ func TestLooseWordsFindASession(t *testing.T) {
 	}
 }
 
+func TestTheWordsOfANameInCamelCaseFindIt(t *testing.T) {
+	t.Parallel()
+	m, log := New(t), NewLog(0)
+	m.Append(log, log.Prompt("hello"), log.Reply(strings.Repeat("and so on ", 30)+"rateLimiter calls parseHTTPReply on URLs, with aZq7walrusXb"),
+		log.Tool("Write", map[string]string{"file_path": "/src/OrderLedger.java", "content": "x"}, "ok", false))
+	m.CatchUp()
+	for _, text := range []string{"rate limiter", "limiting", "rateLimiter", "ratelimiter", "http", "replies", "urls", "ledger"} {
+		wantFound(t, m, text, log)
+	}
+	wantFound(t, m, "xb")
+	if snippet := found(t, m, "limiter")[0].Hit.Snippet; !strings.Contains(snippet, "rateLimiter") {
+		t.Errorf("the snippet is %q", snippet)
+	}
+}
+
 func TestAChainWithItsSubagentsIsOneResult(t *testing.T) {
 	t.Parallel()
 	m, first, second, helper := New(t), NewLog(0), NewLog(1), NewLog(2)

@@ -15,6 +15,8 @@ const (
 	mostWords = 24
 	// mostEvents is how many events outside the prose are looked up for a word. One that is in more tells little.
 	mostEvents = 300
+	// mostInAText bounds the work for a passage.
+	mostInAText = 1000
 )
 
 // word is a word of the query, and where it occurs.
@@ -31,6 +33,22 @@ func (w word) exactly() query.Term { return query.Term{Words: []string{w.text}, 
 // anyForm finds the word in a text. A very short stem would be the start of too much else.
 func (w word) anyForm() query.Term {
 	return query.Term{Words: []string{w.stem}, Prefix: w.prefix || len(w.stem) > 2}
+}
+
+func (w word) isIn(text string) bool { return len(w.startsIn(text)) > 0 }
+
+// startsIn returns where a text has the word in any form, also as a part of a name in camel case.
+func (w word) startsIn(text string) (starts []int) {
+	q := query.Query{Groups: [][]query.Term{{w.anyForm()}}}
+	for _, span := range q.Find(text) {
+		starts = append(starts, span.Start)
+	}
+	for at, part := range query.CamelParts(text) {
+		if len(starts) < mostInAText && strings.EqualFold(part[:min(len(part), len(w.stem))], w.stem) && q.Matches(part) {
+			starts = append(starts, at)
+		}
+	}
+	return starts
 }
 
 // wordsOf returns the words of some terms in order, each once. Stop words count only if there is nothing else.
@@ -56,7 +74,7 @@ func wordsOf(terms []query.Term) []word {
 
 // lookUp finds a word's mentions, or else those of its nearest spelling.
 func (w *word) lookUp(ctx context.Context, scope *store.Scope) error {
-	err := w.lookUpAsSpelt(ctx, scope)
+	secret, err := w.lookUpAsSpelt(ctx, scope)
 	if err != nil || len(w.mentions) > 0 {
 		return err
 	}
@@ -64,8 +82,8 @@ func (w *word) lookUp(ctx context.Context, scope *store.Scope) error {
 	if len(spellings) == 0 {
 		return nil
 	}
-	// A real word that the filters hide is no typo.
-	if known, err := scope.Commonest(ctx, "", []string{w.stem}); err != nil || known != "" {
+	// A real word that the filters hide is no typo. A secret must fare as a word that occurs nowhere.
+	if known, err := scope.Commonest(ctx, "", []string{w.stem}); err != nil || known != "" && !secret {
 		return err
 	}
 	// Few typos are in the first two letters, so those come last.
@@ -77,11 +95,36 @@ func (w *word) lookUp(ctx context.Context, scope *store.Scope) error {
 	if err != nil || stem == "" {
 		return err
 	}
-	w.text, w.stem = spellings[stem], stem
-	return w.lookUpAsSpelt(ctx, scope)
+	corrected := word{text: spellings[stem], stem: stem, prefix: w.prefix}
+	secret, err = corrected.lookUpAsSpelt(ctx, scope)
+	if !secret {
+		*w = corrected
+	}
+	return err
 }
 
-func (w *word) lookUpAsSpelt(ctx context.Context, scope *store.Scope) (err error) {
+// lookUpAsSpelt reports whether the word occurs only in what redaction hides.
+func (w *word) lookUpAsSpelt(ctx context.Context, scope *store.Scope) (secret bool, err error) {
+	if err := w.lookUpInIndexes(ctx, scope); err != nil || len(w.mentions) == 0 {
+		return false, err
+	}
+	w.mentions, err = scope.WithoutSecrets(ctx, w.mentions, w.isIn)
+	return len(w.mentions) == 0, err
+}
+
+// lookUpPair finds where the word stands beside the one before it.
+func (w *word) lookUpPair(ctx context.Context, scope *store.Scope, previous word) error {
+	if len(w.mentions) == 0 || len(previous.mentions) == 0 {
+		return nil
+	}
+	pairs, err := scope.InProse(ctx, w.prefix, previous.stem, w.stem)
+	if err == nil {
+		w.withPrevious, err = scope.WithoutSecrets(ctx, pairs, func(text string) bool { return w.isIn(text) && previous.isIn(text) })
+	}
+	return err
+}
+
+func (w *word) lookUpInIndexes(ctx context.Context, scope *store.Scope) (err error) {
 	w.mentions, err = scope.InProse(ctx, w.prefix, w.stem)
 	if err != nil || len(w.mentions) >= mostEvents {
 		return err
@@ -134,8 +177,8 @@ func passage(text string, words []word) (start int, share float64) {
 	width := 0
 	for i, w := range words {
 		width += len(w.text) + roomForAWord
-		for _, span := range (query.Query{Groups: [][]query.Term{{w.anyForm()}}}).Find(text) {
-			all = append(all, occurrence{span.Start, i})
+		for _, at := range w.startsIn(text) {
+			all = append(all, occurrence{at, i})
 		}
 	}
 	slices.SortFunc(all, func(a, b occurrence) int { return a.at - b.at })

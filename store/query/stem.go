@@ -1,6 +1,7 @@
 package query
 
 import (
+	"iter"
 	"strings"
 	"sync"
 )
@@ -13,6 +14,41 @@ func AppendStems(out []byte, text string) []byte {
 		}
 	}
 	return out
+}
+
+// CamelParts yields each part of each word in camel case, and where it starts: "parse", "HTTP" and "Reply" for
+// "parseHTTPReply". A word with a part of one letter is left out, since most such words are hashes or encoded data.
+func CamelParts(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		var cuts []int
+		for start, end := 0, 0; start < len(text); start = end + 1 {
+			cuts = append(cuts[:0], start)
+			for end = start; end < len(text) && isLetterOrDigit(text[end]); end++ {
+				if end > start && startsPart(text, end) {
+					cuts = append(cuts, end)
+				}
+			}
+			cuts = append(cuts, end)
+			isName := len(cuts) > 2
+			for i := 1; isName && i < len(cuts); i++ {
+				isName = cuts[i]-cuts[i-1] > 1
+			}
+			for i := 1; isName && i < len(cuts); i++ {
+				if !yield(cuts[i-1], text[cuts[i-1]:cuts[i]]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isCapital(b byte) bool       { return 'A' <= b && b <= 'Z' }
+func isSmall(b byte) bool         { return 'a' <= b && b <= 'z' }
+func isLetterOrDigit(b byte) bool { return isCapital(b) || isSmall(b) || '0' <= b && b <= '9' }
+
+// startsPart wants two small letters after a run of capitals, so that "URLs" stays whole.
+func startsPart(text string, at int) bool {
+	return isCapital(text[at]) && (isSmall(text[at-1]) || at+2 < len(text) && isSmall(text[at+1]) && isSmall(text[at+2]))
 }
 
 // IsStopWord reports whether a folded word says nothing about the subject of a text.
