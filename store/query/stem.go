@@ -21,9 +21,10 @@ func AppendStems(out []byte, text string) []byte {
 func CamelParts(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		var cuts []int
-		for start, end := 0, 0; start < len(text); start = end + 1 {
+		for end := 0; end < len(text); end++ {
+			start := end
 			cuts = append(cuts[:0], start)
-			for end = start; end < len(text) && isLetterOrDigit(text[end]); end++ {
+			for ; end < len(text) && isLetterOrDigit(text[end]); end++ {
 				if end > start && startsPart(text, end) {
 					cuts = append(cuts, end)
 				}
