@@ -92,11 +92,11 @@ func (s *sessionRow) save(t *tx) error {
 	if parent == "" && s.ForkOf != "" {
 		parent, relation = s.ForkOf, event.RelationFork
 	}
-	if err := t.exec(`UPDATE sessions SET summary = ?3, format_version = ?4, revision = ?5, last_seq = ?6, updated_at = ?7, cwd = ?8,
+	if err := t.queryRow(`UPDATE sessions SET summary = ?3, format_version = ?4, revision = ?5, last_seq = ?6, updated_at = ?7, cwd = ?8,
 		parent = coalesce((SELECT parent FROM links WHERE agent = ?1 AND session = ?2), ?9),
 		relation = coalesce((SELECT relation FROM links WHERE agent = ?1 AND session = ?2), ?10)
-		WHERE agent = ?1 AND name = ?2`,
-		s.key.Agent, s.key.ID, text, s.version, revision, s.lastSeq, s.LastTime, s.Facts.Cwd, parent, relation); err != nil {
+		WHERE agent = ?1 AND name = ?2 RETURNING parent, relation`,
+		s.key.Agent, s.key.ID, text, s.version, revision, s.lastSeq, s.LastTime, s.Facts.Cwd, parent, relation).Scan(&parent, &relation); err != nil {
 		return err
 	}
 	if s.Facts.Cwd == "" && relation == event.RelationSubagent {
