@@ -63,13 +63,15 @@ type match struct {
 	// tier and regional are set if the name itself says so, and the config does not price that name.
 	tier     event.Tier
 	regional bool
+	// local says that the model runs on the operator's own hardware, where its maker's prices do not hold.
+	local bool
 }
 
 func (t *Table) match(logged string) match {
 	if known, ok := t.matches.Load(logged); ok {
 		return known.(match)
 	}
-	var m match
+	m := match{local: patterns().local.MatchString(logged)}
 	m.name, m.regional = parseName(logged)
 	m.override = t.overrides[m.name]
 	for t.catalogue()[m.name] == nil {
@@ -102,6 +104,9 @@ func (t *Table) dollars(m match, terms event.BilledModel, tokens event.Tokens) (
 	}
 	own := m.override
 	listing, listed := t.catalogue().on(terms.Day, m.name)
+	if m.local {
+		listing, listed = Listing{}, false
+	}
 	if !listed && (own.Input == nil || own.Output == nil) {
 		return 0, false
 	}

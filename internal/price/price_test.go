@@ -41,7 +41,8 @@ func TestEachProvidersPrices(t *testing.T) {
 }
 
 func TestHowCloudsAndGatewaysSpellNames(t *testing.T) {
-	table := New(map[string]Model{"eu.openai.gpt-5.4": {Input: new(7.0)}, "gpt-5.2-fast": {Input: new(9.0)}})
+	table := New(map[string]Model{"eu.openai.gpt-5.4": {Input: new(7.0)}, "gpt-5.2-fast": {Input: new(9.0)},
+		"ollama/glm-4.6:latest": {Input: new(0.01), Output: new(0.01)}})
 	for name, want := range map[string]float64{
 		"us.anthropic.claude-sonnet-4-5-20250929-v1:0":                                      3,
 		"arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-opus-4-6-v1": 5,
@@ -64,6 +65,16 @@ func TestHowCloudsAndGatewaysSpellNames(t *testing.T) {
 		"eu.openai.gpt-5.4":                                                                 7,
 		"gpt-5.2-fast":                                                                      9,
 		"gpt-5.2":                                                                           1.75,
+		"zai.glm-4.7":                                                                       0.6,
+		"accounts/fireworks/models/glm-4p7":                                                 0.6,
+		"moonshotai.kimi-k2.6":                                                              0.95,
+		"minimax.minimax-m2":                                                                0.3,
+		"claude-3-5-sonnet-v2@20241022":                                                     3,
+		"anthropic.claude-haiku-4-5-20251001-v1:0:200k":                                     1,
+		"gemini-2.5-pro-preview-06-05":                                                      1.25,
+		"gemini-2.5-flash-001":                                                              0.3,
+		// A model on one's own machine has only the price that the config gives it.
+		"ollama/glm-4.7-flash:latest": 0, "lmstudio/zai-org/glm-4.7": 0, "glm-4.7:latest": 0, "ollama/glm-4.6:latest": 0.01,
 		// A likeness of names is no price.
 		"ft:gpt-4o:acme": 0, "gpt-5.5-turbo": 0, "claude-opus-5-9": 0, "glm-5.3:free": 0, "": 0,
 	} {
