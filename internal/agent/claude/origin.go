@@ -39,8 +39,8 @@ func classifyText(text string) (event.Kind, event.Tag) {
 	switch {
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		return event.KindInterrupt, ""
-	case decode.HasAnyPrefix(text, "<command-", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>",
-		"Caveat: The messages below were generated"):
+	case decode.HasAnyPrefix(text, "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<user-memory-input>",
+		"<command-name>", "<command-message>", "<command-args>", "<command-contents>", "Caveat: The messages below were generated"):
 		return event.KindSystem, event.TagCommand
 	case decode.HasAnyPrefix(text, "<task-notification>", "<ci-monitor-event>", "<bash-notification>", "<agent-notification>", "<tick>"):
 		return event.KindSystem, event.TagNotification
@@ -58,13 +58,16 @@ func classifyText(text string) (event.Kind, event.Tag) {
 
 // isHookFeedback knows "Stop hook feedback:" and its like for every event and tool, and the tags of older versions.
 func isHookFeedback(text string) bool {
-	name, rest, _ := strings.Cut(text[:min(len(text), 100)], " ")
 	if element, ok := decode.LeadingElement(text); ok {
-		return strings.HasSuffix(element.Name, "-hook")
+		after := strings.TrimSpace(element.After)
+		return strings.HasSuffix(element.Name, "-hook") && (after == "" || after[0] == '<')
 	}
+	name, rest, _ := strings.Cut(text[:min(len(text), 100)], " ")
+	// Someone may type such words too, but would not break the line there or begin with the name of an event.
 	isName := name != "" && 'A' <= name[0] && name[0] <= 'Z'
-	return isName && decode.HasAnyPrefix(rest, "hook feedback:", "hook blocking error", "operation feedback:\n", "operation blocked by hook:") ||
-		strings.HasPrefix(text, "Operation stopped by hook")
+	isEvent := decode.HasAnyPrefix(name, "Stop", "Subagent", "PreTool", "PostTool", "PreCompact", "UserPrompt", "Session", "Teammate", "Task", "Permission")
+	return isName && decode.HasAnyPrefix(rest, "hook feedback:\n", "operation feedback:\n", "operation blocked by hook:") ||
+		isEvent && decode.HasAnyPrefix(rest, "hook feedback:", "hook blocking error") || strings.HasPrefix(text, "Operation stopped by hook")
 }
 
 // cutContext takes off the blocks that an editor or Claude Code itself puts before what was typed.

@@ -2,10 +2,10 @@ package decode
 
 import "strings"
 
-// Typed returns what a person typed of a prompt, without what editors and commands put before it.
+// Typed returns what a person typed of a prompt, without what editors and commands put around it.
 // If nothing else is left, it returns the whole prompt.
 func Typed(prompt string) string {
-	typed := strings.TrimSpace(prompt)
+	typed := withoutReminders(strings.TrimSpace(prompt))
 	for {
 		rest, wrapped := cutWrapper(typed)
 		rest = strings.TrimSpace(rest)
@@ -14,6 +14,18 @@ func Typed(prompt string) string {
 		}
 		typed = rest
 	}
+}
+
+// withoutReminders takes off the reminders that an agent adds after a prompt.
+func withoutReminders(text string) string {
+	for strings.HasSuffix(text, "</system-reminder>") {
+		start := strings.LastIndex(text, "<system-reminder>")
+		if start <= 0 {
+			break
+		}
+		text = strings.TrimSpace(text[:start])
+	}
+	return text
 }
 
 // cutWrapper takes one wrapper off the start of a prompt.

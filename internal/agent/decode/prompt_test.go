@@ -5,6 +5,7 @@ import "testing"
 func TestTypedLeavesOutWhatIsPutBeforeAPrompt(t *testing.T) {
 	for _, prompt := range []string{
 		"Fix the cart",
+		"Fix the cart\n<system-reminder>\nBe brief\n</system-reminder>\n<system-reminder>Plan</system-reminder>\n",
 		"<ide_opened_file>cart.go</ide_opened_file>\n<system-reminder>Be brief</system-reminder>Fix the cart",
 		"<skill name=\"review\" location=\"/s/SKILL.md\">\nRead it all.\n</skill>\n\nFix the cart",
 		"<file name=\"/shop/cart.go\">\npackage shop\n</file>\nFix the cart",
