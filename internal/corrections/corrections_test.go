@@ -48,3 +48,16 @@ func TestRepeated(t *testing.T) {
 	WantSame(t, got, []string{"/shop in 3 sessions", "#4 Never npm, always pnpm", "#3 I told you: pnpm, not npm!", "#3 No, use pnpm instead of npm.",
 		"/shop in 2 sessions", "#5 Please don't use emojis", "#13 No emojis"})
 }
+
+func TestWhichPairsAreOneCorrection(t *testing.T) {
+	for pair, want := range map[[2]string]int{
+		{"Tabs, not spaces.", "Tabs, not spaces."}: 1, {"Don't add comments.", "No comments please"}: 1, {"Stop adding mocks", "Don't add mocks"}: 1,
+		{"Never mind", "never mind"}: 0, {"No problem", "No problem!"}: 0, {"No, that's fine", "no that's fine"}: 0,
+		{"No thanks, looks good.", "No, looks good."}: 0, {"Don't add tests", "Add tests"}: 0,
+	} {
+		said := append(sentencesOf(Saying{Session: "a", Seq: 3, Text: pair[0]}, false), sentencesOf(Saying{Session: "b", Seq: 3, Text: pair[1]}, false)...)
+		if got := group("/shop", said); len(got) != want {
+			t.Errorf("%q gives %v, want %d corrections", pair, got, want)
+		}
+	}
+}
