@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -68,16 +67,16 @@ type Change struct {
 // ErrBadTarget is wrapped by the error for a path or a line that cannot be looked up.
 var ErrBadTarget = errors.New("cannot blame")
 
-// Changes returns the changes to PATH or PATH:LINE, newest first, and with a limit above zero no more than that.
+// Changes returns the changes to PATH, PATH:LINE or PATH:FIRST-LAST, newest first, and with a limit above zero no more than that.
 func (r Reader) Changes(ctx context.Context, target string, limit int) ([]Change, error) {
 	started := time.Now()
-	path, line, err := r.split(target)
+	path, lines, err := r.split(target)
 	if err != nil {
 		return nil, err
 	}
 	edits, here, err := r.editsOf(ctx, path)
-	if err == nil && line > 0 && len(edits) > 0 {
-		edits, err = r.editsOfLine(ctx, edits, here, line)
+	if err == nil && lines.First > 0 && len(edits) > 0 {
+		edits, err = r.editsOfLines(ctx, edits, here, lines)
 	}
 	if err != nil {
 		return nil, err
@@ -96,28 +95,24 @@ func (r Reader) Changes(ctx context.Context, target string, limit int) ([]Change
 		}
 		changes[i].Host = wire.OrNull(host)
 	}
-	slog.Debug("blamed", "changes", len(changes), "line", line, "took", time.Since(started))
+	slog.Debug("blamed", "changes", len(changes), "lines", lines, "took", time.Since(started))
 	return changes, nil
 }
 
-// split also takes PATH:LINE:COLUMN, as compilers print it.
-func (r Reader) split(target string) (path string, line int, _ error) {
-	path = target
-	for range 2 {
-		colon := strings.LastIndexByte(path, ':')
-		number, err := strconv.Atoi(path[colon+1:])
-		if colon < 0 || err != nil || exists(repository.FullPath(path, r.Cwd)) {
-			break
-		}
-		if number < 1 {
-			return "", 0, fmt.Errorf("%w %s: lines count from 1", ErrBadTarget, target)
-		}
-		path, line = path[:colon], number
+// split gives no lines for a whole file.
+func (r Reader) split(target string) (string, repository.Lines, error) {
+	path, lines, found := repository.CutLines(target)
+	switch {
+	case found && exists(repository.FullPath(target, r.Cwd)):
+		return target, repository.Lines{}, nil
+	case found && lines.First < 1:
+		return "", lines, fmt.Errorf("%w %s: lines count from 1", ErrBadTarget, target)
+	case lines.Last < lines.First:
+		return "", lines, fmt.Errorf("%w %s: the range ends before it starts", ErrBadTarget, target)
+	case strings.TrimSpace(path) == "":
+		return "", lines, fmt.Errorf("%w: the path is empty", ErrBadTarget)
 	}
-	if strings.TrimSpace(path) == "" {
-		return "", 0, fmt.Errorf("%w: the path is empty", ErrBadTarget)
-	}
-	return path, line, nil
+	return path, lines, nil
 }
 
 func exists(path string) bool {

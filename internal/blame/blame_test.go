@@ -155,6 +155,9 @@ func TestALineIsFollowedByItsText(t *testing.T) {
 		l.wantPrompts(at(6), "rename", "raise", "create")
 		l.wantPrompts(at(2)+":7", "add b")
 		l.wantPrompts(at(3), "add b")
+		l.wantPrompts(fmt.Sprint(at(2), "-", above+5), "add b", "create")
+		l.wantPrompts(at(4)+"-99", "rename", "raise", "create")
+		l.wantPrompts(at(4)+"-1", "cannot blame "+at(4)+"-1: the range ends before it starts")
 		l.wantPrompts(at(5), "create")
 		l.wantPrompts(at(7), "create")
 		l.wantPrompts(at(8), fmt.Sprintf("cannot blame line %d: the file ends at line %d", above+8, above+7))
@@ -176,6 +179,7 @@ func TestFiltersLeadFromCodeToSessions(t *testing.T) {
 
 	for search, want := range map[string][]string{
 		"file:charge.go": {"shop"}, "file:/far/shop/pay/charge.go": {"shop"}, "file:pay/": {"shop"}, "file:harge.go": nil,
+		"file:pay/charge.go:2": {"shop"}, "file:charge.go:2:7": {"shop"}, "file:charge.go:2-4": {"shop"},
 		"-file:charge.go": {"bank", "below"}, "commit:1a2": {"shop"}, "commit:1A2B3C4D5E6F": {"shop"}, "commit:9f8e7d6": nil,
 		"branch:cents": {"shop"}, "branch:topic branch:cents": {"below", "shop"}, "branch:topic file:charge.go": nil,
 		"pr:12": {"shop"}, "pr:#12": {"shop"}, "pr:https://example.com/acme/shop/pull/12/files": {"shop"}, "pr:acme/bank#12": nil, "pr:1": nil,

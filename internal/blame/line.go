@@ -9,22 +9,19 @@ import (
 
 	"reins/internal/event"
 	"reins/internal/linediff"
+	"reins/internal/repository"
 	"reins/store"
 )
 
-// editsOfLine follows a line's text back through a file's edits, until one brings it in.
-func (r Reader) editsOfLine(ctx context.Context, calls []store.FileEdit, here string, number int) (found []store.FileEdit, _ error) {
-	content, err := r.contentOf(ctx, calls, here, number)
+// editsOfLines follows the text of each line back through a file's edits, until one brings it in.
+func (r Reader) editsOfLines(ctx context.Context, calls []store.FileEdit, here string, wanted repository.Lines) (found []store.FileEdit, _ error) {
+	content, err := r.contentOf(ctx, calls, here)
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
-	if number > len(lines) {
-		return nil, fmt.Errorf("%w line %d: the file ends at line %d", ErrBadTarget, number, len(lines))
-	}
-	line := lineAt(lines, number-1)
-	if line.text == "" {
-		return nil, fmt.Errorf("%w line %d: it is blank", ErrBadTarget, number)
+	lines, err := linesIn(content, wanted)
+	if err != nil {
+		return nil, err
 	}
 	for _, call := range calls {
 		edits, err := r.Edits(ctx, call)
@@ -33,21 +30,42 @@ func (r Reader) editsOfLine(ctx context.Context, calls []store.FileEdit, here st
 		}
 		wrote := false
 		for _, edit := range slices.Backward(edits) {
-			wrote = line.text != "" && line.undo(edit) || wrote
-			line.undoAround(edit)
+			change := diffOf(edit)
+			for _, line := range lines {
+				wrote = line.undo(change) || wrote
+				line.undoAround(change)
+			}
+			lines = slices.DeleteFunc(lines, func(line *followedLine) bool { return line.text == "" })
 		}
 		if wrote {
 			found = append(found, call)
 		}
-		if line.text == "" {
+		if len(lines) == 0 {
 			break
 		}
 	}
 	return found, nil
 }
 
+// linesIn leaves out blank lines, and the part of a range that is past the end.
+func linesIn(content string, wanted repository.Lines) (followed []*followedLine, _ error) {
+	lines := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
+	if wanted.First > len(lines) {
+		return nil, fmt.Errorf("%w line %d: the file ends at line %d", ErrBadTarget, wanted.First, len(lines))
+	}
+	for at := wanted.First - 1; at < min(wanted.Last, len(lines)); at++ {
+		if line := lineAt(lines, at); line.text != "" {
+			followed = append(followed, &line)
+		}
+	}
+	if len(followed) == 0 {
+		return nil, fmt.Errorf("%w line %d: it is blank", ErrBadTarget, wanted.First)
+	}
+	return followed, nil
+}
+
 // contentOf reads the file. If it is not on this machine, the edits since it was last written whole tell what it holds.
-func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here string, number int) (string, error) {
+func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here string) (string, error) {
 	path := calls[0].Path
 	if exists(here) {
 		path = here
@@ -77,8 +95,8 @@ func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here stri
 		}
 	}
 	if !known {
-		return "", fmt.Errorf("%w a line of %s: the file is not on this machine, and the logs do not hold all of it; leave out :%d to list all its changes",
-			ErrBadTarget, path, number)
+		return "", fmt.Errorf("%w a line of %s: the file is not on this machine, and the logs do not hold all of it; give the path alone to list all its changes",
+			ErrBadTarget, path)
 	}
 	return content, nil
 }
@@ -142,24 +160,38 @@ func (l *followedLine) standsAt(lines []string, at int) bool {
 	return true
 }
 
-// undo reports whether an edit wrote the line, and makes the line what it was before, or empty if it was new.
-func (l *followedLine) undo(edit event.Edit) bool {
-	var written, removed []string
-	var added []int
-	for diffLine := range strings.Lines(linediff.Of(edit)) {
-		switch text := strings.TrimSpace(diffLine[1:]); diffLine[0] {
+// diff is an edit by its lines, without their indentation.
+type diff struct {
+	written, removed []string
+	// added are the places in written of the lines that are new.
+	added []int
+	// whole says that it wrote the whole file, and replaces that it swapped one text for another.
+	whole, replaces bool
+}
+
+func diffOf(edit event.Edit) diff {
+	before, _ := sides(edit)
+	d := diff{whole: before == "", replaces: edit.Old != ""}
+	for line := range strings.Lines(linediff.Of(edit)) {
+		switch text := strings.TrimSpace(line[1:]); line[0] {
 		case '-':
-			removed = append(removed, text)
+			d.removed = append(d.removed, text)
 		case '+':
-			added, written = append(added, len(written)), append(written, text)
+			d.added, d.written = append(d.added, len(d.written)), append(d.written, text)
 		case ' ':
-			written = append(written, text)
+			d.written = append(d.written, text)
 		}
 	}
+	return d
+}
+
+// undo reports whether an edit wrote the line, and makes the line what it was before, or empty if it was new.
+func (l *followedLine) undo(edit diff) bool {
+	written, removed, added := edit.written, edit.removed, edit.added
 	at := slices.IndexFunc(added, func(i int) bool { return written[i] == l.text && l.standsAt(written, i) })
 	if at >= 0 {
 		// A file that is written whole may have had the line already.
-		if before, _ := sides(edit); before != "" {
+		if !edit.whole {
 			*l = followedLine{text: mostAlike(l.text, removed, written)}
 		}
 		return true
@@ -167,7 +199,7 @@ func (l *followedLine) undo(edit event.Edit) bool {
 	// An edit may start or end in the middle of a line.
 	const shortestPart = 4
 	for _, i := range added {
-		if part := written[i]; edit.Old != "" && (i == 0 || i == len(written)-1) && len(part) >= shortestPart &&
+		if part := written[i]; edit.replaces && (i == 0 || i == len(written)-1) && len(part) >= shortestPart &&
 			part != l.text && len(removed) > 0 && isPart(l.text, part, i > 0, i < len(written)-1) {
 			l.text = strings.Replace(l.text, part, removed[min(i, len(removed)-1)], 1)
 			return true
@@ -177,7 +209,7 @@ func (l *followedLine) undo(edit event.Edit) bool {
 }
 
 // undoAround follows the neighbours too. One that the edit brought in is unknown before it.
-func (l *followedLine) undoAround(edit event.Edit) {
+func (l *followedLine) undoAround(edit diff) {
 	for side, text := range l.neighbours {
 		if neighbour := (followedLine{text: text}); text != "" && neighbour.undo(edit) {
 			l.neighbours[side] = neighbour.text

@@ -22,9 +22,9 @@ func (c *cli) blameCommand() *cobra.Command {
 		GroupID: groupRead,
 		Short:   "List the changes to a file, and the prompt behind each",
 		Long: `Lists what agents' edit tools did to a file, newest first. PATH is a file here, or the end of any path.
-With :LINE it follows that line's text back to the change that brought it in.
+With :LINE it follows that line's text back to the change that brought it in, and with :FIRST-LAST each line of a range.
 It exits with 1 if there is no change.`,
-		Example: "  reins blame billing/charge.go\n  reins blame charge.go:42",
+		Example: "  reins blame billing/charge.go\n  reins blame charge.go:42\n  reins blame charge.go:42-60",
 		Args:    cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			changes, err := a.Blame().Changes(ctx, args[0], int(limit))

@@ -20,7 +20,7 @@ const (
 )
 
 type blameQuestion struct {
-	Path string `json:"path,omitempty" jsonschema:"The file, or the end of its path. Add :LINE for only the changes that made that line."`
+	Path string `json:"path,omitempty" jsonschema:"The file, or the end of its path. Add :LINE or :FIRST-LAST for only the changes that made those lines."`
 }
 
 type blameArgs struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reins/internal/event"
+	"reins/internal/repository"
 )
 
 // CodeFilter is a filter that leads from code to sessions.
@@ -60,6 +61,10 @@ func (q *Query) addCodeFilter(token string) bool {
 	if err != nil {
 		q.warn(token + " is searched as text: " + err.Error())
 		return false
+	}
+	if path, _, found := repository.CutLines(value); found && filter == FilterFile && path != "" {
+		value = path
+		q.warn(token + " stands for the whole file: reins blame follows lines")
 	}
 	if !negated {
 		q.codeTokens = append(q.codeTokens, token)
