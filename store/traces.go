@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"reins/internal/event"
 	"reins/internal/repository"
 )
@@ -25,7 +27,8 @@ type traces struct {
 
 var tracePatterns = sync.OnceValue(func() (p struct{ link, command, branch *regexp.Regexp }) {
 	p.link = regexp.MustCompile(`https?://[^/\s]+/(\S+?)/(?:pulls?|pull-requests|-/merge_requests)/(\d+)`)
-	p.command = regexp.MustCompile(`\b(?:gh pr|glab mr) [a-z-]+ +["']?#?(\d+)\b`)
+	// The subcommand, its options, and a number.
+	p.command = regexp.MustCompile(`\b(?:gh pr|glab mr) ([a-z-]+) +((?:-[\w=,./-]+ +(?:(?:"[^"]*"|'[^']*'|[\w,./:@-]+) +)?)*)["']?[#!]?(\d+)(?:[^\w>./-]|$)`)
 	p.branch = regexp.MustCompile(`^(?:On branch (\S+)\s*$|Switched to [a-z ]*branch '(\S+)'|\[(\S+) (?:\(root-commit\) )?[0-9a-f]{7,40}\] )`)
 	return p
 })
@@ -36,6 +39,7 @@ func tracesOf(e *event.Event) traces {
 	switch {
 	case e.Kind == event.KindToolResult:
 		requests, branches, committed = tracesInOutput(e.Text)
+		requests = append(requests, describedRequest(e.Text)...)
 	case e.Kind == event.KindPrompt, e.Kind == event.KindSystem && (e.Tag == "" || e.Tag == event.TagCommand):
 		requests = linkedRequests(e.Text)
 	case e.Kind != event.KindToolCall:
@@ -45,10 +49,7 @@ func tracesOf(e *event.Event) traces {
 		}
 	case strings.Contains(e.Subject, "gh pr ") || strings.Contains(e.Subject, "glab mr "):
 		command, _, _ := strings.Cut(e.Subject, "<<") // a description may link to others
-		requests = linkedRequests(command)
-		for _, match := range tracePatterns().command.FindAllStringSubmatch(command, -1) {
-			requests = append(requests, "#"+match[1])
-		}
+		requests = append(linkedRequests(command), numberedRequests(command)...)
 	}
 	lines := func(all []string) string {
 		slices.Sort(all)
@@ -57,11 +58,35 @@ func tracesOf(e *event.Event) traces {
 	return traces{lines(files), lines(requests), lines(branches), committed}
 }
 
-// tracesInOutput takes a pull request only from a line that starts with its address, as `gh pr create` prints it.
+// describedRequest returns the pull request that a JSON object stands for, as an MCP server returns the one that it has opened.
+func describedRequest(output string) (requests []string) {
+	if !strings.HasPrefix(output, "{") || !mayLink(output) {
+		return nil
+	}
+	for _, address := range gjson.GetMany(output, "html_url", "web_url", "url") {
+		requests = append(requests, linkedRequests(address.Str)...)
+	}
+	return requests
+}
+
+// numberedRequests returns the pull requests that a script names to gh or glab by their numbers.
+func numberedRequests(script string) (requests []string) {
+	for _, match := range tracePatterns().command.FindAllStringSubmatch(script, -1) {
+		options := strings.Fields(match[2])
+		isValue := len(options) > 0 && slices.Contains([]string{"--interval", "-i", "--milestone", "--title", "--body"}, options[len(options)-1])
+		if !isValue && !slices.Contains([]string{"list", "ls", "create", "new"}, match[1]) {
+			requests = append(requests, "#"+match[3])
+		}
+	}
+	return requests
+}
+
+// tracesInOutput takes a pull request only from a line that starts with its address, as `gh pr create` prints it,
+// or that has it after one space, as `glab mr create` does.
 func tracesInOutput(output string) (requests, branches []string, committed bool) {
 	for line := range strings.Lines(output) {
 		switch {
-		case strings.HasPrefix(line, "http"):
+		case strings.HasPrefix(line, "http"), strings.HasPrefix(line, " http") && strings.Contains(line, "/merge_requests/"):
 			requests = append(requests, linkedRequests(line)...)
 		case line[0] == '[', strings.HasPrefix(line, "On branch "), strings.HasPrefix(line, "Switched to "):
 			if match := tracePatterns().branch.FindStringSubmatch(line); match != nil {
@@ -72,8 +97,12 @@ func tracesInOutput(output string) (requests, branches []string, committed bool)
 	return requests, branches, committed
 }
 
+func mayLink(text string) bool {
+	return strings.Contains(text, "/pull") || strings.Contains(text, "/merge_requests/")
+}
+
 func linkedRequests(text string) (requests []string) {
-	if !strings.Contains(text, "/pull") && !strings.Contains(text, "/merge_requests/") {
+	if !mayLink(text) {
 		return nil
 	}
 	for _, match := range tracePatterns().link.FindAllStringSubmatch(text, -1) {
