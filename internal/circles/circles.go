@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"reins/internal/safetext"
 	"reins/internal/testrun"
 )
 
@@ -28,8 +27,7 @@ type Tracker struct {
 type failure struct {
 	Circle
 	command string
-	// lines are its complaints, without their numbers.
-	lines []string
+	lines   Complaints
 	// tests says that it is a test run's, and edited that a file has changed since it was last seen.
 	tests, edited bool
 	lastSeen      int
@@ -42,18 +40,25 @@ func (t *Tracker) Edited() {
 	}
 }
 
+var nudge = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:\W*\b(?:please|ok|okay|yes|continue|proceed|go on|go ahead|carry on|keep going|try again))+\W*$`)
+})
+
+// Prompted starts the counts again, unless the prompt is a bare "continue", which gives the agent nothing new to try.
+func (t *Tracker) Prompted(text string) {
+	if !nudge().MatchString(text) {
+		*t = Tracker{}
+	}
+}
+
 // Ran notes a shell command that ended at the event seq. It returns the circle that this adds a round to, or the zero one.
 func (t *Tracker) Ran(seq int, command, printed string, exitFailed bool, summary testrun.Summary) Circle {
 	const mostBetween = 25
 	t.commands++
-	command, _, _ = strings.Cut(command, "|")
-	command = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(command), "2>&1"))
+	command = BeforePipe(command)
 	tests := summary.Certain && summary.Failure != ""
 	now := &failure{Circle: Circle{Times: 1, First: seq}, command: command, tests: tests, lastSeen: t.commands}
-	now.read(printed, exitFailed || tests)
-	if len(now.lines) == 0 && tests {
-		now.Failure, now.lines = summary.Failure, []string{command + patterns().duration.ReplaceAllString(summary.Failure, "")}
-	}
+	now.Failure, now.lines = Read(command, printed, exitFailed, summary)
 	t.open = slices.DeleteFunc(t.open, func(f *failure) bool {
 		mended := len(now.lines) == 0 && !exitFailed && (f.command == command || f.tests && summary.Certain && summary.Success != "")
 		return mended || t.commands-f.lastSeen > mostBetween
@@ -78,32 +83,8 @@ func (t *Tracker) Ran(seq int, command, printed string, exitFailed bool, summary
 	return now.Circle
 }
 
-var patterns = sync.OnceValue(func() (p struct{ specific, vague, duration, place *regexp.Regexp }) {
-	// A failed test by its name, or a compiler's error. A pipe may have hidden the exit status of either.
-	p.specific = regexp.MustCompile(`^(?:--- FAIL: |FAILED \S+::|\(fail\) |(?:FAIL|ERROR): \w+ \(|FAIL +\S+ > |● .* › |not ok \d|rspec \./|test \S+ \.\.\. FAILED|` +
-		`\[  FAILED  \] \w+\.|── (?:Failure|Error) |error\[E\d+\]|\S+[:(]\d+[:,]\d+\)?:? (?:- )?(?:fatal )?error\b|\S+\.go:\d+:\d+: )`)
-	p.vague = regexp.MustCompile(`(?i)\b(?:\w*error|exception|fatal|panic|failed)\b.*\w`)
-	p.duration = regexp.MustCompile(`[(\[]?\d+(?:\.\d+)? ?[mµn]?s\b[)\]]?|0x[0-9a-f]+`)
-	p.place = regexp.MustCompile(`[:(]\d+(?:[:,]\d+)?|line \d+`)
-	return p
-})
-
-// read collects the lines that say what is wrong. Only where the command is known to have failed will a vague one do.
-func (f *failure) read(printed string, failed bool) {
-	const longestLine, mostLines = 400, 200
-	for _, pattern := range []*regexp.Regexp{patterns().specific, patterns().vague} {
-		for line := range strings.Lines(printed) {
-			line = strings.TrimSpace(line)
-			if len(line) > longestLine || len(f.lines) == mostLines || !pattern.MatchString(line) {
-				continue
-			}
-			if len(f.lines) == 0 {
-				f.Failure = strings.Clone(safetext.Line(line))
-			}
-			f.lines = append(f.lines, patterns().place.ReplaceAllString(patterns().duration.ReplaceAllString(line, ""), ""))
-		}
-		if len(f.lines) > 0 || !failed {
-			return
-		}
-	}
+// BeforePipe is the same for two runs of a command whose output is only cut differently.
+func BeforePipe(command string) string {
+	command, _, _ = strings.Cut(command, "|")
+	return strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(command), "2>&1"))
 }

@@ -170,7 +170,7 @@ func (t *trail) read(ctx context.Context, r *Reader, e store.Event) error {
 	case e.Sidechain && t.session.TopLevel():
 	case e.Kind == event.KindPrompt:
 		t.add(e, deed{kind: prompted})
-		t.circles = circles.Tracker{}
+		t.circles.Prompted(e.Summary)
 	case e.Kind == event.KindReply && !e.Copy:
 		body, err := r.archive.Events.Body(ctx, e)
 		for _, c := range claimsIn(body.Text) {

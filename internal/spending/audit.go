@@ -7,7 +7,6 @@ import (
 	"sort"
 	"strings"
 	"time"
-	"unicode"
 
 	"reins/internal/event"
 	"reins/internal/human"
@@ -146,63 +145,6 @@ func (a *audit) describe(ctx context.Context, result store.Event) (string, error
 	}
 	toolCall, err := a.Events.Get(ctx, result.Session, result.Pair)
 	return strings.TrimSpace(toolCall.Tool + " " + toolCall.Summary), err
-}
-
-// failure is one error, as often as it came within a turn.
-type failure struct {
-	first store.Event
-	what  string
-	// readBy are the model calls that read it.
-	readBy []int
-}
-
-// findRepeatedFailures charges each call that read an error which the model had already read in that turn.
-func (a *audit) findRepeatedFailures(ctx context.Context) error {
-	var all []*failure
-	inTurn := map[string]*failure{}
-	for _, e := range a.events {
-		if e.Kind == event.KindPrompt {
-			clear(inTurn)
-		}
-		if !e.Error || e.Tag == event.TagDenied || e.Tag == event.TagSkipped || e.Class == event.ToolWait {
-			continue
-		}
-		what, name, err := a.nameFailure(ctx, e)
-		if err != nil {
-			return err
-		}
-		if inTurn[name] == nil {
-			inTurn[name] = &failure{first: e, what: what}
-			all = append(all, inTurn[name])
-		}
-		if f, i := inTurn[name], a.callAfter(e); i < len(a.calls) && !slices.Contains(f.readBy, i) {
-			f.readBy = append(f.readBy, i)
-		}
-	}
-	for _, f := range all {
-		var usd float64
-		for _, i := range f.readBy[min(1, len(f.readBy)):] {
-			usd = plus(usd, a.claim(RepeatedFailure, &a.calls[i], event.Tokens{}))
-		}
-		a.found(RepeatedFailure, f.first, usd, "failed %d times in the same way: %s", len(f.readBy), f.what)
-	}
-	return nil
-}
-
-// nameFailure gives two failures one name if their text differs only in numbers, such as times. A text
-// as short as "Exit code 1" tells too little, so there the call must be the same too.
-func (a *audit) nameFailure(ctx context.Context, result store.Event) (what, name string, _ error) {
-	const telling = 30
-	body, err := a.Events.Body(ctx, result)
-	if err != nil {
-		return "", "", err
-	}
-	what, err = a.describe(ctx, result)
-	text := strings.Join(strings.FieldsFunc(body.Text, unicode.IsDigit), "")
-	if len(text) < telling {
-		return what, what + "\n" + text, err
-	}
-	return result.Tool + ": " + result.Summary, result.Tool + "\n" + text, err
 }
 
 // findOversizedOutput charges the tokens of a result beyond usualOutput, in every call that carried them.

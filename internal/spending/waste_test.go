@@ -98,3 +98,26 @@ func TestOrdinaryWorkIsNoWaste(t *testing.T) {
 		t.Errorf("of %d slices, these were wasted: %+v", len(w.spent), w.Sessions)
 	}
 }
+
+func TestWhichFailuresAreRepeats(t *testing.T) {
+	// # stands for the number of the round.
+	for _, c := range []struct {
+		command, printed string
+		exitFailed, want bool
+	}{
+		{"pytest | tail -#", "FAILED test_a.py::test_x - assert 1\n1 failed in 0.#s", false, true},
+		{"pytest test_#.py", "FAILED test_#.py::test_case_# - assert # == 0", true, false},
+		{"pytest | tail", "5 passed in 0.#s", false, false},
+		{"make lint", "$ biome check --error-on-warnings\nfile#.ts has an unused import", true, false},
+	} {
+		l := newLog()
+		l.prompt(0)
+		for round := range 4 {
+			numbered := strings.NewReplacer("#", fmt.Sprint(round))
+			l.call(100, 0, numbered.Replace(c.command), numbered.Replace(c.printed), c.exitFailed)
+		}
+		if w := l.waste(t, store.UsageFilter{}); len(w.Sessions) > 0 != c.want {
+			t.Errorf("%+v wasted %+v", c, w.Sessions)
+		}
+	}
+}
