@@ -20,9 +20,11 @@ type Attention string
 
 // The reasons for attention. Where several hold, the earliest of these is given.
 const (
-	AttentionBlocked  Attention = "blocked"
-	AttentionCrashed  Attention = "crashed"
-	AttentionLimited  Attention = "limited"
+	AttentionBlocked Attention = "blocked"
+	AttentionCrashed Attention = "crashed"
+	AttentionLimited Attention = "limited"
+	// AttentionError is a session whose last word is an error, such as one of the model's API.
+	AttentionError    Attention = "error"
 	AttentionFailed   Attention = "tests_failed"
 	AttentionFindings Attention = "findings"
 	AttentionCutShort Attention = "cut_short"
@@ -32,8 +34,8 @@ const (
 
 // rank is lowest for the most pressing.
 func (a Attention) rank() int {
-	return slices.Index([]Attention{AttentionBlocked, AttentionCrashed, AttentionLimited, AttentionFailed, AttentionFindings,
-		AttentionCutShort, AttentionUntested, ""}, a)
+	return slices.Index([]Attention{AttentionBlocked, AttentionCrashed, AttentionLimited, AttentionError, AttentionFailed,
+		AttentionFindings, AttentionCutShort, AttentionUntested, ""}, a)
 }
 
 // Work is one history in the morning view. As JSON it is a line of `reins report --json` with no SESSION.
@@ -45,7 +47,9 @@ type Work struct {
 	Goal  string      `json:"goal"`
 	State event.State `json:"state"`
 	// Ask is what a blocked agent waits for.
-	Ask       string    `json:"ask"`
+	Ask string `json:"ask"`
+	// Error is the one on which the history ends, if it does.
+	Error     *Remark   `json:"error"`
 	Attention Attention `json:"attention"`
 }
 
@@ -146,9 +150,11 @@ func (r *Reader) workOf(ctx context.Context, history []event.Session, since time
 	w.Goal = cmp.Or(planPreamble.ReplaceAllString(w.Goal, ""), w.Goal)
 	// Some logs never say that a turn has ended, so one that stops at a reply is taken to have.
 	final, err := r.archive.Events.List(ctx, last.Key, store.EventFilter{Last: true, Limit: 1,
-		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall, event.KindToolResult}})
+		Kinds: []event.Kind{event.KindPrompt, event.KindReply, event.KindToolCall, event.KindToolResult, event.KindInterrupt, event.KindError}})
 	cutShort := last.Turn.Unfinished() && len(final) > 0 && final[0].Kind != event.KindReply
-	tests := w.Verdict.Tests
+	if len(final) > 0 && final[0].Kind == event.KindError && !final[0].Sidechain && w.State != event.StateWorking {
+		w.Error = &Remark{refOf(final[0]), final[0].Summary}
+	}
 	switch {
 	case w.State == event.StateBlocked:
 		w.Attention, w.Ask = AttentionBlocked, safetext.Line(status.Ask.Text)
@@ -156,18 +162,29 @@ func (r *Reader) workOf(ctx context.Context, history []event.Session, since time
 		w.Attention = AttentionCrashed
 	case w.State == event.StateLimited || last.Turn == event.TurnLimited:
 		w.Attention = AttentionLimited
+	case w.Error != nil:
+		w.Attention = AttentionError
 	// An agent that is at work is expected to pass through failing tests.
-	case tests == TestsFailed && w.State != event.StateWorking:
+	case w.Verdict.Tests == TestsFailed && w.State != event.StateWorking:
 		w.Attention = AttentionFailed
 	case len(w.Verdict.Findings) > 0:
 		w.Attention = AttentionFindings
 	case w.State == event.StateWorking:
 	case cutShort && w.State == event.StateExited:
 		w.Attention = AttentionCutShort
-	case tests != TestsPassed && slices.ContainsFunc(w.Files, func(f FileChange) bool { return kindOfFile(f.Path) == codeFile && !isScratch(f.Path) }):
+	case w.untestedSince(since):
 		w.Attention = AttentionUntested
 	}
 	return w, err
+}
+
+// untestedSince goes by the verdict too, which knows of edits to configuration and from the shell.
+func (w Work) untestedSince(since time.Time) bool {
+	if w.Verdict.Tests == TestsStale && !w.Verdict.Edit.Time.Before(since) {
+		return true
+	}
+	return w.Verdict.Tests != TestsPassed &&
+		slices.ContainsFunc(w.Files, func(f FileChange) bool { return kindOfFile(f.Path) == codeFile && !isScratch(f.Path) })
 }
 
 func (m *Morning) group(all []Work, prices *price.Table) {

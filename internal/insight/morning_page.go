@@ -72,6 +72,8 @@ func (w Work) Lines() []Line {
 	switch {
 	case w.Ask != "" && w.Last != nil:
 		lines = append(lines, Line{Ref: *w.Last, Label: "asks", Text: w.Ask, Tone: Bad})
+	case w.Error != nil:
+		lines = append(lines, Line{Ref: w.Error.Ref, Label: "ended on", Text: safetext.Line(w.Error.Text), Tone: Bad})
 	case w.LastReply != nil:
 		plain := strings.NewReplacer("**", "", "`", "", "### ", "", "## ", "").Replace(w.LastReply.Text)
 		lines = append(lines, Line{Ref: w.LastReply.Ref, Label: "said", Text: safetext.Line(plain)})

@@ -75,3 +75,32 @@ func TestTenSessionsFitInTwoScreens(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkThatIsNotFinished(t *testing.T) {
+	t.Parallel()
+	const apiError = `{"type":"assistant","isApiErrorMessage":true,"message":{"model":"<synthetic>","content":[{"type":"text","text":"API Error: 500"}]}}` + "\n"
+	for _, c := range []struct {
+		steps []string
+		want  string
+	}{
+		{[]string{"say On it", apiError}, "error: API Error: 500"},
+		{[]string{apiError, "ask Again", "say Done"}, "finished: Done"},
+		{[]string{passes, "edit package.json", "say Done"}, "untested: Done"},
+		{[]string{passes, "$ sed -i s/a/b/ a.go", "say Done"}, "untested: Done"},
+		{[]string{passes, "edit README.md", "say Done"}, "finished: Done"},
+	} {
+		r := newRun(t)
+		r.play(1, "ask Tidy")
+		for _, step := range c.steps {
+			if step == apiError {
+				r.add([]byte(step))
+			}
+			r.playOn(step)
+		}
+		morning, err := r.Morning(t.Context(), time.Unix(1, 0), func(event.Session) observe.Status { return observe.Status{State: event.StateIdle} })
+		Must(t, err)
+		work := morning.Projects[0].Work[0]
+		outcome, _ := work.Outcome()
+		wantEqual(t, c.want, outcome+": "+work.Lines()[0].Text)
+	}
+}
