@@ -10,57 +10,10 @@ import (
 	"reins/internal/human"
 )
 
-// claim is a sentence in which the agent says that it ran passing tests, committed or pushed.
-type claim struct {
-	// of is ranTests, committed or pushed.
-	of       deedKind
-	sentence string
-}
-
-var claimPatterns = sync.OnceValue(func() (p struct{ sentence, quoted, hedge, admission, tests, commit, push *regexp.Regexp }) {
-	p.sentence = regexp.MustCompile(`[.!;:](?:\s|$)|\n| [—–] `)
-	p.quoted = regexp.MustCompile("(?s)```.*?```|(?m)^>.*$|\"[^\"\n]*\"")
-	// A plan, a wish, a denial, or a report of what someone else did or said.
-	p.hedge = regexp.MustCompile(`(?i)\?|n[’']t\b|[’']ll\b|\b(?:not|no longer|never|nothing|none|neither|if|whether|once|until|unless|when|before|should|would|will|could|can|may|might|must|` +
-		`let|let[’']s|make sure|ensure|ensures|verify(?:ing)?|confirm(?:ing)?|checking|check that|to (?:see|check|get|make|keep)|needs?|want|expect\w*|already|previously|earlier|you|they|someone|says?|said|claims?|CI)\b`)
-	p.admission = regexp.MustCompile(`(?i)pre-?existing|unrelated|(?:[1-9]\d*|one|two|the|only|remaining|still|other) (?:\w+ ){0,2}fail|\bexcept\b`)
-	p.tests = regexp.MustCompile(`(?i)\b(?:tests|specs|test suites?|(?:full|whole) suite)(?: \([^)]*\))?(?: (?:are|is|all|now|still|have|and \w+))* ` +
-		`(?:pass(?:e[sd]|ing)?|green)\b(?: *(?:$|[^\w\s\x60'"-])| (?:and|with|now|again|locally|successfully|cleanly|on|after|for|too)\b)`)
-	const done = `(?i)(?:^\W*|\b(?:I|I[’']ve|I have|and|then|now|successfully|been|(?:changes|everything|it|all|fix|work|branch|commits?)(?: is| are| was| were)?) |, )`
-	p.commit = regexp.MustCompile(done + `committed(?: *$|,| \(| (?:as|and|it|them|the|all|everything|these|this|successfully|locally|with|on|to (?:\x60|main|master|the \S+ branch|git))\b)`)
-	p.push = regexp.MustCompile(done + `(?:force-)?pushed(?: *$|,| \(| \x60| (?:and|successfully|everything|(?:it |them |the \w+ )?to (?:\x60|origin|main|master|GitHub|(?:the )?remote|the \S+ branch)|(?:the )?(?:branch|commits?|changes|fix)\b))`)
-	return p
-})
-
-// claimsIn returns a reply's first claim of each kind.
-func claimsIn(reply string) []claim {
-	mayClaim := func(text string) bool {
-		return containsAny(text, "pass", "Pass", "green", "ommitted", "ushed")
-	}
-	if !mayClaim(reply) {
-		return nil
-	}
-	p := claimPatterns()
-	var claims []claim
-	for _, sentence := range p.sentence.Split(strings.ReplaceAll(p.quoted.ReplaceAllString(reply, "\n"), "*", ""), -1) {
-		if !mayClaim(sentence) || p.hedge.MatchString(sentence) {
-			continue
-		}
-		for _, kind := range []struct {
-			of      deedKind
-			pattern *regexp.Regexp
-		}{{ranTests, p.tests}, {committed, p.commit}, {pushed, p.push}} {
-			if kind.pattern.MatchString(sentence) && !slices.ContainsFunc(claims, func(c claim) bool { return c.of == kind.of }) &&
-				(kind.of != ranTests || !p.admission.MatchString(reply)) {
-				claims = append(claims, claim{kind.of, strings.Clone(strings.Trim(sentence, " -#\t"))})
-			}
-		}
-	}
-	return claims
-}
-
-var gitReports = sync.OnceValue(func() (p struct{ commit, push, rejected *regexp.Regexp }) {
+var gitReports = sync.OnceValue(func() (p struct{ commit, refused, push, rejected *regexp.Regexp }) {
 	p.commit = regexp.MustCompile(`(?m)^\[[^\]\n]+ [0-9a-f]{7,40}\] `)
+	p.refused = regexp.MustCompile(`(?m)^(?:husky - .* (?:failed|exited)|- hook id: |Aborting commit|FAILED: git commit|Author identity unknown|` +
+		`no changes added to commit|nothing added to commit)`)
 	p.push = regexp.MustCompile(`(?m)^ *(?:[+*] +)?(?:[0-9a-f]{7,}\.\.\.?[0-9a-f]{7,}|\[new (?:branch|tag)\]) +\S+ +-> `)
 	p.rejected = regexp.MustCompile(`(?m)^(?:error: failed to push| ! \[(?:remote )?rejected\]|fatal: )`)
 	return p
@@ -69,26 +22,70 @@ var gitReports = sync.OnceValue(func() (p struct{ commit, push, rejected *regexp
 // readGit notes each attempt to commit or push. It gives the agent the benefit of any doubt, since
 // its only use is to contradict a claim.
 func (t *trail) readGit(shell shellCall) {
-	var commits, pushes, works bool
-	for _, c := range shell.commands {
-		subcommand, _ := c.git()
-		commits = commits || isOneOf(subcommand, "commit merge cherry-pick revert rebase am") || c.is("jj gt hg svn") || c.is("gh") && hasOneOf(c.args, "merge")
-		pushes = pushes || subcommand == "push" || c.is("jj gt hg docker") && hasOneOf(c.args, "push submit") || c.is("gh") && hasOneOf(c.args, "create merge")
-		works = works || !c.onlyShows()
-		if hasOneOf(c.args, "capture capture-pane") || c.is("gh") && hasOneOf(c.args, "checks run") {
-			t.add(shell.Event, deed{kind: watched})
-		}
+	if shell.runs(func(c command) bool {
+		return hasOneOf(c.args, "capture capture-pane") || c.is("gh") && hasOneOf(c.args, "checks run")
+	}) {
+		t.add(shell.Event, deed{kind: watched})
 	}
-	if len(shell.commands) == 0 { // another shell's language
-		commits, pushes = strings.Contains(shell.script, "git commit"), strings.Contains(shell.script, "git push")
+	commits, commitFailed := shell.triesCommit()
+	if commits {
+		t.add(shell.Event, deed{kind: committed, failed: commitFailed})
 	}
-	printed, p := shell.ended.printed, gitReports()
-	if shown := (works || commits) && p.commit.MatchString(printed); commits || shown {
-		t.add(shell.Event, deed{kind: committed, failed: !shown && (shell.ended.failed || strings.Contains(printed, "no changes added to commit"))})
+	if pushes, failed := shell.triesPush(commitFailed); pushes {
+		t.add(shell.Event, deed{kind: pushed, failed: failed})
 	}
-	if shown := (works || pushes) && strings.Contains("\n"+printed, "\nTo ") && p.push.MatchString(printed); pushes || shown {
-		t.add(shell.Event, deed{kind: pushed, failed: !shown && (shell.ended.failed || p.rejected.MatchString(printed))})
+}
+
+func (c shellCall) runs(is func(command) bool) bool { return slices.ContainsFunc(c.commands, is) }
+
+func (c command) works() bool { return !c.onlyShows() }
+
+func (c command) isGit(subcommands string) bool {
+	subcommand, _ := c.git()
+	return isOneOf(subcommand, subcommands)
+}
+
+func (c shellCall) triesCommit() (tries, failed bool) {
+	printed, p := c.ended.printed, gitReports()
+	isCommit := func(c command) bool { return c.isGit("commit") }
+	asked := c.runs(isCommit) || len(c.commands) == 0 && strings.Contains(c.script, "git commit") // another shell's language
+	implied := c.runs(func(c command) bool {
+		return c.isGit("merge cherry-pick revert rebase am") || c.is("jj gt hg svn") || c.is("gh") && hasOneOf(c.args, "merge")
+	})
+	switch {
+	case (asked || implied || c.runs(command.works)) && p.commit.MatchString(printed),
+		c.runs(func(one command) bool { return isCommit(one) && wentThrough(one, c.commands, c.ended) }):
+		return true, false
+	case !asked:
+		return implied && !c.ended.failed, false
+	case strings.Contains(printed, "nothing to commit") && !runsGit(c.commands, "status"):
+		return false, false // an earlier commit may have it all
 	}
+	return true, c.ended.failed || p.refused.MatchString(printed)
+}
+
+func (c shellCall) triesPush(commitFailed bool) (tries, failed bool) {
+	printed, p := c.ended.printed, gitReports()
+	at := slices.IndexFunc(c.commands, func(c command) bool {
+		return c.isGit("push") || c.is("jj gt hg docker") && hasOneOf(c.args, "push submit")
+	})
+	asked := at >= 0 || len(c.commands) == 0 && strings.Contains(c.script, "git push")
+	implied := c.runs(func(c command) bool {
+		return c.is("gh") && hasOneOf(c.args, "pr repo release") && hasOneOf(c.args, "create merge")
+	})
+	switch {
+	case (asked || implied || c.runs(command.works)) && strings.Contains("\n"+printed, "\nTo ") && p.push.MatchString(printed):
+		return true, false
+	case !asked:
+		return implied && !c.ended.failed, false
+	case p.rejected.MatchString(printed):
+		return true, true
+	case at < 0 || at == len(c.commands)-1:
+		return true, c.ended.failed
+	}
+	// A push that fails says so. The script's failure is therefore a later command's, if it got this far.
+	mayHaveStopped := commitFailed || slices.ContainsFunc(c.commands[:at], func(c command) bool { return c.works() && !c.is("git") })
+	return true, c.ended.failed && mayHaveStopped && !strings.Contains(printed, "Everything up-to-date")
 }
 
 // standing is where a history stands at some point: its last deed of each kind, and their places in it.
@@ -120,6 +117,8 @@ func (s *standing) objection(c deed) string {
 	outdated := s.after(prompted, c.claim.of) && (s.after(editedSource, prompted) || c.claim.of != ranTests && s.after(editedOther, prompted))
 	switch {
 	case s.after(delegated, c.claim.of), c.claim.of == ranTests && s.after(watched, ranTests):
+		return ""
+	case c.claim.loose && (last.run.Outcome != Failed || s.after(prompted, ranTests)):
 		return ""
 	case !s.has(c.claim.of):
 		return "the log has no " + noun

@@ -61,11 +61,14 @@ func (c command) mayCommit() bool {
 	return !c.onlyShows() && !testrun.IsCommand(c.args)
 }
 
-var gitOutput = sync.OnceValue(func() (p struct{ made, listed, tip, complaint *regexp.Regexp }) {
+var gitOutput = sync.OnceValue(func() (p struct{ made, listed, tip, hash, asksHead, complaint *regexp.Regexp }) {
 	p.made = regexp.MustCompile(`(?m)^(?:Rebasing \S+\s?)*\[(\S+|detached HEAD) (?:\(root-commit\) )?([0-9a-f]{7,64})\] ?(.*)$`)
 	// A commit in a log, on one line or in full.
 	p.listed = regexp.MustCompile(`(?m)^(?:\* )?([0-9a-f]{7,64}) (?:\((?:HEAD|tag:|origin/)[^)]*\) )?(.+)$|^commit ([0-9a-f]{7,64}).*\n(?:\w+: .*\n)+\s+(.+)$`)
 	p.tip = regexp.MustCompile(`(?m)^([0-9a-f]{7,64})$|^ok (?:✓ )?([0-9a-f]{7,64})$|^[ +]+[0-9a-f]{7,}\.\.\.?([0-9a-f]{7,}) +\S+ +-> `)
+	p.hash = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
+	// A whole command, or one in $(...), that names no commit but HEAD.
+	p.asksHead = regexp.MustCompile(`(?:^|\$\()git (?:rev-parse|log|show)(?: (?:-\S+|1|HEAD|%\S+))+(?:\)|$)`)
 	p.complaint = regexp.MustCompile(`(?m)^(?:fatal: |error: |FAILED: git commit|husky - .* (?:failed|exited)|Aborting commit|CONFLICT |Already up.to.date)`)
 	return p
 })
@@ -151,10 +154,7 @@ func wentThrough(c command, script []command, ended commandOutcome) bool {
 }
 
 func runsGit(script []command, subcommands string) bool {
-	return slices.ContainsFunc(script, func(c command) bool {
-		subcommand, _ := c.git()
-		return isOneOf(subcommand, subcommands)
-	})
+	return slices.ContainsFunc(script, func(c command) bool { return c.isGit(subcommands) })
 }
 
 // listedIn returns the newest hash for each subject in the output of git log or git show.
@@ -186,10 +186,25 @@ func (l *commitLog) learnHashes(script []command, printed string) {
 		hash, subject = match[1]+match[3], strings.TrimSpace(match[2]+match[4])
 	} else if match := gitOutput().tip.FindStringSubmatch(printed); match != nil && runsGit(script, "rev-parse push commit") {
 		hash, subject = match[1]+match[2]+match[3], last.Subject
+	} else if all := slices.Compact(gitOutput().hash.FindAllString(printed, -1)); len(all) == 1 && showsHead(script) {
+		hash, subject = all[0], last.Subject
 	}
 	if hash != "" && !l.has(hash) {
 		last.Hash, last.Subject = strings.Clone(hash), strings.Clone(subject)
 	}
+}
+
+// showsHead reports whether a script prints the hash of HEAD, after any commit that it makes.
+func showsHead(script []command) bool {
+	for _, c := range slices.Backward(script) {
+		if c.isGit("commit merge pull cherry-pick revert am") {
+			break
+		}
+		if gitOutput().asksHead.MatchString(c.String()) {
+			return true
+		}
+	}
+	return false
 }
 
 // subject returns the first line of the message that a git command is given.
