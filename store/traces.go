@@ -28,7 +28,7 @@ type traces struct {
 var tracePatterns = sync.OnceValue(func() (p struct{ link, command, branch *regexp.Regexp }) {
 	p.link = regexp.MustCompile(`https?://[^/\s]+/(\S+?)/(?:pulls?|pull-requests|-/merge_requests)/(\d+)`)
 	// The subcommand, its options, and a number.
-	p.command = regexp.MustCompile(`\b(?:gh pr|glab mr) ([a-z-]+) +((?:-[\w=,./-]+ +(?:(?:"[^"]*"|'[^']*'|[\w,./:@-]+) +)?)*)["']?[#!]?(\d+)(?:[^\w>./-]|$)`)
+	p.command = regexp.MustCompile(`\b(?:gh pr|glab mr) ([a-z-]+) +((?:-[\w=,./-]+ +(?:(?:"[^"]*"|'[^']*'|[\w./@][\w,./:@-]*) +)?)*)["']?[#!]?(\d+)(?:[^\w>./-]|$)`)
 	p.branch = regexp.MustCompile(`^(?:On branch (\S+)\s*$|Switched to [a-z ]*branch '(\S+)'|\[(\S+) (?:\(root-commit\) )?[0-9a-f]{7,40}\] )`)
 	return p
 })
