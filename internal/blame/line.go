@@ -15,7 +15,7 @@ import (
 
 // editsOfLines follows the text of each line back through a file's edits, until one brings it in.
 func (r Reader) editsOfLines(ctx context.Context, calls []store.FileEdit, here string, wanted repository.Lines) (found []store.FileEdit, _ error) {
-	content, err := r.contentOf(ctx, calls, here)
+	content, err := r.contentOf(ctx, calls, here, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func linesIn(content string, wanted repository.Lines) (followed []*followedLine,
 }
 
 // contentOf reads the file. If it is not on this machine, the edits since it was last written whole tell what it holds.
-func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here string) (string, error) {
+func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here string, wanted repository.Lines) (string, error) {
 	path := calls[0].Path
 	if exists(here) {
 		path = here
@@ -95,8 +95,8 @@ func (r Reader) contentOf(ctx context.Context, calls []store.FileEdit, here stri
 		}
 	}
 	if !known {
-		return "", fmt.Errorf("%w a line of %s: the file is not on this machine, and the logs do not hold all of it; give the path alone to list all its changes",
-			ErrBadTarget, path)
+		return "", fmt.Errorf("%w a line of %s: the file is not on this machine, and the logs do not hold all of it; leave out :%s to list all its changes",
+			ErrBadTarget, path, wanted)
 	}
 	return content, nil
 }

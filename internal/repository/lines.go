@@ -10,6 +10,14 @@ import (
 // Lines are some lines of a file, with both ends.
 type Lines struct{ First, Last int }
 
+// String is such as "40" or "40-60".
+func (l Lines) String() string {
+	if l.First == l.Last {
+		return strconv.Itoa(l.First)
+	}
+	return strconv.Itoa(l.First) + "-" + strconv.Itoa(l.Last)
+}
+
 var placeInFile = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^(.*?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d+)?:?$`)
 })
