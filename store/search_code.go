@@ -120,11 +120,16 @@ func (s *database) tracedEvents(ctx context.Context, q query.Query, trace query.
 	}
 	rows, err := collect(ctx, s.db, scanOnlyEventRow, `SELECT `+eventColumns+matchingEvents+` WHERE words MATCH ?`, `"`+requestWord(trace.Value)+`"`)
 	for _, row := range rows {
-		if slices.ContainsFunc(linesOf(row.extra.PullRequests), func(name string) bool { return strings.HasSuffix(name, trace.Value) }) {
+		if slices.ContainsFunc(linesOf(row.extra.PullRequests), func(name string) bool { return namesRequest(trace.Value, name) }) {
 			ids = append(ids, row.id)
 		}
 	}
 	return ids, err
+}
+
+// namesRequest takes #12, shop#12 and acme/shop#12 for the last of them.
+func namesRequest(given, full string) bool {
+	return strings.HasPrefix(given, "#") && strings.HasSuffix(full, given) || strings.HasSuffix("/"+full, "/"+given)
 }
 
 // tracedSessions returns the sessions that have such an event or logged the branch, and those that they work for.

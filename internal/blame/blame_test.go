@@ -183,6 +183,7 @@ func TestFiltersLeadFromCodeToSessions(t *testing.T) {
 		"-file:charge.go": {"bank", "below"}, "commit:1a2": {"shop"}, "commit:1A2B3C4D5E6F": {"shop"}, "commit:9f8e7d6": nil,
 		"branch:cents": {"shop"}, "branch:topic branch:cents": {"below", "shop"}, "branch:topic file:charge.go": nil,
 		"pr:12": {"shop"}, "pr:#12": {"shop"}, "pr:https://example.com/acme/shop/pull/12/files": {"shop"}, "pr:acme/bank#12": nil, "pr:1": nil,
+		"pr:shop#12": {"shop"}, "pr:hop#12": nil,
 		"repo:shop": {"below", "shop"}, "repo:/far/shop/api": {"below", "shop"}, "-repo:shop": {"bank"}, "project:/far/shop/api": {"below"},
 	} {
 		l.wantHits(search+" kind:prompt", want...)
