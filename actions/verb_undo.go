@@ -15,6 +15,7 @@ import (
 	"reins/internal/human"
 	"reins/internal/lease"
 	"reins/internal/session"
+	"reins/store"
 )
 
 // ChannelFiles is how an undo is delivered when there is no agent to tell.
@@ -70,6 +71,20 @@ func atRest(ctx context.Context, s *Service, v *view) error {
 	return err
 }
 
+// noneOpen refuses while an undo is open. Whoever tries that one again would take it back.
+func noneOpen(ctx context.Context, s *Service, v *view) error {
+	open, err := s.store.Journal.List(ctx, store.EntryFilter{Session: v.session.Key, Open: true})
+	i := slices.IndexFunc(open, func(e event.Entry) bool { return e.Verb == event.VerbUndo })
+	if i < 0 {
+		return err
+	}
+	why := "an earlier undo is not finished"
+	if FilesAreBack(open[i]) {
+		why = "an earlier undo has put the files back, and only its notice to the agent is still open"
+	}
+	return &Impossible{why, "`reins actions --open` says what it waits for"}
+}
+
 // undoTurn is 0 for the last turn that changed files.
 func undoTurn(request Request) (int, error) {
 	turn, err := strconv.Atoi(request.To)
@@ -81,7 +96,7 @@ func undoTurn(request Request) (int, error) {
 
 func planUndo(ctx context.Context, s *Service, v *view, request Request) (Plan, error) {
 	turn, err := undoTurn(request)
-	if err := cmp.Or(err, atRest(ctx, s, v)); err != nil {
+	if err := cmp.Or(err, noneOpen(ctx, s, v), atRest(ctx, s, v)); err != nil {
 		return Plan{}, err
 	}
 	if s.options.Checkpoints == nil {
@@ -104,6 +119,12 @@ func wordUndo(ctx context.Context, s *Service, v *view, p *progress) error {
 
 // SavedBy returns the git ref of the files as they were before an undo, or "".
 func SavedBy(entry event.Entry) string { return progressOf(entry).Undo.Saved }
+
+// FilesAreBack reports whether an action is an undo that has at most the agent left to tell.
+func FilesAreBack(entry event.Entry) bool {
+	at := progressOf(entry).Step
+	return entry.Verb == event.VerbUndo && (at == stepRestored || at == stepSent)
+}
 
 func prepareUndo(ctx context.Context, j *job) error {
 	turn, err := undoTurn(j.Request)
@@ -137,13 +158,16 @@ func restoreFiles(ctx context.Context, j *job) error {
 const filesAreBack = "the files are back, and reins has checked them"
 
 func tellOfUndo(ctx context.Context, j *job) error {
-	_, _, err := j.now.steerRoute(ctx, NextStep)
+	route, why, err := j.now.steerRoute(ctx, NextStep)
 	if err == nil && j.expired() {
 		err = errors.New("no channel opened in time")
 	}
 	if err != nil {
 		j.entry.Channel = ChannelFiles
 		return j.finish(ctx, event.StatusDelivered, fmt.Sprintf("%s; the agent was not told, since %v", filesAreBack, err))
+	}
+	if route.Steer == nil {
+		return j.wait(ctx, filesAreBack+"; the agent has yet to be told: "+why)
 	}
 	return say(ctx, j, j.entry.Text, stepSent)
 }

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -43,48 +42,6 @@ func New(archive *store.Store, options Options) *Service {
 	return &Service{store: archive, options: options}
 }
 
-// checkpoint is one copy of the files. As JSON it is the body of its commit's message.
-type checkpoint struct {
-	files string
-	// Seq and SeqTime are those of the last prompt or step of the agent's that was logged by then.
-	Seq     int       `json:"seq"`
-	SeqTime time.Time `json:"seq_time,omitzero"`
-	Taken   time.Time `json:"taken"`
-	// Busy says that a turn was under way.
-	Busy bool `json:"busy,omitempty"`
-	// Undo says that an undo put the files in this state.
-	Undo bool `json:"undo,omitempty"`
-	// LeftOut lists what git ignored, and what could not be read.
-	LeftOut []name `json:"left_out,omitempty"`
-	// Changed holds when each file that differs from the checkpoint before was last changed.
-	Changed []stamp `json:"changed,omitempty"`
-}
-
-type stamp struct {
-	Name name      `json:"name"`
-	At   time.Time `json:"at"`
-}
-
-// name is a path, which JSON would spoil if it is not UTF-8.
-type name string
-
-func (n name) MarshalText() ([]byte, error) {
-	return []byte((&url.URL{Path: string(n)}).EscapedPath()), nil
-}
-
-func (n *name) UnmarshalText(text []byte) error {
-	path, err := url.PathUnescape(string(text))
-	*n = name(path)
-	return err
-}
-
-// leavesOut reports whether a file, or a folder that it is in, was left out.
-func (c checkpoint) leavesOut(path string) bool {
-	return slices.ContainsFunc(c.LeftOut, func(n name) bool {
-		return string(n) == path || strings.HasSuffix(string(n), "/") && strings.HasPrefix(path, string(n))
-	})
-}
-
 // refsOf is the folder of a session's refs.
 func refsOf(key event.SessionKey) string {
 	whole := string(key.Agent) + "-" + key.ID
@@ -98,41 +55,6 @@ func refsOf(key event.SessionKey) string {
 		plain += fmt.Sprintf("-%08x", crc32.ChecksumIEEE([]byte(whole)))
 	}
 	return "refs/reins/" + plain + "/"
-}
-
-// capture stores the files as they are now. Earlier is the checkpoints that came before.
-func capture(ctx context.Context, tree worktree.Tree, earlier []checkpoint) (checkpoint, error) {
-	files, leftOut, err := tree.Capture(ctx)
-	c := checkpoint{files: files, Taken: time.Now()}
-	for _, path := range leftOut {
-		c.LeftOut = append(c.LeftOut, name(path))
-	}
-	if err != nil || len(earlier) == 0 {
-		return c, err
-	}
-	changes, err := tree.Changes(ctx, earlier[len(earlier)-1].files, files)
-	for _, change := range changes {
-		if at, exists := tree.ChangedAt(change.Path); exists {
-			c.Changed = append(c.Changed, stamp{name(change.Path), at})
-		}
-	}
-	return c, err
-}
-
-func (c checkpoint) commit(ctx context.Context, tree worktree.Tree, subject string) (string, error) {
-	body, err := json.Marshal(c)
-	if err != nil {
-		return "", err
-	}
-	return tree.Commit(ctx, c.files, subject+"\n\n"+string(body))
-}
-
-func (c checkpoint) save(ctx context.Context, tree worktree.Tree, ref, subject string) error {
-	commit, err := c.commit(ctx, tree, subject)
-	if err != nil {
-		return err
-	}
-	return tree.SetRef(ctx, ref, commit)
 }
 
 // ref is named for the checkpoint's time, so that two processes never contend for one.
@@ -222,7 +144,7 @@ func (s *Service) borrowed(ctx context.Context, tree worktree.Tree, session even
 	earlier, err := saved(ctx, tree, session.ParentKey())
 	for _, c := range slices.Backward(earlier) {
 		if !c.Taken.After(cmp.Or(session.Began, session.StartedAt)) {
-			return []checkpoint{{files: c.files, Taken: c.Taken, LeftOut: c.LeftOut}}, nil
+			return []checkpoint{{files: c.files, Taken: c.Taken, LeftOut: c.LeftOut, Layout: c.Layout}}, nil
 		}
 	}
 	return nil, err

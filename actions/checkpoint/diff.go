@@ -59,6 +59,7 @@ func (f File) Remark() string {
 	add(f.OldPath != "", "was "+f.OldPath)
 	add(f.Binary, "binary")
 	add(f.Huge, "huge: over "+human.Bytes(worktree.HugeFile))
+	add(f.Endings != "", "line endings are now "+f.Endings)
 	add(has(worktree.ModeLink), "symbolic link")
 	add(has(worktree.ModeSubmodule), "a repository of its own")
 	add(f.Old.Mode != worktree.ModeExecutable && f.New.Mode == worktree.ModeExecutable, "now executable")
@@ -129,6 +130,11 @@ func (s *Service) fromSpans(ctx context.Context, diff Diff, h *history, wanted f
 		return diff, err
 	}
 	spans := slices.DeleteFunc(slices.Clone(h.spans), func(sp span) bool { return !wanted(sp) })
+	if diff.Source != "" { // Checkpointed has no use for notes
+		if err := s.doubt(ctx, h, spans); err != nil {
+			return diff, err
+		}
+	}
 	changes, mixed, err := net(ctx, h.tree, spans)
 	if err != nil {
 		return diff, err
@@ -156,10 +162,15 @@ func (d *Diff) note(format string, args ...any) {
 
 // explain notes where the spans are not exactly the agent's work.
 func (d *Diff) explain(h *history, spans []span, mixed []string) {
-	var others []string
+	var others, shared, rivals []string
 	for _, sp := range spans {
 		others = append(others, sp.others...)
-		mixed = slices.AppendSeq(mixed, maps.Keys(sp.doubts))
+		shared, rivals = append(shared, sp.shared...), append(rivals, sp.rivals...)
+		for path := range sp.doubts {
+			if !slices.Contains(sp.shared, path) {
+				mixed = append(mixed, path)
+			}
+		}
 		switch lack := "no checkpoints were taken"; {
 		case sp.guessed:
 			d.Source = FromCommit
@@ -177,6 +188,14 @@ func (d *Diff) explain(h *history, spans []span, mixed []string) {
 	}
 	if len(mixed) > 0 {
 		d.note("other people's changes may be in %s", some(mixed))
+	}
+	if len(shared) > 0 {
+		d.note("another session (%s) worked here at the same time, and may have made the changes to %s", some(rivals), some(shared))
+	}
+	if unheld := h.unheld(spans...); len(unheld) > 0 {
+		d.note("%s, so this lacks the changes to %s", notHeld, some(unheld))
+	} else if len(spans) > 0 && !slices.ContainsFunc(spans, func(sp span) bool { return len(sp.changes) > 0 || len(sp.to.LeftOut) == 0 }) {
+		d.note("%s, so a change there would not show", notHeld)
 	}
 	if len(others) > 0 {
 		d.note("what changed while the agent rested is left out: %s", some(others))

@@ -20,7 +20,7 @@ func TestDiffSaysWhatKindOfChangeEachFileHad(t *testing.T) {
 	before := l.sh(repositoryState)
 	l.shellTurn(`echo 21 >>a; mkdir d; mv b 'd/é b'; rm gone; chmod +x run; head -c 99 /dev/zero >zeros; seq 300000 >big
 		ln -sf a swapped; echo s >secret; git init -q inner; git -C inner commit -q --allow-empty -m i; echo 'diff --git a b' >zz`)
-	diff := l.wantDiff(0, "", "modified a +1 -0", "added big +0 -0 (huge: over 1.0 MB)", "renamed d/é b +0 -0 (was b)", "deleted gone +0 -1",
+	diff := l.wantDiff(0, "lacks the changes to inner/, secret", "modified a +1 -0", "added big +0 -0 (huge: over 1.0 MB)", "renamed d/é b +0 -0 (was b)", "deleted gone +0 -1",
 		"added inner +1 -0 (a repository of its own)", "modified run +0 -0 (now executable)", "modified swapped +1 -1 (symbolic link)",
 		"added zeros +0 -0 (binary)", "added zz +1 -0")
 	if want := "@@ -18,3 +18,4 @@\n 18\n 19\n 20\n+21\n"; diff.Files[0].Patch != want {
@@ -95,6 +95,30 @@ func TestWithoutCheckpointsDiffComparesWithTheCommitOfTheStart(t *testing.T) {
 	l.wantRefusal(0, "no checkpoints")
 }
 
+func TestWithoutCheckpointsACleanTreeHasNoChange(t *testing.T) {
+	for name, script := range map[string]string{
+		"a submodule that is not initialised": "mkdir lib; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm lib",
+		"modes that git ignores":              "git config core.fileMode false; chmod +x a",
+		"links that git keeps as files":       "ln -s a link; git add link; git commit -qm link; git config core.symlinks false; rm link; git checkout -q link",
+		"an expanded keyword":                 "echo 'id ident' >.gitattributes; echo '$Id$' >id; git add -A; git commit -qm id; rm id; git checkout -q id",
+		"a file that git assumes unchanged":   "git update-index --assume-unchanged a; echo local >>a",
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t, "export GIT_COMMITTER_DATE=2020-01-01T00:00:00Z; "+committed+script)
+			l.wantOutput("git status --porcelain", "")
+			l.unwatchedTurn("true")
+			l.wantDiff(0, "no checkpoints were taken")
+		})
+	}
+}
+
+func TestDiffSaysWhatTheLinesDoNotShow(t *testing.T) {
+	l := newLab(t, `printf '1\r\n2\r\n' >dos; cp dos same; echo 1 >unix; echo 1 >text.lock; printf '1\0' >zero.lock; echo '*.lock -diff' >.gitattributes;`+committed)
+	l.shellTurn(`printf '1\n2\n' >dos; printf '3\r\n' >>same; printf '1\r\n' >unix; echo 2 >>text.lock; echo 2 >>zero.lock`)
+	l.wantDiff(0, "", "modified dos +2 -2 (line endings are now LF)", "modified same +1 -0", "modified text.lock +1 -0",
+		"modified unix +1 -1 (line endings are now CRLF)", "modified zero.lock +0 -0 (binary)")
+}
+
 func TestBeforeTheFirstCommit(t *testing.T) {
 	l := newLab(t, "echo mine >old")
 	l.unwatchedTurn("echo 1 >new")
@@ -121,13 +145,9 @@ func TestWithoutARepositoryDiffShowsTheLog(t *testing.T) {
 
 func TestOriginFindsTheCallThatMadeAHunk(t *testing.T) {
 	l := newLab(t, committed+"echo 'echo 1 >generated' >make.sh")
-	edit := func(old, replacement string) {
-		l.call("Edit", `{"file_path":"`+l.dir+`/a","old_string":"`+old+`","new_string":"`+replacement+`"}`,
-			func() { l.sh("sed -i.o s/^" + old + "$/" + replacement + "/ a; rm a.o") })
-	}
 	l.turn(func() {
-		edit("1", "one")
-		edit("20", "twenty")
+		l.edit("a", "1", "one")
+		l.edit("a", "20", "twenty")
 		l.run("echo 1 >c")
 		l.run("sh make.sh")
 	})

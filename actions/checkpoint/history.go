@@ -17,17 +17,29 @@ type span struct {
 	// first and last are the turns that worked in it. An undo has none.
 	first, last int
 	// upTo is the last event that it covers.
-	upTo    int
-	changes []worktree.Change
+	upTo int
+	// from and to are the checkpoints around it.
+	from, to checkpoint
+	changes  []worktree.Change
 	// doubts says, by path, why a change is shown and yet must not be undone.
 	doubts map[string]string
 	// others are the files that changed while the agent rested, which are not among changes.
 	others []string
+	// shared are the files among doubts that one of the sessions in rivals may have changed.
+	shared, rivals []string
+	// unnamed are the files that are taken for the agent's work only because one of its commands was running.
+	unnamed []string
 	// guessed says that it starts from a commit, for want of a checkpoint.
 	guessed bool
 }
 
 func (s span) isUndo() bool { return s.first == 0 }
+
+// timed reports whether the log's times say anything about those of the files. A log from another machine, or with another clock, does not.
+func (s span) timed(turns []Turn) bool {
+	ended := turns[len(turns)-1].ended
+	return ended.IsZero() || ended.After(s.from.Taken)
+}
 
 // history is a session's work on its files, oldest first.
 type history struct {
@@ -65,10 +77,10 @@ func (s *Service) readSpans(ctx context.Context, h *history) error {
 			continue
 		}
 		changes, err := h.tree.Changes(ctx, from.files, to.files)
-		next := span{upTo: min(to.Seq, h.session.LastSeq), changes: changes}
+		next := span{upTo: min(to.Seq, h.session.LastSeq), from: from, to: to, changes: changes}
 		if err == nil && len(turns) > 0 {
 			next.first, next.last = turns[0].Number, turns[len(turns)-1].Number
-			err = s.sift(ctx, h, &next, from, to)
+			err = s.sift(ctx, h, &next)
 		}
 		if err != nil {
 			return err
@@ -107,18 +119,13 @@ func (h *history) guess(ctx context.Context, to checkpoint, turns []Turn) (err e
 }
 
 // sift takes out of a span what is not the agent's work, and notes what may not be.
-func (s *Service) sift(ctx context.Context, h *history, sp *span, from, to checkpoint) error {
-	turns, changedAt := h.turns[sp.first-1:sp.last], map[string]time.Time{}
-	for _, file := range to.Changed {
-		changedAt[string(file.Name)] = file.At
-	}
+func (s *Service) sift(ctx context.Context, h *history, sp *span) error {
+	from, to, turns := sp.from, sp.to, h.turns[sp.first-1:sp.last]
+	changedAt, timed := to.changedAt(), sp.timed(turns)
 	moved := map[worktree.Version]bool{}
 	for _, change := range sp.changes {
 		moved[change.Old] = !change.New.Exists()
 	}
-	// A log from another machine, or with another clock, says nothing about the times of these files.
-	ended := turns[len(turns)-1].ended
-	timed := ended.IsZero() || ended.After(from.Taken)
 	calls := sync.OnceValues(func() ([]call, error) {
 		return s.calls(ctx, h.session, string(h.tree), turns, func(call) bool { return true })
 	})
@@ -130,7 +137,7 @@ func (s *Service) sift(ctx context.Context, h *history, sp *span, from, to check
 		case !change.New.Exists() && known && to.leavesOut(change.Path):
 			continue // it is still there
 		case !change.Old.Exists() && from.leavesOut(change.Path):
-			sp.doubts[change.Path] = "git ignored it before, so no checkpoint says whether it was there"
+			sp.doubts[change.Path] = "it was ignored or in another repository before, so no checkpoint says whether it was there"
 		case !outside || !change.New.Exists():
 		case at.Before(turns[0].began.Add(-clockTick)) && !moved[change.New]: // a folder's files keep their times when it moves
 			sp.others = append(sp.others, change.Path)

@@ -22,6 +22,7 @@ type lab struct {
 	t       *testing.T
 	machine *archivetest.Machine
 	dir     string
+	key     event.SessionKey
 	records int
 }
 
@@ -36,9 +37,23 @@ func newLab(t *testing.T, script string) *lab {
 	archivetest.Must(t, err)
 	t.Setenv("HOME", machine.Home)
 	t.Setenv("XDG_CONFIG_HOME", machine.Home)
-	l := &lab{Service: New(machine.Store, Options{}), t: t, machine: machine, dir: dir}
+	l := &lab{Service: New(machine.Store, Options{}), t: t, machine: machine, dir: dir, key: labKey}
 	l.sh("git config --global user.name a; git config --global user.email a@example.com; git init -q .\n" + script)
 	return l
+}
+
+// neighbour is another session, in a folder of the same repository.
+func (l *lab) neighbour(folder string) *lab {
+	other := *l
+	other.key.ID, other.dir, other.records = "22222222-2222-4222-8222-222222222222", filepath.Join(l.dir, folder), 1000
+	return &other
+}
+
+// edit replaces a line of a file with the edit tool.
+func (l *lab) edit(file, old, replacement string) {
+	l.t.Helper()
+	l.call("Edit", fmt.Sprintf(`{"file_path":%q,"old_string":%q,"new_string":%q}`, filepath.Join(l.dir, file), old, replacement),
+		func() { l.sh(fmt.Sprintf("sed -i.o s/^%s$/%s/ %s; rm %[3]s.o", old, replacement, file)) })
 }
 
 func (l *lab) must(err error) {
@@ -61,12 +76,17 @@ func (l *lab) sh(script string) string {
 func (l *lab) record(role, content, stop string) {
 	l.t.Helper()
 	time.Sleep(2 * clockTick)
+	l.recordAt(time.Now(), role, content, stop)
+	time.Sleep(2 * clockTick)
+}
+
+func (l *lab) recordAt(at time.Time, role, content, stop string) {
+	l.t.Helper()
 	l.records++
 	line := fmt.Sprintf(`{"type":%q,"uuid":"u%d","parentUuid":"u%d","sessionId":%q,"cwd":%q,"timestamp":%q,"message":{"id":"m%[2]d","role":%[1]q,"content":%[7]s,"stop_reason":%q}}`+"\n",
-		role, l.records, l.records-1, labKey.ID, l.dir, time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), content, stop)
+		role, l.records, l.records-1, l.key.ID, l.dir, at.UTC().Format("2006-01-02T15:04:05.000Z"), content, stop)
 	line = strings.Replace(line, ".000Z", ".001Z", 1) // or it would read as a log of whole seconds
-	l.must(loggen.AppendFile(filepath.Join(l.machine.Home, ".claude/projects/p", labKey.ID+".jsonl"), []byte(line)))
-	time.Sleep(2 * clockTick)
+	l.must(loggen.AppendFile(filepath.Join(l.machine.Home, ".claude/projects/p", l.key.ID+".jsonl"), []byte(line)))
 }
 
 func (l *lab) call(tool, input string, work func()) {
@@ -112,13 +132,13 @@ func (l *lab) launch() {
 	l.t.Helper()
 	first, err := BeforeLaunch(l.t.Context(), l.dir)
 	l.must(err)
-	l.must(Adopt(l.t.Context(), labKey, l.dir, first))
+	l.must(Adopt(l.t.Context(), l.key, l.dir, first))
 }
 
 func (l *lab) session() event.Session {
 	l.t.Helper()
 	l.machine.CatchUp()
-	session, err := l.machine.Sessions.Get(l.t.Context(), labKey)
+	session, err := l.machine.Sessions.Get(l.t.Context(), l.key)
 	l.must(err)
 	return session
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"reins/internal/event"
 	"reins/internal/worktree"
@@ -78,7 +77,7 @@ func take(ctx context.Context, tree worktree.Tree, key event.SessionKey, earlier
 	if err != nil {
 		return c, err
 	}
-	if n := len(earlier); n > 0 && earlier[n-1].files == c.files && earlier[n-1].Seq >= last.Seq && slices.Equal(earlier[n-1].LeftOut, c.LeftOut) {
+	if n := len(earlier); n > 0 && earlier[n-1].Seq >= last.Seq && earlier[n-1].sameAs(c) {
 		return earlier[n-1], nil
 	}
 	c.Seq, c.SeqTime, c.Busy = last.Seq, last.Time, busy

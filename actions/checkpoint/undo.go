@@ -1,15 +1,12 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"reins/internal/event"
 	"reins/internal/human"
@@ -24,6 +21,12 @@ type Undo struct {
 	Changes []worktree.Change
 	// Kept says, by path, why a file stays as it is.
 	Kept map[string]string
+	// Notes are sentences on what the undo leaves behind, or may take back beside the agent's work.
+	Notes []string
+	// staged are the files whose undone work stays in git's index, and unheld what changed and is in no checkpoint.
+	staged, unheld []string
+	// layouts has, by path, the one from before the file's first change.
+	layouts map[string]worktree.Layout
 }
 
 // Fingerprint differs for any two undos that would do different things.
@@ -31,9 +34,12 @@ func (u Undo) Fingerprint() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, u.Changes)))
 }
 
-// Lines says what happens to each file.
+// Lines has the notes, and then says what happens to each file.
 func (u Undo) Lines() []string {
 	var lines []string
+	for _, note := range u.Notes {
+		lines = append(lines, "note     "+note)
+	}
 	for _, path := range slices.Sorted(maps.Keys(u.Kept)) {
 		lines = append(lines, fmt.Sprintf("keep     %s, because %s", path, u.Kept[path]))
 	}
@@ -55,14 +61,20 @@ func (u Undo) Summary() string {
 	if len(u.Kept) > 0 {
 		summary += fmt.Sprintf(" and keep %d", len(u.Kept))
 	}
-	return summary + "; other edits, ignored files and commits stay"
+	return summary + "; later edits, ignored files and commits stay"
 }
 
 // Notice tells the agent of the undo.
 func (u Undo) Notice() string {
-	text := fmt.Sprintf("I have taken back the file changes of %s. These files changed on disk, so read them again before you rely on them: %s.", u.What, some(pathsOf(u.Changes)))
+	text := fmt.Sprintf("I have taken back the file changes of %s. These files changed on disk, so read them again before you rely on them: %s.", u.What, some(worktree.Paths(u.Changes)))
 	if len(u.Kept) > 0 {
 		text += fmt.Sprintf(" These stay as they were: %s.", some(slices.Collect(maps.Keys(u.Kept))))
+	}
+	if len(u.unheld) > 0 {
+		text += fmt.Sprintf(" The changes to these could not be taken back: %s.", some(u.unheld))
+	}
+	if len(u.staged) > 0 {
+		text += fmt.Sprintf(" Git's index still has the undone work staged, so unstage these before any commit: %s.", some(u.staged))
 	}
 	return safetext.Line(text) + " Commits are untouched. Change nothing now, and wait for my next message."
 }
@@ -109,16 +121,66 @@ func (s *Service) planUndo(ctx context.Context, h *history, turn int) (Undo, err
 	if err != nil {
 		return Undo{}, err
 	}
+	if err := s.doubt(ctx, h, spans); err != nil {
+		return Undo{}, err
+	}
 	undo, err := reverse(ctx, h.tree, spans)
 	undo.What = what
 	switch {
-	case err != nil || len(undo.Changes) > 0:
+	case err != nil:
 		return undo, err
+	case len(undo.Changes) > 0:
+		err = undo.explain(ctx, h, spans, turn == 0)
+		return undo, err
+	case len(undo.Kept) == 0 && len(h.unheld(spans...)) > 0:
+		return undo, fmt.Errorf("nothing of %s can be taken back: it changed %s, and %s", what, some(h.unheld(spans...)), notHeld)
 	case len(undo.Kept) == 0:
 		return undo, fmt.Errorf("the files are already as they were before %s", what)
 	}
 	path := slices.Min(slices.Collect(maps.Keys(undo.Kept)))
 	return undo, fmt.Errorf("nothing of %s can be taken back without loss: %s stays, because %s", what, path, undo.Kept[path])
+}
+
+// explain adds the notes. Chosen says that reins picked the turn, and not the operator.
+func (u *Undo) explain(ctx context.Context, h *history, spans []span, chosen bool) error {
+	note := func(paths []string, format string, args ...any) {
+		if len(paths) > 0 {
+			u.Notes = append(u.Notes, fmt.Sprintf(format, args...)+": "+some(paths))
+		}
+	}
+	if passed := passedOver(spans); chosen && passed != "" {
+		u.Notes = append(u.Notes, fmt.Sprintf("this passes over %s, where tools ran but changed no file that checkpoints hold", passed))
+	}
+	guessed := map[string]bool{}
+	for _, sp := range spans {
+		for _, path := range sp.unnamed {
+			guessed[path] = true
+		}
+	}
+	staged, err := h.tree.Staged(ctx)
+	for _, change := range u.Changes {
+		if version, differs := staged[change.Path]; differs && version != change.New {
+			u.staged = append(u.staged, change.Path)
+		}
+	}
+	u.unheld = h.unheld(spans...)
+	note(slices.DeleteFunc(worktree.Paths(u.Changes), func(path string) bool { return !guessed[path] }),
+		"the log does not name these, which changed while a tool ran; an edit of yours at that time goes too")
+	note(u.unheld, "these changed too and are not put back, since %s", notHeld)
+	note(u.staged, "these stay staged, so the next commit would have the undone work; `git reset -- FILE` unstages one")
+	return err
+}
+
+// passedOver names the turns at the end of some spans that changed nothing, or is "".
+func passedOver(spans []span) string {
+	i := len(spans)
+	for i > 0 && len(spans[i-1].changes) == 0 && !spans[i-1].isUndo() && (i == 1 || spans[i-2].last != spans[i-1].first || len(spans[i-2].changes) == 0) {
+		i--
+	}
+	if i == len(spans) {
+		return ""
+	}
+	return turnsNamed(spans[i].first, spans[len(spans)-1].last)
 }
 
 // since returns the spans that an undo takes back, and a name for them.
@@ -140,7 +202,10 @@ func (h *history) since(turn int) (_ []span, what string, _ error) {
 
 func (h *history) lastWork() (_ []span, what string, _ error) {
 	for i, last := range slices.Backward(h.spans) {
-		switch {
+		switch unheld := h.unheld(last); {
+		case len(last.changes) == 0 && len(unheld) > 0 && (i == 0 || h.spans[i-1].last != last.first):
+			// To go on to an earlier turn would take back good work, and leave what the operator meant.
+			return nil, "", fmt.Errorf("%s changed only %s, and %s; --to takes back an earlier turn", turnsNamed(last.first, last.last), some(unheld), notHeld)
 		case len(last.changes) == 0 || last.guessed:
 			continue
 		case last.isUndo():
@@ -156,14 +221,15 @@ func (h *history) lastWork() (_ []span, what string, _ error) {
 
 // reverse takes spans back, newest first, from the files as they are now. A file goes all the way or stays.
 func reverse(ctx context.Context, tree worktree.Tree, spans []span) (Undo, error) {
-	undo, touched := Undo{Kept: map[string]string{}}, map[string]bool{}
-	for _, sp := range spans {
+	undo := Undo{Kept: map[string]string{}, layouts: map[string]worktree.Layout{}}
+	for _, sp := range slices.Backward(spans) {
 		maps.Copy(undo.Kept, sp.doubts)
+		before := sp.from.Layout.unpack()
 		for _, change := range sp.changes {
-			touched[change.Path] = true
+			undo.layouts[change.Path] = before
 		}
 	}
-	paths := slices.Sorted(maps.Keys(touched))
+	paths := slices.Sorted(maps.Keys(undo.layouts))
 	now, err := tree.OnDisk(ctx, paths)
 	if err != nil {
 		return undo, err
@@ -189,95 +255,4 @@ func reverse(ctx context.Context, tree worktree.Tree, spans []span) (Undo, error
 	maps.Copy(undo.Kept, tree.Hindrances(undo.Changes))
 	undo.Changes = slices.DeleteFunc(undo.Changes, func(c worktree.Change) bool { return undo.Kept[c.Path] != "" })
 	return undo, nil
-}
-
-// Prepared is all that any process needs to carry an undo out.
-type Prepared struct {
-	// Saved is the ref of the files as they were before.
-	Saved string `json:"saved"`
-	// Commit holds the files as they are to be, and gets the name Ref.
-	Commit string `json:"commit"`
-	Ref    string `json:"ref"`
-}
-
-// PrepareUndo takes a checkpoint of the files as they are, and stores what they are to become. It
-// changes no file. It fails if the undo no longer has the fingerprint seen.
-func (s *Service) PrepareUndo(ctx context.Context, session event.Session, turn int, seen string) (Prepared, error) {
-	h, err := s.undoable(ctx, session)
-	if err != nil {
-		return Prepared{}, err
-	}
-	last, err := s.lastStep(ctx, session.Key)
-	if err != nil {
-		return Prepared{}, err
-	}
-	now, err := take(ctx, h.tree, session.Key, h.checkpoints, last, false)
-	if err != nil {
-		return Prepared{}, err
-	}
-	now.Undo = false
-	h.checkpoints = append(h.checkpoints, now)
-	undo, err := s.planUndo(ctx, h, turn)
-	if err != nil {
-		return Prepared{}, err
-	} else if seen != undo.Fingerprint() {
-		return Prepared{}, errors.New("the files have changed since the undo was shown, so nothing was done")
-	}
-	return undo.prepare(ctx, h, checkpoint{files: now.files, Seq: last.Seq, SeqTime: last.Time, Taken: time.Now(), LeftOut: now.LeftOut})
-}
-
-// prepare makes a pair of checkpoints that differ by exactly the undo. The first also has those of
-// its files that git has come to ignore.
-func (u Undo) prepare(ctx context.Context, h *history, now checkpoint) (_ Prepared, err error) {
-	old, goal := map[string]worktree.Version{}, map[string]worktree.Version{}
-	for _, change := range u.Changes {
-		old[change.Path], goal[change.Path] = change.Old, change.New
-	}
-	before, after := now, now
-	p := Prepared{Saved: now.ref(h.session.Key) + "-before-undo", Ref: now.ref(h.session.Key) + "-undo"}
-	before.files, err = h.tree.Amend(ctx, now.files, old)
-	if err != nil {
-		return p, err
-	}
-	after.files, err = h.tree.Amend(ctx, before.files, goal)
-	if err != nil {
-		return p, err
-	}
-	after.Undo = true
-	p.Commit, err = after.commit(ctx, h.tree, "After an undo")
-	if err != nil {
-		return p, err
-	}
-	return p, before.save(ctx, h.tree, p.Saved, "Before an undo")
-}
-
-// CarryOut puts the files back, and proves it by reading them again. After a kill it is called again.
-func (p Prepared) CarryOut(ctx context.Context, session event.Session) error {
-	tree, err := treeOf(ctx, session)
-	if err != nil {
-		return err
-	}
-	changes, err := tree.Changes(ctx, p.Saved, p.Commit)
-	if err != nil {
-		return err
-	}
-	if err := tree.SetRef(ctx, p.Ref, p.Commit); err != nil {
-		return err
-	}
-	cwd, _ := filepath.EvalSymlinks(session.Cwd) // treeOf has just found it
-	applyErr := tree.Apply(ctx, changes, cwd)
-	unmade, _, err := tree.Unmade(ctx, changes)
-	if err != nil || len(unmade) == 0 {
-		return err
-	}
-	return fmt.Errorf("not put back: %s: %w; %s has the files as they were before", some(pathsOf(unmade)),
-		cmp.Or(applyErr, errors.New("changed meanwhile")), p.Saved)
-}
-
-func pathsOf(changes []worktree.Change) []string {
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	return paths
 }

@@ -60,6 +60,36 @@ func TestUndoWritesNothingThroughALinkOrIntoAnotherRepository(t *testing.T) {
 	l.wantOutput("ls $HOME/elsewhere; ls e; cat file/secret; tail -1 a", "key\n20\n")
 }
 
+func TestUndoGivesFilesAndFoldersTheirPermissionsBack(t *testing.T) {
+	const list = "find . -name .git -prune -o -exec ls -ld {} + | awk '{print substr($1, 1, 10), $NF}' | sort"
+	for name, c := range map[string]struct{ before, turn string }{
+		"a private folder":      {"mkdir -m 700 sec sec/in; echo 1 >sec/k; echo 1 >sec/in/open; chmod 600 sec/k", "rm -r sec"},
+		"a private script":      {"echo 1 >run; chmod 700 run; echo 1 >shared; chmod 664 shared", "rm run; ln -sf a shared"},
+		"a move in a folder":    {"mkdir -m 750 d; echo 1 >d/f; chmod 640 d/f", "mv d/f d/g"},
+		"folders that are bare": {"mkdir -p uploads/tmp cache", "mkdir uploads/tmp/new; echo 1 >uploads/tmp/new/f; echo 1 >cache/f"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t, committed+c.before)
+			before := l.sh(list)
+			l.shellTurn(c.turn)
+			after := l.sh(list)
+			for _, want := range []string{before, after, before} {
+				l.undo(0)
+				l.wantOutput(list, want)
+			}
+		})
+	}
+}
+
+func TestUndoSaysWhatStaysStaged(t *testing.T) {
+	l := newLab(t, committed+"echo mine >>b; git add b")
+	l.shellTurn("git mv a moved; echo bad >c; git add -A; echo 1 >>b; echo 1 >loose")
+	undo := l.undo(0)
+	if len(undo.Notes) != 1 || !strings.HasSuffix(undo.Notes[0], ": a, c, moved") || !strings.Contains(undo.Notice(), "before any commit: a, c, moved.") {
+		t.Errorf("the notes are %q, and the notice is %q", undo.Notes, undo.Notice())
+	}
+}
+
 func TestUndoDoesOnlyWhatWasShown(t *testing.T) {
 	l := newLab(t, committed)
 	l.shellTurn("echo 21 >>a; echo 131 >>b")

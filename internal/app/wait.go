@@ -29,6 +29,8 @@ type Waited struct {
 	State   event.State
 	// Reached says that it is in a state that was waited for, and Ended that it never will be.
 	Reached, Ended bool
+	// Open is the action, if any, that makes a session which is idle or has ended count as about to work.
+	Open event.Entry
 
 	// process is the last one that was seen with the session.
 	process proc.ID
@@ -106,6 +108,10 @@ func (a *App) update(ctx context.Context, w *Waited, now *observe.Snapshot, stat
 	passing := ended && w.mayBeSucceeded(entries) || state == event.StateIdle && w.aboutToWork(entries)
 	if status.State == event.StateUnknown && (status.Silent || w.Session.LastSeq == 0 || len(w.earlier) > 0 && within(w.activeAt, startsWithin)) {
 		passing = !slices.Contains(states, status.State) // its process is still starting, or its machine may come back
+	}
+	w.Open = event.Entry{}
+	if i := slices.IndexFunc(entries, isOpen); i >= 0 && passing {
+		w.Open = entries[i]
 	}
 	w.Reached = !passing && (slices.Contains(states, state) || len(states) == 0 && state != event.StateWorking)
 	w.Ended = !passing && ended && !w.Reached

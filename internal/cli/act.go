@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -211,6 +212,9 @@ func (x *actor) report(a *app.App, e event.Entry) error {
 			x.warn("attach with: %s", actions.AttachText(e))
 		}
 		return nil
+	case !e.Status.Open() && actions.FilesAreBack(e):
+		return fmt.Errorf("the files are back, but the agent may not know: %s\nTell it with `reins steer %s`; another undo would take this one back",
+			e.Reason, human.ShortID(e.Session.ID))
 	case !e.Status.Open():
 		return fmt.Errorf("%s %s: %s\nBefore you try again, `reins events %s --last 10` shows what the agent got, and `reins doctor %[4]s` what reaches it",
 			e.Verb, e.Status, e.Reason, human.ShortID(e.Session.ID))
@@ -243,8 +247,13 @@ func (c *cli) printEntry(e event.Entry) error {
 	if actions.FindVerb(e.Verb).Answers {
 		details = [][2]string{{"request", e.Text}}
 	}
-	if e.Verb == event.VerbUndo && e.Status == event.StatusDelivered {
-		details = [][2]string{{"proof", e.Reason}, {"saved", actions.SavedBy(e)}}
+	if e.Verb == event.VerbUndo {
+		details = [][2]string{{"saved", actions.SavedBy(e)}}
+		if e.Status == event.StatusDelivered {
+			details = slices.Insert(details, 0, [2]string{"proof", e.Reason})
+		} else if actions.FilesAreBack(e) {
+			details = slices.Insert(details, 0, [2]string{"files", "are back; only the notice to the agent has not arrived"})
+		}
 	}
 	for _, detail := range details {
 		if detail[1] != "" {

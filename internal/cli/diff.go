@@ -51,6 +51,9 @@ began, and without a repository it shows the edits in the log. It says so in eit
 }
 
 func (c *cli) printDiff(diff checkpoint.Diff, stat bool) error {
+	if !c.json && len(diff.Files) == 0 && len(diff.Notes) > 0 {
+		return c.printf("No change to show.\n")
+	}
 	if !c.json && len(diff.Files) == 0 {
 		return c.printf("No file changed.\n")
 	}

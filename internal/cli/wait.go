@@ -57,6 +57,10 @@ func (c *cli) waitFor(ctx context.Context, a *app.App, s event.Session, states [
 		return nil
 	case waited.Ended:
 		return fmt.Errorf("session %s has %s, so it will not become %s; `reins resume` brings it back", id, waited.State, join(states, " or "))
+	case waited.Open.Status.Open():
+		open := waited.Open
+		return fmt.Errorf("gave up after %s; session %s is %s, but its %s (action %d) is still %s: %s",
+			timeout, id, waited.State, open.Verb, open.ID, open.Status, open.Reason)
 	default:
 		return fmt.Errorf("gave up after %s; session %s is %s", timeout, id, waited.State)
 	}

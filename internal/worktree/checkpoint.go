@@ -38,23 +38,38 @@ type Version struct {
 // Exists reports whether the file is there.
 func (v Version) Exists() bool { return v != Version{} }
 
-// Capture stores the files byte for byte, and returns their tree object. It leaves out what git
-// ignores and what cannot be read, and lists that; a folder's name ends in a slash.
-func (t Tree) Capture(ctx context.Context) (files string, leftOut []string, _ error) {
+// Captured is a tree at one moment.
+type Captured struct {
+	// Files is the tree object.
+	Files string
+	// LeftOut lists what git ignores, what cannot be read, and the repositories inside this one. A folder's name ends in a slash.
+	LeftOut []string
+	Layout  Layout
+}
+
+// Capture stores the files byte for byte.
+func (t Tree) Capture(ctx context.Context) (Captured, error) {
 	names, err := t.listed(ctx)
 	if err != nil {
-		return "", nil, err
+		return Captured{}, err
 	}
 	versions, unreadable, err := t.versions(ctx, names)
 	if err != nil {
-		return "", nil, err
+		return Captured{}, err
 	}
 	ignored, err := t.ignored(ctx)
 	if err != nil {
-		return "", nil, err
+		return Captured{}, err
 	}
-	files, err = t.Amend(ctx, "", versions)
-	return files, append(ignored, unreadable...), err
+	leftOut := slices.Concat(ignored, unreadable)
+	for _, name := range names {
+		name = filepath.Clean(name)
+		if mode := versions[name].Mode; (mode == "" || mode == ModeSubmodule) && Tree(t.Path(name)).isRepository() {
+			leftOut = append(leftOut, name+"/")
+		}
+	}
+	files, err := t.Amend(ctx, "", versions)
+	return Captured{files, leftOut, t.layout(versions, leftOut)}, err
 }
 
 func (t Tree) ignored(ctx context.Context) ([]string, error) {

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // HugeFile is the size in bytes above which a file's lines are not compared.
@@ -21,6 +18,15 @@ const HugeFile = 1 << 20
 type Change struct {
 	Path     string
 	Old, New Version
+}
+
+// Paths lists the files of some changes.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
 }
 
 // Status is what happened to a file.
@@ -44,6 +50,8 @@ type FileDiff struct {
 	// Patch is the hunks of a unified diff. A binary or huge file has none.
 	Patch        string
 	Binary, Huge bool
+	// Endings is the line ending that some lines got, "LF" or "CRLF", if nothing else in them changed.
+	Endings string
 }
 
 // Changes lists the files that differ between two commits or tree objects.
@@ -86,129 +94,6 @@ func parseRaw(out string) (files []FileDiff, rest string) {
 		files = append(files, file)
 	}
 	return files, strings.TrimPrefix(out, "\x00")
-}
-
-// Describe gives changes their hunks, and finds the renames among them.
-func (t Tree) Describe(ctx context.Context, changes []Change) ([]FileDiff, error) {
-	if len(changes) == 0 {
-		return nil, nil
-	}
-	before, after := map[string]Version{}, map[string]Version{}
-	for _, change := range changes {
-		before[change.Path], after[change.Path] = change.Old, change.New
-	}
-	from, fromErr := t.Amend(ctx, "", before)
-	to, toErr := t.Amend(ctx, "", after)
-	if err := cmp.Or(fromErr, toErr); err != nil {
-		return nil, err
-	}
-	with := call{verbatim: true, settings: []string{"-c", fmt.Sprint("core.bigFileThreshold=", HugeFile), "-c", "diff.suppressBlankEmpty=false"}}
-	out, err := t.git(ctx, with, "diff-tree", "-r", "-z", "-M", "--raw", "--patch", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", from, to, "--")
-	if err != nil {
-		return nil, err
-	}
-	files, patches := parseRaw(out)
-	sections := strings.Split("\n"+strings.TrimSuffix(patches, "\n"), "\ndiff --git ")[1:]
-	for i := range files {
-		own := min(files[i].sections(), len(sections))
-		for _, section := range sections[:own] {
-			files[i].read(section + "\n")
-		}
-		sections = sections[own:]
-	}
-	return files, t.markHuge(ctx, files)
-}
-
-// sections is how many parts git's patch has for the file. One that changed its kind is deleted and added.
-func (f FileDiff) sections() int {
-	if f.Status == Modified && f.Old.Mode != f.New.Mode && (!f.Old.Mode.regular() || !f.New.Mode.regular()) {
-		return 2
-	}
-	return 1
-}
-
-func (f *FileDiff) read(section string) {
-	at := strings.Index(section, "\n@@ ")
-	if at < 0 {
-		f.Binary = f.Binary || strings.Contains(section, "\nBinary files ")
-		return
-	}
-	f.Patch += section[at+1:]
-	f.Added, f.Removed = f.Added+strings.Count(section[at:], "\n+"), f.Removed+strings.Count(section[at:], "\n-")
-}
-
-// markHuge tells the files that git skipped for their size from those that it found to be binary.
-func (t Tree) markHuge(ctx context.Context, files []FileDiff) error {
-	var objects strings.Builder
-	var skipped []*FileDiff
-	for i, file := range files {
-		for _, version := range []Version{file.Old, file.New} {
-			if file.Binary && version.Mode.regular() {
-				skipped = append(skipped, &files[i])
-				objects.WriteString(version.Object + "\n")
-			}
-		}
-	}
-	if len(skipped) == 0 {
-		return nil
-	}
-	sizes, err := t.git(ctx, call{stdin: strings.NewReader(objects.String())}, "cat-file", "--batch-check=%(objectsize)")
-	for i, text := range strings.SplitN(sizes, "\n", len(skipped)) {
-		if size, _ := strconv.Atoi(text); size > HugeFile {
-			skipped[i].Binary, skipped[i].Huge = false, true
-		}
-	}
-	return err
-}
-
-// AsCommitted puts changes from a commit to captured files on one footing. A commit holds what
-// git's conversions made of a file, so lines get its line endings. Files that a sparse checkout
-// lacks are dropped, and so are those behind a filter that have not changed since a time.
-func (t Tree) AsCommitted(ctx context.Context, changes []Change, since time.Time) ([]Change, error) {
-	listing, err := t.git(ctx, call{}, "ls-files", "-z", "-t")
-	if err != nil || len(changes) == 0 {
-		return nil, err
-	}
-	var names strings.Builder
-	for _, change := range changes {
-		names.WriteString(change.Path + "\x00")
-	}
-	attributes, err := t.git(ctx, call{stdin: strings.NewReader(names.String())}, "check-attr", "-z", "--stdin", "filter")
-	if err != nil {
-		return nil, err
-	}
-	sparse, filters := map[string]bool{}, strings.Split(attributes, "\x00")
-	for _, entry := range fields(listing) {
-		sparse[entry[2:]] = entry[0] == 'S'
-	}
-	var kept []Change
-	for i, change := range changes {
-		filtered := !slices.Contains([]string{"unspecified", "unset"}, filters[3*i+2])
-		changedAt, exists := t.ChangedAt(change.Path)
-		if !exists && sparse[change.Path] || exists && filtered && change.Old.Exists() && changedAt.Before(since) {
-			continue
-		}
-		if !filtered && change.Old.Mode.regular() && change.New.Mode.regular() {
-			change.New.Object, err = t.converted(ctx, change)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if change.Old != change.New {
-			kept = append(kept, change)
-		}
-	}
-	return kept, nil
-}
-
-// converted stores a file as a commit would have it. The file must have no filter, or git would run that.
-func (t Tree) converted(ctx context.Context, change Change) (string, error) {
-	content, err := t.content(ctx, change.New)
-	if err != nil || !strings.Contains(content, "\r\n") {
-		return change.New.Object, err
-	}
-	with := call{stdin: strings.NewReader(content), settings: []string{"-c", "core.safecrlf=false"}}
-	return t.git(ctx, with, "hash-object", "-w", "--stdin", "--path="+change.Path)
 }
 
 // Merge makes a change to a file that is no longer at the change's Old, but at onto. It is not clean

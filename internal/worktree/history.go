@@ -3,6 +3,9 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,4 +63,34 @@ func (t Tree) ChangedAt(name string) (_ time.Time, exists bool) {
 	var stat unix.Stat_t
 	err := unix.Lstat(t.Path(name), &stat)
 	return time.Unix(stat.Ctim.Unix()), err == nil
+}
+
+// LastTouched returns when something that Capture left out last changed. For a repository that is
+// the latest time of its files. For an ignored folder, which may be vast, it is not known.
+func (t Tree) LastTouched(ctx context.Context, name string) (last time.Time) {
+	inner := Tree(t.Path(name))
+	if info, err := os.Lstat(string(inner)); err != nil || !info.IsDir() {
+		// A file's removal changed the nearest folder that is left.
+		for _, path := range slices.Concat([]string{name}, Folders(filepath.Clean(name)), []string{"."}) {
+			if at, exists := t.ChangedAt(path); exists {
+				return at
+			}
+		}
+	}
+	if inner == t || !inner.isRepository() {
+		return last
+	}
+	names, _ := inner.listed(ctx) // a broken repository must not keep the checkpoint from being taken
+	for _, name := range names {
+		if at := inner.LastTouched(ctx, name); at.After(last) {
+			last = at
+		}
+	}
+	return last
+}
+
+// isRepository is a quick guess at HasGit.
+func (t Tree) isRepository() bool {
+	_, err := os.Lstat(t.Path(".git"))
+	return err == nil
 }

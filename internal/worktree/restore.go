@@ -61,8 +61,8 @@ func (t Tree) outOfReach(change Change) string {
 	if change.Old.Mode == ModeSubmodule || change.New.Mode == ModeSubmodule {
 		return "it is a repository of its own"
 	}
-	for folder := filepath.Dir(change.Path); folder != "."; folder = filepath.Dir(folder) {
-		if _, err := os.Lstat(t.Path(filepath.Join(folder, ".git"))); err == nil {
+	for _, folder := range Folders(change.Path) {
+		if Tree(t.Path(folder)).isRepository() {
 			return folder + " is a repository of its own"
 		}
 	}
@@ -78,17 +78,14 @@ func (t Tree) outOfReach(change Change) string {
 
 // Unmade returns those of the changes whose file is not at New, each with the version on disk.
 func (t Tree) Unmade(ctx context.Context, changes []Change) (unmade []Change, now map[string]Version, _ error) {
-	names := make([]string, len(changes))
-	for i, change := range changes {
-		names[i] = change.Path
-	}
-	now, err := t.OnDisk(ctx, names)
+	now, err := t.OnDisk(ctx, Paths(changes))
 	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return now[c.Path] == c.New }), now, err
 }
 
 // Apply makes changes on disk, each file whole or not at all. It touches only a file that is at its
-// Old, so it can be called again after a kill. Folders that it empties go, except for spared.
-func (t Tree) Apply(ctx context.Context, changes []Change, spared string) error {
+// Old, so it can be called again after a kill. What it makes gets the layout's permissions, and
+// the folders that it empties go unless the layout has them bare.
+func (t Tree) Apply(ctx context.Context, changes []Change, layout Layout) error {
 	root, err := os.OpenRoot(string(t))
 	if err != nil {
 		return err
@@ -109,28 +106,56 @@ func (t Tree) Apply(ctx context.Context, changes []Change, spared string) error 
 			writes = append(writes, change)
 		default:
 			failures = append(failures, root.Remove(change.Path))
-			folder := filepath.Dir(change.Path)
-			for folder != "." && folder != t.Name(spared) && root.Remove(folder) == nil {
-				folder = filepath.Dir(folder)
-			}
 		}
 	}
 	for _, change := range writes {
 		if err := lease.Check(ctx); err != nil {
 			return err
 		}
-		failures = append(failures, t.write(ctx, root, change))
+		failures = append(failures, t.write(ctx, root, change, layout))
+	}
+	for _, change := range changes {
+		if !change.New.Exists() && t.obstacles()(change.Path) == "" {
+			removeEmptied(root, change.Path, layout.Bare)
+		}
 	}
 	return errors.Join(failures...)
 }
 
-func (t Tree) write(ctx context.Context, root *os.Root, change Change) error {
+// removeEmptied removes the folders that held nothing but a file which is gone.
+func removeEmptied(root *os.Root, file string, spared []string) {
+	for _, folder := range Folders(file) {
+		if info, err := root.Lstat(folder); err != nil || !info.IsDir() || slices.Contains(spared, folder) || root.Remove(folder) != nil {
+			return
+		}
+	}
+}
+
+// makeFolders makes those of a file's folders that are missing. Their owner can always write to them.
+func makeFolders(root *os.Root, file string, layout Layout) error {
+	for _, folder := range slices.Backward(Folders(file)) {
+		permissions, known := layout.PermissionsOf(folder, "")
+		if !known {
+			permissions = 0o777
+		}
+		err := root.Mkdir(folder, permissions|0o700)
+		if info, statErr := root.Lstat(folder); err == nil && statErr == nil && known { // the umask may have taken some away
+			err = root.Chmod(folder, info.Mode()&fs.ModeSetgid|permissions|0o700)
+		}
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t Tree) write(ctx context.Context, root *os.Root, change Change, layout Layout) error {
 	content, err := t.content(ctx, change.New)
 	if err != nil {
 		return err
 	}
 	temporary := filepath.Join(filepath.Dir(change.Path), halfWritten)
-	if err := root.MkdirAll(filepath.Dir(change.Path), 0o777); err != nil {
+	if err := makeFolders(root, change.Path, layout); err != nil {
 		return err
 	}
 	_ = root.Remove(temporary)   // it is rarely there
@@ -138,7 +163,7 @@ func (t Tree) write(ctx context.Context, root *os.Root, change Change) error {
 	if change.New.Mode == ModeLink {
 		err = root.Symlink(content, temporary)
 	} else {
-		err = writeLike(root, temporary, content, change)
+		err = writeLike(root, temporary, content, change, layout)
 	}
 	if err != nil {
 		return err
@@ -147,17 +172,18 @@ func (t Tree) write(ctx context.Context, root *os.Root, change Change) error {
 	return root.Rename(temporary, change.Path)
 }
 
-// writeLike writes a file with the permissions of the one that it will replace, since git keeps only one bit of them.
-func writeLike(root *os.Root, name, content string, change Change) error {
-	permissions := map[Mode]fs.FileMode{ModeFile: 0o666, ModeExecutable: 0o777}[change.New.Mode]
-	old, err := root.Lstat(change.Path)
-	if err != nil || !old.Mode().IsRegular() {
-		return root.WriteFile(name, []byte(content), permissions)
+// writeLike writes a file with the permissions of the one that it will replace, or else the layout's,
+// since git keeps only one bit of them.
+func writeLike(root *os.Root, name, content string, change Change, layout Layout) error {
+	permissions, known := layout.PermissionsOf(change.Path, change.New.Mode)
+	if old, err := root.Lstat(change.Path); err == nil && old.Mode().IsRegular() {
+		permissions = old.Mode().Perm()
+	} else if !known {
+		return root.WriteFile(name, []byte(content), map[Mode]fs.FileMode{ModeFile: 0o666, ModeExecutable: 0o777}[change.New.Mode])
 	}
-	permissions = old.Mode().Perm()
-	if change.Old.Mode != change.New.Mode {
+	if executable := change.New.Mode == ModeExecutable; executable != (permissions&0o100 != 0) {
 		permissions &^= 0o111
-		if change.New.Mode == ModeExecutable {
+		if executable {
 			permissions |= permissions & 0o444 >> 2
 		}
 	}

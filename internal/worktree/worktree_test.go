@@ -33,11 +33,11 @@ func newRepository(t *testing.T, script string) (Tree, func(string) string) {
 }
 
 func checkpoint(t *testing.T, tree Tree, ref string) error {
-	files, _, err := tree.Capture(t.Context())
+	captured, err := tree.Capture(t.Context())
 	if err != nil {
 		return err
 	}
-	commit, err := tree.Commit(t.Context(), files, "message")
+	commit, err := tree.Commit(t.Context(), captured.Files, "message")
 	if err != nil {
 		return err
 	}
