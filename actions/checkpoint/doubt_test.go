@@ -18,7 +18,7 @@ func TestUndoKeepsWhatAnotherSessionMayHaveMade(t *testing.T) {
 		kept   []string
 	}{
 		"its new and its deleted files": {func(own, other *lab) {
-			own.call("Bash", `{"command":"echo 1 >x/own"}`, func() { other.run("echo 1 >new; rm old"); own.sh("echo 1 >x/own") })
+			own.call("Bash", `{"command":"echo 2 >x/own"}`, func() { other.run("echo 1 >new; rm old"); own.sh("echo 2 >x/own") })
 		}, []string{"y/new", "y/old"}},
 		"while its command still runs": {func(own, other *lab) {
 			other.record("assistant", `[{"type":"tool_use","id":"open","name":"Bash","input":{"command":"make"}}]`, "tool_use")

@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode"
 
-	"reins/internal/agent/decode"
 	"reins/internal/event"
 	"reins/internal/repository"
 	"reins/internal/session"
@@ -76,7 +75,7 @@ func (s *Service) stints(ctx context.Context, of []event.Session, tree worktree.
 // may, and so may a command that was refused, since some logs say that of one which was interrupted.
 func mayWrite(e store.Event) bool {
 	harmless := []event.ToolClass{event.ToolRead, event.ToolSearch, event.ToolTodo, event.ToolQuestion}
-	failed := e.Outcome != nil && decode.Class(e.Tool) == event.ToolEdit && (e.Outcome.Error || e.Outcome.Tag == event.TagDenied)
+	failed := e.Outcome != nil && isEditor(e) && (e.Outcome.Error || e.Outcome.Tag == event.TagDenied)
 	return e.Kind == event.KindToolCall && !failed && !slices.Contains(harmless, e.Class)
 }
 
@@ -105,7 +104,7 @@ func ranFor(steps []store.Event, i int) period {
 		}
 	}
 	switch {
-	case decode.Class(e.Tool) == event.ToolEdit:
+	case isEditor(e):
 		ran.to = ran.to.Add(hookTime)
 	case ran.to.Nanosecond() == 0: // some logs count whole seconds
 		ran.to = ran.to.Add(time.Second)
@@ -115,8 +114,14 @@ func ranFor(steps []store.Event, i int) period {
 	return ran
 }
 
-// onlyEdits reports whether the call changes just the files that it names. A script that applies a patch may also run commands.
-func (c call) onlyEdits() bool { return len(c.Edits) > 0 && decode.Class(c.Tool) == event.ToolEdit }
+// isEditor reports whether a call is of a tool that does nothing but edit. A shell or a script that applies a patch may also run commands.
+func isEditor(e store.Event) bool {
+	tool := strings.ToLower(e.Tool)
+	return e.Class == event.ToolEdit && !strings.Contains(tool, "exec") && !strings.Contains(tool, "shell")
+}
+
+// onlyEdits reports whether the call changes just the files that it names.
+func (c call) onlyEdits() bool { return isEditor(c.Event) && len(c.Edits) > 0 }
 
 // reaches reports whether the call can have changed a file.
 func (c call) reaches(path string) bool {
