@@ -35,6 +35,8 @@ const (
 	briefLife = 5 * time.Minute
 	// answerWithin is how long after an action has expired its owner may still say that it got it in time.
 	answerWithin = 30 * time.Second
+	// usualHandOver is how long an owner that is there may take to get an action from the hub.
+	usualHandOver = time.Second
 )
 
 // ErrUnreachable is wrapped by the error for a hub or a machine that does not answer.
@@ -290,8 +292,13 @@ func (s *Service) workOutbound(ctx context.Context, report func(error)) {
 
 // waitElsewhere is Wait for another machine's action. It asks the owner, since the copy here may be far behind.
 func (s *Service) waitElsewhere(ctx context.Context, entry event.Entry, onChange func(event.Entry)) (_ event.Entry, err error) {
-	steady, began := context.WithoutCancel(ctx), time.Now()
+	steady, began, told := context.WithoutCancel(ctx), time.Now(), false
 	for {
+		// Its reason will not change for as long as the hub or the owner is away.
+		if heldUp := !OnHub(entry) || time.Since(began) > usualHandOver; heldUp && entry.HostID == 0 && !told && onChange != nil && ctx.Err() == nil {
+			told = true
+			onChange(entry)
+		}
 		before := entry
 		if entry.HostID == 0 && entry.Status.Open() {
 			err = s.sendOutbound(steady, entry.Host)
@@ -308,6 +315,7 @@ func (s *Service) waitElsewhere(ctx context.Context, entry event.Entry, onChange
 			}
 		}
 		if onChange != nil && (entry.Status != before.Status || entry.Reason != before.Reason) {
+			told = true
 			onChange(entry)
 		}
 		if !entry.Status.Open() || poll.Sleep(ctx, min(max(time.Since(began)/8, stepEvery/2), slowestStep/2)) != nil {

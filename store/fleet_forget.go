@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"maps"
+	"slices"
 
 	"reins/internal/event"
 )
@@ -18,9 +21,12 @@ func (s Fleet) UnsentWithdrawals(ctx context.Context) ([]SessionDigest, error) {
 	return collect(ctx, s.db, scanValue[SessionDigest], `SELECT digest FROM withdrawals INDEXED BY withdrawals_unsent WHERE host = '' AND NOT sent`)
 }
 
-// MarkWithdrawn records that the hub has nothing of a session from this machine, and will tell the others.
+// MarkWithdrawn records that the hub has nothing of a session from this machine under any name, and will tell the others.
 func (s Fleet) MarkWithdrawn(ctx context.Context, session SessionDigest) error {
 	return s.keepBooks(ctx, func(t *tx) error {
+		if err := t.exec(`UPDATE superseded SET sent = 1 WHERE digest = ?`, session); err != nil {
+			return err
+		}
 		return t.exec(`UPDATE withdrawals SET sent = 1 WHERE host = '' AND digest = ?`, session)
 	})
 }
@@ -32,15 +38,12 @@ func (s Fleet) ReceiveWithdrawals(ctx context.Context, withdrawals []Received[Se
 		return nil
 	}
 	err := s.derive(ctx, durable, func(d *derivation) error {
-		byHost := map[event.Host]map[SessionDigest]bool{}
+		byHost := sessionsByHost{}
 		for _, w := range withdrawals {
 			if err := d.exec(`INSERT OR IGNORE INTO withdrawals (host, digest) VALUES (?, ?)`, w.Host, w.Value); err != nil {
 				return err
 			}
-			if byHost[w.Host] == nil {
-				byHost[w.Host] = map[SessionDigest]bool{}
-			}
-			byHost[w.Host][w.Value] = true
+			byHost.add(w.Host, w.Value)
 		}
 		for host, digests := range byHost {
 			if err := d.withdraw(host, digests); err != nil {
@@ -58,7 +61,18 @@ func (s Fleet) ReceiveWithdrawals(ctx context.Context, withdrawals []Received[Se
 	return s.privacy().Scrub(ctx)
 }
 
-func (d *derivation) withdraw(host event.Host, digests map[SessionDigest]bool) error {
+// sessionsByHost is a set of sessions for each machine that tells of them.
+type sessionsByHost map[event.Host]map[SessionDigest]bool
+
+func (s sessionsByHost) add(host event.Host, session SessionDigest) {
+	if s[host] == nil {
+		s[host] = map[SessionDigest]bool{}
+	}
+	s[host][session] = true
+}
+
+// sentBy returns those of some sessions of which the archive has anything under a machine's name.
+func (d *derivation) sentBy(host event.Host, digests map[SessionDigest]bool) ([]event.SessionKey, error) {
 	keys := map[event.SessionKey]bool{}
 	// A stream's name has the owner's digest, which differs from ours for a subagent that is a namesake only here.
 	err := eachRow(d.ctx, d, func(row scanner) error {
@@ -72,12 +86,17 @@ func (d *derivation) withdraw(host event.Host, digests map[SessionDigest]bool) e
 	}, `SELECT s.agent, s.name, substr(t.name, 1, instr(t.name, '-') - 1) FROM streams t CROSS JOIN sessions s ON s.id = t.session
 			WHERE t.host = ?1 AND t.host != ''
 		UNION SELECT agent, session, '' FROM shared_rows WHERE host = ?1 UNION SELECT agent, session, '' FROM journal WHERE host = ?1
-		UNION SELECT agent, session, '' FROM expected WHERE host = ?1`, host)
+		UNION SELECT agent, session, '' FROM expected WHERE host = ?1 UNION SELECT agent, name, '' FROM sessions WHERE host = ?1`, host)
+	return slices.Collect(maps.Keys(keys)), err
+}
+
+func (d *derivation) withdraw(host event.Host, digests map[SessionDigest]bool) error {
+	keys, err := d.sentBy(host, digests)
 	if err != nil || len(keys) == 0 {
 		return err
 	}
 	all, err := allErasures(d)
-	for key := range keys {
+	for _, key := range keys {
 		if err == nil {
 			err = d.withdrawSession(host, key, all)
 		}
@@ -89,29 +108,38 @@ func (d *derivation) withdraw(host event.Host, digests map[SessionDigest]bool) e
 }
 
 func (d *derivation) withdrawSession(host event.Host, key event.SessionKey, all []erasure) error {
-	id, err := sessionID(d.ctx, d, key)
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	var theirs, others int
-	err = d.queryRow(`SELECT count(*) FILTER (WHERE host = ?1), count(*) FILTER (WHERE host != ?1) FROM streams WHERE session = ?2`, host, id).Scan(&theirs, &others)
+	// A session whose logs were superseded, and have not come again, has no stream at all.
+	onlyTheirs, err := scanValue[bool](d.queryRow(`SELECT EXISTS (SELECT 1 FROM sessions s WHERE name = ?1 AND agent = ?2
+		AND coalesce((SELECT min(t.host = ?3) FROM streams t WHERE t.session = s.id), s.host = ?3))`, key.ID, key.Agent, host))
 	if err != nil {
 		return err
 	}
-	if theirs > 0 && others == 0 {
+	if onlyTheirs {
 		return d.erase(key, all) // with no tombstone, which would keep out a log that this machine reads later
 	}
-	if theirs > 0 {
-		if err := d.dropStreams(host, id); err != nil {
+	if err := d.dropCopy(host, key); err != nil {
+		return err
+	}
+	return d.exec(`DELETE FROM journal WHERE session = ? AND agent = ? AND host = ?`, key.ID, key.Agent, host)
+}
+
+// dropCopy removes what one machine sent of a session. An action that is still on its way to that machine stays.
+func (d *derivation) dropCopy(host event.Host, key event.SessionKey) error {
+	id, err := scanValue[int64](d.queryRow(`SELECT s.id FROM sessions s CROSS JOIN streams t ON t.session = s.id
+		WHERE s.name = ? AND s.agent = ? AND t.host = ?`, key.ID, key.Agent, host))
+	if err == nil {
+		err = d.dropStreams(host, id)
+	}
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	const theirs = ` WHERE session = ? AND agent = ? AND host = ?`
+	for _, table := range []string{"notes", "shared_rows", "expected"} {
+		if err := d.exec(`DELETE FROM `+table+theirs, key.ID, key.Agent, host); err != nil {
 			return err
 		}
 	}
-	for _, table := range []string{"journal", "notes", "shared_rows", "expected"} {
-		if err := d.exec(`DELETE FROM `+table+` WHERE session = ? AND agent = ? AND host = ?`, key.ID, key.Agent, host); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.exec(`DELETE FROM journal`+theirs+` AND host_id != 0`, key.ID, key.Agent, host)
 }
 
 // dropStreams leaves the session to be derived from the other machines' logs.

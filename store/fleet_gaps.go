@@ -90,7 +90,7 @@ func (s Fleet) Expect(ctx context.Context, lists []Received[List]) error {
 }
 
 func expect(t *tx, host event.Host, l List) error {
-	if unwanted, err := isUnwanted(t.ctx, t, host, l.Session); err != nil || unwanted {
+	if unwanted, err := isUnwanted(t.ctx, t, host, l.Session, l.Position); err != nil || unwanted {
 		return err
 	}
 	for name, size := range l.Sizes {

@@ -15,6 +15,8 @@ type HubPosition uint64
 
 // Hub is how far the archive has come with its hub.
 type Hub struct {
+	// Archive tells this archive from others that have had one of its names.
+	Archive string
 	// Identity changes when the hub's streams are made anew.
 	Identity string
 	// Cards counts what this machine has told the hub of itself. If the hub's count differs, one of the two has lost data.
@@ -40,8 +42,8 @@ func (s Fleet) keepBooks(ctx context.Context, change func(*tx) error) error {
 func (s Fleet) Hub(ctx context.Context) (Hub, error) {
 	var h Hub
 	var since int64
-	err := s.db.QueryRowContext(ctx, `SELECT identity, cards, log_position, list_position, problem, since FROM hub`).
-		Scan(&h.Identity, &h.Cards, &h.Log, &h.Lists, &h.Problem, &since)
+	err := s.db.QueryRowContext(ctx, `SELECT archive, identity, cards, log_position, list_position, problem, since FROM hub`).
+		Scan(&h.Archive, &h.Identity, &h.Cards, &h.Log, &h.Lists, &h.Problem, &since)
 	if errors.Is(err, sql.ErrNoRows) {
 		return h, nil
 	}
@@ -55,11 +57,15 @@ func (s Fleet) SetProblem(ctx context.Context, problem string) error {
 		ON CONFLICT DO UPDATE SET problem = ?1, since = iif(problem != '' AND ?1 != '', since, ?2)`, problem, s.clock.Now().UnixMilli())
 }
 
-// StartOver has everything sent and read again, for a hub that is new or has lost data. What is here already stays.
-func (s Fleet) StartOver(ctx context.Context, identity string, cards int64) error {
+// StartOver has everything sent and read again, for a new name, or a hub that is new or has lost data.
+// What is here already stays. end is how far the hub's log has come.
+func (s Fleet) StartOver(ctx context.Context, identity string, cards int64, end HubPosition) error {
 	return s.write(ctx, func(t *tx) error {
 		if err := t.exec(`INSERT INTO hub (id, identity, cards) VALUES (1, ?1, ?2)
 			ON CONFLICT DO UPDATE SET identity = ?1, cards = ?2, log_position = 0, list_position = 0`, identity, cards); err != nil {
+			return err
+		}
+		if err := t.exec(`UPDATE superseded SET sent = 0, position = iif(own, ?, 0)`, int64(end)); err != nil {
 			return err
 		}
 		return t.script(`UPDATE streams SET sent = 0 WHERE sent > 0; UPDATE shared_rows SET sent = 0 WHERE sent;
@@ -98,14 +104,16 @@ type Member struct {
 	AcceptsActions, SendOnly bool
 	// UnsentBytes had yet to reach the hub.
 	UnsentBytes int64
+	// Retired says that the machine goes by another name now.
+	Retired bool
 }
 
 // SaveMembers replaces what is known of some machines.
 func (s Fleet) SaveMembers(ctx context.Context, members []Member) error {
 	return s.keepBooks(ctx, func(t *tx) error {
 		for _, m := range members {
-			if err := t.exec(`INSERT OR REPLACE INTO members (host, heard_at, accepts_actions, send_only, unsent_bytes) VALUES (?, ?, ?, ?, ?)`,
-				m.Host, m.HeardAt.UnixMilli(), m.AcceptsActions, m.SendOnly, m.UnsentBytes); err != nil {
+			if err := t.exec(`INSERT OR REPLACE INTO members (host, heard_at, accepts_actions, send_only, unsent_bytes, retired)
+				VALUES (?, ?, ?, ?, ?, ?)`, m.Host, m.HeardAt.UnixMilli(), m.AcceptsActions, m.SendOnly, m.UnsentBytes, m.Retired); err != nil {
 				return err
 			}
 		}
@@ -118,8 +126,8 @@ func (s Fleet) Members(ctx context.Context) ([]Member, error) {
 	return collect(ctx, s.db, func(row scanner) (Member, error) {
 		var m Member
 		var heard int64
-		err := row.Scan(&m.Host, &heard, &m.AcceptsActions, &m.SendOnly, &m.UnsentBytes)
+		err := row.Scan(&m.Host, &heard, &m.AcceptsActions, &m.SendOnly, &m.UnsentBytes, &m.Retired)
 		m.HeardAt = fromMillis(heard)
 		return m, err
-	}, `SELECT host, heard_at, accepts_actions, send_only, unsent_bytes FROM members ORDER BY host`)
+	}, `SELECT host, heard_at, accepts_actions, send_only, unsent_bytes, retired FROM members ORDER BY host`)
 }

@@ -54,10 +54,12 @@ func (s Fleet) ValidatePiece(p Piece) error {
 	return nil
 }
 
-// isUnwanted reports whether a session was forgotten here, or by the machine that tells of it.
-func isUnwanted(ctx context.Context, db querier, host event.Host, key event.SessionKey) (bool, error) {
+// isUnwanted reports whether a session was forgotten here, or by the machine that tells of it,
+// or whether what it told at that position in the hub's log is superseded.
+func isUnwanted(ctx context.Context, db querier, host event.Host, key event.SessionKey, at HubPosition) (bool, error) {
 	return scanValue[bool](db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM tombstones WHERE digest = ?2)
-		OR EXISTS (SELECT 1 FROM withdrawals WHERE host = ?1 AND digest = ?2)`, host, DigestOf(key)))
+		OR EXISTS (SELECT 1 FROM withdrawals WHERE host = ?1 AND digest = ?2)
+		OR EXISTS (SELECT 1 FROM superseded WHERE host = ?1 AND digest = ?2 AND position >= ?3)`, host, DigestOf(key), int64(at)))
 }
 
 // arrival is what has come of one stream, in its order.
@@ -139,7 +141,7 @@ func (s Fleet) commitArrivals(ctx context.Context, arrivals []*arrival) error {
 
 func (s Fleet) prepare(ctx context.Context, a *arrival) error {
 	a.batches, a.gap = nil, false
-	if unwanted, err := isUnwanted(ctx, s.db, a.host, a.pieces[0].Session); err != nil || unwanted {
+	if unwanted, err := isUnwanted(ctx, s.db, a.host, a.pieces[0].Session, a.position); err != nil || unwanted {
 		return err
 	}
 	stream, err := s.streamFor(ctx, a.host, a.pieces[len(a.pieces)-1])

@@ -99,7 +99,7 @@ func (r SharedRow) Validate() error {
 func (s Fleet) ReceiveRows(ctx context.Context, rows []Received[SharedRow]) error {
 	return s.writeWith(ctx, killSafe, func(t *tx) error {
 		for _, r := range rows {
-			if err := receiveRow(t, r.Host, r.Value); err != nil {
+			if err := receiveRow(t, r.Host, r.Position, r.Value); err != nil {
 				return err
 			}
 		}
@@ -107,8 +107,8 @@ func (s Fleet) ReceiveRows(ctx context.Context, rows []Received[SharedRow]) erro
 	})
 }
 
-func receiveRow(t *tx, host event.Host, r SharedRow) error {
-	if unwanted, err := isUnwanted(t.ctx, t, host, r.Session); err != nil || unwanted {
+func receiveRow(t *tx, host event.Host, at HubPosition, r SharedRow) error {
+	if unwanted, err := isUnwanted(t.ctx, t, host, r.Session, at); err != nil || unwanted {
 		return err
 	}
 	newer, err := t.affect(`INSERT INTO shared_rows (host, name, agent, session, revision) VALUES (?1, ?2, ?3, ?4, ?5)

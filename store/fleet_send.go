@@ -161,10 +161,11 @@ func (s Fleet) MarkSent(ctx context.Context, pieces []Piece, rows []SharedRow) e
 	})
 }
 
-// AllSent reports whether the hub has all of this machine's bytes and rows, and knows of all that it forgot.
+// AllSent reports whether the hub has all of this machine's bytes and rows, and knows of all that it forgot or superseded.
 func (s Fleet) AllSent(ctx context.Context) (bool, error) {
 	bytes, err := s.UnsentBytes(ctx)
 	rows, unread := s.UnsentRows(ctx, 1)
 	withdrawals, unlisted := s.UnsentWithdrawals(ctx)
-	return bytes == 0 && len(rows)+len(withdrawals) == 0, errors.Join(err, unread, unlisted)
+	superseded, unknown := s.UnsentSuperseded(ctx, 1)
+	return bytes == 0 && len(rows)+len(withdrawals)+len(superseded) == 0, errors.Join(err, unread, unlisted, unknown)
 }

@@ -96,10 +96,12 @@ func receiveEntry(t *tx, host event.Host, e SharedEntry) error {
 	if forgotten, err := hasTombstone(t.ctx, t, tombstone("", e.Key())); err != nil || forgotten {
 		return err
 	}
+	// The entry that stands for it may have been sent to a name that its machine has changed since.
 	var id sql.NullInt64
 	version := int64(-1)
 	err := t.queryRow(`SELECT id, version FROM journal WHERE host = ?1 AND host_id = ?2 AND created_at = ?3 AND host_id != 0
-		UNION ALL SELECT id, iif(host_id = 0, -1, version) FROM journal WHERE forward = ?4 AND host = ?1 AND forward != ''`,
+		UNION ALL SELECT id, iif(host_id = 0, -1, version) FROM journal
+			WHERE forward = ?4 AND forward != '' AND (host = ?1 OR host != '' AND host_id = 0)`,
 		host, e.ID, e.CreatedMillis, e.Forward).Scan(&id, &version)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err

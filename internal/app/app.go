@@ -75,6 +75,8 @@ type App struct {
 	Relay   *relay.Relay
 	sending *fleet.Link
 	heard   sync.Once
+	// OnHubBack, if set, is called when Run can use the hub again after it reported that it could not.
+	OnHubBack func()
 }
 
 // Open reads the config and opens the archive. It reads no log yet.

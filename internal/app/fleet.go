@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"reins/internal/event"
 	"reins/internal/fleet"
@@ -36,7 +37,54 @@ func (a *App) Replica() *replica.Service {
 func (a *App) keepSynced(ctx context.Context, report func(error)) {
 	syncer := a.Replica()
 	syncer.Alongside = func(ctx context.Context, member fleet.Membership) { a.relay(ctx, member, report) }
+	syncer.Recovered = a.OnHubBack
 	syncer.Run(ctx, report)
+}
+
+// FetchOthers takes in what the other machines have sent, unless a running reins does. It takes no longer than a
+// read can wait, and its error says why their sessions may be out of date.
+func (a *App) FetchOthers(ctx context.Context) error {
+	const longest = 2 * time.Second
+	if !a.Fleet.Joined() || a.Fleet.SendOnly {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	err := a.Replica().Fetch(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("the hub did not give all that is new within %s; `reins sync` waits for it", longest)
+	}
+	return err
+}
+
+// CheckFleetVariables fails if the environment names a fleet that this process can never be in. Unlike
+// what `reins join` saved, that cannot be put right while it runs. A hub that is only away is no error.
+func (a *App) CheckFleetVariables(ctx context.Context) error {
+	if a.Env.Getenv(fleet.AddressVariable) == "" {
+		return nil
+	}
+	member, err := a.Membership()
+	if err != nil {
+		return err
+	}
+	if conn, err := member.Connect(ctx); err == nil {
+		conn.Close()
+	} else if fleet.Hopeless(err) {
+		return fmt.Errorf("%s: %w", fleet.AddressVariable, err)
+	}
+	return nil
+}
+
+// LastJoined returns how this machine has joined or, after it has left, how it last had. It is zero if it never has.
+func (a *App) LastJoined(ctx context.Context) (store.OwnName, error) {
+	if a.Fleet.Joined() {
+		return store.OwnName{Host: a.Fleet.Host, AcceptsActions: a.Fleet.AcceptActions, SendOnly: a.Fleet.SendOnly}, nil
+	}
+	names, err := a.Store.Fleet.OwnNames(ctx)
+	if len(names) == 0 {
+		return store.OwnName{}, err
+	}
+	return names[0], err
 }
 
 // errByVariables keeps a file from being changed to no effect.
@@ -124,6 +172,11 @@ func (a *App) otherHosts(ctx context.Context) (map[event.Host]*fleet.HostStatus,
 		h.Silent = m.Silent(a.Store.Clock().Now())
 		if m.HeardAt.After(h.LastHeard) {
 			h.LastHeard, h.AcceptsActions = m.HeardAt, m.AcceptsActions
+		}
+	}
+	for _, m := range members {
+		if m.Retired {
+			delete(hosts, m.Host)
 		}
 	}
 	gaps, noGaps := a.Store.Fleet.Gaps(ctx)

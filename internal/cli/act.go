@@ -136,7 +136,8 @@ func (x *actor) wait(ctx context.Context, a *app.App, id int64) (event.Entry, er
 	defer cancel()
 	return a.Actions.Wait(ctx, id, func(e event.Entry) {
 		switch {
-		case !e.Status.Open() || x.successor != nil || terminalWidth(x.stderr) == 0:
+		case !e.Status.Open() || x.successor != nil:
+		case terminalWidth(x.stderr) == 0 && (e.Host == "" || e.HostID != 0): // a script hears only of a hub or a machine that is away
 		case e.Channel == actions.ChannelFiles: // nothing was sent to anyone
 			x.warn("%s", e.Reason)
 		default:

@@ -149,9 +149,7 @@ func (c *cli) caughtUp(run appRun) appRun {
 			if failures := len(report.Failures); failures > 0 {
 				c.warn("%d of the logs could not be read; `reins doctor` says which", failures)
 			}
-			if c.showsStates {
-				a.HearOthers(ctx)
-			}
+			c.catchUpWithFleet(ctx, a)
 			// A process tells its flags only while it lives, so every command takes the chance.
 			if _, err := a.Actions.Observe(ctx); err != nil {
 				return err

@@ -131,6 +131,7 @@ With a session, it says why reins shows that state, and which actions are possib
 			}
 			found.judge(ctx, a)
 			found.Fleet = checkFleet(ctx, a, !c.cached)
+			found.Fleet.judge(&found.Verdict)
 			return printResult(c, found, "%s%s", found.Verdict.text(), found.text(a.Env.Home, all))
 		}),
 	}

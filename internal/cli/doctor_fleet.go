@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"reins/internal/app"
@@ -15,13 +16,15 @@ type fleetCheckup struct {
 	Hub      string     `json:"hub"`
 	Others   int        `json:"others"`
 	Problems []string   `json:"problems"`
+	// cutOff says that the hub cannot be used now.
+	cutOff bool
 }
 
 // checkFleet returns nil for a machine that is in none.
 func checkFleet(ctx context.Context, a *app.App, askHub bool) *fleetCheckup {
 	member, err := a.Membership()
 	if err != nil {
-		return &fleetCheckup{Problems: []string{err.Error()}}
+		return &fleetCheckup{Problems: []string{err.Error()}, cutOff: true}
 	} else if !member.Joined() {
 		return nil
 	}
@@ -31,6 +34,7 @@ func checkFleet(ctx context.Context, a *app.App, askHub bool) *fleetCheckup {
 	}
 	status, err := a.FleetStatus(ctx)
 	found := &fleetCheckup{Host: member.Host, Hub: member.Address.String(), Others: max(len(status.Hosts)-1, 0), Problems: fleetProblems(status)}
+	found.cutOff = unreachable != nil || status.Problem != ""
 	for _, problem := range []error{unreachable, err} {
 		if problem != nil {
 			found.Problems = append(found.Problems, problem.Error())
@@ -39,7 +43,15 @@ func checkFleet(ctx context.Context, a *app.App, askHub bool) *fleetCheckup {
 	return found
 }
 
-func (f fleetCheckup) text() string {
+// judge puts its step first, since it is about something that was set up and has stopped working.
+func (f *fleetCheckup) judge(v *verdict) {
+	if f != nil && f.cutOff {
+		v.Steps = slices.Insert(v.Steps, 0, setUpStep{Topic: "fleet",
+			Why: "Start the hub, or join it again. This machine is cut off from its fleet, and the line `fleet` below says why."})
+	}
+}
+
+func (f *fleetCheckup) text() string {
 	lines := f.Problems
 	if f.Host != "" {
 		lines = append([]string{fmt.Sprintf("%s, with %s at %s", f.Host, human.Plural(f.Others, "other machine"), f.Hub)}, lines...)

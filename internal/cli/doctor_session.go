@@ -28,6 +28,8 @@ type sessionCheckup struct {
 	Actions []ability   `json:"actions"`
 	// Worker says that a reins is running that would deliver a queued action.
 	Worker bool `json:"worker"`
+	// owner is the other machine that has the session, and whose reins that would be.
+	owner event.Host
 }
 
 type ability struct {
@@ -55,7 +57,10 @@ func (c *cli) explainSession(ctx context.Context, inspector sessionInspector, se
 	status := now.Status(session)
 	found := sessionCheckup{Session: session.Key.ID, Agent: session.Key.Agent, State: status.State, Since: wire.OrNull(status.Since.UTC()),
 		Why: status.Why, PID: wire.OrNull(status.Process.PID), Pane: wire.OrNull(now.Pane(session.Key)), Request: wire.OrNull(status.Ask),
-		Worker: inspector.WorkerRunning()}
+		Worker: inspector.WorkerRunning(), owner: now.HostOf(session)}
+	if found.owner != "" {
+		found.Worker = !now.Machine(found.owner).Silent(time.Now())
+	}
 	for _, can := range abilities {
 		if can.Err != nil {
 			found.Actions = append(found.Actions, ability{Action: can.Verb, Why: can.Err.Error()})
@@ -83,9 +88,14 @@ func (found sessionCheckup) text() string {
 	if found.Pane != nil {
 		line("pane", "%s on %s", found.Pane.ID, found.Pane.Server)
 	}
-	if found.Worker {
+	switch {
+	case found.owner != "" && found.Worker:
+		line("queue", "the reins on %s delivers queued actions", found.owner)
+	case found.owner != "":
+		line("queue", "queued actions wait until `reins` or `reins watch` on %s is heard again", found.owner)
+	case found.Worker:
 		line("queue", "a running reins delivers queued actions")
-	} else {
+	default:
 		line("queue", "nothing is running to deliver queued actions; `reins` and `reins watch` do")
 	}
 	text.WriteString("\n")

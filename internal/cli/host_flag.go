@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -39,7 +40,7 @@ func (f *hostFlag) resolve(ctx context.Context, a *app.App) (err error) {
 			return err
 		}
 		for _, member := range members {
-			if !slices.Contains(known, member.Host) && member.Host != a.Fleet.Host {
+			if !member.Retired && !slices.Contains(known, member.Host) && member.Host != a.Fleet.Host {
 				known = append(known, member.Host)
 			}
 		}
@@ -52,6 +53,25 @@ func (f *hostFlag) resolve(ctx context.Context, a *app.App) (err error) {
 		return nil
 	}
 	return wrongCall("there is no host %q in the archive, which has %s", f.name, human.Join(known, ", "))
+}
+
+// hostToActOn returns the machine that a name means, which is "" for this one. It asks the hub about a name that is not known yet.
+func hostToActOn(ctx context.Context, a *app.App, name event.Host) (event.Host, error) {
+	f := hostFlag{name: string(name)}
+	unknown := f.resolve(ctx, a)
+	switch {
+	case unknown == nil:
+		return f.other, nil
+	case name.Validate() != nil:
+		return "", wrongCall("%w", name.Validate())
+	case !a.Fleet.Joined() || a.Fleet.SendOnly: // it has no list of machines
+		return name, nil
+	}
+	if err := a.Replica().ReadLists(ctx); err != nil {
+		return "", fmt.Errorf("%w; %w", unknown, err)
+	}
+	err := f.resolve(ctx, a)
+	return f.other, err
 }
 
 func (f *hostFlag) passes(host event.Host) bool { return f.name == "" || host == f.other }

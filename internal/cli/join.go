@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"reins/internal/app"
 	"reins/internal/event"
 	"reins/internal/fleet"
+	"reins/store"
 )
 
 // joinedLine is the output of `reins join`.
@@ -35,8 +37,12 @@ With "-" it is read from stdin, which keeps it out of the shell's history. From 
 of this archive that the config does not exclude, and receive the other machines' sessions.`,
 		Example: "  reins join - --name laptop\n  reins join tls://nats.example.com --creds reins.creds --name build-1 --accept-actions",
 		Args:    cobra.ExactArgs(1),
-		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) (err error) {
-			member.Host = cmp.Or(member.Host, a.Fleet.Host, event.Host(a.Env.Getenv(fleet.HostVariable)), fleet.DefaultHost())
+		RunE: c.withArchive(func(ctx context.Context, a *app.App, args []string) error {
+			before, err := a.LastJoined(ctx)
+			if err != nil {
+				return err
+			}
+			member.Host = cmp.Or(member.Host, before.Host, event.Host(a.Env.Getenv(fleet.HostVariable)), fleet.DefaultHost())
 			if err := member.Host.Validate(); err != nil {
 				return wrongCall("--name: %w", err)
 			}
@@ -44,11 +50,11 @@ of this archive that the config does not exclude, and receive the other machines
 			if err != nil {
 				return wrongCall("%w", err)
 			}
-			return c.join(ctx, a, member)
+			return c.join(ctx, a, member, before)
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar((*string)(&member.Host), "name", "", "call this machine `NAME` (default the name that it has, or its host name)")
+	flags.StringVar((*string)(&member.Host), "name", "", "call this machine `NAME` (default the name that it last had in a fleet, or its host name)")
 	flags.BoolVar(&member.AcceptActions, "accept-actions", false, "let the other machines steer, answer and start agents here, which can run any code")
 	flags.BoolVar(&member.SendOnly, "send-only", false, "keep the other machines' sessions out of this archive")
 	cluster.String("creds", "", "a cluster's credentials `FILE`")
@@ -78,7 +84,7 @@ func (c *cli) readAddress(text string, cluster *pflag.FlagSet) (fleet.Address, e
 	return address, err
 }
 
-func (c *cli) join(ctx context.Context, a *app.App, member fleet.Membership) error {
+func (c *cli) join(ctx context.Context, a *app.App, member fleet.Membership, before store.OwnName) error {
 	if a.ReadOnly {
 		return actions.ErrReadOnly
 	}
@@ -92,8 +98,37 @@ func (c *cli) join(ctx context.Context, a *app.App, member fleet.Membership) err
 	if err := a.Replica().Announce(ctx, member); err != nil {
 		c.warn("the other machines will not list this one until it syncs: %s", err)
 	}
+	c.warnEach(changesOfJoin(before, member))
+	actionsAre := "refuses actions from other machines, since it did not join with --accept-actions"
+	if member.AcceptActions {
+		actionsAre = "accepts actions: the other machines can steer, answer and start agents here"
+	}
 	line := joinedLine{member.Host, member.Address.String(), member.AcceptActions, member.SendOnly}
-	return printResult(c, line, "joined %s as %s; `reins` and `reins watch` keep it in step, and `reins sync` does so once\n", line.Hub, line.Host)
+	return printResult(c, line, "joined %s as %s; `reins` and `reins watch` keep it in step, and `reins sync` does so once\nthis machine %s\n",
+		line.Hub, line.Host, actionsAre)
+}
+
+// changesOfJoin has a sentence for each thing that is not as it was, since a flag that is left out does not carry over.
+func changesOfJoin(before store.OwnName, now fleet.Membership) (changes []string) {
+	if before.Host == "" {
+		return nil
+	}
+	if before.Host != now.Host {
+		changes = append(changes, fmt.Sprintf("this machine was called %s; its sessions take the new name everywhere when it next syncs", before.Host))
+	}
+	switch {
+	case before.AcceptsActions && !now.AcceptActions:
+		changes = append(changes, "this machine accepted actions before, and no longer does; to keep that, join again with --accept-actions")
+	case !before.AcceptsActions && now.AcceptActions:
+		changes = append(changes, "this machine refused actions before, and now accepts them")
+	}
+	switch {
+	case before.SendOnly && !now.SendOnly:
+		changes = append(changes, "this machine only sent before, and now receives too; to keep the others' sessions out, join again with --send-only")
+	case !before.SendOnly && now.SendOnly:
+		changes = append(changes, "this machine received the others' sessions before, and now only sends")
+	}
+	return changes
 }
 
 func (c *cli) leaveCommand() *cobra.Command {
@@ -101,8 +136,9 @@ func (c *cli) leaveCommand() *cobra.Command {
 		Use:     "leave",
 		GroupID: groupFleet,
 		Short:   "Stop sharing sessions with other machines",
-		Long:    "Deletes this machine's copy of the address. What was archived stays, here and on the other machines.",
-		Args:    cobra.NoArgs,
+		Long: `Deletes this machine's copy of the address. What was archived stays, here and on the other machines. "reins forget"
+cannot reach their copies or the hub's until this machine joins again, so forget first.`,
+		Args: cobra.NoArgs,
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
 			if a.ReadOnly {
 				return actions.ErrReadOnly
@@ -117,7 +153,8 @@ func (c *cli) leaveCommand() *cobra.Command {
 			}
 			said := "this machine is in no fleet"
 			if wasMember {
-				said = "left the fleet; what was archived stays"
+				said = "left the fleet; what was archived stays, here, on the hub and on the other machines\n" +
+					"`reins forget` cannot erase their copies until this machine joins again"
 			}
 			if wasMember && !allSent {
 				c.warn("the hub had not heard all that was logged or forgotten here; it will if this machine joins again")

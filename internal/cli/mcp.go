@@ -24,7 +24,7 @@ compaction dropped. It is read-only, and shows only the sessions of the project 
 		Args:    cobra.NoArgs,
 		RunE: c.withArchive(func(ctx context.Context, a *app.App, _ []string) error {
 			sources := mcp.Sources{Cwd: a.Cwd, Home: a.Env.Home, Here: c.here, Agents: a.Agents, Prices: a.Prices, Insights: a.Insights,
-				Events: a.Store.Events, Sessions: a.Store.Sessions, Relatives: a.Relatives, Index: a.Store.Index, Logs: a.Tailer, Processes: a.Actions,
+				Events: a.Store.Events, Sessions: a.Store.Sessions, Relatives: a.Relatives, Index: a.Store.Index, Logs: logsOfFleet{a}, Processes: a.Actions,
 				Finder: find.In(a.Store), Spending: spending.In(a.Store, a.Prices).On(c.here), Corrections: corrections.In(a.Store), Blame: a.Blame()}
 			return mcp.Serve(ctx, sources, mcp.Options{All: all, Cached: c.cached, Redact: c.redact, Version: version()}, c.stdin, c.stdout)
 		}),

@@ -62,7 +62,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 				sessions = sessions[:min(len(sessions), int(limit))]
 			}
 			if len(sessions) == 0 && !c.json {
-				c.warn("%s", whyNoSessions(a, live || agent != "" || host.name != "", host.own))
+				c.warn("%s", whyNoSessions(live || agent != "" || host.name != ""))
 				return nil
 			}
 			return c.printSessions(a.Prices, sessions, stateOf)
@@ -75,13 +75,10 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	return command
 }
 
-func whyNoSessions(a *app.App, filtered, onlyOwn bool) string {
+func whyNoSessions(filtered bool) string {
 	what, advice := "no sessions", "`reins doctor --all` says where it looked"
 	if filtered {
 		what, advice = "no session matches", "`reins sessions` lists them all"
-	}
-	if a.Fleet.Joined() && !a.Fleet.SendOnly && !onlyOwn && !a.Replica().Role().Held() {
-		advice = "`reins sync` fetches those of the other machines, and " + advice
 	}
 	return what + "; " + advice
 }

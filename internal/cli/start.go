@@ -65,7 +65,7 @@ background to see to both, until the last agent that was started this way has en
 			if err != nil {
 				return err
 			}
-			if err := placeStart(a, &request, event.Host(host), dir); err != nil {
+			if err := placeStart(ctx, a, &request, event.Host(host), dir); err != nil {
 				return err
 			}
 			return x.start(ctx, a, request, settings)
@@ -84,12 +84,10 @@ background to see to both, until the last agent that was started this way has en
 }
 
 // placeStart says on which machine a start is, and in which of that machine's directories.
-func placeStart(a *app.App, request *actions.StartRequest, host event.Host, dir string) error {
-	if host != a.Fleet.Host {
-		request.Host = host
-	}
-	if request.Host != "" && host.Validate() != nil {
-		return wrongCall("%w", host.Validate())
+func placeStart(ctx context.Context, a *app.App, request *actions.StartRequest, host event.Host, dir string) (err error) {
+	request.Host, err = hostToActOn(ctx, a, host)
+	if err != nil {
+		return err
 	}
 	switch {
 	case filepath.IsAbs(dir) || request.Host != "" && strings.HasPrefix(dir+"/", "~/"):

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"reins/internal/app"
+	"reins/tail"
 )
 
 func (c *cli) syncCommand() *cobra.Command {
@@ -31,15 +33,46 @@ func (c *cli) syncCommand() *cobra.Command {
 	}
 }
 
+// catchUpWithFleet lets a read cover all machines, or say that it may not.
+func (c *cli) catchUpWithFleet(ctx context.Context, a *app.App) {
+	var hearing sync.WaitGroup // side by side, so that a hub that is silent is waited for only once
+	defer hearing.Wait()
+	if c.showsStates && a.Fleet.Joined() {
+		hearing.Go(func() { a.HearOthers(ctx) })
+	}
+	if !c.reading {
+		return
+	}
+	if err := a.FetchOthers(ctx); err != nil {
+		c.warn("the other machines' sessions may be out of date: %s", err)
+	}
+}
+
+// logsOfFleet is a tailer that also fetches the other machines' logs.
+type logsOfFleet struct{ *app.App }
+
+func (a logsOfFleet) CatchUp(ctx context.Context, progress func(tail.Progress)) (tail.Report, error) {
+	report, err := a.Tailer.CatchUp(ctx, progress)
+	if err != nil {
+		return report, err
+	}
+	if err := a.FetchOthers(ctx); err != nil {
+		return report, fmt.Errorf("for those of the other machines, %w", err)
+	}
+	return report, nil
+}
+
 // tellFleetOfForgetting does not leave it to the next sync, which may be long in coming.
 func (c *cli) tellFleetOfForgetting(ctx context.Context, a *app.App) error {
-	if !a.Fleet.Joined() {
-		return nil
+	if last, err := a.LastJoined(ctx); err != nil || last.Host == "" {
+		return err
 	}
 	if due, err := a.Store.Fleet.UnsentWithdrawals(ctx); err != nil || len(due) == 0 {
 		return err
 	}
-	if err := a.Replica().Flush(ctx); err != nil {
+	if !a.Fleet.Joined() {
+		c.warn("this machine has left its fleet, so the hub and the other machines keep what they got of it until this one joins again and syncs")
+	} else if err := a.Replica().Flush(ctx); err != nil {
 		c.warn("the hub and the other machines keep their copies until this machine next syncs: %s", err)
 	}
 	return nil

@@ -27,6 +27,10 @@ func (c *cli) watchCommand() *cobra.Command {
 			if _, err := a.Tailer.Remember(ctx, paths...); err != nil {
 				return err
 			}
+			if err := a.CheckFleetVariables(ctx); err != nil {
+				return err
+			}
+			a.OnHubBack = func() { c.warn("syncing with the hub again") }
 			var last tail.Status
 			var deleted error
 			ctx, stop := context.WithCancel(ctx)

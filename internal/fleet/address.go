@@ -88,6 +88,9 @@ func (a *Address) addServer(text string) error {
 	if err != nil || u.Hostname() == "" || !slices.Contains([]string{hubScheme, "nats", "tls"}, u.Scheme) {
 		return errNoAddress
 	}
+	if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
+		return errNoAddress
+	}
 	if password, has := u.User.Password(); has {
 		a.User, a.Password = u.User.Username(), password
 	} else if u.User != nil {

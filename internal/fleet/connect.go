@@ -5,9 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/netip"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -16,7 +18,8 @@ import (
 )
 
 const (
-	dialLimit = 4 * time.Second
+	// DialLimit is how long the hub may take to let a connection in.
+	DialLimit = 4 * time.Second
 	// A connection that leaves three pings unanswered is taken for dead.
 	pingEvery = 5 * time.Second
 )
@@ -25,7 +28,14 @@ const (
 var (
 	ErrRefused  = errors.New("it refused the credential; if that was replaced, join again with the new address")
 	ErrWrongHub = errors.New("its certificate is not the one in the address; if the hub was set up anew, join again with its new address")
+	errNoTLS    = errors.New("it offers no TLS, and reins sends no plain text off loopback: turn TLS on there, or go through an ssh tunnel")
 )
+
+// Hopeless reports whether an error of Connect will last for as long as the address is the same.
+func Hopeless(err error) bool {
+	_, badFile := errors.AsType[*fs.PathError](err)
+	return badFile || errors.Is(err, ErrRefused) || errors.Is(err, ErrWrongHub) || errors.Is(err, errNoTLS)
+}
 
 // Connect opens a connection, which the caller closes. It reconnects by itself unless an option says otherwise.
 func (m Membership) Connect(ctx context.Context, more ...nats.Option) (*nats.Conn, error) {
@@ -38,7 +48,7 @@ func (m Membership) Connect(ctx context.Context, more ...nats.Option) (*nats.Con
 	if err != nil {
 		return nil, err
 	}
-	options = append(options, nats.Name("reins "+string(m.Host)), nats.Timeout(dialLimit), nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(3),
+	options = append(options, nats.Name("reins "+string(m.Host)), nats.Timeout(DialLimit), nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(3),
 		nats.MaxReconnects(-1), nats.ReconnectWait(time.Second), nats.ReconnectBufSize(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Debug("the hub", "error", err) }))
 	conn, err := nats.Connect(strings.Join(m.Address.Servers, ","), append(options, more...)...)
@@ -50,11 +60,22 @@ func (m Membership) Connect(ctx context.Context, more ...nats.Option) (*nats.Con
 	case errors.Is(err, ErrWrongHub):
 		err = ErrWrongHub
 	case errors.Is(err, nats.ErrSecureConnWanted):
-		err = errors.New("it offers no TLS, and reins sends no plain text off loopback: turn TLS on there, or go through an ssh tunnel")
+		err = errNoTLS
 	case errors.Is(err, nats.ErrNoServers):
 		err = errors.New("nothing answers there")
+	case errors.Is(err, os.ErrDeadlineExceeded) && dialed(err) && !m.Address.TLSFirst:
+		err = errors.New("it takes the connection, but does not greet; for a `reins hub`, give the whole line that it printed, " +
+			"which begins with reins://, and for a cluster that shakes hands first, add --tlsfirst")
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = errors.New("it does not answer in time")
 	}
 	return nil, fmt.Errorf("cannot reach the hub at %s: %w", m.Address, err)
+}
+
+// dialed reports whether an error came after the connection was made.
+func dialed(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op != "dial"
 }
 
 func (a Address) options(dialing context.Context) ([]nats.Option, error) {
@@ -100,7 +121,7 @@ type dialer struct {
 }
 
 func (d dialer) Dial(network, address string) (net.Conn, error) {
-	return (&net.Dialer{Timeout: dialLimit, Control: func(_, resolved string, _ syscall.RawConn) error {
+	return (&net.Dialer{Timeout: DialLimit, Control: func(_, resolved string, _ syscall.RawConn) error {
 		if to, err := netip.ParseAddrPort(resolved); d.onlyLoopback && (err != nil || !to.Addr().IsLoopback()) {
 			return errors.New("reins sends no plain text off loopback")
 		}

@@ -5,6 +5,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"reins/internal/fleet"
 	"reins/internal/fleet/fleettest"
@@ -70,5 +73,15 @@ func TestMembershipIsPrivate(t *testing.T) {
 	}
 	if info, err := os.Stat(fleet.File(archive)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, %v", info, err)
+	}
+}
+
+func TestAHubThatIsTakenForAClusterSaysWhatToGive(t *testing.T) {
+	address, err := fleet.ParseAddress("nats://" + fleettest.NewHub(t).Listening)
+	if err == nil {
+		_, err = fleet.Membership{Host: "a", Address: address}.Connect(t.Context(), nats.Timeout(time.Second))
+	}
+	if err == nil || !strings.Contains(err.Error(), "give the whole line") || fleet.Hopeless(err) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reins/internal/fleet"
+	"reins/internal/poll"
 	"reins/store"
 )
 
@@ -32,13 +33,15 @@ type connection struct {
 	closed context.Context
 	// resumed says that the archive's positions are known to be those of this hub.
 	resumed atomic.Bool
-	// erased counts the erasures on the hub, which move nothing in the archive.
-	erased atomic.Int64
+	// progress counts the work on the hub that moves none of the archive's positions, such as erasing.
+	progress atomic.Int64
 
 	// listGap is the least time between two rounds of lists, and asks says that it asks for what is missing.
 	listGap   time.Duration
 	asks      bool
 	alongside func(context.Context, fleet.Membership)
+	// steady, if set, is called once the connection has worked for steadyAfter.
+	steady func()
 }
 
 // connect lends a connection to use.
@@ -46,9 +49,13 @@ func (s *Service) connect(ctx context.Context, member fleet.Membership, use func
 	closed, lost := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer lost(nil)
 	c := &connection{member: member, store: s.Store, closed: closed}
-	c.conn, err = member.Connect(ctx, nats.NoReconnect(), nats.NoEcho(), nats.ClosedHandler(func(*nats.Conn) {
+	options := []nats.Option{nats.NoReconnect(), nats.NoEcho(), nats.ClosedHandler(func(*nats.Conn) {
 		lost(fmt.Errorf("the connection to the hub at %s was lost", member.Address))
-	}))
+	})}
+	if deadline, has := ctx.Deadline(); has { // the handshake does not heed ctx
+		options = append(options, nats.Timeout(min(time.Until(deadline), fleet.DialLimit)))
+	}
+	c.conn, err = member.Connect(ctx, options...)
 	if err != nil {
 		return err
 	}
@@ -85,12 +92,12 @@ func (c *connection) run(ctx context.Context) error {
 	slog.Debug("syncing", "hub", c.member.Address.String(), "host", c.member.Host, "log", hub.Log, "lists", hub.Lists)
 	c.resumed.Store(true)
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return (&sender{connection: c, cards: hub.Cards}).run(ctx) })
+	tasks.Go(func() error { return (&sender{connection: c, archive: hub.Archive, cards: hub.Cards}).run(ctx) })
 	tasks.Go(func() error { return c.readWants(ctx) })
 	tasks.Go(func() error { return c.keepName(ctx) })
 	if !c.member.SendOnly {
 		r := &receiver{connection: c}
-		tasks.Go(func() error { return r.readLog(ctx, hub.Log) })
+		tasks.Go(func() error { return r.readLog(ctx, hub.Log, math.MaxUint64) })
 		tasks.Go(func() error { return r.readLists(ctx, hub.Lists, math.MaxUint64) })
 		if c.asks {
 			tasks.Go(func() error { return c.keepAsking(ctx) })
@@ -102,6 +109,9 @@ func (c *connection) run(ctx context.Context) error {
 			return nil
 		})
 	}
+	if c.steady != nil && poll.Sleep(ctx, steadyAfter) == nil {
+		c.steady()
+	}
 	return tasks.Wait()
 }
 
@@ -112,16 +122,8 @@ func (c *connection) identity() string {
 
 // cardsOnHub returns the count on this machine's card, or zero if the hub has none.
 func (c *connection) cardsOnHub(ctx context.Context) (int64, error) {
-	stored, err := c.Lists.GetLastMsgForSubject(ctx, subjectOf(listSubjects, c.member.Host, cardName))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	if m, _, _ := unpack(stored.Data); m.Card != nil {
-		return m.Card.Count, nil
-	}
-	return 0, nil
+	own, err := c.cardOf(ctx, c.member.Host)
+	return own.Count, err
 }
 
 // inStep reports whether the hub has all that it ever acknowledged. Its count is one ahead if the acknowledgement of a card was lost.
@@ -129,8 +131,12 @@ func (c *connection) inStep(hub store.Hub, cards int64) bool {
 	return hub.Identity == c.identity() && (cards == hub.Cards || cards == hub.Cards+1)
 }
 
-// resume returns where to carry on, which is the start if the hub or the archive has lost data.
+// resume returns where to carry on, which is the start if the name is new, or the hub or the archive has lost data.
 func (c *connection) resume(ctx context.Context) (store.Hub, error) {
+	name := store.OwnName{Host: c.member.Host, AcceptsActions: c.member.AcceptActions, SendOnly: c.member.SendOnly}
+	if err := c.store.Fleet.TakeName(ctx, name); err != nil {
+		return store.Hub{}, err
+	}
 	hub, err := c.store.Fleet.Hub(ctx)
 	if err != nil {
 		return hub, err
@@ -142,7 +148,10 @@ func (c *connection) resume(ctx context.Context) (store.Hub, error) {
 	log, lists, err := c.ends(ctx)
 	if err == nil && (!c.inStep(hub, cards) || hub.Log > log || hub.Lists > lists) {
 		slog.Debug("sending and reading everything again", "cards", hub.Cards, "on the hub", cards)
-		err = c.store.Fleet.StartOver(ctx, c.identity(), cards)
+		err = c.store.Fleet.StartOver(ctx, c.identity(), cards, log)
+	}
+	if err == nil {
+		err = c.retireOldNames(ctx, hub.Archive)
 	}
 	if err == nil { // a cluster loses nothing when one of its servers restarts
 		err = c.store.Fleet.MeetServer(ctx, cmp.Or(c.conn.ConnectedClusterName(), c.conn.ConnectedServerId()))

@@ -24,7 +24,7 @@ const (
 // A subject names its sender, and its session by a digest, so that forgetting can find all that was sent:
 //
 //	reins.log.HOST.SESSION.PART   a piece of a log, or a row
-//	reins.list.HOST.SESSION       what HOST has sent of the session, or that it has forgotten it
+//	reins.list.HOST.SESSION       what HOST has sent of the session, or that it has forgotten it, or superseded it
 //	reins.list.HOST.card          what HOST says of itself
 //	reins.want.HOST.OWNER         what HOST lacks of OWNER's sessions
 const (
@@ -64,15 +64,20 @@ type message struct {
 	Forgotten bool             `json:"forgotten,omitempty"`
 	Card      *card            `json:"card,omitempty"`
 	Want      []store.Gap      `json:"want,omitempty"`
+	// SupersededUpTo stands in place of a list under a name that its machine has given up.
+	SupersededUpTo *store.HubPosition `json:"superseded_up_to,omitempty"`
 }
 
 // card is what a machine says of itself.
 type card struct {
-	// Count is store.Hub.Cards.
-	Count          int64 `json:"count"`
-	AcceptsActions bool  `json:"accepts_actions"`
-	SendOnly       bool  `json:"send_only"`
-	UnsentBytes    int64 `json:"unsent_bytes"`
+	// Archive is store.Hub.Archive, and Count is store.Hub.Cards.
+	Archive        string `json:"archive"`
+	Count          int64  `json:"count"`
+	AcceptsActions bool   `json:"accepts_actions"`
+	SendOnly       bool   `json:"send_only"`
+	UnsentBytes    int64  `json:"unsent_bytes"`
+	// Retired says that the machine goes by another name now.
+	Retired bool `json:"retired,omitempty"`
 }
 
 var (

@@ -50,7 +50,8 @@ func underItsSession(d delivery, session store.SessionDigest, invalid error) err
 	return invalid
 }
 
-func (r *receiver) readLog(ctx context.Context, after store.HubPosition) error {
+// readLog returns nil once it has come as far as until.
+func (r *receiver) readLog(ctx context.Context, after, until store.HubPosition) error {
 	return r.follow(ctx, r.Log, "", after, func(batch []delivery, reached store.HubPosition) error {
 		r.writing.Lock()
 		defer r.writing.Unlock()
@@ -82,7 +83,10 @@ func (r *receiver) readLog(ctx context.Context, after store.HubPosition) error {
 		if err != nil {
 			return err
 		}
-		return r.store.Fleet.SetLogPosition(ctx, reached)
+		if err := r.store.Fleet.SetLogPosition(ctx, reached); err != nil || reached < until {
+			return err
+		}
+		return poll.ErrDone
 	})
 }
 
@@ -93,15 +97,18 @@ func (r *receiver) readLists(ctx context.Context, after, until store.HubPosition
 		defer r.writing.Unlock()
 		var lists []store.Received[store.List]
 		var withdrawals []store.Received[store.SessionDigest]
+		var superseded []store.Superseded
 		var members []store.Member
 		err := r.sortOut(ctx, "list", batch, func(d delivery) (refusal error) {
 			switch {
 			case strings.HasPrefix(d.subject, wantSubjects): // its owner reads it
 			case d.Card != nil:
 				members = append(members, store.Member{Host: d.host, HeardAt: d.storedAt, AcceptsActions: d.Card.AcceptsActions,
-					SendOnly: d.Card.SendOnly, UnsentBytes: max(d.Card.UnsentBytes, 0)})
+					SendOnly: d.Card.SendOnly, UnsentBytes: max(d.Card.UnsentBytes, 0), Retired: d.Card.Retired})
 			case d.Forgotten:
 				withdrawals = append(withdrawals, received(d, store.SessionDigest(d.name)))
+			case d.SupersededUpTo != nil:
+				superseded = append(superseded, store.Superseded{Host: d.host, Session: store.SessionDigest(d.name), UpTo: *d.SupersededUpTo})
 			case d.List != nil:
 				refusal = underItsSession(d, store.DigestOf(d.List.Session), d.List.Validate())
 				if refusal == nil {
@@ -115,7 +122,8 @@ func (r *receiver) readLists(ctx context.Context, after, until store.HubPosition
 		if err == nil && len(members) > 0 {
 			err = r.store.Fleet.SaveMembers(ctx, members)
 		}
-		if err := errors.Join(err, r.store.Fleet.Expect(ctx, lists), r.store.Fleet.ReceiveWithdrawals(ctx, withdrawals)); err != nil {
+		err = errors.Join(err, r.store.Fleet.ReceiveSuperseded(ctx, superseded), r.store.Fleet.Expect(ctx, lists), r.store.Fleet.ReceiveWithdrawals(ctx, withdrawals))
+		if err != nil {
 			return err
 		}
 		if err := r.store.Fleet.SetListPosition(ctx, reached); err != nil || reached < until {

@@ -18,6 +18,8 @@ import (
 const (
 	firstRetry = 250 * time.Millisecond
 	lastRetry  = 3 * time.Second
+	// steadyAfter keeps a connection that fails at once, again and again, from counting as a recovery.
+	steadyAfter = 2 * time.Second
 )
 
 // Service keeps one archive in step with its fleet.
@@ -27,6 +29,8 @@ type Service struct {
 	Membership func() (fleet.Membership, error)
 	// Alongside, if set, runs while Run has a connection, and this machine's name is known to be its own.
 	Alongside func(context.Context, fleet.Membership)
+	// Recovered, if set, is called when Run has a steady connection again after it reported a problem.
+	Recovered func()
 }
 
 // Role is held by the one process that syncs the archive.
@@ -36,12 +40,16 @@ func (s *Service) Role() lease.Lease { return s.Store.Lease("sync") }
 func (s *Service) Run(ctx context.Context, report func(error)) {
 	var last string
 	once := func(err error) {
-		if err == nil {
-			last = ""
-		} else if err.Error() != last && ctx.Err() == nil {
+		if err != nil && err.Error() != last && ctx.Err() == nil {
 			last = err.Error()
 			report(err)
 		}
+	}
+	steady := func() {
+		if last != "" && s.Recovered != nil {
+			s.Recovered()
+		}
+		last = ""
 	}
 	for ctx.Err() == nil {
 		member, err := s.Membership()
@@ -51,7 +59,7 @@ func (s *Service) Run(ctx context.Context, report func(error)) {
 			s.awaitChange(joined, member)
 		}()
 		if member.Joined() && s.Store.Unwritable() == nil {
-			err = s.Role().Serve(joined, func(ctx context.Context) { s.stayConnected(ctx, member, once) })
+			err = s.Role().Serve(joined, func(ctx context.Context) { s.stayConnected(ctx, member, once, steady) })
 		}
 		once(err)
 		<-joined.Done()
@@ -68,11 +76,11 @@ func (s *Service) awaitChange(ctx context.Context, was fleet.Membership) {
 	})
 }
 
-func (s *Service) stayConnected(ctx context.Context, member fleet.Membership, report func(error)) {
+func (s *Service) stayConnected(ctx context.Context, member fleet.Membership, report func(error), steady func()) {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		began := time.Now()
 		err := s.connect(ctx, member, func(c *connection) error {
-			c.listGap, c.asks, c.alongside = listEvery, true, s.Alongside
+			c.listGap, c.asks, c.alongside, c.steady = listEvery, true, s.Alongside, steady
 			return c.run(ctx)
 		})
 		if ctx.Err() != nil {
@@ -80,7 +88,6 @@ func (s *Service) stayConnected(ctx context.Context, member fleet.Membership, re
 		}
 		if time.Since(began) > time.Minute {
 			wait = firstRetry
-			report(nil)
 		}
 		report(errors.Join(err, s.setProblem(ctx, err)))
 		if poll.Sleep(ctx, jittered(wait)) != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"reins/internal/archivetest"
@@ -397,4 +398,16 @@ func TestBadMessagesAreCountedAndHoldNothingUp(t *testing.T) {
 	if refusals, err := viewer.Fleet.Refusals(t.Context()); err != nil || len(refusals) != 1 || refusals[0].Count != int64(len(bad)+1) {
 		t.Errorf("refused %+v, %v, of %d", refusals, err, len(bad)+1)
 	}
+}
+
+func TestAProblemAndItsEndAreBothReported(t *testing.T) {
+	hub, owner, _ := twoMachines(t)
+	hub.Stop()
+	var recoveries atomic.Int64
+	owner.Recovered = func() { recoveries.Add(1) }
+	owner.run()
+	archivetest.Eventually(t, "a read is told of the problem", func() bool { return owner.Role().Held() && owner.Fetch(t.Context()) != nil })
+	hub.Start()
+	archivetest.Eventually(t, "the recovery is reported", func() bool { return recoveries.Load() == 1 })
+	must(t, owner.Fetch(t.Context()))
 }

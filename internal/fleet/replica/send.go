@@ -23,13 +23,12 @@ const (
 	sendGap = 5 * time.Millisecond
 	// lookEvery finds a commit whose process was killed before it could announce it.
 	lookEvery = 10 * time.Second
-	// overwriteBudget bounds how long forgetting holds up the live logs.
-	overwriteBudget = 5 * time.Second
 )
 
 type sender struct {
 	*connection
-	cards int64
+	archive string
+	cards   int64
 	// listedAt is zero until this connection has sent a card.
 	listedAt time.Time
 	// overwriting is how much of the overwriteBudget this round has used.
@@ -48,8 +47,10 @@ func (s *sender) run(ctx context.Context) error {
 				return 0, err
 			}
 			wait, err := s.list(ctx)
-			if err != nil || !full {
-				return wait, err
+			if err != nil {
+				return 0, err
+			} else if !full {
+				return wait, s.supersede(ctx)
 			}
 		}
 	})
@@ -118,7 +119,7 @@ func (s *sender) sendRound(ctx context.Context) (full bool, _ error) {
 	}
 	for _, row := range rows {
 		if row.Entry != nil && row.Entry.Successor != "" && row.Entry.Text == "" { // forgetting the successor took its first prompt out
-			r.err = errors.Join(r.err, s.erase(ctx, rowSubject(s.member.Host, row)))
+			r.err = errors.Join(r.err, s.eraseRow(ctx, row))
 		}
 		packed, err := packRow(row)
 		r.add(rowSubject(s.member.Host, row), packed, err)
@@ -161,50 +162,11 @@ func (s *sender) sendLists(ctx context.Context, lists []store.List) error {
 		list.Position = position
 		r.send(subjectOf(listSubjects, s.member.Host, store.DigestOf(list.Session)), message{List: &list})
 	}
-	r.send(subjectOf(listSubjects, s.member.Host, cardName),
-		message{Card: &card{Count: s.cards + 1, AcceptsActions: s.member.AcceptActions, SendOnly: s.member.SendOnly, UnsentBytes: unsent}})
+	r.send(subjectOf(listSubjects, s.member.Host, cardName), message{Card: &card{Archive: s.archive, Count: s.cards + 1,
+		AcceptsActions: s.member.AcceptActions, SendOnly: s.member.SendOnly, UnsentBytes: unsent}})
 	if _, err := r.wait(ctx); err != nil {
 		return err
 	}
 	s.cards, s.listedAt = s.cards+1, time.Now()
 	return errors.Join(s.store.Fleet.SetCards(ctx, s.cards), s.store.Fleet.MarkListed(ctx, lists))
-}
-
-// withdraw takes forgotten sessions off the hub. The word of it replaces the session's list, and so is kept for good.
-func (s *sender) withdraw(ctx context.Context) error {
-	sessions, err := s.store.Fleet.UnsentWithdrawals(ctx)
-	for _, session := range sessions {
-		r := round{JetStream: s.JetStream}
-		r.send(subjectOf(listSubjects, s.member.Host, session), message{Forgotten: true})
-		if _, err := r.wait(ctx); err != nil {
-			return err
-		}
-		if err := s.erase(ctx, logSubject(s.member.Host, session, "*")); err != nil {
-			return err
-		}
-		if err := s.store.Fleet.MarkWithdrawn(ctx, session); err != nil {
-			return err
-		}
-	}
-	return err
-}
-
-// erase overwrites messages for as long as the round's budget lasts, and purges the rest. A purge leaves their
-// bytes in the hub's files for a time, but the server rewrites a whole file for each message that it overwrites.
-func (s *sender) erase(ctx context.Context, subjects string) error {
-	defer s.erased.Add(1)
-	for from := uint64(1); s.overwriting < overwriteBudget; {
-		began := time.Now()
-		next, err := s.Log.GetMsg(ctx, from, jetstream.WithGetMsgSubject(subjects))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil
-		} else if err != nil || s.Log.SecureDeleteMsg(ctx, next.Sequence) != nil {
-			break // a cluster may allow only the purge
-		}
-		from, s.overwriting = next.Sequence+1, s.overwriting+time.Since(began)
-	}
-	if err := s.Log.Purge(ctx, jetstream.WithPurgeSubject(subjects)); err != nil {
-		return fmt.Errorf("erasing a forgotten session on the hub: %w", err)
-	}
-	return nil
 }

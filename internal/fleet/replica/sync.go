@@ -12,7 +12,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"reins/internal/event"
-	"reins/internal/fleet"
 	"reins/internal/lease"
 	"reins/internal/poll"
 	"reins/store"
@@ -24,56 +23,6 @@ const (
 	stallLimit  = ackLimit + 10*time.Second
 	refillLimit = 10 * time.Second
 )
-
-// Admit checks a membership before it is saved: that the hub lets it in, and that no machine there has its name.
-// It reports whether the name was used before by a machine that is not there now.
-func (s *Service) Admit(ctx context.Context, member fleet.Membership) (nameWasUsed bool, _ error) {
-	err := s.connect(ctx, member, func(c *connection) error {
-		hub, err := s.Store.Fleet.Hub(ctx)
-		ours := hub.Identity == c.identity()
-		if err != nil || ours && s.Role().Held() {
-			return err // this machine itself would answer
-		}
-		cards, err := c.cardsOnHub(ctx)
-		nameWasUsed = cards > 0 && !ours
-		return cmp.Or(err, c.checkName(ctx))
-	})
-	return nameWasUsed, err
-}
-
-// Announce has the other machines list this one, unless a running reins does that. It sends no log.
-func (s *Service) Announce(ctx context.Context, member fleet.Membership) error {
-	return s.Role().DoIfFree(ctx, func(ctx context.Context) error {
-		return s.connect(ctx, member, func(c *connection) error {
-			hub, err := c.resume(ctx)
-			if err != nil {
-				return err
-			}
-			return (&sender{connection: c, cards: hub.Cards}).sendLists(ctx, nil)
-		})
-	})
-}
-
-// ReadLists learns who is in the fleet and what they have sent, unless a running reins keeps that current. It fetches no log.
-func (s *Service) ReadLists(ctx context.Context) error {
-	member, err := s.Membership()
-	if err != nil || member.SendOnly {
-		return err
-	}
-	return s.Role().DoIfFree(ctx, func(ctx context.Context) error {
-		return s.connect(ctx, member, func(c *connection) error {
-			hub, err := c.resume(ctx)
-			if err != nil {
-				return err
-			}
-			end, err := c.end(ctx, fleet.ListStream)
-			if err != nil || hub.Lists >= end {
-				return err
-			}
-			return (&receiver{connection: c}).readLists(ctx, hub.Lists, end)
-		})
-	})
-}
 
 // Sync returns once the hub has all of this machine's bytes, and the archive all that the hub had at the start.
 // If another process syncs the archive, it waits for that one.
@@ -176,7 +125,7 @@ func (w *waiter) until(ctx context.Context, done func(store.Hub) (bool, error)) 
 		if finished, err := done(hub); err != nil || finished && begun {
 			return 0, cmp.Or(err, poll.ErrDone)
 		}
-		if worker != nil && worker.erased.Swap(0) > 0 || hub.Cards != last.Cards || hub.Log != last.Log || hub.Lists != last.Lists {
+		if worker != nil && worker.progress.Swap(0) > 0 || hub.Cards != last.Cards || hub.Log != last.Log || hub.Lists != last.Lists {
 			last, movedAt = hub, time.Now()
 		}
 		stalled := time.Since(movedAt)

@@ -94,18 +94,39 @@ CREATE TABLE withdrawals (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX withdrawals_unsent ON withdrawals (digest) WHERE host = '' AND NOT sent;
 
+-- The names under which this archive has been in a fleet. The last is the one that it has now, or had when it left.
+CREATE TABLE own_names (
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    host            TEXT    NOT NULL UNIQUE,
+    accepts_actions INTEGER NOT NULL,
+    send_only       INTEGER NOT NULL
+) STRICT;
+
+-- The sessions that a machine sent under a name which it has since given up.
+CREATE TABLE superseded (
+    host     TEXT    NOT NULL, -- the old name, also for this machine
+    digest   TEXT    NOT NULL,
+    position INTEGER NOT NULL DEFAULT 0, -- what the hub's log has after it counts again
+    own      INTEGER NOT NULL DEFAULT 0, -- it was this archive that sent it, and so must erase it there too
+    sent     INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (digest, host)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX superseded_unsent ON superseded (digest) WHERE own AND NOT sent;
+
 -- What each other machine last said of its sending.
 CREATE TABLE members (
     host            TEXT    PRIMARY KEY,
     heard_at        INTEGER NOT NULL, -- by this machine's clock
     accepts_actions INTEGER NOT NULL,
     send_only       INTEGER NOT NULL,
-    unsent_bytes    INTEGER NOT NULL
+    unsent_bytes    INTEGER NOT NULL,
+    retired         INTEGER NOT NULL  -- its machine has another name now
 ) STRICT, WITHOUT ROWID;
 
 -- How far this archive has come with its hub. It has at most one row.
 CREATE TABLE hub (
     id            INTEGER PRIMARY KEY CHECK (id = 1),
+    archive       TEXT    NOT NULL DEFAULT (hex(randomblob(8))),
     identity      TEXT    NOT NULL DEFAULT '',
     server        TEXT    NOT NULL DEFAULT '',
     cards         INTEGER NOT NULL DEFAULT 0,
