@@ -75,6 +75,7 @@ type App struct {
 	Relay   *relay.Relay
 	sending *fleet.Link
 	heard   sync.Once
+	fetched sync.Once
 	// OnHubBack, if set, is called when Run can use the hub again after it reported that it could not.
 	OnHubBack func()
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"reflect"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"reins/internal/event"
 	"reins/internal/fleet"
 	"reins/internal/fleet/relay"
+	"reins/store"
 )
 
 func (a *App) newRelay(link func() *fleet.Link) *relay.Relay {
@@ -60,6 +62,11 @@ func (a *App) ResolveLive(ctx context.Context, name string) (event.Session, erro
 	if err == nil && session.Host == "" || !a.Fleet.Joined() {
 		return session, err
 	}
-	a.HearOthers(ctx)
+	var hearing sync.WaitGroup
+	hearing.Go(func() { a.HearOthers(ctx) })
+	if errors.Is(err, store.ErrNotFound) {
+		a.fetched.Do(func() { slog.Debug("looked for a session on the hub", "error", a.FetchOthers(ctx)) })
+	}
+	hearing.Wait()
 	return a.Resolver.ResolveLive(ctx, name)
 }

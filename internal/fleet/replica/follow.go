@@ -47,6 +47,8 @@ type follower struct {
 	messages jetstream.MessagesContext
 	// delivered counts the messages, and pending is how many more the hub had at the last one.
 	delivered, pending uint64
+	// settled says that it has come to the stream's end once. Until then it does not idle, since someone may wait for that.
+	settled bool
 	// ahead is how far this machine's clock is ahead of the hub's.
 	ahead time.Duration
 }
@@ -55,14 +57,14 @@ type follower struct {
 // It ends without an error only if take returns poll.ErrDone.
 func (c *connection) follow(ctx context.Context, stream jetstream.Stream, subjects string, after store.HubPosition,
 	take func(batch []delivery, reached store.HubPosition) error) (err error) {
-	f := &follower{connection: c, pending: 1}
+	f := &follower{connection: c}
 	// The archive keeps the position, so the hub need not remember this reader or await its acknowledgements.
 	f.consumer, err = stream.CreateConsumer(ctx, jetstream.ConsumerConfig{FilterSubject: subjects, DeliverPolicy: jetstream.DeliverByStartSequencePolicy,
 		OptStartSeq: uint64(after) + 1, AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: time.Minute, MemoryStorage: true, Replicas: 1})
 	if err != nil {
 		return err
 	}
-	f.ahead = time.Since(f.consumer.CachedInfo().TimeStamp)
+	f.ahead, f.pending = time.Since(f.consumer.CachedInfo().TimeStamp), f.consumer.CachedInfo().NumPending
 	f.messages, err = f.consumer.Messages(jetstream.PullHeartbeat(heartbeat),
 		jetstream.PullMaxMessagesWithBytesLimit(batchMessages, max(aheadBytes, 2*int(c.conn.MaxPayload()))))
 	if err != nil {
@@ -94,7 +96,7 @@ func (f *follower) nextBatch() (batch []delivery, _ error) {
 		wait := idleWait
 		if f.pending > 0 {
 			wait = announcedWait
-		} else if len(batch) > 0 {
+		} else if len(batch) > 0 || !f.settled {
 			wait = moment
 		}
 		msg, err := f.messages.Next(jetstream.NextMaxWait(wait))
@@ -134,5 +136,6 @@ func (f *follower) settle(ctx context.Context, stream string) (store.HubPosition
 	if f.pending > 0 {
 		return 0, nil
 	}
+	f.settled = true
 	return end, nil
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -410,4 +411,18 @@ func TestAProblemAndItsEndAreBothReported(t *testing.T) {
 	hub.Start()
 	archivetest.Eventually(t, "the recovery is reported", func() bool { return recoveries.Load() == 1 })
 	must(t, owner.Fetch(t.Context()))
+}
+
+func TestAFetchDoesNotWaitForMessagesThatWereErased(t *testing.T) {
+	_, owner, viewer := twoMachines(t)
+	owner.newSession(1, "kept")
+	syncAll(owner)
+	_, key := owner.newSession(2, "the last that was sent")
+	syncAll(owner)
+	must(t, owner.Privacy.Forget(t.Context(), []event.SessionKey{key}))
+	syncAll(owner)
+	ctx, cancel := context.WithTimeout(t.Context(), idleWait/2)
+	defer cancel()
+	must(t, viewer.Fetch(ctx))
+	viewer.wantCopyOf(owner)
 }
