@@ -15,6 +15,17 @@ import (
 	"reins/store"
 )
 
+// What stands in a request's text for all of it, or for its end.
+const (
+	unreadAsk = "see the agent's terminal"
+	cutShort  = "\n… (cut short; `reins asks` on its machine shows the rest)"
+)
+
+// Incomplete reports whether some of what a request asks for is missing from its text.
+func Incomplete(ask agent.Ask) bool {
+	return ask.Text == unreadAsk || strings.HasSuffix(ask.Text, cutShort)
+}
+
 // readDialog reads a blocked agent's pane, unless its finder has. A poll reads a request that it knows only once.
 func (o *Observer) readDialog(ctx context.Context, key event.SessionKey, seen *Sighting, polling bool) {
 	const rereadAfter = 2 * time.Second
@@ -40,7 +51,7 @@ func (o *Observer) describeAsk(ctx context.Context, key event.SessionKey, seen *
 		}
 	}
 	if screen := strings.Trim(seen.dialog.Text, "\n"); ask.Text == "" || ask.Kind == agent.AskDialog && screen != "" {
-		ask.Text = cmp.Or(screen, "see the agent's terminal")
+		ask.Text = cmp.Or(screen, unreadAsk)
 	}
 	if ask.ID == "" { // only the screen shows it
 		ask.ID = fmt.Sprintf("%d-%s-%08x", seen.Process.PID, ask.Kind, crc32.ChecksumIEEE([]byte(seen.dialog.Dialog().Question)))
@@ -88,30 +99,18 @@ func (o *Observer) describeCall(ctx context.Context, key event.SessionKey, ask *
 		ask.Text = strings.Join(texts, "\n")
 	case ask.Kind == agent.AskPermission && ask.Tool != "" && ask.Tool == o.agents[key.Agent].Controller.PlanTool:
 		ask.Kind, ask.Text = agent.AskPlan, input.Plan
-	case len(body.Edits) > 0:
-		ask.Text += "\n" + editsText(body.Edits)
+	case ask.Kind == agent.AskPermission:
+		ask.Text = agent.CallText(calls[0].Class, body)
 	}
 	// The log does not say which of several calls asks, so none is hidden.
 	for _, call := range calls[1:] {
-		ask.Text += fmt.Sprintf("\n(or this open call: %s %s)", call.Tool, call.Summary)
+		other, err := o.store.Events.Body(ctx, call)
+		if err != nil {
+			return err
+		}
+		ask.Text += fmt.Sprintf("\n(or this open call: %s %s)", call.Tool, agent.CallText(call.Class, other))
 	}
 	return err
-}
-
-// editsText shows what the edits would take out and put in.
-func editsText(edits []event.Edit) string {
-	var text strings.Builder
-	for _, edit := range edits {
-		if len(edits) > 1 {
-			text.WriteString("@ " + edit.Path + "\n")
-		}
-		for _, side := range [][2]string{{"", edit.Patch}, {"-", edit.Old}, {"+", edit.New}} {
-			for line := range strings.Lines(side[1]) {
-				text.WriteString(side[0] + strings.TrimSuffix(line, "\n") + "\n")
-			}
-		}
-	}
-	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // describePlan is for a plan that no tool call holds, and so is the last reply.

@@ -94,7 +94,7 @@ func (r Report) Encode(size int) ([]byte, error) {
 		for i := range r.Sessions {
 			ask := &r.Sessions[i].Ask
 			if len(ask.Text) > longest {
-				ask.Text = strings.ToValidUTF8(ask.Text[:longest], "") + "\n… (cut short; `reins asks` on its machine shows the rest)"
+				ask.Text = strings.ToValidUTF8(ask.Text[:longest], "") + cutShort
 			}
 			if len(ask.QuestionsJSON) > longest {
 				ask.QuestionsJSON = ""

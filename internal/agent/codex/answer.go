@@ -32,6 +32,11 @@ func askOf(request gjson.Result) agent.Ask {
 	switch request.Get("method").Str {
 	case "item/commandExecution/requestApproval":
 		ask.Tool, ask.Text = "command", cmp.Or(p.Get("command").Str, p.Get("reason").Str)
+		for _, name := range []string{"cwd", "additionalPermissions", "networkApprovalContext"} {
+			if value := p.Get(name).String(); value != "" && ask.Text != "" {
+				ask.Text += "\n" + name + ": " + value
+			}
+		}
 	case editRequest:
 	default:
 		ask.Kind, ask.Text = agent.AskDialog, cmp.Or(p.Get("reason").Str, p.Get("message").Str)

@@ -121,7 +121,7 @@ func (c *controller) openAsks(ctx context.Context, session string) (open []agent
 // askOf tells a call that needs a person's leave from one whose result the application must supply.
 func askOf(e *entry) agent.Ask {
 	call := e.call()
-	ask := agent.Ask{ID: e.text("id"), Kind: agent.AskPermission, Tool: call.Tool, Text: cmp.Or(call.Subject, call.Text, call.Tool)}
+	ask := agent.Ask{ID: e.text("id"), Kind: agent.AskPermission, Tool: call.Tool, Text: cmp.Or(agent.CallText(call.Class, call.Body), call.Tool)}
 	if e.kind == "agent.custom_tool_use" || e.text("evaluated_permission") == "allow" {
 		ask.Kind = agent.AskQuestion
 	}

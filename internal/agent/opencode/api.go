@@ -21,6 +21,7 @@ import (
 	"reins/internal/agent"
 	"reins/internal/agent/live"
 	"reins/internal/event"
+	"reins/internal/jsontext"
 	"reins/internal/outside"
 	"reins/internal/proc"
 	"reins/internal/safetext"
@@ -169,12 +170,17 @@ func (a api) root(ctx context.Context, id string) string {
 }
 
 func askOf(kind agent.AskKind, request gjson.Result) agent.Ask {
-	var lines []string
-	for _, line := range request.Get("patterns").Array() {
-		lines = append(lines, line.Str)
-	}
 	return agent.Ask{ID: request.Get("id").Str, Kind: kind, Tool: request.Get("permission").Str,
-		Text: cmp.Or(request.Get("metadata.command").Str, strings.Join(lines, "\n"))}.WithQuestions(request.Get("questions"))
+		Text: cmp.Or(request.Get("metadata.command").Str, permissionText(request.Get("patterns"), request.Get("metadata")))}.WithQuestions(request.Get("questions"))
+}
+
+// permissionText is empty for a request that names only "*", as that of an MCP tool does. The log has its arguments.
+func permissionText(patterns, metadata gjson.Result) string {
+	text := strings.TrimSpace(jsontext.Flatten(patterns) + "\n" + jsontext.Flatten(metadata))
+	if text == "*" {
+		return ""
+	}
+	return text
 }
 
 func sessionPath(id string) string { return "/session/" + url.PathEscape(id) }

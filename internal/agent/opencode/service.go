@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -104,11 +103,7 @@ func (s service) openRequest(ctx context.Context, session string) agent.Ask {
 	permissions, _ := s.get(ctx, servicePath(session)+"/permission")
 	if first := permissions.Get("data.0"); first.Exists() {
 		ask := agent.Ask{ID: url.PathEscape(session) + "/permission/" + url.PathEscape(first.Get("id").Str), Kind: agent.AskPermission, Tool: first.Get("action").Str}
-		var lines []string
-		for _, resource := range first.Get("resources").Array() {
-			lines = append(lines, resource.Str)
-		}
-		ask.Text = strings.Join(lines, "\n")
+		ask.Text = permissionText(first.Get("resources"), first.Get("metadata"))
 		return ask
 	}
 	forms, _ := s.get(ctx, servicePath(session)+"/form")
