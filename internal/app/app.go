@@ -119,7 +119,7 @@ func Open(ctx context.Context, options Options) (*App, error) {
 	a.Relay = a.newRelay(a.currentLink())
 	a.Actions.SetFleet(a.Relay)
 	a.Notifier = notify.New(a.Store, a.Actions, settings.Notify)
-	a.Notifier.Here = a.Fleet.Host
+	a.Notifier.Here, a.Notifier.Env = a.Fleet.Host, a.Env
 	a.Runs = loop.New(loop.Options{Store: a.Store, Actions: a.Actions, Agents: a.Agents, Tailer: a.Tailer, Prices: a.Prices})
 	a.Resolver = a.newResolver()
 	return a, nil

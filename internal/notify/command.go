@@ -32,7 +32,7 @@ func (n *Notifier) runOnce(ctx context.Context, notice Notice) error {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
 
-	command := exec.CommandContext(running, n.config.Command[0], n.config.Command[1:]...)
+	command := exec.CommandContext(running, n.Env.ExpandHome(n.config.Command[0]), n.config.Command[1:]...)
 	var complaint head
 	command.Stdin, command.Stderr, command.WaitDelay = &input, &complaint, grace
 	// A session of its own keeps it off reins's terminal, and lets a time-out end its children too.

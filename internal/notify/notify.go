@@ -15,6 +15,7 @@ import (
 
 	"reins/actions"
 	"reins/actions/observe"
+	"reins/internal/agent"
 	"reins/internal/config"
 	"reins/internal/event"
 	"reins/internal/human"
@@ -95,6 +96,8 @@ func (n Notice) message() string {
 type Notifier struct {
 	// Here is this machine's name, if it has one. Set it before Run.
 	Here event.Host
+	// Env has the home folder, for a command that begins with ~/. Set it before Run.
+	Env agent.Env
 
 	store   *store.Store
 	actions *actions.Service

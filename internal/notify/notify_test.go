@@ -165,8 +165,11 @@ func TestACommandThatFailsOrHangsIsReported(t *testing.T) {
 		"exit status 3: no display": {Command: []string{"sh", "-c", "echo no display >&2; exit 3"}},
 		"sh was stopped after 50ms": {Command: []string{"sh", "-c", "sleep 600 & wait"}, Timeout: "50ms"},
 		"not found":                 {Command: []string{"no-such-notifier"}},
+		"exit status 4":             {Command: []string{"~/sh", "-c", "exit 4"}},
 	} {
-		if err := New(m.Store, nil, settings).runOnce(t.Context(), Notice{occasion: want}); err == nil || !strings.Contains(err.Error(), want) {
+		n := New(m.Store, nil, settings)
+		n.Env.Home = "/bin"
+		if err := n.runOnce(t.Context(), Notice{occasion: want}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", settings.Command, err, want)
 		}
 	}

@@ -11,15 +11,12 @@ import (
 // Mask puts mask in place of each secret in plain text or in JSON, which stays valid.
 func Mask(text, mask string) string { return textRules().mask(text, mask) }
 
+// Masked returns what Mask hides. The values may overlap.
+func Masked(text string) []string { return textRules().values(text) }
+
 // Issued returns the keys and tokens in text that their own shape gives away. Unlike the rest of what
 // Mask hides, these are seldom anything else.
-func Issued(text string) []string {
-	var keys []string
-	for _, found := range issuedRules().findAll(text) {
-		keys = append(keys, text[found.start:found.end])
-	}
-	return keys
-}
+func Issued(text string) []string { return issuedRules().values(text) }
 
 var issuedRules = sync.OnceValue(func() *ruleSet { return newRuleSet(issuedKeys()) })
 
@@ -145,6 +142,13 @@ func (set *ruleSet) findAll(text string) (secrets []span) {
 	}
 	slices.SortFunc(secrets, func(a, b span) int { return a.start - b.start })
 	return secrets
+}
+
+func (set *ruleSet) values(text string) (values []string) {
+	for _, found := range set.findAll(text) {
+		values = append(values, text[found.start:found.end])
+	}
+	return values
 }
 
 func (set *ruleSet) mask(text, mask string) string {

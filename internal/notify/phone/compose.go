@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"reins/actions/observe"
 	"reins/internal/agent"
 	"reins/internal/notify/ntfy"
 	"reins/internal/safetext"
@@ -27,6 +28,8 @@ type offer struct {
 	buttons []ntfy.Button
 	// typed says what may be typed after the code. It is empty if no reply is taken.
 	typed string
+	// instead says why no reply is taken, and where to answer.
+	instead string
 }
 
 // compose returns the notifications for a message. With no code, they offer no reply.
@@ -36,10 +39,13 @@ func compose(message Message, code string, server ntfy.Settings) (parts []ntfy.M
 	title, most, offered := message.Happened, 1, offer{text: message.Text}
 	if message.Request != nil {
 		title, most, offered = "needs you", maxParts, message.Request.offer()
-	} else if message.Steerable {
+		if why := message.unanswerable(offered); why != "" {
+			offered = offer{text: offered.text, instead: why}
+		}
+	} else if message.Steerable && message.RefusedBy == "" {
 		offered.typed = "what to tell the agent"
 	}
-	texts := split(clean(strings.TrimSpace(message.Outcome + "\n\n" + offered.text)))
+	texts := split(strings.TrimSpace(clean(message.Outcome) + "\n\n" + clean(offered.text) + "\n\n" + offered.instead))
 	if len(texts) > most {
 		texts = texts[:most]
 		texts[most-1] += "…"
@@ -73,6 +79,19 @@ func compose(message Message, code string, server ntfy.Settings) (parts []ntfy.M
 		}
 	}
 	return append(parts, more...), true
+}
+
+// unanswerable says why the phone may not answer a request, or is "". Nobody should approve what they could not read.
+func (m Message) unanswerable(offered offer) string {
+	switch ask := m.Request.Ask; {
+	case m.RefusedBy != "":
+		return fmt.Sprintf("Answer it on %s, which joined without --accept-actions.", m.RefusedBy)
+	case ask.Kind.Approvable() && observe.Incomplete(ask):
+		return "reins cannot show all of this request. Answer it in the agent's terminal."
+	case ask.Kind.Approvable() && masksMoreThanTokens(offered.text):
+		return "What is masked here may be more than a secret. Read it with `reins asks`, and answer it there."
+	}
+	return ""
 }
 
 func (r *Request) offer() offer {

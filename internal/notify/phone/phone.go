@@ -42,6 +42,8 @@ type Message struct {
 	Final  bool  `json:"final,omitempty"`
 	// Quiet is for good news, which need not ring.
 	Quiet bool `json:"-"`
+	// RefusedBy is the session's machine, if that takes no actions from this one as the message leaves.
+	RefusedBy event.Host `json:"-"`
 }
 
 // Request is what a blocked agent waits on.

@@ -95,7 +95,28 @@ func (p *Phone) send(ctx context.Context, kept store.PhoneMessage) (held bool, _
 			message.Request = nil
 		}
 	}
+	var err error
+	message.RefusedBy, err = p.refusingHost(ctx, kept.Session)
+	if err != nil {
+		return false, err
+	}
 	return false, p.publish(ctx, kept.ID, message)
+}
+
+// refusingHost returns a session's machine if that is known to take no actions from others, or else "".
+func (p *Phone) refusingHost(ctx context.Context, key event.SessionKey) (event.Host, error) {
+	host, err := p.actions.HostOf(ctx, key)
+	if err != nil || host == "" {
+		return "", err
+	}
+	now, err := p.actions.Recent(ctx)
+	if err != nil {
+		return "", err
+	}
+	if machine := now.Machine(host); machine.AcceptsActions || machine.HeardAt.IsZero() {
+		return "", nil
+	}
+	return host, nil
 }
 
 // addOutcome says how the action went. Only after a failure is its request put again.
