@@ -89,9 +89,11 @@ func placeStart(ctx context.Context, a *app.App, request *actions.StartRequest, 
 	if err != nil {
 		return err
 	}
-	switch {
-	case filepath.IsAbs(dir) || request.Host != "" && strings.HasPrefix(dir+"/", "~/"):
+	switch inHome := strings.HasPrefix(dir+"/", "~/"); {
+	case filepath.IsAbs(dir) || inHome && request.Host != "":
 		request.Dir = dir
+	case inHome:
+		request.Dir = a.Env.ExpandHome(dir + "/")
 	case dir != "":
 		request.Dir = filepath.Join(request.Dir, dir)
 	}
