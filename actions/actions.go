@@ -64,6 +64,9 @@ type Plan struct {
 	Lacks []string
 	// LostFlags, if set, says that the successor starts without its predecessor's flags. Why has it too.
 	LostFlags string
+	// TakesOver says that the session comes from another machine, without its guard, and MayStillRun that it is
+	// not known to have ended there. Why says both.
+	TakesOver, MayStillRun bool
 	// Why is a sentence for the operator.
 	Why string
 	// Details has a line for each thing that the action would change, and Fingerprint stands for them all.

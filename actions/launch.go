@@ -13,6 +13,7 @@ import (
 	"reins/actions/spawn"
 	"reins/internal/agent"
 	"reins/internal/event"
+	"reins/internal/human"
 	"reins/internal/proc"
 	"reins/internal/tmux"
 )
@@ -41,9 +42,12 @@ func prepareLaunch(ctx context.Context, j *job, prompt string) (spawn.Agent, err
 	request.Flags = j.now.confine(ctx, request.Flags, request.Resume != "")
 	request.Background = j.now.inBackground()
 	next, err := spawn.Prepare(control.Launcher, request)
-	if errors.Is(err, spawn.ErrNotFound) {
+	switch {
+	case errors.Is(err, spawn.ErrNotFound):
 		return next, &Impossible{Why: err.Error(), Remedy: "install it, or put it on the PATH"}
-	} else if err != nil {
+	case errors.Is(err, spawn.ErrDirGone):
+		return next, fmt.Errorf("%w, or say where the work is now with `reins resume %s --dir DIR`", err, human.ShortID(j.entry.Session.ID))
+	case err != nil:
 		return next, err
 	}
 	if request.Env == nil {

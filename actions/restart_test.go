@@ -139,3 +139,11 @@ func TestResumeKeepsWhatLocatesTheLogAndNamesWhatItLacks(t *testing.T) {
 	l.must(err)
 	l.holds("the notice", entries[len(entries)-1].Text, "lacks ANTHROPIC_AUTH_TOKEN")
 }
+
+func TestAResumeWhoseDirectoryIsGoneAsksForAnother(t *testing.T) {
+	l := newLab(t)
+	a := l.start("Hello", event.StateIdle)
+	l.do(Request{Session: a.key, Verb: event.VerbStop})
+	l.must(os.RemoveAll(l.dir))
+	l.ends(l.submit(Request{Session: a.key, Verb: event.VerbResume}), event.StatusFailed, "`reins resume "+a.key.ID[:8]+" --dir DIR`")
+}

@@ -1,12 +1,18 @@
 package actions
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"reins/actions/observe"
 	"reins/internal/event"
+	"reins/internal/human"
+	"reins/internal/tmux"
+	"reins/store"
 )
 
 // A resume with Request.Dir goes on with a session on this machine, wherever it ran before.
@@ -44,13 +50,41 @@ func (v *view) movedTo(dir string) *view {
 	return &moved
 }
 
-// planMove refuses a resume that would leave two agents on one session. It returns what the plan should add.
-func planMove(v *view) (remark string, _ error) {
-	switch left := v.left; {
-	case left.State.Live():
-		return "", &Impossible{fmt.Sprintf("it still runs on %s", left.Host), "end it first, with `reins stop`"}
-	case left.State == event.StateUnknown:
-		return fmt.Sprintf("; %s, so it may still run there too", left.Why), nil
+// CheckMove returns an *Impossible if a session still runs on another machine, and so cannot go on in dir.
+// Otherwise it returns what the operator should know of that move.
+func (s *Service) CheckMove(ctx context.Context, key event.SessionKey, dir string) (warnings []string, _ error) {
+	v, err := s.view(ctx, key)
+	if err != nil {
+		return nil, err
 	}
-	return "", nil
+	return s.planMove(ctx, v.movedTo(dir))
+}
+
+// planMove refuses a move that would leave two agents on one session. It has warnings only for one from another machine.
+func (s *Service) planMove(ctx context.Context, v *view) (warnings []string, _ error) {
+	switch left := v.left; {
+	case left.Host == "":
+		return nil, nil
+	case left.State.Live():
+		return nil, &Impossible{fmt.Sprintf("it still runs on %s", left.Host), "end it first, with `reins stop`"}
+	case left.State == event.StateUnknown:
+		warnings = append(warnings, left.Why+", so it may still run there too")
+	}
+	guard, err := s.guardLeftBehind(ctx, v)
+	return append(warnings, guard), err
+}
+
+// guardLeftBehind says how to guard the session here. Only the guard that it was started with is known to
+// other machines, and that is not carried over, since it may have been changed.
+func (s *Service) guardLeftBehind(ctx context.Context, v *view) (string, error) {
+	entries, err := s.store.Journal.List(ctx, store.EntryFilter{Session: v.session.Key})
+	command, effect := "reins guard "+human.ShortID(v.session.Key.ID), "shows and sets its guard here"
+	for _, entry := range entries {
+		settings := StartOf(entry).Guard
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			command += " --" + tmux.Quote([]string{name}) + "=" + tmux.Quote([]string{settings[name]})
+			effect = "sets the one that it was started with"
+		}
+	}
+	return fmt.Sprintf("any guard that it had on %s stays behind: `%s` %s", v.left.Host, command, effect), err
 }

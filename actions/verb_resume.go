@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"reins/actions/observe"
@@ -42,12 +43,13 @@ func planResume(ctx context.Context, s *Service, v *view, request Request) (Plan
 			return Plan{}, err
 		}
 	}
-	remark, err := planMove(v)
+	warnings, err := s.planMove(ctx, v)
 	if err != nil {
 		return Plan{}, err
 	}
 	plan, err := planSuccessor(ctx, s, v, request)
-	plan.Why += remark
+	plan.Why = strings.Join(append([]string{plan.Why}, warnings...), "; ")
+	plan.TakesOver, plan.MayStillRun = v.left.Host != "", v.left.State == event.StateUnknown
 	return plan, err
 }
 

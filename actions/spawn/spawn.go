@@ -24,8 +24,12 @@ import (
 	"reins/internal/tmux"
 )
 
-// ErrNotFound is wrapped by the error for a program that is not installed.
-var ErrNotFound = errors.New("cannot be found")
+var (
+	// ErrNotFound is wrapped by the error for a program that is not installed.
+	ErrNotFound = errors.New("cannot be found")
+	// ErrDirGone is wrapped by the error for a directory that no longer exists.
+	ErrDirGone = errors.New("is gone")
+)
 
 // Request asks for an agent's process.
 type Request struct {
@@ -53,7 +57,7 @@ func Prepare(launcher agent.Launcher, request Request) (Agent, error) {
 		return Agent{}, errors.New("its flags held a secret, which reins does not keep; start it yourself, with the secret put back: " + tmux.Quote(command.Args))
 	}
 	if info, err := os.Stat(request.Dir); err != nil || !info.IsDir() {
-		return Agent{}, fmt.Errorf("its directory %q is gone; make it again", request.Dir)
+		return Agent{}, fmt.Errorf("its directory %q %w; put it back", request.Dir, ErrDirGone)
 	}
 	path := request.find(command.Args[0])
 	if path == "" {

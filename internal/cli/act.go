@@ -107,7 +107,8 @@ func (x *actor) showFirst(ctx context.Context, a *app.App, request *actions.Requ
 	return x.confirm(ctx, fmt.Sprintf("Go on with the %s?", request.Verb))
 }
 
-// confirmSuccessor asks before a context is lost, and before a successor starts without its flags or its provider's variables.
+// confirmSuccessor asks before a context is lost, and before a successor starts without its flags or its provider's
+// variables, or beside an agent that may still run.
 func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.Session, request *actions.Request) error {
 	if !x.verb.ReplacesProcess && !x.verb.DropsContext {
 		return nil
@@ -119,13 +120,12 @@ func (x *actor) confirmSuccessor(ctx context.Context, a *app.App, session event.
 	// A script that is neither asked nor has said --yes is refused by Submit.
 	request.DropFlags = plan.LostFlags != "" && (x.yes || x.verb.DropsContext || isTerminal(x.stdin))
 	name := fmt.Sprintf("Session %s (%.60s)", human.ShortID(session.Key.ID), session.Title)
-	switch {
+	switch risky := len(plan.Lacks) > 0 || request.DropFlags || plan.MayStillRun; {
 	case x.verb.DropsContext && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s will lose its context; %s. Go on with the %s?", name, plan.Why, request.Verb))
-	case len(plan.Lacks) == 0 && !request.DropFlags:
-	case isTerminal(x.stdin) && !x.yes:
+	case risky && isTerminal(x.stdin) && !x.yes:
 		return x.confirm(ctx, fmt.Sprintf("%s: %s. Go on with the %s?", name, plan.Why, request.Verb))
-	default:
+	case risky || plan.TakesOver:
 		x.warn("%s", plan.Why)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"reins/actions"
 	"reins/internal/app"
 	"reins/internal/event"
+	"reins/internal/human"
 )
 
 // restoredFile is a line of `reins restore`.
@@ -28,7 +29,7 @@ func (c *cli) restoreCommand() *cobra.Command {
 		Short:   "Put a deleted log back where its agent expects it",
 		Long: `Writes the session's log, its subagents' logs and its oversized tool results back to where they were read
 from, or to the same place in a home folder that has moved. A file that exists is never touched. "reins resume" does this by itself.
-Another machine's session needs --dir, which becomes its directory here.`,
+Another machine's session needs --dir, which becomes its directory here. It must have ended there.`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			if a.ReadOnly {
@@ -59,6 +60,13 @@ func (c *cli) restore(ctx context.Context, a *app.App, session event.Session, di
 		return a.Restore(ctx, session.Key)
 	case dir == "":
 		return nil, wrongCall("session %s ran on %s: name the directory that it should go on in here, with --dir", session.Key.ID, session.Host)
+	}
+	warnings, err := a.Actions.CheckMove(ctx, session.Key, dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot restore %s: %w", human.ShortID(session.Key.ID), err)
+	}
+	for _, warning := range warnings {
+		c.warn("%s", warning)
 	}
 	gaps, err := a.Store.Fleet.Gaps(ctx)
 	if err != nil {
