@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	_ "modernc.org/sqlite" // the driver
@@ -62,7 +63,7 @@ type database struct {
 	bodies   *bodyCache
 	clock    clock.Clock
 	// excluded are the folders whose sessions are withheld.
-	excluded []string
+	excluded atomic.Pointer[[]string]
 	// file is what path named when it was opened.
 	file fs.FileInfo
 	// readOnly is why the archive was opened only for reading, and scratch the folder of a copy that is read in its place.
@@ -103,6 +104,7 @@ func openFile(ctx context.Context, path string, formats Formats, settings url.Va
 	s := newStore(&database{path: path, file: file, formats: formats, db: db, often: &preparedReads{db: db}, changes: newChangeSignal(path + ".changed"),
 		chunks: &chunkCache{}, bodies: &bodyCache{}})
 	s.writer = newWriter(s.database)
+	s.excluded.Store(new([]string))
 	if settings.Get("mode") == "ro" {
 		s.readOnly = syscall.EROFS
 	}

@@ -45,18 +45,21 @@ func (s *database) writeAbout(ctx context.Context, key event.SessionKey, change 
 	})
 }
 
-// Exclude names the folders whose sessions are withheld. Call it before anything else.
-func (s Privacy) Exclude(folders []string) { s.excluded = slices.Sorted(slices.Values(folders)) }
+// Exclude names the folders whose sessions are withheld. While logs are being read the list may only
+// grow: if it became empty, a session that was being withheld just then would be kept out for good.
+func (s Privacy) Exclude(folders []string) {
+	s.excluded.Store(new(slices.Compact(slices.Sorted(slices.Values(folders)))))
+}
 
 // HasExclusions reports whether any folder is excluded.
-func (s Privacy) HasExclusions() bool { return len(s.excluded) > 0 }
+func (s Privacy) HasExclusions() bool { return len(*s.excluded.Load()) > 0 }
 
 // Excludes reports whether a path is in an excluded folder.
 func (s Privacy) Excludes(path string) bool {
-	return slices.ContainsFunc(s.excluded, func(folder string) bool { return InFolder(path, folder) })
+	return slices.ContainsFunc(*s.excluded.Load(), func(folder string) bool { return InFolder(path, folder) })
 }
 
-func (s *database) salt() string { return strings.Join(s.excluded, "\x00") }
+func (s *database) salt() string { return strings.Join(*s.excluded.Load(), "\x00") }
 
 // Withheld reports whether a session was forgotten, or Withhold was called for it.
 func (s Privacy) Withheld(ctx context.Context, key event.SessionKey) (bool, error) {

@@ -112,10 +112,10 @@ func TestArmingRefusesARuleThatCouldNotWork(t *testing.T) {
 	refused(Settings{KeyRotateAt: "80%"}, "context_window")
 	l.unreachable = true
 	refused(Settings{KeyTokenBudget: "5M"}, "--on-limit notify")
-	refused(Settings{KeyOnStall: "steer"}, "could not steer")
+	refused(Settings{KeyOnStall: "steer"}, "would not be able to steer")
 
 	l.set(s.key, Settings{KeyTokenBudget: "5M", KeyOnLimit: "notify"})
-	refused(Settings{KeyOnLimit: "interrupt"}, "could not interrupt")
+	refused(Settings{KeyOnLimit: "interrupt"}, "would not be able to interrupt")
 	g, err := l.Get(t.Context(), s.key)
 	l.must(err)
 	equal(t, len(g.Own), 2)

@@ -12,6 +12,7 @@ package guard
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"reins/actions/checkpoint"
@@ -29,16 +30,21 @@ type Service struct {
 	actions     Actions
 	clock       *clock.Clock
 	prices      *price.Table
-	configured  Settings
+	configured  atomic.Pointer[Settings]
 	checkpoints *checkpoint.Service
 }
 
 // New returns a service with the config's defaults. It starts nothing.
 func New(s *store.Store, acting Actions, prices *price.Table, configured Settings) *Service {
-	return &Service{clock: s.Clock(), actions: acting, prices: prices, configured: configured, checkpoints: checkpoint.New(s, checkpoint.Options{}),
+	service := &Service{clock: s.Clock(), actions: acting, prices: prices, checkpoints: checkpoint.New(s, checkpoint.Options{}),
 		store: archive{file: s, Guards: s.Guards, Spending: s.Spending, Events: s.Events, Sessions: s.Sessions,
 			Relatives: session.RelativesIn(s.Sessions), Journal: s.Journal}}
+	service.Configure(configured)
+	return service
 }
+
+// Configure replaces the config's defaults.
+func (s *Service) Configure(configured Settings) { s.configured.Store(&configured) }
 
 // Source is where a setting's value comes from.
 type Source string
@@ -117,7 +123,7 @@ func (s *Service) guardOf(ctx context.Context, f family, proposed proposal) (Gua
 		return err
 	}
 	apply(FromDefault, Defaults())
-	apply(FromConfig, s.configured)
+	apply(FromConfig, *s.configured.Load())
 	err := applyStored(FromAll, event.SessionKey{})
 	if err == nil && !f.key.IsZero() {
 		err = applyStored(FromSession, f.chain()...)

@@ -168,5 +168,6 @@ func (a *App) Run(ctx context.Context, onStatus func(tail.Status), onError func(
 	running.Go(func() { a.Actions.Work(ctx, onError) })
 	running.Go(func() { a.Notifier.Run(ctx, onError) })
 	running.Go(func() { a.keepSynced(ctx, onError) })
+	running.Go(func() { a.followConfig(ctx, onError) })
 	running.Wait()
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"reins/actions/guard"
 	"reins/internal/agent"
@@ -55,11 +57,19 @@ func Load(path string) (Config, error) {
 	var config Config
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
+		if target, err := os.Readlink(path); err == nil {
+			return config, fmt.Errorf("%s is a link to %s, which is not there; mend the link, or remove it", path, target)
+		}
 		return config, nil
 	} else if err != nil {
 		return config, err
 	}
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))).DisallowUnknownFields().Decode(&config)
+	// Windows editors may save UTF-16, which a byte order mark announces.
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return config, fmt.Errorf("%s: %w", path, err)
+	}
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&config)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return config, fmt.Errorf("%s:%d: %w", path, line, unknownKey(unknown.Errors[0].Key()))
@@ -69,6 +79,8 @@ func Load(path string) (Config, error) {
 		if given, mistyped := strings.CutPrefix(err.Error(), "toml: cannot decode TOML "); mistyped {
 			given, _, _ = strings.Cut(given, " into ") // what follows names Go's types
 			err = fmt.Errorf("this key takes no %s%s", given, wanted(malformed.Key()))
+		} else if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && bytes.ContainsAny(lines[max(line-1, 0)], "“”‘’") {
+			err = errors.New(`this line has curly quotes; TOML takes only straight ones, as in "text"`)
 		}
 		return config, fmt.Errorf("%s:%d: %w", path, line, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"reins/internal/event"
@@ -39,20 +40,31 @@ func (m Model) Validate() error {
 
 // Table prices usage. It is safe for concurrent use.
 type Table struct {
+	catalogue  func() catalogue
+	configured atomic.Pointer[configured]
+}
+
+// configured is the config's models, and a match for each name that was looked up under them.
+type configured struct {
 	overrides map[string]Model
-	catalogue func() catalogue
-	// matches holds a match for each name that was looked up.
-	matches sync.Map
+	matches   sync.Map
 }
 
 // New returns the built-in table, with overrides by model name taking its place field by field.
 // The table is read when it is first used.
 func New(overrides map[string]Model) *Table {
-	table := &Table{overrides: map[string]Model{}, catalogue: sync.OnceValue(loadCatalogue)}
-	for name, model := range overrides {
-		table.overrides[Canonical(name)] = model
-	}
+	table := &Table{catalogue: sync.OnceValue(loadCatalogue)}
+	table.Configure(overrides)
 	return table
+}
+
+// Configure replaces the overrides.
+func (t *Table) Configure(overrides map[string]Model) {
+	next := &configured{overrides: map[string]Model{}}
+	for name, model := range overrides {
+		next.overrides[Canonical(name)] = model
+	}
+	t.configured.Store(next)
 }
 
 // match is what a name in a log stands for.
@@ -68,12 +80,13 @@ type match struct {
 }
 
 func (t *Table) match(logged string) match {
-	if known, ok := t.matches.Load(logged); ok {
+	own := t.configured.Load()
+	if known, ok := own.matches.Load(logged); ok {
 		return known.(match)
 	}
 	m := match{local: patterns().local.MatchString(logged)}
 	m.name, m.regional = parseName(logged)
-	m.override = t.overrides[m.name]
+	m.override = own.overrides[m.name]
 	for t.catalogue()[m.name] == nil {
 		base, tier, found := CutVariant(m.name)
 		if !found {
@@ -82,10 +95,10 @@ func (t *Table) match(logged string) match {
 		if m.override.Input == nil {
 			m.tier = cmp.Or(m.tier, tier)
 		}
-		m.name, m.override = base, cmp.Or(m.override, t.overrides[base])
+		m.name, m.override = base, cmp.Or(m.override, own.overrides[base])
 	}
 	m.regional = m.regional && m.override.Input == nil
-	t.matches.Store(logged, m)
+	own.matches.Store(logged, m)
 	return m
 }
 
