@@ -22,7 +22,11 @@ type Agent struct {
 }
 
 // Release is one version of the program that a command runs.
-type Release struct{ Command, Version string }
+type Release struct {
+	Command, Version string
+	// NextMajor is the checked version of a second line of releases under the same command, if there is one.
+	NextMajor string
+}
 
 // Env is the environment in which agents are looked for.
 type Env struct {

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,7 +24,12 @@ func (found *checkup) askVersions(ctx context.Context, env agent.Env) {
 			program, err := exec.LookPath(filepath.Join(folder, release.Command))
 			if err == nil && filepath.IsAbs(program) {
 				one.Program = program
-				asking.Go(func() { one.Version = versionOf(ctx, program) })
+				asking.Go(func() {
+					one.Version = versionOf(ctx, program)
+					if major, _, _ := strings.Cut(one.Version, "."); strings.HasPrefix(release.NextMajor, major+".") {
+						one.Checked = release.NextMajor
+					}
+				})
 				break
 			}
 		}

@@ -20,7 +20,7 @@ var Checked = map[event.Agent]agent.Release{
 	copilot.Name:  {Command: "copilot", Version: "1.0.102"},
 	gemini.Name:   {Command: "gemini", Version: "0.72.0"},
 	openclaw.Name: {Command: "openclaw", Version: "2026.9.6"},
-	opencode.Name: {Command: "opencode", Version: "1.19.5"},
+	opencode.Name: {Command: "opencode", Version: "1.19.5", NextMajor: "2.2.5"},
 	pi.Name:       {Command: "pi", Version: "1.10.0"},
 	qwen.Name:     {Command: "qwen", Version: "0.24.4"},
 }

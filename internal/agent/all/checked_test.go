@@ -28,7 +28,7 @@ func TestTheManualNamesTheVersionsThatAreChecked(t *testing.T) {
 }
 
 func TestACountThatIsNotKnownIsNamed(t *testing.T) {
-	const counts = `"video":7,"unused":0,"tier":"fast"`
+	const counts = `"video":7,"inner":{"audio":3,"none":0},"unused":0,"tier":"fast"`
 	records := map[event.Agent]string{
 		"claude":  `{"type":"assistant","uuid":"u","message":{"id":"m","model":"x","content":[],"usage":{"input_tokens":1,` + counts + `}}}`,
 		"codex":   `{"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"total_tokens":1},"last_token_usage":{"input_tokens":1,` + counts + `}}}}`,
@@ -41,7 +41,7 @@ func TestACountThatIsNotKnownIsNamed(t *testing.T) {
 		if record := records[a.Name]; record != "" {
 			var out event.Changes
 			a.Format.NewDecoder(event.Stream{}).Decode(record, &out)
-			if !slices.Equal(out.NotUnderstood, []string{`usage field "video"`}) || len(out.Calls) != 1 {
+			if !slices.Equal(out.NotUnderstood, []string{`usage field "video"`, `usage field "inner.audio"`}) || len(out.Calls) != 1 {
 				t.Errorf("%s: got %q and %d calls", a.Name, out.NotUnderstood, len(out.Calls))
 			}
 		}

@@ -28,7 +28,8 @@ func (r *record) parseAssistant() {
 	}
 	r.calls, r.Facts.ContextTokens = modelCalls(message, r.uuid)
 	r.Unknown = append(r.Unknown, decode.Split(message.Get("usage")).UnknownCounts("input_tokens", "output_tokens",
-		"cache_read_input_tokens", "cache_creation_input_tokens")...)
+		"cache_read_input_tokens", "cache_creation_input_tokens", "cache_creation.ephemeral_5m_input_tokens", "cache_creation.ephemeral_1h_input_tokens",
+		"server_tool_use.web_search_requests", "server_tool_use.web_fetch_requests", "output_tokens_details")...)
 	if !content.IsArray() {
 		r.AddText(event.KindReply, "", jsontext.Content(content))
 		return

@@ -164,7 +164,7 @@ func (r *record) addUsage(usage decode.Object) {
 	if !r.usage.Aside {
 		r.Facts.ContextTokens, r.Facts.ContextWindow = r.usage.Tokens.Total(), usage.Int("maxPromptTokens")
 	}
-	for _, shape := range usage.UnknownCounts("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens",
+	for _, shape := range usage.UnknownCounts("accounting", "toolCounts", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens",
 		"maxPromptTokens", "maxOutputTokens", "acceptedPredictionTokens", "rejectedPredictionTokens", "cost", "duration", "numToolCalls",
 		"thinkingDroppedBlocks") {
 		if !notTokens().MatchString(shape) {

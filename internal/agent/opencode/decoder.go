@@ -163,7 +163,7 @@ func (d *decoder) turn(message *entry) event.Turn {
 // addUsage counts a call that reported tokens. OpenCode leaves reasoning out of its output.
 func (d *decoder) addUsage(e *entry, out *event.Changes) {
 	counts := e.object.Get("tokens")
-	out.NotUnderstood = append(out.NotUnderstood, decode.Split(counts).UnknownCounts("input", "output", "reasoning", "total")...)
+	out.NotUnderstood = append(out.NotUnderstood, decode.Split(counts).UnknownCounts("input", "output", "reasoning", "total", "cache.read", "cache.write")...)
 	tokens := event.Tokens{Input: counts.Get("input").Int(), Output: counts.Get("output").Int() + counts.Get("reasoning").Int(),
 		CacheRead: counts.Get("cache.read").Int(), CacheWrite: counts.Get("cache.write").Int()}
 	if tokens.Total() == 0 {

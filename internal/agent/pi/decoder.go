@@ -121,7 +121,7 @@ func (d *Decoder) addEvents(e *entry, identity event.Identity, at time.Time, out
 
 func (d *Decoder) addUsage(e *entry, identity event.Identity, at time.Time, out *event.Changes) {
 	call := e.modelCall()
-	out.NotUnderstood = append(out.NotUnderstood, decode.Split(e.usage).UnknownCounts("input", "output", "cacheRead", "cacheWrite",
+	out.NotUnderstood = append(out.NotUnderstood, decode.Split(e.usage).UnknownCounts("cost", "input", "output", "cacheRead", "cacheWrite",
 		"cacheWrite1h", "reasoning", "totalTokens", "total")...)
 	if call.Tokens.Total() == 0 {
 		return

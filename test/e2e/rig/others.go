@@ -17,7 +17,7 @@ var (
 	PiAgent   = Package{Name: "@earendil-works/pi-coding-agent", Version: all.Checked["pi"].Version, Node: node22}
 	// OpenCodeCLI is the binary that opencode-ai installs, without a second build for older processors.
 	OpenCodeCLI  = Package{Name: "opencode-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: all.Checked["opencode"].Version}
-	OpenCode2CLI = Package{Name: "@opencode/cli-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: "2.2.5"}
+	OpenCode2CLI = Package{Name: "@opencode/cli-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1), Version: all.Checked["opencode"].NextMajor}
 	OpenClawCLI  = Package{Name: "openclaw", Version: all.Checked["openclaw"].Version, Node: "24.16.0"}
 )
 
