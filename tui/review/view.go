@@ -117,6 +117,8 @@ func (p *page) View(area look.Rect) look.Box {
 		box.Body = p.env.Notice(area.W, "Comparing the files…")
 	case p.problem != nil:
 		box.Body = p.env.Notice(area.W, "✗ "+p.problem.Error())
+	case len(p.diff.Notes) > 0:
+		box.Body = p.env.Notice(area.W, "No change to show.")
 	case p.turn == 0:
 		box.Body = p.env.Notice(area.W, "No file changed, or every change was taken back.")
 	default:
