@@ -77,7 +77,7 @@ func (s *Service) remarks(ctx context.Context, key event.SessionKey, goal *strin
 			return nil
 		}
 		body, err := s.store.Events.Body(ctx, e)
-		text, ours := Unmarked(strings.TrimSpace(body.Text))
+		text, ours := event.Unmarked(strings.TrimSpace(body.Text))
 		if ours {
 			logged = append(logged, text)
 		}

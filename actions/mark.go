@@ -9,27 +9,9 @@ import (
 	"reins/store"
 )
 
-const (
-	markOpening = "[reins "
-	tokenLength = 6
-)
-
 // mark ends every text that reins sends. It proves delivery, and keeps a final backslash or @name
 // from catching the Enter.
-func (j *job) mark() string { return Mark(j.Token) }
-
-// Mark is the mark for a token of six characters.
-func Mark(token string) string { return markOpening + token + "]" }
-
-// Unmarked returns a logged prompt without the mark that reins put at its end, and whether it had one.
-func Unmarked(text string) (string, bool) {
-	at := strings.LastIndex(text, markOpening)
-	end := at + len(markOpening) + tokenLength
-	if at < 0 || end >= len(text) || text[end] != ']' {
-		return text, false
-	}
-	return strings.TrimRight(text[:at], " ") + text[end+1:], true
-}
+func (j *job) mark() string { return event.Mark(j.Token) }
 
 // wording makes text safe to give an agent: it can begin no command, and says whose it is where
 // the channel does not.
@@ -90,7 +72,7 @@ func (s *Service) searchMark(ctx context.Context, key event.SessionKey, filter s
 		if err != nil {
 			return 0, err
 		}
-		if strings.Contains(body.Text, Mark(token)) {
+		if strings.Contains(body.Text, event.Mark(token)) {
 			return e.Seq, nil
 		}
 	}

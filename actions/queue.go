@@ -152,7 +152,7 @@ func carriedOver(ctx context.Context, j *job, replaced event.Entry, successor ev
 	}
 	correction := strings.TrimSpace(bullets([]string{strings.TrimSpace(j.entry.Text)}))
 	lists := func(text string) bool {
-		before, _ := Unmarked(text)
+		before, _ := event.Unmarked(text)
 		return strings.Contains(before+"\n", "\n"+correction+"\n")
 	}
 	if handoff, err := os.ReadFile(OwnHandoff(replaced)); err == nil && lists(string(handoff)) {

@@ -154,7 +154,7 @@ func (s *Service) newStart(request StartRequest) (*job, error) {
 	return &job{Service: s, verb: startVerb(), now: &view{},
 		entry: event.Entry{Session: event.SessionKey{Agent: request.Agent, ID: uuid.NewString()}, Verb: event.VerbStart,
 			Origin: event.OriginOperator, Text: request.Prompt, Status: event.StatusQueued, Forward: request.forward},
-		progress: progress{Token: strings.ToLower(rand.Text()[:tokenLength]), Expires: s.clock.Now().Add(DefaultExpiry),
+		progress: progress{Token: strings.ToLower(rand.Text()[:event.TokenLength]), Expires: s.clock.Now().Add(DefaultExpiry),
 			Starting: Starting{Dir: dir, Guard: map[string]string{}}}}, nil
 }
 

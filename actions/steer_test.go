@@ -37,7 +37,7 @@ func TestSteersArriveOnceAndInOrderWithSeveralWorkers(t *testing.T) {
 	for i, want := range []string{"one", "Operator: !two", "three␛[201~␍four"} {
 		proof, err := l.store.Events.Get(l.ctx, a.key, l.ends(entries[i], event.StatusDelivered, "").ProofSeq)
 		l.must(err)
-		text, marked := Unmarked(proof.Summary)
+		text, marked := event.Unmarked(proof.Summary)
 		equal(l, "prompt", text, want)
 		equal(l, "it has a mark", marked, true)
 		equal(l, "its place", proof.Seq, 3+2*i)

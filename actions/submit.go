@@ -96,7 +96,7 @@ func (s *Service) validate(request *Request) (err error) {
 
 func (s *Service) newEntry(ctx context.Context, v *view, request Request, plan Plan) (event.Entry, error) {
 	p := progress{Request: request, Process: v.status.Process, Expires: s.clock.Now().Add(cmp.Or(request.life, DefaultExpiry)),
-		Token: strings.ToLower(rand.Text()[:tokenLength])}
+		Token: strings.ToLower(rand.Text()[:event.TokenLength])}
 	var channel event.Channel
 	if plan.Channel == ChannelRun {
 		channel = ChannelRun

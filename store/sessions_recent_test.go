@@ -57,3 +57,13 @@ func TestReadingSomeSessionsAgreesWithListingAll(t *testing.T) {
 	Must(t, err)
 	want("family", family, func(s event.Session) bool { return s.Parent != "" || s.Key == Key(logs[0]) })
 }
+
+func TestATitleLeavesOutTheMarkOfAPromptThatReinsSent(t *testing.T) {
+	t.Parallel()
+	m, log := New(t), NewLog(1)
+	m.Append(log, log.Prompt("Add tax "+event.Mark("7f3a2c")))
+	m.CatchUp()
+	if got, err := m.Sessions.Get(t.Context(), Key(log)); err != nil || got.Title != "Add tax" {
+		t.Errorf("the title is %q: %v", got.Title, err)
+	}
+}

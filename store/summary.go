@@ -192,7 +192,8 @@ func (s *sessionRow) note(e *eventRow, seen int64) {
 func (s *sessionRow) noteTitle(e *eventRow) {
 	switch untitled := s.Facts.Title == ""; {
 	case e.kind == event.KindPrompt && (untitled || s.Facts.TitleRank == event.TitleFromCommand):
-		s.Facts.Title, s.Facts.TitleRank, s.Opening = e.summary, event.TitleFromPrompt, ""
+		title, _ := event.Unmarked(e.summary)
+		s.Facts.Title, s.Facts.TitleRank, s.Opening = title, event.TitleFromPrompt, ""
 	case !untitled:
 	case e.tag == event.TagPeer, e.tag == event.TagCommand && strings.HasPrefix(e.summary, "/"):
 		s.Opening = e.summary

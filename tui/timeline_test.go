@@ -11,7 +11,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"reins/actions"
 	"reins/internal/archivetest"
 	"reins/internal/event"
 	"reins/internal/loggen"
@@ -238,7 +237,7 @@ func TestAFailedCallShowsTheLineThatSaysWhy(t *testing.T) {
 func TestTheDeliveryMarkIsOnlyInTheRawRecord(t *testing.T) {
 	d := newDesk(t)
 	log := archivetest.NewLog(0)
-	d.write(log, log.Prompt("Carry on "+actions.Mark("abc123")))
+	d.write(log, log.Prompt("Carry on "+event.Mark("abc123")))
 	o := d.open(130, 30)
 	for _, keys := range [][]string{{"G"}, {"z"}, {"enter"}, {"esc", "w"}, {"esc", "F"}, {"esc", "/", "carry"}} {
 		o.press(keys...).see("Carry on").seeNo("[reins")

@@ -100,7 +100,7 @@ func (d *Driver) prepare(step *Step, prompt string) (spawn.Agent, error) {
 }
 
 // mark ends a prompt, so that the log can show which session got it.
-func (s Step) mark() string { return actions.Mark(s.Process.Token) }
+func (s Step) mark() string { return event.Mark(s.Process.Token) }
 
 // openOutput begins the step's part of the run's output. For a command, which has no log of its
 // own, that file is archived as the run's one session.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"reins/actions"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -92,7 +91,7 @@ func (r Reader) saidIn(ctx context.Context, s event.Session) (said []sentence, _
 		if err != nil {
 			return nil, err
 		}
-		if _, ours := actions.Unmarked(body.Text); !ours { // the journal knows which of reins's own texts are the operator's
+		if _, ours := event.Unmarked(body.Text); !ours { // the journal knows which of reins's own texts are the operator's
 			said = append(said, sentencesOf(Saying{s.Key.ID, s.Key.Agent, e.Seq, e.Time, body.Text}, i == 0)...)
 		}
 	}

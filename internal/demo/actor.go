@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"reins/actions"
 	"reins/internal/event"
 )
 
@@ -96,7 +95,7 @@ func (a *actor) hear(text string, now time.Time) {
 
 // heed puts its response to a prompt before the rest of the plan.
 func (a *actor) heed(prompt string, now time.Time) {
-	text, _ := actions.Unmarked(prompt)
+	text, _ := event.Unmarked(prompt)
 	response := []step{say(fmt.Sprintf("Understood: “%.200s”. I will keep to that from here on.", strings.Join(strings.Fields(text), " ")))}
 	switch handoff := a.handoffIn(text); {
 	case handoff != "" && strings.Contains(text, "Write a handoff"):

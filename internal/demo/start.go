@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"reins/actions"
 	"reins/internal/event"
 	"reins/store"
 )
@@ -22,7 +21,7 @@ func (s *stage) start(dir, prompt string) error {
 			finish("I am only a script, so I changed nothing. Start me in `~/" + cafeProject + "`, where I have work to do."),
 		}}
 	}
-	a.title, _ = actions.Unmarked(prompt)
+	a.title, _ = event.Unmarked(prompt)
 	a.title = strings.TrimSpace(a.title)
 	return s.enter(a, dir, prompt, func(now time.Time) *log { return s.newLogIn(dir, now) })
 }

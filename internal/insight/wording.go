@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"reins/actions"
 	"reins/internal/event"
 	"reins/internal/safetext"
 )
@@ -13,7 +12,7 @@ import (
 // Said returns an event's text as its writer meant it: without the mark by which reins proves delivery.
 func Said(kind event.Kind, text string) string {
 	if kind == event.KindPrompt || kind == event.KindSystem {
-		text, _ = actions.Unmarked(text)
+		text, _ = event.Unmarked(text)
 	}
 	return text
 }

@@ -91,7 +91,7 @@ func TestASteerIsProvedByTheLog(t *testing.T) {
 	entry := r.act(service, actions.Request{Verb: event.VerbSteer, Text: text})
 	sent := r.server.Sent()[0]
 	r.checkDelivered(entry, sent)
-	if said, marked := actions.Unmarked(gjson.Get(sent, "content.0.text").Str); said != text || !marked {
+	if said, marked := event.Unmarked(gjson.Get(sent, "content.0.text").Str); said != text || !marked {
 		t.Errorf("sent %s", sent)
 	}
 }
