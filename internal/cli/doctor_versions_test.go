@@ -15,7 +15,7 @@ func TestDoctorSetsEachVersionBesideTheCheckedOne(t *testing.T) {
 	home := t.TempDir()
 	for name, script := range map[string]string{"claude": "echo '99.1.0 (Claude Code)'", "codex": "echo codex-cli " + all.Checked["codex"].Version, "pi": "exit 1",
 		"opencode": "echo " + all.Checked["opencode"].NextMajor,
-		"copilot": "echo GitHub Copilot CLI " + all.Checked["copilot"].Version + "."} {
+		"copilot":  "echo GitHub Copilot CLI " + all.Checked["copilot"].Version + "."} {
 		archivetest.Must(t, os.WriteFile(filepath.Join(home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 	}
 	doctor := exec.CommandContext(t.Context(), "reins", "doctor", "--all")

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"reins/internal/event"
-	"reins/internal/human"
 	"reins/internal/safetext"
 )
 
@@ -27,7 +26,7 @@ func (e *Ambiguous) Error() string {
 	for _, s := range e.Candidates[:min(len(e.Candidates), mostShown)] {
 		fmt.Fprintf(&text, "\n  %s  %s  %.60s", s.Key.ID, s.Key.Agent, safetext.Line(s.Title))
 		if !s.StartedAt.IsZero() {
-			fmt.Fprintf(&text, "  (began %s ago)", human.Age(time.Since(s.StartedAt)))
+			fmt.Fprintf(&text, "  (began %s)", s.StartedAt.Local().Format(time.DateTime))
 		}
 	}
 	return text.String()
