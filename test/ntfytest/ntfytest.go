@@ -51,6 +51,7 @@ func Start(t testing.TB) *Server {
 	archivetest.Must(t, os.WriteFile(config, []byte(`
 listen-http: "-"
 listen-unix: `+socket+`
+behind-proxy: true
 visitor-request-limit-burst: 1000000
 auth-file: `+filepath.Join(dir, "users.db")+`
 auth-startup-queries: "pragma journal_mode = WAL;"
@@ -64,9 +65,9 @@ auth-tokens: ["me:`+string(s.Token)+`", "buttons:`+string(s.ReplyToken)+`"]
 	server := exec.Command("ntfy", "serve", "--config", config)
 	server.Env = []string{"HOME=" + dir}
 	archivetest.Must(t, server.Start())
-	s.direct = &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+	s.direct = &http.Client{Transport: &ownAddresses{Transport: http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
-	}}}
+	}}}}
 	proxy := &httputil.ReverseProxy{Transport: s.direct.Transport, FlushInterval: -1,
 		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost" },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }}
@@ -88,6 +89,20 @@ auth-tokens: ["me:`+string(s.Token)+`", "buttons:`+string(s.ReplyToken)+`"]
 		return err == nil && response.Body.Close() == nil
 	})
 	return s
+}
+
+// ownAddresses says that each request comes from another address. ntfy keeps one user for each
+// address, so it may refuse one of two requests that come from the same at once.
+type ownAddresses struct {
+	http.Transport
+	count atomic.Uint32
+}
+
+func (o *ownAddresses) RoundTrip(request *http.Request) (*http.Response, error) {
+	n := o.count.Add(1)
+	request = request.Clone(request.Context())
+	request.Header.Set("X-Forwarded-For", net.IPv4(10, byte(n>>16), byte(n>>8), byte(n)).String())
+	return o.Transport.RoundTrip(request)
 }
 
 // Notification is what the phone's app is given. Raw is all of it.
