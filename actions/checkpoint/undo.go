@@ -171,16 +171,23 @@ func (u *Undo) explain(ctx context.Context, h *history, spans []span, chosen boo
 	return err
 }
 
-// passedOver names the turns at the end of some spans that changed nothing, or is "".
+// passedOver names the turns at the end of some spans that changed nothing, or is "". A turn may have several spans.
 func passedOver(spans []span) string {
-	i := len(spans)
-	for i > 0 && len(spans[i-1].changes) == 0 && !spans[i-1].isUndo() && (i == 1 || spans[i-2].last != spans[i-1].first || len(spans[i-2].changes) == 0) {
-		i--
+	first, last := 0, spans[len(spans)-1].last
+	for _, sp := range spans {
+		switch {
+		case sp.isUndo():
+			first = 0
+		case len(sp.changes) > 0:
+			first = sp.last + 1
+		case first == 0:
+			first = sp.first
+		}
 	}
-	if i == len(spans) {
+	if first == 0 || first > last {
 		return ""
 	}
-	return turnsNamed(spans[i].first, spans[len(spans)-1].last)
+	return turnsNamed(first, last)
 }
 
 // since returns the spans that an undo takes back, and a name for them.
@@ -202,7 +209,7 @@ func (h *history) since(turn int) (_ []span, what string, _ error) {
 
 func (h *history) lastWork() (_ []span, what string, _ error) {
 	for i, last := range slices.Backward(h.spans) {
-		switch unheld := h.unheld(last); {
+		switch unheld := h.unheld(h.spans[i:]...); {
 		case len(last.changes) == 0 && len(unheld) > 0 && (i == 0 || h.spans[i-1].last != last.first):
 			// To go on to an earlier turn would take back good work, and leave what the operator meant.
 			return nil, "", fmt.Errorf("%s changed only %s, and %s; --to takes back an earlier turn", turnsNamed(last.first, last.last), some(unheld), notHeld)

@@ -53,3 +53,20 @@ func TestUndoKeepsTheFilesOfARepositoryThatIsOneNoMore(t *testing.T) {
 	l.undo(0)
 	l.wantOutput("cat fresh/f", "1\n")
 }
+
+func TestATurnWithSeveralCheckpointsCountsAsOne(t *testing.T) {
+	inParts := func(l *lab, scripts ...string) {
+		l.turn(func() {
+			for _, script := range scripts {
+				l.run(script)
+				l.must(l.Update(t.Context(), l.session(), false))
+			}
+		})
+	}
+	l := newLab(t, withUnheld)
+	l.shellTurn("echo 21 >>a")
+	inParts(l, "true", "echo bad >>secret", "true")
+	l.wantRefusal(0, "turn 2 changed only secret")
+	inParts(l, "echo 22 >>a", "true", "true")
+	archivetest.WantSame(t, l.undo(0).Lines(), []string{"put back a"})
+}
