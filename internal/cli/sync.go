@@ -97,6 +97,7 @@ func (c *cli) sendWhatIsLeft(ctx context.Context, a *app.App) error {
 	if err := errors.Join(unread, err); err != nil {
 		return fmt.Errorf("the hub may lack the end of this machine's logs until `reins sync` succeeds: %w", err)
 	}
+	_ = a.Relay.SignOff(ctx) // or else its agents would count as running for a while, and could not be resumed elsewhere
 	c.warn("the hub has all of this machine's logs")
 	return nil
 }

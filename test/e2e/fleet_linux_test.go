@@ -100,6 +100,7 @@ func (f fleet) throwTheSandboxAway(agent rig.Agent) {
 }
 
 func (f fleet) resumeOnTheLaptop(agent rig.Agent) {
+	f.laptop.AwaitState(agent.Session, "unknown")
 	f.laptop.Reins("restore", agent.Session, "--dir", f.laptop.Dir)
 	f.laptop.Act("resume", agent.Session)
 	f.laptop.Act("steer", agent.Session, "Where were we?")

@@ -41,8 +41,25 @@ func (r *Relay) publishState(ctx context.Context, report func(error)) {
 	if p.bucket.KeyValue != nil && !errors.Is(context.Cause(ctx), lease.ErrLost) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		_ = r.onHub(ctx, "sign off", func(ctx context.Context, _ *nats.Conn) error { return p.bucket.Delete(ctx, string(r.Link().Host)) }) // it also expires
+		_ = r.deleteState(ctx, p.bucket) // it also expires
 	}
+}
+
+func (r *Relay) deleteState(ctx context.Context, b bucket) error {
+	return r.onHub(ctx, "sign off", func(ctx context.Context, _ *nats.Conn) error { return b.Delete(ctx, string(r.Link().Host)) })
+}
+
+// SignOff takes this machine's entry away, unless a running reins keeps it current. Run does that too
+// as it ends, but only if the hub is there at that moment.
+func (r *Relay) SignOff(ctx context.Context) error {
+	if r.Store.Lease(runningLease).Held() {
+		return nil
+	}
+	b, err := r.open(ctx, stateBucket())
+	if err != nil {
+		return err
+	}
+	return r.deleteState(ctx, b)
 }
 
 type publisher struct {

@@ -64,3 +64,19 @@ func TestAMalformedStateIsCounted(t *testing.T) {
 	Must(t, err)
 	equal(t, "the machines", len(machines), 0)
 }
+
+func TestAMachineSignsOffOnlyIfNoReinsRunsThere(t *testing.T) {
+	_, laptop, box, _ := pair(t, false)
+	listed := func() bool {
+		_, err := laptop.bucket("reins-state").Get(t.Context(), "box")
+		return err == nil
+	}
+	Eventually(t, "the hub has its state", listed)
+	Must(t, box.Relay.SignOff(t.Context()))
+	equal(t, "listed while it runs", listed(), true)
+	box.stop()
+	_, err := laptop.bucket("reins-state").PutString(t.Context(), "box", `{}`) // as if the hub had been away just then
+	Must(t, err)
+	Must(t, box.Relay.SignOff(t.Context()))
+	equal(t, "listed afterwards", listed(), false)
+}
