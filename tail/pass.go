@@ -66,7 +66,7 @@ type passState struct {
 func (t *Tailer) readAll(ctx context.Context, p pass, logs []logFile) (Report, error) {
 	slices.SortFunc(logs, func(a, b logFile) int { return cmp.Or(b.modified().Compare(a.modified()), cmp.Compare(a.path, b.path)) })
 	state := &passState{pass: p, cores: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		conflicted: map[string]bool{}, report: Report{Changed: len(logs)}}
+		conflicted: map[string]bool{}, report: Report{Changed: len(logs)}, count: Progress{Files: len(logs)}}
 	for _, l := range logs {
 		state.count.Total += l.state.size
 	}

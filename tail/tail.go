@@ -74,7 +74,11 @@ type Report struct {
 }
 
 // Progress counts the bytes of the files that a pass has to read.
-type Progress struct{ Done, Total int64 }
+type Progress struct {
+	Done, Total int64
+	// Files is how many logs are being read.
+	Files int
+}
 
 // Remember makes paths part of every later pass, in any process, and returns their true names.
 // A file must be one that can be read.

@@ -46,7 +46,7 @@ remembered. It fails if a path that was given cannot be read.`,
 			if err != nil {
 				return err
 			}
-			report, err := c.catchUp(ctx, a.Tailer.ReadAll)
+			report, err := c.catchUp(ctx, withRoomForFiles(a.Tailer.ReadAll))
 			if err == nil {
 				err = c.deriveOutdated(ctx, a.Tailer)
 			}
@@ -62,14 +62,33 @@ remembered. It fails if a path that was given cannot be read.`,
 	return command
 }
 
+const (
+	indexMemory = 80 << 20
+	// fileMemory is about twice what a log takes in the list of those to read.
+	fileMemory = 1 << 10
+)
+
 // collectAtFixedSize lets garbage gather until Go's memory has one size. By default the heap may double,
 // which is too much while a commit is at its largest, and needlessly little between two.
 func collectAtFixedSize() (restore func()) {
-	const size = 80 << 20
-	limit, percent := debug.SetMemoryLimit(size), debug.SetGCPercent(-1)
+	limit, percent := debug.SetMemoryLimit(indexMemory), debug.SetGCPercent(-1)
 	return func() {
 		debug.SetMemoryLimit(limit)
 		debug.SetGCPercent(percent)
+	}
+}
+
+// withRoomForFiles raises that size by the list of logs, which could otherwise fill it and keep the collector busy.
+func withRoomForFiles(read logReader) logReader {
+	return func(ctx context.Context, progress func(tail.Progress)) (tail.Report, error) {
+		most := 0
+		return read(ctx, func(p tail.Progress) {
+			if p.Files > most {
+				most = p.Files
+				debug.SetMemoryLimit(indexMemory + int64(most)*fileMemory)
+			}
+			progress(p)
+		})
 	}
 }
 
