@@ -24,7 +24,8 @@ func TestSignalInMidTurnIsACrash(t *testing.T) {
 				s.AwaitState(s.session, "working")
 				process := s.process()
 				s.Must(process.Signal(signal))
-				s.Until("it has ended", func() bool { return !process.Alive() })
+				// Gemini CLI's launcher outlives it by a moment.
+				s.Until("it has ended", func() bool { return !process.Alive() && s.doctor().PID == 0 })
 				if state := s.Session(s.session).State; state != "crashed" {
 					t.Errorf("after %v it is %s:\n%s", signal, state, s.Reins("events", s.session))
 				}
