@@ -10,6 +10,7 @@ import (
 	"reins/internal/event"
 	"reins/store"
 	"reins/tui/ui"
+	"reins/tui/uitest"
 )
 
 func TestLiveAgents(t *testing.T) {
@@ -128,6 +129,6 @@ func TestQuittingAsksBeforeItLosesWhatWasWritten(t *testing.T) {
 	o := demoDesk(t, false).open(80, 24).choose("翻译用户手册")
 	o.press("s").see("[next step]").press("half a thought", "esc", "q").see("Quit?", "a steer for 翻译用户手册")
 	o.press("esc", "s").see("half a thought").press("esc", "q").see("Quit?")
-	o.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("y")})
+	o.program.Send(uitest.Key("y")) // press would wait for a screen that is gone
 	<-o.ended
 }
