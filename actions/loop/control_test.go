@@ -95,7 +95,7 @@ func TestASignalStopsTheAgentToo(t *testing.T) {
 
 func TestOperatorActsThroughTheRun(t *testing.T) {
 	l := newLab(t, `echo $n >work; hold`)
-	l.run("grep -q 7 work", "--detach").exits(9, "run 1 is running")
+	l.run("grep -q 7 work && until [ -e ../finish ]; do sleep 0.05; done", "--detach").exits(9, "run 1 is running")
 	agent := l.held(1)
 	session := l.status().Sessions[0]
 
@@ -129,6 +129,7 @@ func TestOperatorActsThroughTheRun(t *testing.T) {
 	l.start("runs", "pause").exits(0)
 	l.write("../agent", "exit 0")
 	l.start("run", "--resume").exits(9, "run 1 is running")
+	l.write("../finish", "") // any sooner, and the run could be done before that command looks
 	l.start("runs", "wait").exits(0, "run 1 is done")
 	l.called("work1 work1 work1 work2 work2 work2 work2")
 }
