@@ -125,6 +125,10 @@ func (i Instance) Origin() (Origin, error) {
 	}
 	env, _ := i.Process.Environ()
 	args, err := i.Process.Args()
+	// A process that is exiting has lost its command line, which must not pass for one with no flags.
+	if err == nil && (len(args) == 0 || args[0] == "") {
+		err = proc.ErrGone
+	}
 	return Origin{args, env}, err
 }
 
