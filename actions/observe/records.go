@@ -77,12 +77,13 @@ func (o *Observer) WithRecord(ctx context.Context, now *Snapshot, key event.Sess
 		return now, nil
 	}
 	r, err := o.archivedRecord(ctx, key)
+	if err != nil || r.saved == 0 {
+		return now, err
+	}
 	wider := *now
 	wider.records = maps.Clone(now.records)
-	if r.saved != 0 {
-		wider.records[key] = r
-	}
-	return &wider, err
+	wider.records[key] = r
+	return &wider, nil
 }
 
 // amend changes a record as it is now, since another reins may have changed it after this look began.

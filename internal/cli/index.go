@@ -64,7 +64,7 @@ remembered. It fails if a path that was given cannot be read.`,
 
 const (
 	indexMemory = 80 << 20
-	// fileMemory is about twice what a log takes in the list of those to read.
+	// fileMemory is an allowance for each log in the list of those to read.
 	fileMemory = 1 << 10
 )
 

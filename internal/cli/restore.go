@@ -65,9 +65,7 @@ func (c *cli) restore(ctx context.Context, a *app.App, session event.Session, di
 	if err != nil {
 		return nil, fmt.Errorf("cannot restore %s: %w", human.ShortID(session.Key.ID), err)
 	}
-	for _, warning := range warnings {
-		c.warn("%s", warning)
-	}
+	c.warnEach(warnings)
 	gaps, err := a.Store.Fleet.Gaps(ctx)
 	if err != nil {
 		return nil, err
